@@ -1,0 +1,2 @@
+//! Assembles GNU assembly with CFI directives into an ELF file.
+#![doc(hidden)]

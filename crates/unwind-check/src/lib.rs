@@ -1,0 +1,2 @@
+//! Checks unwind tables against machine code and against each other.
+#![doc(hidden)]

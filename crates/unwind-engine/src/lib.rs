@@ -1,0 +1,2 @@
+//! Answers requests with display-ready views, for the page and the terminal alike.
+#![doc(hidden)]

@@ -1,0 +1,2 @@
+//! Encodes and decodes permalinks.
+#![doc(hidden)]

@@ -1,0 +1,22 @@
+//! The values that pass between the engine and its front ends.
+//!
+//! Both sides are always built together, so nothing here is a stable format.
+#![doc(hidden)]
+
+mod address;
+mod format;
+mod target;
+mod text;
+
+pub mod check;
+pub mod explore;
+pub mod message;
+pub mod playground;
+pub mod scenario;
+pub mod share;
+pub mod stack;
+
+pub use address::{Address, Place, Register, SectionId};
+pub use format::Format;
+pub use target::TargetName;
+pub use text::{Style, Text, Token, printable};

@@ -1,0 +1,1 @@
+//! The envelopes that the page and the worker exchange.

@@ -1,0 +1,1 @@
+//! A stack to unwind, as the user gave and edited it.

@@ -1,0 +1,2 @@
+//! Walks a stack, and says where every value came from.
+#![doc(hidden)]

@@ -1,0 +1,1 @@
+//! Permalinks against the files they came from.

@@ -1,0 +1,1 @@
+//! Walks of real stacks against gdb.

@@ -1,0 +1,2 @@
+//! Finds fixtures and outside tools for the tests.
+#![doc(hidden)]

@@ -1,0 +1,1 @@
+//! Tables against readelf, gimli and objtool.

@@ -1,0 +1,3 @@
+//! The Unwind Explorer page.
+
+fn main() {}
