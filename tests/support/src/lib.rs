@@ -1,2 +1,17 @@
 //! Finds fixtures and outside tools for the tests.
+//!
+//! Everything here panics on failure, with a message that says what is missing:
+//! a test must never pass because its oracle was absent.
 #![doc(hidden)]
+
+mod paths;
+mod run;
+mod scratch;
+mod target;
+mod tools;
+
+pub use paths::{files_in, fixture, fixture_bytes, fixture_text, repository};
+pub use run::{Outcome, Run, hex};
+pub use scratch::Scratch;
+pub use target::{TARGETS, Target, target};
+pub use tools::{Binutils, llvm, tool_cache};

@@ -1,0 +1,72 @@
+//! Each target's cross tools, real C library and emulator, as Debian installs them.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// The name that `--target` takes.
+    pub key: &'static str,
+    /// The prefix of its GNU tools, without the last dash.
+    pub triple: &'static str,
+    qemu_name: &'static str,
+}
+
+pub const TARGETS: [Target; 8] = [
+    Target::new("x86_64", "x86_64-linux-gnu", "x86_64"),
+    Target::new("i386", "i686-linux-gnu", "i386"),
+    Target::new("aarch64", "aarch64-linux-gnu", "aarch64"),
+    Target::new("arm", "arm-linux-gnueabihf", "arm"),
+    Target::new("ppc64", "powerpc64-linux-gnu", "ppc64"),
+    Target::new("ppc64le", "powerpc64le-linux-gnu", "ppc64le"),
+    Target::new("riscv64", "riscv64-linux-gnu", "riscv64"),
+    Target::new("s390x", "s390x-linux-gnu", "s390x"),
+];
+
+#[track_caller]
+pub fn target(key: &str) -> Target {
+    let found = TARGETS.into_iter().find(|target| target.key == key);
+    found.expect("the key names a target")
+}
+
+impl Target {
+    const fn new(key: &'static str, triple: &'static str, qemu_name: &'static str) -> Self {
+        Self { key, triple, qemu_name }
+    }
+
+    /// A GNU tool for this target: `gcc`, `as`, `ld`, `objdump`, `readelf`.
+    pub fn tool(self, name: &str) -> Command {
+        Command::new(format!("{}-{name}", self.triple))
+    }
+
+    /// The user-mode emulator, set up to find the target's shared libraries.
+    pub fn qemu(self) -> Command {
+        let mut command = Command::new(format!("qemu-{}", self.qemu_name));
+        command.arg("-L").arg(self.sysroot());
+        command
+    }
+
+    /// The folder that stands for `/` to this target's programs.
+    pub fn sysroot(self) -> PathBuf {
+        let cross = PathBuf::from("/usr").join(self.triple);
+        let is_cross = cross.join("lib/libc.so.6").exists();
+        if is_cross { cross } else { "/".into() }
+    }
+
+    /// One of the target's real libraries, such as `libm.so.6` or `libc.a`.
+    #[track_caller]
+    pub fn library(self, name: &str) -> PathBuf {
+        let triple = self.triple;
+        let places = [format!("/usr/{triple}/lib"), format!("/usr/lib/{triple}")];
+        let mut paths = places.iter().map(|place| PathBuf::from(place).join(name));
+        match paths.find(|path| path.exists()) {
+            Some(path) => path,
+            None => panic!("no {name} in {places:?}. .ci/install gets every library"),
+        }
+    }
+
+    #[track_caller]
+    pub fn libc(self) -> PathBuf {
+        self.library("libc.so.6")
+    }
+}
