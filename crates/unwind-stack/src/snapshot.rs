@@ -1,0 +1,140 @@
+//! One stopped thread: its registers, the memory that is known, and what was loaded where.
+
+use std::collections::BTreeMap;
+
+use unwind_isa::Target;
+use unwind_protocol::Register;
+use unwind_protocol::scenario::{Edits, MachineState, MappedModule};
+
+use crate::Memory;
+
+/// What is absent is unknown.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Registers {
+    /// Kept apart from `values`, because not every CPU has a DWARF number for it.
+    pub pc: Option<u64>,
+    /// A vector register is present as its low 64 bits.
+    pub values: BTreeMap<Register, u64>,
+    /// Whether an ARM CPU was running Thumb code.
+    pub thumb: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Thread {
+    pub id: u32,
+    /// The signal that stopped it, such as `SIGSEGV`.
+    pub signal: Option<String>,
+    pub registers: Registers,
+}
+
+/// Something to tell the user about how a source was read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    /// Whether something was left out or looks wrong. Other notes say what was understood.
+    pub is_warning: bool,
+    /// The line of pasted text that it is about, from 1. The message names it too.
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+impl Note {
+    pub fn understood(message: impl Into<String>) -> Self {
+        Self { is_warning: false, line: None, message: message.into() }
+    }
+
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self { is_warning: true, line: None, message: message.into() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Snapshot {
+    pub target: Target,
+    /// The chosen thread's, with any edits applied.
+    pub registers: Registers,
+    pub memory: Memory,
+    /// The ELF files that the source says were loaded.
+    pub modules: Vec<MappedModule>,
+    /// The bits of a signed return address that hold its authentication code.
+    pub pac_mask: Option<u64>,
+    /// A core file's threads, the one that stopped the program first. Otherwise empty.
+    pub threads: Vec<Thread>,
+    /// The id of the chosen one of `threads`.
+    pub thread: Option<u32>,
+    /// The edits that have been applied.
+    pub edits: Edits,
+    pub notes: Vec<Note>,
+}
+
+impl Snapshot {
+    /// A snapshot in which everything is unknown.
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            registers: Registers::default(),
+            memory: Memory::default(),
+            modules: Vec::new(),
+            pac_mask: None,
+            threads: Vec::new(),
+            thread: None,
+            edits: Edits::default(),
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn from_state(state: &MachineState, target: Target) -> Self {
+        let mut snapshot = Self::new(target);
+        for (&register, &value) in &state.registers {
+            snapshot.set_register(register, value);
+        }
+        snapshot.registers.pc = state.pc.or(snapshot.registers.pc);
+        for block in &state.memory {
+            snapshot.memory.insert(block.address, block.bytes.clone());
+        }
+        snapshot.modules = state.modules.clone();
+        snapshot.pac_mask = state.pac_mask;
+        snapshot
+    }
+
+    /// A copy with the user's edits laid over it.
+    #[must_use]
+    pub fn edited(&self, edits: &Edits) -> Self {
+        let mut snapshot = self.clone();
+        for (&register, &value) in &edits.registers {
+            snapshot.set_register(register, value);
+        }
+        snapshot.registers.pc = edits.pc.or(snapshot.registers.pc);
+        for (&address, &value) in &edits.words {
+            let mut bytes = vec![0; usize::from(self.target.address_size)];
+            self.target.endian.write(value, &mut bytes);
+            snapshot.memory.edit(address, bytes);
+        }
+        snapshot.edits = edits.clone();
+        snapshot
+    }
+
+    /// A register's value. The DWARF number of the program counter, if any, reads as the PC.
+    pub fn register(&self, register: Register) -> Option<u64> {
+        if self.is_pc(register) {
+            return self.registers.pc;
+        }
+        self.registers.values.get(&register).copied()
+    }
+
+    pub fn set_register(&mut self, register: Register, value: u64) {
+        if self.is_pc(register) {
+            self.registers.pc = Some(value);
+        } else {
+            self.registers.values.insert(register, value);
+        }
+    }
+
+    fn is_pc(&self, register: Register) -> bool {
+        self.target.abi().is_some_and(|abi| abi.program_counter == Some(register))
+    }
+
+    /// The word of the target's address size at `address`.
+    pub fn word(&self, address: u64) -> Option<u64> {
+        self.memory.integer(address, self.target.address_size, self.target.endian)
+    }
+}
