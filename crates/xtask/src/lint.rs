@@ -1,0 +1,86 @@
+//! Runs the formatters and linters, and checks the page's dependencies.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+
+use crate::shell::{Run, cargo, run_all};
+use crate::site::wasm_target_folder;
+use crate::tools::{self, Toolbox, WASM_TARGET};
+
+/// Crates that read binaries or machine code. They belong in the worker.
+const PARSERS: &[&str] = &[
+    "addr2line",
+    "asm-rs",
+    "capstone",
+    "cpp_demangle",
+    "disc-v",
+    "elf",
+    "gimli",
+    "goblin",
+    "iced-x86",
+    "object",
+    "powerpc",
+    "rustc-demangle",
+    "rvdasm",
+    "yaxpeax-arm",
+];
+
+pub fn all() -> Result<()> {
+    run_all(&[
+        ("rustfmt", &|| cargo("fmt --all --check").run()),
+        ("the page's dependencies", &page_holds_no_parser),
+        ("shellcheck", &shell_scripts),
+        ("eslint and tsc", &browser_tests),
+        ("clippy", &|| cargo("clippy --workspace --all-targets -- -D warnings").run()),
+        ("clippy for wasm", &wasm_clippy),
+    ])
+}
+
+fn wasm_clippy() -> Result<()> {
+    let mut clippy = tools::wasm_compiler()?.command("cargo");
+    clippy.env("CARGO_TARGET_DIR", wasm_target_folder());
+    clippy.args(["clippy", "--all-targets", "--target", WASM_TARGET]);
+    for package in ["unwind-web", "unwind-worker", "unwind-asm-worker"] {
+        clippy.args(["--package", package]);
+    }
+    clippy.args(["--", "-D", "warnings"]).run()
+}
+
+fn shell_scripts() -> Result<()> {
+    let system = Toolbox::system();
+    if system.find("shellcheck").is_none() {
+        tools::apt_install("shellcheck")?;
+    }
+    let scripts = system.command("git").args(["ls-files", "*.sh", ".ci/*"]).read()?;
+    let mut shellcheck = system.command("shellcheck");
+    shellcheck.args(["--external-sources", "--source-path=SCRIPTDIR"]).args(scripts.lines()).run()
+}
+
+fn browser_tests() -> Result<()> {
+    tools::node()?.command("npm").args(["run", "lint"]).current_dir("tests/browser").run()
+}
+
+fn page_holds_no_parser() -> Result<()> {
+    let tree =
+        cargo("tree --package unwind-web --target all --edges normal --prefix none").read()?;
+    let found = parsers_in(&tree);
+    ensure!(found.is_empty(), "web depends on {found:?}; parsing belongs in the worker");
+    Ok(())
+}
+
+/// Of our own crates, the page may use the protocol alone.
+fn parsers_in(tree: &str) -> BTreeSet<&str> {
+    let is_ours = |name: &str| name.starts_with("unwind");
+    tree.lines()
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| !matches!(*name, "unwind-web" | "unwind-protocol"))
+        .filter(|name| is_ours(name) || PARSERS.contains(name))
+        .collect()
+}
+
+#[test]
+fn parsers_are_picked_out_of_a_dependency_tree() {
+    let tree = "unwind-web v0.1.0\nyew v0.23.0\nunwind-protocol v0.1.0\nunwind-isa v0.1.0\ngimli v0.34.0 (*)";
+    assert_eq!(parsers_in(tree), BTreeSet::from(["gimli", "unwind-isa"]));
+}
