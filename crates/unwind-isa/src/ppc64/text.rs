@@ -1,1 +1,106 @@
-//! Instructions as text.
+//! ppc64 instructions as text, from tables.
+//!
+//! Source: Power ISA 3.1, books I and II. Bits are numbered here from the least significant, the
+//! reverse of the manual. A prefixed instruction is two words, the prefix first in either byte
+//! order; a word that only looks like a prefix, as in a traceback table, stands alone.
+
+use std::sync::LazyLock;
+
+use unwind_protocol::Address;
+
+use crate::text::table::Table;
+use crate::text::{Code, Flow, Reference, Step, bits, signed};
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(include_str!("text.table"), 32));
+static PREFIXED: LazyLock<Table> =
+    LazyLock::new(|| Table::parse(include_str!("text_prefixed.table"), 64));
+
+pub(crate) fn step(code: &Code) -> Option<Step> {
+    let word = code.read(0, 4, code.target.endian)?;
+    let Some((pair, _)) = prefixed(code) else {
+        return Some(Step::new(4, flow(code, word)));
+    };
+    let distance = signed(bits(pair, 49, 32) << 16 | bits(pair, 15, 0), 34);
+    let is_relative = bits(pair, 56, 52) == 1;
+    let reference = is_relative.then(|| Reference::Address(code.relative(distance)));
+    Some(Step { reference, ..Step::new(8, Flow::Next) })
+}
+
+pub(crate) fn spell(code: &Code, step: &Step) -> Option<String> {
+    if let Some((_, line)) = prefixed(code) {
+        return Some(line);
+    }
+    let word = code.read(0, 4, code.target.endian)?;
+    rotation(word).or_else(|| {
+        TABLE.spell(word, &|name| match name {
+            "TARGET" => Some(step.mentioned()?.to_string()),
+            _ => same_registers(name, word)?.then(String::new),
+        })
+    })
+}
+
+fn prefixed(code: &Code) -> Option<(u64, String)> {
+    let prefix = code.read(0, 4, code.target.endian).filter(|word| word >> 26 == 1)?;
+    let pair = prefix << 32 | code.read(4, 4, code.target.endian)?;
+    Some((pair, PREFIXED.spell(pair, &|_| None)?))
+}
+
+fn flow(code: &Code, word: u64) -> Flow {
+    let to = |width| {
+        let distance = signed(word & !3, width);
+        Some(if word & 2 == 0 { code.relative(distance) } else { Address(distance as u64) })
+    };
+    let is_always = bits(word, 25, 21) & 0x14 == 0x14;
+    let (flow, is_always) = match (word >> 26, bits(word, 10, 1)) {
+        (18, _) => (Flow::Jump(to(26)), true),
+        (16, _) => (Flow::Jump(to(16)), is_always),
+        (19, 16) => (Flow::Return, is_always),
+        (19, 528 | 560) => (Flow::Jump(None), is_always),
+        _ => return Flow::Next,
+    };
+    match (word & 1 == 1, is_always) {
+        (true, _) => Flow::Call(flow.destination()),
+        (false, true) => flow,
+        (false, false) => flow.conditional(),
+    }
+}
+
+/// The conditions under which the table gives a shorter name, such as `mr` for `or`.
+fn same_registers(condition: &str, word: u64) -> Option<bool> {
+    let (t, a, b) = (bits(word, 25, 21), bits(word, 20, 16), bits(word, 15, 11));
+    Some(match condition {
+        "IF_T_IS_B" => t == b,
+        "IF_A_IS_B" => a == b,
+        "IF_ALL_SAME" => t == a && a == b,
+        "IF_XA_IS_XB" => a == b && bits(word, 2, 2) == bits(word, 1, 1),
+        _ => return None,
+    })
+}
+
+/// The shifts and masks that are special cases of rotate-and-mask.
+fn rotation(word: u64) -> Option<String> {
+    let (name, count) = match word >> 26 {
+        21 => match (bits(word, 15, 11), bits(word, 10, 6), bits(word, 5, 1)) {
+            (shift, 0, 31) => ("rotlwi", shift),
+            (0, begin, 31) => ("clrlwi", begin),
+            (0, 0, end) => ("clrrwi", 31 - end),
+            (shift, 0, end) if shift + end == 31 => ("slwi", shift),
+            (shift, begin, 31) if shift + begin == 32 => ("srwi", begin),
+            _ => return None,
+        },
+        30 => {
+            let shift = bits(word, 1, 1) << 5 | bits(word, 15, 11);
+            match (bits(word, 4, 2), shift, bits(word, 5, 5) << 5 | bits(word, 10, 6)) {
+                (0, _, 0) => ("rotldi", shift),
+                (0, 0, begin) => ("clrldi", begin),
+                (0, _, begin) if shift + begin == 64 => ("srdi", begin),
+                (1, 0, end) => ("clrrdi", 63 - end),
+                (1, _, end) if shift + end == 63 => ("sldi", shift),
+                _ => return None,
+            }
+        }
+        _ => return None,
+    };
+    let record = if word & 1 == 1 { "." } else { "" };
+    Some(format!("{name}{record} r{},r{},{count}", bits(word, 20, 16), bits(word, 25, 21)))
+}

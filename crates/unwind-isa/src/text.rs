@@ -1,1 +1,0 @@
-//! Instructions as text.
