@@ -5,16 +5,15 @@
 
 use std::sync::LazyLock;
 
+use unwind_protocol::Address;
 use yaxpeax_arch::{Decoder, U8Reader};
-use yaxpeax_arm::armv8::a64::InstDecoder;
+use yaxpeax_arm::armv8::a64::{InstDecoder, Opcode};
 
 use crate::Endian;
-use crate::arm::text::{decimal_immediates, with_address};
 use crate::text::table::Table;
 use crate::text::{Code, Flow, Reference, Step, bits, signed};
-use unwind_protocol::Address;
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(include_str!("text.table"), 32));
+static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(&[include_str!("text.table")], 32));
 
 pub(crate) fn step(code: &Code) -> Option<Step> {
     let word = code.read(0, 4, Endian::Little)?;
@@ -26,11 +25,22 @@ pub(crate) fn spell(code: &Code, step: &Step) -> Option<String> {
     if let Some(line) = TABLE.spell(word, &|_| Some(step.mentioned()?.to_string())) {
         return Some(line);
     }
-    let line = InstDecoder::default().decode(&mut U8Reader::new(code.bytes)).ok()?.to_string();
+    let instruction = InstDecoder::default().decode(&mut U8Reader::new(code.bytes)).ok()?;
+    if instruction.opcode == Opcode::Invalid {
+        return None;
+    }
+    let mut line = instruction.to_string();
+    if [", lsr", ", asr", ", ror"].iter().any(|shift| line.ends_with(shift)) {
+        line += " #0";
+    }
     // Offsets in memory are decimal, as they are in the unwind table beside them.
     Some(match line.split_once(", [") {
-        Some((head, memory)) => format!("{head}, [{}", decimal_immediates(memory)),
-        None => with_address(line, step.mentioned()),
+        Some((head, memory)) => {
+            format!("{head}, [{}", decimal_immediates(&memory.replace("xtw #0]", "xtw]")))
+        }
+        None => {
+            with_address(line, step.mentioned()).replace(", hs", ", cs").replace(", lo", ", cc")
+        }
     })
 }
 
@@ -66,4 +76,26 @@ fn reference(code: &Code, word: u64) -> Option<Reference> {
         0xd8 => Reference::Address(code.relative(words * 4)),
         _ => return None,
     })
+}
+
+/// Replaces yaxpeax's `$+0x10`, always the last operand, with the address that it stands for.
+fn with_address(line: String, address: Option<Address>) -> String {
+    match (line.split_once('$'), address) {
+        (Some((head, _)), Some(address)) => format!("{head}{address}"),
+        _ => line,
+    }
+}
+
+/// Rewrites every hexadecimal number in decimal.
+fn decimal_immediates(operands: &str) -> String {
+    let mut parts = operands.split("0x");
+    let mut line = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let rest = part.trim_start_matches(|c: char| c.is_ascii_hexdigit());
+        match u64::from_str_radix(&part[..part.len() - rest.len()], 16) {
+            Ok(value) => line += &format!("{value}{rest}"),
+            Err(_) => line += &format!("0x{part}"),
+        }
+    }
+    line
 }

@@ -11,9 +11,9 @@ use unwind_protocol::Address;
 use crate::text::table::Table;
 use crate::text::{Code, Flow, Reference, Step, bits, signed};
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(include_str!("text.table"), 32));
+static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(&[include_str!("text.table")], 32));
 static PREFIXED: LazyLock<Table> =
-    LazyLock::new(|| Table::parse(include_str!("text_prefixed.table"), 64));
+    LazyLock::new(|| Table::parse(&[include_str!("text_prefixed.table")], 64));
 
 pub(crate) fn step(code: &Code) -> Option<Step> {
     let word = code.read(0, 4, code.target.endian)?;

@@ -18,7 +18,8 @@
 //! |---|---|
 //! | `{22,15:12}` | bit 22 followed by bits 15 to 12, in decimal |
 //! | `{s15:2*4}`, `{7:0+1}` | a signed field times 4; a field plus 1 |
-//! | `{9:8\|a\|b\|!}` | `a` for 0, `b` for 1; the last choice takes the rest, and `!` refuses |
+//! | `{9:8\|a\|b\|?}` | `a` for 0, `b` for 1; the last choice takes the rest, and `?` refuses |
+//! | `{4:0+-31\|sp\|x{4:0}}` | `sp` for 31, else `x` and the field: negatives take the last choice |
 //! | `{NAME}` | the template that `let` named, or else what the CPU's code computes |
 //! | `<`, `>` | `{`, `}` |
 
@@ -45,9 +46,10 @@ struct Row {
 
 impl Table {
     /// Reads a table for words of `width` bits. Tables are constants, so a slip in one panics.
-    pub fn parse(source: &'static str, width: u32) -> Self {
+    pub fn parse(sources: &[&'static str], width: u32) -> Self {
         let mut table = Self { rows: Vec::new(), named: Vec::new() };
-        for line in source.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        let lines = sources.iter().flat_map(|source| source.lines());
+        for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
             assert!(table.add(line, width).is_some(), "bad line in an encoding table: {line}");
         }
         table
@@ -149,7 +151,7 @@ impl Expansion<'_> {
             };
         }
         line.push_str(rest);
-        (template != "!").then_some(())
+        (template != "?").then_some(())
     }
 
     fn write_operand(&self, operand: &str, line: &mut String) -> Option<()> {

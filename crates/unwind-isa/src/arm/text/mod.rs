@@ -1,19 +1,58 @@
+//! ARM and Thumb instructions as text, from tables.
+//!
+//! Source: ARM Architecture Reference Manual, ARMv7-A and ARMv7-R edition, chapters A5 to A8.
+//!
+//! A Thumb instruction does not hold its condition: the `it` before it does, and in that block a
+//! 16-bit `adds` is an `add` that leaves the flags alone.
+
 mod flow;
-use crate::text::{Code, Step};
-use crate::{Endian, Target};
+mod operands;
+
+use std::sync::LazyLock;
+
 use unwind_protocol::Address;
-use yaxpeax_arch::{Decoder, U8Reader};
-use yaxpeax_arm::armv7::InstDecoder;
+
+use crate::text::table::Table;
+use crate::text::{Code, Step, bits};
+use crate::{Endian, Target};
 
 pub(crate) use flow::step;
+
+macro_rules! table {
+    ($file:literal, $width:literal) => {
+        LazyLock::new(|| {
+            Table::parse(&[include_str!("operands.table"), include_str!($file)], $width)
+        })
+    };
+}
+
+static ARM: LazyLock<Table> = table!("arm.table", 32);
+static NARROW: LazyLock<Table> = table!("narrow.table", 16);
+static WIDE: LazyLock<Table> = table!("wide.table", 32);
+static COPROCESSOR: LazyLock<Table> = table!("coprocessor.table", 32);
+static SIMD: LazyLock<Table> = table!("simd.table", 32);
 
 /// The condition code of an instruction that has no condition.
 const ALWAYS: u64 = 14;
 
 pub(crate) fn spell(code: &Code, step: &Step) -> Option<String> {
-    let decoder = InstDecoder::default().with_thumb_mode(code.state.thumb);
-    let line = decoder.decode(&mut U8Reader::new(code.bytes)).ok()?.to_string();
-    Some(with_address(line, step.mentioned()))
+    let (word, length) = fetch(code)?;
+    let is_conditional = condition(code, word) != ALWAYS;
+    let (table, word) = match (code.state.thumb, word >> 24) {
+        (false, 0xf2..=0xf4) => (&SIMD, word),
+        (false, top) if top & 0xc == 0xc && top & 0xf != 0xf => (&COPROCESSOR, word),
+        (false, _) => (&ARM, word),
+        (true, _) if length == 2 => (&NARROW, word),
+        (true, 0xec..=0xee) => (&COPROCESSOR, word),
+        (true, 0xef | 0xff) if !is_conditional => {
+            (&SIMD, 0xf200_0000 | bits(word, 28, 28) << 24 | bits(word, 23, 0))
+        }
+        (true, 0xf9) if bits(word, 20, 20) == 0 && !is_conditional => {
+            (&SIMD, 0xf400_0000 | bits(word, 23, 0))
+        }
+        (true, _) => (&WIDE, word),
+    };
+    table.spell(word, &|name| operands::compute(name, code, step, word))
 }
 
 /// Guesses the instruction set of a function that no symbol describes.
@@ -48,26 +87,4 @@ fn condition(code: &Code, word: u64) -> u64 {
         0 => ALWAYS,
         if_then => u64::from(if_then >> 4),
     }
-}
-
-/// Replaces yaxpeax's `$+0x10`, always the last operand, with the address that it stands for.
-pub(crate) fn with_address(line: String, address: Option<Address>) -> String {
-    match (line.split_once('$'), address) {
-        (Some((head, _)), Some(address)) => format!("{head}{address}"),
-        _ => line,
-    }
-}
-
-/// Rewrites every hexadecimal number in decimal.
-pub(crate) fn decimal_immediates(operands: &str) -> String {
-    let mut parts = operands.split("0x");
-    let mut line = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let rest = part.trim_start_matches(|c: char| c.is_ascii_hexdigit());
-        match u64::from_str_radix(&part[..part.len() - rest.len()], 16) {
-            Ok(value) => line += &format!("{value}{rest}"),
-            Err(_) => line += &format!("0x{part}"),
-        }
-    }
-    line
 }
