@@ -3,17 +3,14 @@
 //! A row says, for a range of addresses, how to compute the canonical frame address (CFA) and
 //! how to recover the caller's registers. Each rule remembers the record that set it.
 
+mod expression;
+mod infix;
 mod wording;
-
-use std::sync::Arc;
 
 use unwind_protocol::{Address, Place, Register};
 
+pub use expression::Expression;
 pub use wording::{Wording, signed};
-
-/// DWARF expression bytecode. The other formats' loads are lowered to it too.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Expression(pub Arc<[u8]>);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Cfa {
@@ -102,6 +99,21 @@ impl Row {
 
     pub fn contains(&self, pc: Address) -> bool {
         (self.start..self.end).contains(&pc)
+    }
+
+    /// Empties the row, keeping its allocation.
+    pub(crate) fn reset(&mut self, start: Address, end: Address, kind: RowKind) {
+        let mut registers = std::mem::take(&mut self.registers);
+        registers.clear();
+        *self = Self { start, end, kind, registers, ..Self::default() };
+    }
+
+    /// Takes what `DW_CFA_remember_state` saves.
+    pub(crate) fn copy_rules(&mut self, from: &Self) {
+        self.cfa.clone_from(&from.cfa);
+        self.cfa_origin = from.cfa_origin;
+        self.registers.clone_from(&from.registers);
+        self.signed = from.signed;
     }
 
     pub(crate) fn set(&mut self, register: Register, rule: Rule, origin: Origin) {

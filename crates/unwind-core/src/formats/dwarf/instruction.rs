@@ -1,0 +1,141 @@
+//! Decodes one call frame instruction.
+//!
+//! `def_cfa` and `def_cfa_offset` take their offset as it is; every other offset is multiplied
+//! by the CIE's data alignment factor. Opcode 0x2d means one thing on AArch64, another on SPARC.
+
+use unwind_protocol::{Address, Place, Register};
+
+use super::entry::{Cie, register};
+use crate::formats::pointer::Bases;
+use crate::formats::reader::{DecodeError, Reader, Result};
+
+pub(super) struct Instruction<'a> {
+    pub place: Place,
+    /// Without the operand that the three short forms carry in their low six bits.
+    pub opcode: u8,
+    pub op: Op<'a>,
+}
+
+/// An offset in bytes, and the operand that it came from if that was factored.
+#[derive(Clone, Copy)]
+pub(super) struct Offset {
+    pub bytes: i64,
+    pub factored: Option<i64>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Op<'a> {
+    Nop,
+    /// In units of the code alignment factor.
+    Advance(u64),
+    SetLocation(Address),
+    DefCfa(Register, Offset),
+    DefCfaRegister(Register),
+    DefCfaOffset(Offset),
+    DefCfaExpression(&'a [u8]),
+    Undefined(Register),
+    SameValue(Register),
+    Offset(Register, Offset),
+    ValOffset(Register, Offset),
+    Register(Register, Register),
+    Expression(Register, &'a [u8]),
+    ValExpression(Register, &'a [u8]),
+    Restore(Register),
+    RememberState,
+    RestoreState,
+    ArgsSize(u64),
+    NegateRaState,
+    WindowSave,
+}
+
+impl<'a> Instruction<'a> {
+    #[inline]
+    pub fn read(reader: &mut Reader<'a>, cie: &Cie, function: Address) -> Result<Self> {
+        let place = reader.place();
+        let byte = reader.u8()?;
+        let (opcode, low) = if byte < 0x40 { (byte, 0) } else { (byte & 0xc0, byte & 0x3f) };
+        let reg = |r: &mut Reader| r.uleb().and_then(|number| register(r, number));
+        let block = |r: &mut Reader<'a>| r.uleb().and_then(|len| r.take(len));
+        let plain = |n: u64| Offset { bytes: n as i64, factored: None };
+        let scaled = |n: i64| Offset { bytes: n.wrapping_mul(cie.data_factor), factored: Some(n) };
+        let r = reader;
+        let op = match opcode {
+            0x40 => Op::Advance(low.into()),
+            0x80 => Op::Offset(Register(low.into()), scaled(r.uleb()? as i64)),
+            0xc0 => Op::Restore(Register(low.into())),
+            0x00 => Op::Nop,
+            0x01 => {
+                let bases = Bases { function: Some(function), ..Bases::default() };
+                Op::SetLocation(cie.encoding.pointer(r, cie.address_size, bases)?.address)
+            }
+            0x02 => Op::Advance(r.uint(1)?),
+            0x03 => Op::Advance(r.uint(2)?),
+            0x04 => Op::Advance(r.uint(4)?),
+            0x05 => Op::Offset(reg(r)?, scaled(r.uleb()? as i64)),
+            0x06 => Op::Restore(reg(r)?),
+            0x07 => Op::Undefined(reg(r)?),
+            0x08 => Op::SameValue(reg(r)?),
+            0x09 => Op::Register(reg(r)?, reg(r)?),
+            0x0a => Op::RememberState,
+            0x0b => Op::RestoreState,
+            0x0c => Op::DefCfa(reg(r)?, plain(r.uleb()?)),
+            0x0d => Op::DefCfaRegister(reg(r)?),
+            0x0e => Op::DefCfaOffset(plain(r.uleb()?)),
+            0x0f => Op::DefCfaExpression(block(r)?),
+            0x10 => Op::Expression(reg(r)?, block(r)?),
+            0x11 => Op::Offset(reg(r)?, scaled(r.sleb()?)),
+            0x12 => Op::DefCfa(reg(r)?, scaled(r.sleb()?)),
+            0x13 => Op::DefCfaOffset(scaled(r.sleb()?)),
+            0x14 => Op::ValOffset(reg(r)?, scaled(r.uleb()? as i64)),
+            0x15 => Op::ValOffset(reg(r)?, scaled(r.sleb()?)),
+            0x16 => Op::ValExpression(reg(r)?, block(r)?),
+            0x1d => Op::Advance(r.uint(8)?),
+            0x2d if r.image.target.cpu != unwind_isa::Cpu::Aarch64 => Op::WindowSave,
+            0x2c | 0x2d => Op::NegateRaState,
+            0x2e => Op::ArgsSize(r.uleb()?),
+            0x2f => Op::Offset(reg(r)?, scaled((r.uleb()? as i64).wrapping_neg())),
+            0x30 | 0x31 => {
+                let base = reg(r)?;
+                let offset = if opcode == 0x30 { plain(r.uleb()?) } else { scaled(r.sleb()?) };
+                // The address space, which only GPUs have more than one of.
+                r.uleb()?;
+                Op::DefCfa(base, offset)
+            }
+            _ => {
+                let cause = format!(
+                    "{byte:#04x} is not a known opcode, so the rest of this entry cannot be read"
+                );
+                return Err(DecodeError::new(place, cause));
+            }
+        };
+        Ok(Self { place, opcode, op })
+    }
+
+    /// Whether it ends one row and starts the next.
+    #[inline]
+    pub fn moves(&self) -> bool {
+        matches!(self.op, Op::Advance(_) | Op::SetLocation(_))
+    }
+
+    /// The standard's name, without `DW_CFA_`.
+    pub fn name(&self) -> &'static str {
+        match self.opcode {
+            0x40 => "advance_loc",
+            0x80 => "offset",
+            0xc0 => "restore",
+            0x2d if matches!(self.op, Op::NegateRaState) => "AARCH64_negate_ra_state",
+            opcode => {
+                let name =
+                    gimli::DwCfa(opcode).static_string().and_then(|n| n.strip_prefix("DW_CFA_"));
+                match opcode {
+                    0x00 => "nop",
+                    0x2c => "AARCH64_negate_ra_state_with_pc",
+                    0x2d => "GNU_window_save",
+                    0x30 => "LLVM_def_aspace_cfa",
+                    0x31 => "LLVM_def_aspace_cfa_sf",
+                    _ => name.unwrap_or("not decoded"),
+                }
+            }
+        }
+    }
+}

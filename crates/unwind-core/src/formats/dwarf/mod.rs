@@ -1,0 +1,294 @@
+//! DWARF call frame information: `.eh_frame` and `.debug_frame`.
+//!
+//! Source: DWARF 5, section 6.4; Linux Standard Base, "Exception Frames".
+//!
+//! The section is scanned by its length words. A zero length ends `.eh_frame` for run-time
+//! unwinders, but linkers do leave entries after one, so the scan reads on and says so.
+
+mod annotate;
+mod entry;
+mod instruction;
+mod machine;
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use unwind_protocol::{Format, Place};
+
+use super::reader::{DecodeError, Reader, Result};
+use super::{Decoder, Entry, Found, Handler, Record, Seed, Sink, Step};
+use crate::image::{Image, Section};
+use crate::problem::{Problem, ProblemKind};
+use crate::rules::{EntryInfo, Precision, Row};
+use entry::{Cie, Fde, Kind};
+use instruction::Instruction;
+use machine::{Machine, State};
+
+struct Dwarf {
+    image: Arc<Image>,
+    format: Format,
+    cies: Vec<Evaluated>,
+}
+
+/// A CIE, with the rules that its FDEs start from.
+struct Evaluated {
+    cie: Cie,
+    initial: State,
+    /// If this is set, `initial` is incomplete and no FDE of the CIE has rows.
+    failure: Option<DecodeError>,
+}
+
+/// The CIEs met so far, by place: each one's index, or why it is unusable.
+type KnownCies = BTreeMap<Place, Result<usize>>;
+
+pub(super) fn index(
+    image: &Arc<Image>,
+    format: Format,
+    seeds: Option<&[Seed]>,
+    found: &mut Found,
+) -> Box<dyn Decoder> {
+    let mut dwarf = Dwarf { image: Arc::clone(image), format, cies: Vec::new() };
+    let mut known = KnownCies::new();
+    let sections =
+        image.sections().iter().filter(|s| s.is_named(format.section_name()) && s.has_bytes());
+    for section in sections {
+        found.sections.push(section.id);
+        if seeds.is_none() {
+            dwarf.scan(section, &mut known, found);
+        }
+    }
+    for seed in seeds.unwrap_or_default() {
+        if let Err(error) =
+            dwarf.index_entry(&mut Reader::new(image, seed.place), &mut known, found)
+        {
+            found.report(error);
+        }
+    }
+    Box::new(dwarf)
+}
+
+impl Dwarf {
+    fn scan(&mut self, section: &Section, known: &mut KnownCies, found: &mut Found) {
+        let image = Arc::clone(&self.image);
+        let bytes = image.data(section).bytes();
+        let mut offset = 0;
+        let mut terminator = None;
+        while let Some(rest) = bytes.get(offset..).filter(|rest| !rest.is_empty()) {
+            let place = section.place(offset as u64);
+            if rest.iter().take(4).all(|&byte| byte == 0) {
+                terminator = terminator.or(Some(place));
+                offset += 4;
+                continue;
+            }
+            if let Some(zero) = terminator.take() {
+                found.report(early_terminator(zero));
+            }
+            let mut reader = Reader::new(&image, place);
+            let outcome = self.index_entry(&mut reader, known, found);
+            let end = (reader.place().offset + reader.left()) as usize;
+            offset = match outcome {
+                Ok(()) => end,
+                Err(error) => {
+                    found.report(error);
+                    self.next_sound_entry(section, offset, end, known)
+                }
+            };
+        }
+    }
+
+    /// Where to go on after damage at `offset`, whose length word, perhaps damaged too, says `end`.
+    fn next_sound_entry(
+        &self,
+        section: &Section,
+        offset: usize,
+        end: usize,
+        known: &KnownCies,
+    ) -> usize {
+        let is_sound = |&offset: &usize| {
+            let mut reader = Reader::new(&self.image, section.place(offset as u64));
+            match entry::open(&mut reader, self.format) {
+                Ok(Kind::Fde(cie)) => known.contains_key(&cie),
+                Ok(Kind::Cie) => {
+                    Cie::read(&mut reader, section.place(offset as u64), self.format).is_ok()
+                }
+                Err(_) => false,
+            }
+        };
+        let len = self.image.data(section).bytes().len();
+        (offset + 4..len)
+            .step_by(4)
+            .chain([end].into_iter().filter(|&end| end > offset))
+            .find(is_sound)
+            .unwrap_or(len)
+    }
+
+    /// Leaves `reader` limited to the entry.
+    fn index_entry(
+        &mut self,
+        reader: &mut Reader,
+        known: &mut KnownCies,
+        found: &mut Found,
+    ) -> Result<()> {
+        let place = reader.place();
+        match entry::open(reader, self.format)? {
+            Kind::Cie => self.cie_at(place, known, found).map(drop),
+            Kind::Fde(cie) => {
+                let part = self.cie_at(cie, known, found).map_err(|error| {
+                    let cause = format!(
+                        "this FDE's CIE at {:#x} is unusable: {}",
+                        cie.offset,
+                        error.cause()
+                    );
+                    DecodeError::new(place, cause)
+                })?;
+                let (start, end) = Fde::range(reader, &self.cies[part].cie)?;
+                found.entries.push(Entry::new(start, end, place, part));
+                Ok(())
+            }
+        }
+    }
+
+    fn cie_at(&mut self, place: Place, known: &mut KnownCies, found: &mut Found) -> Result<usize> {
+        let read = || {
+            let mut reader = Reader::new(&self.image, place);
+            let Kind::Cie = entry::open(&mut reader, self.format)? else {
+                return Err(DecodeError::new(place, "an FDE is there, not a CIE"));
+            };
+            let cie = Cie::read(&mut reader, place, self.format)?;
+            let mut initial = State::default();
+            let mut machine = Machine::for_cie(&self.image, &cie, &mut initial);
+            let failure = machine.run(&mut reader, |_, _, _| ControlFlow::Continue(())).err();
+            machine.problems.into_iter().for_each(|problem| found.report(problem));
+            self.cies.push(Evaluated { cie, initial, failure });
+            Ok(self.cies.len() - 1)
+        };
+        known.entry(place).or_insert_with(read).clone()
+    }
+
+    fn parts(&self, entry: &Entry) -> &Evaluated {
+        &self.cies[entry.part as usize]
+    }
+
+    /// Reads an FDE up to its first instruction.
+    fn read_fde(&self, entry: &Entry, reader: &mut Reader) -> Result<Fde> {
+        entry::open(reader, self.format)?;
+        Fde::read(reader, &self.parts(entry).cie)
+    }
+
+    /// A reader of a CIE's instructions.
+    fn read_cie(&self, cie: &Cie, reader: &mut Reader) -> Result<()> {
+        entry::open(reader, self.format)?;
+        Cie::read(reader, cie.place, self.format).map(drop)
+    }
+
+    /// Runs an FDE's instructions in `state`, and calls `after` with each.
+    fn run_fde(
+        &self,
+        entry: &Entry,
+        reader: &mut Reader,
+        state: &mut State,
+        problems: &mut Vec<Problem>,
+        after: impl FnMut(&mut Reader, &Instruction, &mut Machine) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>> {
+        let Evaluated { cie, initial, failure } = self.parts(entry);
+        self.read_fde(entry, reader)?;
+        failure.clone().map_or(Ok(()), Err)?;
+        let mut machine = Machine::for_fde(&self.image, cie, initial, entry.start, state);
+        let outcome = machine.run(reader, after);
+        problems.append(&mut machine.problems);
+        outcome
+    }
+}
+
+fn early_terminator(place: Place) -> Problem {
+    let message = "a zero length word has entries after it; they are read here, but readers that \
+                   stop at it miss them";
+    Problem::new(ProblemKind::EarlyTerminator, message).at(place)
+}
+
+impl Decoder for Dwarf {
+    fn info(&self, entry: &Entry) -> EntryInfo {
+        let cie = &self.parts(entry).cie;
+        EntryInfo {
+            return_address: cie.return_address,
+            precision: Precision::EveryInstruction,
+            repeat: None,
+            tracks_only: None,
+            signal: cie.signal,
+        }
+    }
+
+    fn rows(&self, entry: &Entry, row: &mut Row, sink: &mut Sink) {
+        let cie = &self.parts(entry).cie;
+        let mut state = State { row: std::mem::take(row), ..State::default() };
+        let mut start = entry.start;
+        let each = &mut sink.each;
+        // Hands over the row that has been built since `start`, as far as `end`.
+        let mut finish = |row: &mut Row, end: unwind_protocol::Address| {
+            let location = row.start;
+            (row.start, row.end) = (start, end.min(entry.end));
+            if row.start < row.end {
+                row.kind = cie.kind_of(row);
+                each(row)?;
+            }
+            (row.start, start) = (location, end);
+            ControlFlow::Continue(())
+        };
+        let mut reader = Reader::new(&self.image, entry.place);
+        let outcome = self.run_fde(
+            entry,
+            &mut reader,
+            &mut state,
+            &mut sink.problems,
+            |_, instruction, machine| {
+                let row = &mut machine.state.row;
+                if instruction.moves() { finish(row, row.start) } else { ControlFlow::Continue(()) }
+            },
+        );
+        match outcome {
+            Ok(ControlFlow::Continue(())) => drop(finish(&mut state.row, entry.end)),
+            Ok(ControlFlow::Break(())) => {}
+            Err(error) => sink.problems.push(Problem::from(error).for_pc(start)),
+        }
+        *row = state.row;
+    }
+
+    fn records(&self, entry: &Entry) -> Vec<Record> {
+        annotate::records(self, entry)
+    }
+
+    fn step(&self, entry: &Entry, place: Place) -> Option<Step> {
+        let cie = &self.parts(entry).cie;
+        let until = |_: &mut Reader, instruction: &Instruction, _: &mut Machine| {
+            if instruction.place == place {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        let mut state = State::default();
+        let mut reader = Reader::new(&self.image, cie.place);
+        self.read_cie(cie, &mut reader).ok()?;
+        if Machine::for_cie(&self.image, cie, &mut state).run(&mut reader, until).ok()?.is_break() {
+            state.row.start = entry.start;
+        } else {
+            let mut reader = Reader::new(&self.image, entry.place);
+            self.run_fde(entry, &mut reader, &mut state, &mut Vec::new(), until)
+                .ok()?
+                .break_value()?;
+        }
+        state.row.end = entry.end;
+        state.row.kind = cie.kind_of(&state.row);
+        let remembered = state.remembered.into_iter().map(|(row, _)| row).collect();
+        Some(Step { row: state.row, remembered })
+    }
+
+    fn handler(&self, entry: &Entry) -> Option<Handler> {
+        let personality = self.parts(entry).cie.personality.filter(|pointer| !pointer.is_null());
+        let fde = self.read_fde(entry, &mut Reader::new(&self.image, entry.place)).ok()?;
+        let lsda =
+            fde.lsda.filter(|pointer| !pointer.is_null()).and_then(|p| p.resolve(&self.image));
+        (personality.is_some() || lsda.is_some()).then_some(Handler { personality, lsda })
+    }
+}

@@ -1,0 +1,210 @@
+//! One format's entries in one image, and the lookup of an address among them.
+
+use std::cmp::Reverse;
+use std::ops::ControlFlow;
+use std::sync::{Arc, OnceLock};
+
+use unwind_protocol::{Address, Format, Place, SectionId};
+
+use super::lsda::{self, Lsda};
+use super::record::Record;
+use super::{Decoder, Found, Sink};
+use crate::image::Image;
+use crate::problem::Problem;
+use crate::rules::{EntryInfo, Row};
+
+/// An entry's position in its table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EntryId(pub u32);
+
+/// An FDE, an EHABI entry, or the ORC entries of one function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub start: Address,
+    pub end: Address,
+    /// Where it is stored.
+    pub place: Place,
+    /// It describes code that the linker discarded, so no lookup finds it.
+    pub leftover: bool,
+    /// The decoder's own index: of a CIE, an SFrame unit, or the first ORC entry.
+    pub(super) part: u32,
+}
+
+impl Entry {
+    pub(super) fn new(start: Address, end: Address, place: Place, part: usize) -> Self {
+        Self { start, end, place, leftover: false, part: part as u32 }
+    }
+
+    pub fn contains(&self, pc: Address) -> bool {
+        (self.start..self.end).contains(&pc)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.end - self.start
+    }
+}
+
+/// All of one entry, decoded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rows {
+    pub info: EntryInfo,
+    /// In order and not empty. Damage leaves the end of the entry without any.
+    pub rows: Vec<Row>,
+    pub problems: Vec<Problem>,
+}
+
+/// The state of an entry's program after one opcode.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// The row being built. Its `start` is the current location.
+    pub row: Row,
+    /// The remembered states, oldest first.
+    pub remembered: Vec<Row>,
+}
+
+pub struct Table {
+    pub format: Format,
+    pub sections: Vec<SectionId>,
+    /// The version or layout, in words. May be empty.
+    pub detail: String,
+    /// The faults met while indexing. Those inside an entry come with its rows.
+    pub problems: Vec<Problem>,
+    entries: Vec<Entry>,
+    /// Where each entry takes over, in order of address. Overlaps are resolved here.
+    takeovers: OnceLock<Vec<(Address, EntryId)>>,
+    decoder: Box<dyn Decoder>,
+    image: Arc<Image>,
+}
+
+impl Table {
+    pub(super) fn new(
+        image: Arc<Image>,
+        format: Format,
+        found: Found,
+        decoder: Box<dyn Decoder>,
+    ) -> Self {
+        let Found { sections, detail, entries, problems } = found;
+        Self {
+            format,
+            sections,
+            detail,
+            problems,
+            entries,
+            takeovers: OnceLock::new(),
+            decoder,
+            image,
+        }
+    }
+
+    /// In the order in which they are stored.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = EntryId> + ExactSizeIterator + use<> {
+        (0..self.entries.len() as u32).map(EntryId)
+    }
+
+    /// Panics on an id from another table.
+    pub fn entry(&self, id: EntryId) -> &Entry {
+        &self.entries[id.0 as usize]
+    }
+
+    /// The bytes in its sections, after decompression.
+    pub fn size(&self) -> u64 {
+        self.sections.iter().fold(0, |sum, &id| sum.saturating_add(self.image.section(id).size))
+    }
+
+    /// The entries that cover any code, by start, the longer first.
+    pub fn by_address(&self) -> Vec<EntryId> {
+        let covering =
+            self.ids().zip(&self.entries).filter(|(_, e)| !e.leftover && e.start < e.end);
+        let mut keys: Vec<_> =
+            covering.map(|(id, e)| (e.start, Reverse(e.end), Reverse(id))).collect();
+        keys.sort();
+        keys.into_iter().map(|(.., id)| id.0).collect()
+    }
+
+    /// The entry that covers `pc`. Of several, it is the one that starts last.
+    pub fn find(&self, pc: Address) -> Option<EntryId> {
+        let takeovers = self.takeovers.get_or_init(|| self.resolve_overlaps());
+        let &(_, id) = takeovers[..takeovers.partition_point(|(start, _)| *start <= pc)].last()?;
+        self.entry(id).contains(pc).then_some(id)
+    }
+
+    fn resolve_overlaps(&self) -> Vec<(Address, EntryId)> {
+        let mut takeovers = Vec::with_capacity(self.entries.len());
+        let mut open: Vec<EntryId> = Vec::new();
+        for next in self.by_address().into_iter().map(Some).chain([None]) {
+            let start = next.map_or(Address(u64::MAX), |id| self.entry(id).start);
+            while let Some(closed) = open.pop_if(|id| self.entry(*id).end <= start) {
+                let end = self.entry(closed).end;
+                while open.pop_if(|id| self.entry(*id).end <= end).is_some() {}
+                takeovers.extend(open.last().map(|&outer| (end, outer)));
+            }
+            takeovers.extend(next.map(|id| (start, id)));
+            open.extend(next);
+        }
+        takeovers
+    }
+
+    pub fn info(&self, id: EntryId) -> EntryInfo {
+        self.decoder.info(self.entry(id))
+    }
+
+    /// Hands each row to `each`, with no allocation: they are built one after another in `scratch`.
+    pub fn for_each_row(
+        &self,
+        id: EntryId,
+        scratch: &mut Row,
+        mut each: impl FnMut(&Row) -> ControlFlow<()>,
+    ) -> Vec<Problem> {
+        let mut sink = Sink { each: &mut each, problems: Vec::new() };
+        self.decoder.rows(self.entry(id), scratch, &mut sink);
+        sink.problems
+    }
+
+    pub fn rows(&self, id: EntryId) -> Rows {
+        let mut rows = Vec::new();
+        let problems = self.for_each_row(id, &mut Row::default(), |row| {
+            rows.push(row.clone());
+            ControlFlow::Continue(())
+        });
+        Rows { info: self.info(id), rows, problems }
+    }
+
+    /// The address whose row applies at `pc`: itself, or its twin in the first repeated block.
+    pub fn row_address(&self, id: EntryId, pc: Address) -> Address {
+        let start = self.entry(id).start;
+        self.info(id).repeat.map_or(pc, |block| start + (pc - start) % block)
+    }
+
+    /// The row that applies at `pc`. Without one, any damage that is to blame.
+    pub fn row_at(&self, id: EntryId, pc: Address) -> Result<Row, Option<Problem>> {
+        let pc = if self.format == Format::Sframe { self.row_address(id, pc) } else { pc };
+        let (mut row, mut found) = (Row::default(), false);
+        let mut problems = self.for_each_row(id, &mut row, |row| {
+            found = row.contains(pc);
+            if found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        if found { Ok(row) } else { Err(problems.pop()) }
+    }
+
+    /// Every byte that the entry's rows depend on: the shared records, then its own.
+    pub fn records(&self, id: EntryId) -> Vec<Record> {
+        let mut records = self.decoder.records(self.entry(id));
+        records.retain(|record| !record.fields.is_empty());
+        records
+    }
+
+    /// The state after the field at `place`, if its role is `Opcode`.
+    pub fn step(&self, id: EntryId, place: Place) -> Option<Step> {
+        self.decoder.step(self.entry(id), place)
+    }
+
+    /// The entry's exception-handling data, if it names a personality routine or an LSDA.
+    pub fn lsda(&self, id: EntryId) -> Option<Lsda> {
+        let entry = self.entry(id);
+        Some(lsda::read(&self.image, self.format, entry.start, self.decoder.handler(entry)?))
+    }
+}

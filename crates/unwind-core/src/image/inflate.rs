@@ -1,0 +1,143 @@
+//! Inflates whole files and sections, within limits.
+//!
+//! A claimed size is checked first and never reserved: memory grows only with real output.
+
+use std::io::{self, BufRead, Read};
+
+use ruzstd::decoding::StreamingDecoder;
+use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
+
+use crate::source::{MAX_READ, Source, Stream};
+
+/// Output may be this many times the input. Real code and tables stay below 50.
+const MAX_RATIO: u64 = 1_000;
+/// Output up to this size passes whatever its ratio: padded firmware is mostly zeros.
+const ALWAYS_ALLOWED: u64 = 64 << 20;
+/// The largest dictionary or window that a stream may ask for. `xz -9` uses 64 MiB.
+const MAX_WINDOW: u64 = 256 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Codec {
+    Gzip,
+    Zlib,
+    Xz,
+    Zstd,
+}
+
+/// What a stream held before it ended or failed.
+pub(crate) struct Inflated {
+    pub bytes: Vec<u8>,
+    pub failure: Option<String>,
+}
+
+impl Codec {
+    /// The codec of a whole file that starts with these bytes.
+    pub fn of_file(head: &[u8]) -> Option<Self> {
+        match head {
+            [0x1f, 0x8b, 8, ..] => Some(Self::Gzip),
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gzip => "gzip",
+            Self::Zlib => "zlib",
+            Self::Xz => "xz",
+            Self::Zstd => "zstd",
+        }
+    }
+
+    /// Fails if the data is, or claims to be, past the limits.
+    pub fn inflate(self, packed: &dyn Source, claimed: Option<u64>) -> Result<Inflated, String> {
+        let limit = Limit::for_input(packed.len());
+        for size in [claimed, self.stated_size(packed)].into_iter().flatten() {
+            limit.allow(self, "claims", size)?;
+        }
+        let room = claimed.unwrap_or(limit.bytes + 1);
+        let mut bytes = Vec::new();
+        let input = Stream::buffered(packed);
+        let outcome = match self {
+            Self::Gzip => fill(flate2::bufread::MultiGzDecoder::new(input), room, &mut bytes),
+            Self::Zlib => fill(flate2::bufread::ZlibDecoder::new(input), room, &mut bytes),
+            Self::Xz => {
+                let kib = (MAX_WINDOW >> 10) as u32;
+                fill(lzma_rust2::XzReader::new_mem_limit(input, true, kib), room, &mut bytes)
+            }
+            Self::Zstd => fill_from_zstd_frames(input, room, &mut bytes),
+        };
+        limit.allow(self, "inflates to at least", bytes.len() as u64)?;
+        let (name, count) = (self.name(), bytes.len());
+        let failure = match (outcome, claimed) {
+            (Err(error), _) => Some(format!(
+                "the {name} data is cut short or damaged after {count} bytes: {error}"
+            )),
+            (Ok(()), Some(size)) if size != count as u64 => {
+                Some(format!("the {name} data claims {size} bytes, but holds {count}"))
+            }
+            (Ok(()), _) => None,
+        };
+        Ok(Inflated { bytes, failure })
+    }
+
+    /// The size in a zstd frame's header. A gzip trailer is no claim: in a cut file it is noise.
+    fn stated_size(self, packed: &dyn Source) -> Option<u64> {
+        let head = (self == Self::Zstd).then(|| packed.read_up_to(0, 18).ok())??;
+        let [0x28, 0xb5, 0x2f, 0xfd, descriptor, rest @ ..] = head.as_slice() else { return None };
+        let window = usize::from(descriptor & 0x20 == 0);
+        let dictionary = [0, 1, 2, 4][usize::from(descriptor & 3)];
+        let width = [0, 2, 4, 8][usize::from(descriptor >> 6)];
+        Some(unwind_isa::Endian::Little.read(rest.get(window + dictionary..)?.get(..width)?))
+    }
+}
+
+struct Limit {
+    input: u64,
+    bytes: u64,
+}
+
+impl Limit {
+    fn for_input(input: u64) -> Self {
+        Self { input, bytes: input.saturating_mul(MAX_RATIO).clamp(ALWAYS_ALLOWED, MAX_READ) }
+    }
+
+    fn allow(&self, codec: Codec, verb: &str, size: u64) -> Result<(), String> {
+        if size <= self.bytes {
+            return Ok(());
+        }
+        Err(format!(
+            "the {} data ({} bytes) {verb} {size} bytes, past the limit of {} \
+             ({MAX_RATIO} times its size, at least {} MiB and at most {} GiB)",
+            codec.name(),
+            self.input,
+            self.bytes,
+            ALWAYS_ALLOWED >> 20,
+            MAX_READ >> 30,
+        ))
+    }
+}
+
+fn fill(decoder: impl Read, room: u64, bytes: &mut Vec<u8>) -> io::Result<()> {
+    decoder.take(room.saturating_sub(bytes.len() as u64)).read_to_end(bytes).map(drop)
+}
+
+fn fill_from_zstd_frames(
+    mut input: impl BufRead,
+    room: u64,
+    bytes: &mut Vec<u8>,
+) -> io::Result<()> {
+    while (bytes.len() as u64) < room && !input.fill_buf()?.is_empty() {
+        let skipped = match StreamingDecoder::new_with_max_window_size(&mut input, MAX_WINDOW) {
+            Ok(frame) => fill(frame, room, bytes).map(|()| 0)?,
+            Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
+                length,
+                ..
+            })) => length,
+            Err(error) => return Err(io::Error::other(error.to_string())),
+        };
+        io::copy(&mut input.by_ref().take(skipped.into()), &mut io::sink())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,253 @@
+//! An image: a target, its sections, its symbols, and bytes at addresses.
+//!
+//! An ELF file and a permalink each produce one. Bytes are read when first asked for.
+
+mod demangle;
+mod dynamic;
+mod elf;
+mod headerless;
+pub(crate) mod inflate;
+mod load;
+mod plt;
+mod relocate;
+mod section;
+mod symbol_table;
+mod symbols;
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use unwind_isa::Target;
+use unwind_protocol::{Address, Place, SectionId};
+
+pub use demangle::demangle;
+pub use load::DebugLink;
+pub use relocate::Relocation;
+pub use section::{Section, SectionData, Segment};
+pub use symbols::{Mapping, Symbol, SymbolKind, Symbols};
+
+use crate::problem::Problem;
+use section::Storage;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    Executable,
+    /// A shared library or a position-independent executable.
+    Shared,
+    Relocatable,
+    Core,
+}
+
+pub struct Image {
+    pub target: Target,
+    pub kind: FileKind,
+    pub entry: Address,
+    pub build_id: Option<Vec<u8>>,
+    pub debug_link: Option<DebugLink>,
+    pub segments: Vec<Segment>,
+    pub symbols: Symbols,
+    /// The image came from a link, so what it lacks may still be in the file.
+    pub is_excerpt: bool,
+    /// The sections were worked out from the program headers.
+    pub is_headerless: bool,
+    pub(crate) problems: Vec<Problem>,
+    sections: Vec<Section>,
+    /// The loaded sections, in order of address.
+    by_address: Vec<SectionId>,
+    linking: Option<relocate::Linking>,
+    slots: OnceLock<dynamic::Slots>,
+}
+
+/// Why there are no bytes at an address.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Absent {
+    #[error("the address is in none of the file's sections")]
+    Unmapped,
+    #[error("this file holds no bytes for that section, as in a separate debug file")]
+    NoBytes,
+    #[error("not in this link")]
+    NotInLink,
+    #[error("the file is truncated before that address")]
+    Truncated,
+    #[error("the file cannot be read: {0}")]
+    Unreadable(String),
+}
+
+/// An address as the user should see it: itself, or section + offset in a relocatable file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    pub section: Option<&'a str>,
+    pub offset: u64,
+}
+
+impl fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(section) = self.section {
+            write!(f, "{section}+")?;
+        }
+        write!(f, "{:#x}", self.offset)
+    }
+}
+
+impl Image {
+    fn new(target: Target, kind: FileKind) -> Self {
+        Self {
+            target,
+            kind,
+            entry: Address(0),
+            build_id: None,
+            debug_link: None,
+            segments: Vec::new(),
+            symbols: Symbols::default(),
+            is_excerpt: false,
+            is_headerless: false,
+            problems: Vec::new(),
+            sections: Vec::new(),
+            by_address: Vec::new(),
+            linking: None,
+            slots: OnceLock::new(),
+        }
+    }
+
+    fn add_sections(&mut self, sections: impl IntoIterator<Item = Section>) {
+        for section in sections {
+            let id = SectionId(self.sections.len() as u32);
+            self.sections.push(Section { id, ..section });
+        }
+        // `.tbss` takes no room, and shares its addresses with what follows it.
+        let is_tbss = |s: &Section| s.flags & object::elf::SHF_TLS.0 != 0 && !s.has_bytes();
+        let mut loaded: Vec<_> =
+            self.sections.iter().filter(|s| s.is_loaded() && !is_tbss(s)).collect();
+        loaded.sort_by_key(|s| (s.address, s.size != 0, std::cmp::Reverse(s.size)));
+        self.by_address = loaded.iter().map(|section| section.id).collect();
+    }
+
+    pub fn is_relocatable(&self) -> bool {
+        self.kind == FileKind::Relocatable
+    }
+
+    pub fn build_id_hex(&self) -> Option<String> {
+        self.build_id.as_deref().map(hex)
+    }
+
+    pub fn sections(&self) -> &[Section] {
+        &self.sections
+    }
+
+    /// Panics on an id from another image.
+    pub fn section(&self, id: SectionId) -> &Section {
+        &self.sections[id.0 as usize]
+    }
+
+    /// The first section of that name that has bytes.
+    pub fn section_named(&self, name: &str) -> Option<&Section> {
+        self.sections.iter().find(|section| section.is_named(name) && section.has_bytes())
+    }
+
+    /// The loaded sections that start at or before `address`, nearest first.
+    fn sections_before(&self, address: Address) -> impl Iterator<Item = &Section> {
+        // Sections nest only in overlays and in images made from program headers.
+        const NESTING: usize = 24;
+        let count = self.by_address.partition_point(|&id| self.section(id).address <= address);
+        self.by_address[..count].iter().rev().take(NESTING).map(|&id| self.section(id))
+    }
+
+    pub fn section_at(&self, address: Address) -> Option<&Section> {
+        self.sections_before(address).find(|section| section.contains(address))
+    }
+
+    pub fn code_section_at(&self, address: Address) -> Option<&Section> {
+        self.sections_before(address).find(|s| s.is_code() && s.contains(address))
+    }
+
+    pub fn is_code(&self, address: Address) -> bool {
+        self.code_section_at(address).is_some()
+    }
+
+    pub fn place_of(&self, address: Address) -> Option<Place> {
+        self.section_at(address).map(|section| section.place(address - section.address))
+    }
+
+    pub fn address_of(&self, place: Place) -> Address {
+        self.section(place.section).address + place.offset
+    }
+
+    /// The address just past a relocatable file's section counts as part of it.
+    pub fn location(&self, address: Address) -> Location<'_> {
+        let nearest = self.is_relocatable().then(|| self.sections_before(address).next());
+        match nearest.flatten().filter(|section| address <= section.end()) {
+            Some(section) => {
+                Location { section: Some(&section.name), offset: address - section.address }
+            }
+            None => Location { section: None, offset: address.0 },
+        }
+    }
+
+    /// As in `.eh_frame+0x88`.
+    pub fn describe_place(&self, place: Place) -> String {
+        format!("{}+{:#x}", self.section(place.section).name, place.offset)
+    }
+
+    /// A problem's place and cause, as one line.
+    pub fn explain(&self, problem: &Problem) -> String {
+        match problem.place {
+            Some(place) => format!("{}: {}", self.describe_place(place), problem.message),
+            None => problem.message.clone(),
+        }
+    }
+
+    /// A whole section, read once. In a relocatable file, all but code has its relocations applied.
+    pub fn data<'a>(&self, section: &'a Section) -> &'a Arc<SectionData> {
+        section.cache.get_or_init(|| {
+            let (mut bytes, fault) = section.load();
+            let mut faults = Vec::from_iter(fault);
+            if !section.is_code() {
+                faults.extend(self.apply_relocations(section, &mut bytes));
+            }
+            Arc::new(SectionData { pieces: vec![(0, bytes)], faults })
+        })
+    }
+
+    /// Up to `len` bytes of a section from `offset`, reading no more of the file than it must.
+    pub fn read_section(
+        &self,
+        section: &Section,
+        offset: u64,
+        len: u64,
+    ) -> Result<Vec<u8>, Absent> {
+        let needs_whole = section.cache.get().is_some() || self.has_data_relocations(section);
+        let bytes = match &section.storage {
+            Storage::Absent => return Err(Absent::NoBytes),
+            Storage::Unreadable(reason) => return Err(Absent::Unreadable(reason.clone())),
+            Storage::Plain(stored) if !needs_whole => stored
+                .read_up_to(offset, len)
+                .map_err(|error| Absent::Unreadable(error.to_string()))?,
+            _ => {
+                let rest = self.data(section).from(offset);
+                rest[..usize::try_from(len).map_or(rest.len(), |len| len.min(rest.len()))].to_vec()
+            }
+        };
+        match (bytes.is_empty() && len > 0, self.is_excerpt) {
+            (false, _) => Ok(bytes),
+            (true, true) => Err(Absent::NotInLink),
+            (true, false) => Err(Absent::Truncated),
+        }
+    }
+
+    /// Up to `len` bytes at an address: fewer where its section ends. Code is as stored, unrelocated.
+    pub fn read(&self, address: Address, len: u64) -> Result<Vec<u8>, Absent> {
+        let missing = if self.is_excerpt { Absent::NotInLink } else { Absent::Unmapped };
+        let section = self.section_at(address).ok_or(missing)?;
+        self.read_section(section, address - section.address, len)
+    }
+
+    /// The unsigned integer of `width` bytes at an address.
+    pub fn read_uint(&self, address: Address, width: u8) -> Option<u64> {
+        let bytes = self.read(address, width.min(8).into()).ok()?;
+        (bytes.len() == usize::from(width)).then(|| self.target.endian.read(&bytes))
+    }
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,119 @@
+//! Reads `.symtab` and `.dynsym` into symbols at code addresses.
+//!
+//! A Thumb function's value has bit 0 set, and a ppc64 ELFv1 function's value is the address of
+//! a descriptor in `.opd`. Neither is where the code is.
+
+use std::sync::Arc;
+
+use object::elf as consts;
+use unwind_isa::Cpu;
+use unwind_protocol::Address;
+
+use super::elf::{self, RawSymbol};
+use super::symbols::{Mapping, Symbol, SymbolKind, Symbols};
+use super::{Image, Section, relocate};
+
+pub(super) fn read(image: &Image) -> Symbols {
+    let mut symbols = Symbols::default();
+    for kind in [consts::SHT_SYMTAB, consts::SHT_DYNSYM] {
+        if let Some(table) = image.sections.iter().find(|section| section.kind == kind.0) {
+            read_table(image, table, &mut symbols);
+        }
+    }
+    symbols
+}
+
+/// Each symbol of a table, with the section that defines it.
+pub(super) fn with_sections<'a>(
+    image: &'a Image,
+    table: &'a Section,
+) -> impl Iterator<Item = (RawSymbol, Option<&'a Section>)> {
+    let is_extension = |s: &&Section| s.kind == consts::SHT_SYMTAB_SHNDX.0 && s.link == table.id.0;
+    let extension = image.sections.iter().find(is_extension).map(|section| image.data(section));
+    (0..).zip(elf::symbols(image.target, image.data(table).bytes())).map(move |(index, symbol)| {
+        let number = match symbol.section {
+            consts::SHN_XINDEX => extension
+                .and_then(|words| words.from(4 * index).get(..4))
+                .map(|word| image.target.endian.read(word) as usize),
+            consts::SymbolSection(0 | 0xff00..) => None,
+            consts::SymbolSection(number) => Some(usize::from(number)),
+        };
+        let home = match number {
+            Some(_) if image.is_headerless => image.section_at(Address(symbol.value)),
+            _ => number.and_then(|number| image.sections.get(number)),
+        };
+        (symbol, home)
+    })
+}
+
+fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) {
+    let Some(strings) = image.sections.get(table.link as usize) else { return };
+    let strings = image.data(strings);
+    let table_id = symbols.add_strings(Arc::clone(strings));
+    let has_descriptors = image.target.has_function_descriptors();
+    if let Some(descriptors) = image.section_named(".opd").filter(|_| has_descriptors) {
+        image.data(descriptors);
+    }
+    for (index, (raw, home)) in
+        with_sections(image, table).enumerate().filter(|(_, (raw, _))| raw.name != 0)
+    {
+        let Some((mut address, mut kind)) = classify(image, index, raw, home) else { continue };
+        if kind == SymbolKind::Label {
+            let name = strings.string(raw.name.into());
+            if let Some(mapping) = mapping(name) {
+                symbols.add_mapping(address, mapping);
+                continue;
+            } else if name.starts_with(b".L") {
+                continue;
+            }
+        }
+        if kind == SymbolKind::Function && has_descriptors && !image.is_code(address) {
+            match image.pointer_at(address) {
+                Some(code) => address = code,
+                None => kind = SymbolKind::Descriptor,
+            }
+        }
+        let thumb =
+            image.target.cpu == Cpu::Arm && kind == SymbolKind::Function && address.0 & 1 == 1;
+        symbols.add(Symbol {
+            address: Address(address.0 & !u64::from(thumb)),
+            size: raw.size,
+            kind,
+            thumb,
+            global: raw.binding != consts::STB_LOCAL,
+            strings: table_id,
+            name: raw.name,
+        });
+    }
+}
+
+fn classify(
+    image: &Image,
+    index: usize,
+    raw: RawSymbol,
+    home: Option<&Section>,
+) -> Option<(Address, SymbolKind)> {
+    let Some(home) = home else {
+        let is_external = image.is_relocatable() && raw.section != consts::SHN_ABS;
+        return is_external.then(|| (relocate::external_address(index), SymbolKind::External));
+    };
+    let kind = match raw.kind {
+        _ if !home.is_loaded() => return None,
+        consts::STT_FUNC | consts::STT_GNU_IFUNC => SymbolKind::Function,
+        consts::STT_NOTYPE if home.is_code() => SymbolKind::Label,
+        consts::STT_NOTYPE | consts::STT_OBJECT => SymbolKind::Data,
+        _ => return None,
+    };
+    let base = if image.is_relocatable() { home.address } else { Address(0) };
+    Some((base + raw.value, kind))
+}
+
+/// `$a`, `$t`, `$x` and `$d`, with any suffix, mark where a kind of code or data starts.
+fn mapping(name: &[u8]) -> Option<Mapping> {
+    match name {
+        [b'$', b'a'] | [b'$', b'a', b'.', ..] | [b'$', b'x', ..] => Some(Mapping::Code),
+        [b'$', b't'] | [b'$', b't', b'.', ..] => Some(Mapping::Thumb),
+        [b'$', b'd'] | [b'$', b'd', b'.', ..] => Some(Mapping::Data),
+        _ => None,
+    }
+}

@@ -1,0 +1,120 @@
+//! Where bytes come from. The core does no I/O of its own.
+
+use std::io;
+use std::sync::Arc;
+
+/// A file that can be read at any offset.
+pub trait Source: Send + Sync {
+    fn len(&self) -> u64;
+
+    /// Fills `buf`, or fails.
+    fn read_at(&self, offset: u64, buf: &mut [u8]) -> io::Result<()>;
+
+    fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Reads as much of the range as the file has.
+    fn read_up_to(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {
+        let len = len.min(self.len().saturating_sub(offset));
+        let mut bytes = zeroed(len)?;
+        if len > 0 {
+            self.read_at(offset, &mut bytes)?;
+        }
+        Ok(bytes)
+    }
+}
+
+/// The most bytes that one read, one section or one inflated file may take.
+pub const MAX_READ: u64 = if usize::BITS == 32 { 1 << 30 } else { 4 << 30 };
+
+fn zeroed(len: u64) -> io::Result<Vec<u8>> {
+    match usize::try_from(len) {
+        Ok(size) if len <= MAX_READ => Ok(vec![0; size]),
+        _ => Err(io::Error::other(format!(
+            "{len} bytes are more than the limit of {} GiB",
+            MAX_READ >> 30
+        ))),
+    }
+}
+
+impl Source for Vec<u8> {
+    fn len(&self) -> u64 {
+        self.as_slice().len() as u64
+    }
+
+    fn read_at(&self, offset: u64, buf: &mut [u8]) -> io::Result<()> {
+        let rest = usize::try_from(offset).ok().and_then(|offset| self.get(offset..));
+        let bytes = rest.and_then(|rest| rest.get(..buf.len()));
+        buf.copy_from_slice(bytes.ok_or(io::ErrorKind::UnexpectedEof)?);
+        Ok(())
+    }
+}
+
+/// A range of another source, such as a member of an archive.
+pub(crate) struct Window {
+    whole: Arc<dyn Source>,
+    start: u64,
+    len: u64,
+}
+
+impl Window {
+    /// Keeps as much of the range as `whole` has.
+    pub fn new(whole: Arc<dyn Source>, start: u64, len: u64) -> Self {
+        let len = len.min(whole.len().saturating_sub(start));
+        Self { whole, start, len }
+    }
+}
+
+impl Source for Window {
+    fn len(&self) -> u64 {
+        self.len
+    }
+
+    fn read_at(&self, offset: u64, buf: &mut [u8]) -> io::Result<()> {
+        if offset.saturating_add(buf.len() as u64) > self.len {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        self.whole.read_at(self.start + offset, buf)
+    }
+}
+
+/// A source as a stream, for the crates that want one.
+pub(crate) struct Stream<'a> {
+    source: &'a dyn Source,
+    position: u64,
+}
+
+impl<'a> Stream<'a> {
+    pub fn new(source: &'a dyn Source) -> Self {
+        Self { source, position: 0 }
+    }
+
+    pub fn buffered(source: &'a dyn Source) -> io::BufReader<Self> {
+        io::BufReader::with_capacity(1 << 20, Self::new(source))
+    }
+}
+
+impl io::Read for Stream<'_> {
+    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
+        let left = self.source.len().saturating_sub(self.position);
+        let count = usize::try_from(left).map_or(buf.len(), |left| left.min(buf.len()));
+        if count > 0 {
+            self.source.read_at(self.position, &mut buf[..count])?;
+        }
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl io::Seek for Stream<'_> {
+    fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            io::SeekFrom::Start(offset) => Some(offset),
+            io::SeekFrom::End(offset) => self.source.len().checked_add_signed(offset),
+            io::SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}
