@@ -124,7 +124,7 @@ fn a_bad_entry_is_reported_at_its_offset_and_costs_no_other() {
 
 #[test]
 fn a_stale_index_is_reported_and_a_sound_one_is_not() {
-    let warnings = |name| unwindx("info", &table_fixture(name), &[]).expect_status(0).stderr;
+    let warnings = |name: &str| unwindx("info", &table_fixture(name), &[]).expect_status(0).stderr;
     assert!(warnings("dwarf/stale-index.elf").contains(".eh_frame_hdr"));
     check_each(TARGETS, |target| {
         equal(warnings(&format!("targets/{}.so", target.key)).as_str(), "")

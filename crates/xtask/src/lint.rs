@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 
 use crate::shell::{Run, cargo, run_all};
-use crate::site::wasm_target_folder;
+use crate::site::{WASM_PACKAGES, wasm_target_folder};
 use crate::tools::{self, Toolbox, WASM_TARGET};
 
 /// Crates that read binaries or machine code. They belong in the worker.
@@ -41,7 +41,7 @@ fn wasm_clippy() -> Result<()> {
     let mut clippy = tools::wasm_compiler()?.command("cargo");
     clippy.env("CARGO_TARGET_DIR", wasm_target_folder());
     clippy.args(["clippy", "--all-targets", "--target", WASM_TARGET]);
-    for package in ["unwind-web", "unwind-worker", "unwind-asm-worker"] {
+    for package in WASM_PACKAGES {
         clippy.args(["--package", package]);
     }
     clippy.args(["--", "-D", "warnings"]).run()

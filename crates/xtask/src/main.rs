@@ -1,5 +1,7 @@
 //! Builds, serves, tests and measures the project: `cargo xtask --help`.
 
+mod bench;
+mod dist;
 mod lint;
 mod shell;
 mod site;
@@ -43,6 +45,10 @@ enum Task {
     },
     /// Run every formatter and linter, and check that the page holds no parser
     Lint,
+    /// Measure speed and memory beside readelf, gimli and framehop
+    Bench(bench::Options),
+    /// Make the release archive in target/dist/
+    Dist,
 }
 
 fn main() -> Result<()> {
@@ -53,5 +59,7 @@ fn main() -> Result<()> {
         Task::Test { live } => test::all(live),
         Task::Browser { profile, names } => test::browser(profile, &names),
         Task::Lint => lint::all(),
+        Task::Bench(options) => bench::run(options),
+        Task::Dist => dist::archive(),
     }
 }

@@ -25,6 +25,12 @@ pub fn cargo(arguments: &str) -> Command {
     command
 }
 
+/// Builds the optimised `unwindx` and returns its path.
+pub fn release_cli() -> Result<PathBuf> {
+    cargo("build --release --package unwindx").run()?;
+    Ok(target_folder().join("release/unwindx"))
+}
+
 pub fn say(message: &str) {
     eprintln!("xtask: {message}");
 }

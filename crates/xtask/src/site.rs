@@ -10,6 +10,7 @@ use crate::shell::{Run, repository, say, target_folder};
 use crate::tools;
 
 pub const FOLDER: &str = "dist";
+pub const WASM_PACKAGES: [&str; 3] = ["unwind-web", "unwind-worker", "unwind-asm-worker"];
 const USUAL_PORT: u16 = 8080;
 
 #[derive(Clone, Copy, clap::Args)]

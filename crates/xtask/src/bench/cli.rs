@@ -1,0 +1,21 @@
+//! `unwindx` on the large library.
+
+use anyhow::Result;
+
+use super::library::Library;
+use super::measure::cost;
+use super::report::{Goal, Report};
+use crate::shell::release_cli;
+
+pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
+    let unwindx = release_cli()?;
+    let table = cost(&[&unwindx, &"table", &library.path])?;
+    let at = cost(&[&unwindx, &"at", &library.path, &library.address])?;
+    for (job, cost, speedup) in [("`unwindx table`", table, 6.0), ("`unwindx at`", at, 20.0)] {
+        let ratio = library.readelf_milliseconds / cost.milliseconds;
+        report.note(job, cost.milliseconds, "ms");
+        report.judge(&format!("{job}: speed"), ratio, "× readelf's", Goal::AtLeast(speedup));
+        report.judge(&format!("{job}: memory"), cost.megabytes, "MB", library.memory_goal);
+    }
+    Ok(())
+}

@@ -1,0 +1,37 @@
+//! The page in Chromium, as `tests/browser/bench.js` measures it.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result};
+
+use super::library::Library;
+use super::report::{Goal, Report};
+use crate::shell::Run;
+use crate::site::{self, Profile};
+use crate::tools;
+
+const TWO_FRAMES: Goal = Goal::AtMost(2000.0 / 60.0);
+
+pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
+    site::build(Profile::RELEASE)?;
+    let mut node = tools::node()?.command("node");
+    node.arg("tests/browser/bench.js").arg(&library.path).arg(&library.address);
+    let output = node.env("CHROMIUM", tools::chromium()?).read()?;
+    let figures: HashMap<String, f64> = serde_json::from_str(&output)?;
+
+    let half_of_readelf = Goal::AtMost(library.readelf_milliseconds / 2.0);
+    let lines = [
+        ("open", "Page: from choosing the file to a chosen row", "ms", half_of_readelf),
+        ("move", "Page: moving the PC, 95th percentile", "ms", TWO_FRAMES),
+        ("edit", "Page: editing a stack word, 95th percentile", "ms", TWO_FRAMES),
+        ("type", "Page: typing in search, 95th percentile", "ms", TWO_FRAMES),
+        ("longTasks", "Page: main-thread tasks over 50 ms", "", Goal::AtMost(0.0)),
+        ("memory", "Page: the worker's memory", "MB", library.memory_goal),
+        ("download", "Page: download before the first example", "KB gzipped", Goal::AtMost(600.0)),
+    ];
+    for (key, job, unit, goal) in lines {
+        let value = figures.get(key).with_context(|| format!("bench.js gave no {key}"))?;
+        report.judge(job, *value, unit, goal);
+    }
+    Ok(())
+}

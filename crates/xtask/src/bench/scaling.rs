@@ -1,0 +1,57 @@
+//! How time and memory grow when the input grows tenfold.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::measure::cost;
+use super::report::{Goal, Report};
+use crate::shell::{Run, release_cli, target_folder};
+
+/// Ten times, with room for sorting and for the processor's caches.
+pub const IN_LINE: Goal = Goal::AtMost(15.0);
+const SMALL: usize = 50_000;
+const BODY: &str = "push %rbx\n.cfi_adjust_cfa_offset 8\n.cfi_rel_offset %rbx, 0\n\
+                    pop %rbx\n.cfi_adjust_cfa_offset -8\n.cfi_restore %rbx\n";
+
+pub fn measure(report: &mut Report) -> Result<()> {
+    let unwindx = release_cli()?;
+    let shapes: [(&str, fn(usize) -> String); 2] = [("FDEs", functions), ("rows in one FDE", rows)];
+    for (what, source) in shapes {
+        let (small, large) = (link(&source(SMALL), "small")?, link(&source(10 * SMALL), "large")?);
+        for command in ["table", "info"] {
+            let before = cost(&[&unwindx, &command, &small])?;
+            let after = cost(&[&unwindx, &command, &large])?;
+            let job = |of| format!("`unwindx {command}`, 10 × the {what}: {of}");
+            report.judge(&job("time"), after.milliseconds / before.milliseconds, "×", IN_LINE);
+            report.judge(&job("memory"), after.megabytes / before.megabytes, "×", IN_LINE);
+        }
+    }
+    Ok(())
+}
+
+fn function(index: usize, body: &str) -> String {
+    let name = format!("function_{index}");
+    format!(
+        ".type {name}, @function\n{name}: .cfi_startproc\n{body}ret\n.cfi_endproc\n.size {name}, . - {name}\n"
+    )
+}
+
+fn functions(count: usize) -> String {
+    (0..count).map(|index| function(index, BODY)).collect()
+}
+
+fn rows(count: usize) -> String {
+    function(0, &BODY.repeat(count / 2))
+}
+
+fn link(source: &str, name: &str) -> Result<PathBuf> {
+    let folder = target_folder().join("bench");
+    fs::create_dir_all(&folder)?;
+    fs::write(folder.join("input.s"), source)?;
+    let mut compiler = Command::new("cc");
+    compiler.args(["-shared", "-nostdlib", "input.s", "-o", name]).current_dir(&folder).run()?;
+    Ok(folder.join(name))
+}

@@ -1,0 +1,157 @@
+// Measures the built site for `cargo xtask bench`, and prints the figures as JSON.
+//
+//   node tests/browser/bench.js LIBRARY ADDRESS
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+
+import { launchChromium, watchedContext } from "./harness/launch.js";
+import { siteFolder } from "./harness/paths.js";
+import { serveSite } from "./harness/server.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const [library, address] = process.argv.slice(2);
+const VISITS = 5;
+const INPUTS = 60;
+/** Longer than any answer takes, so that an input's last change is seen. */
+const QUIET_MS = 250;
+
+/** @param {number[]} values @param {number} fraction */
+function percentile(values, fraction) {
+  return values.toSorted((a, b) => a - b)[Math.ceil(values.length * fraction) - 1];
+}
+
+/** Notes, in the page, each key press, each paint that follows a change, and each long task. @param {Page} page */
+function watch(page) {
+  return page.evaluateHandle(() => {
+    const seen = { pressed: 0, painted: 0, longTasks: 0 };
+    addEventListener("keydown", (event) => (seen.pressed = event.timeStamp), true);
+    // A message posted from an animation frame arrives once that frame has been painted.
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => (seen.painted = performance.now());
+    const everything = { subtree: true, childList: true, attributes: true, characterData: true };
+    new MutationObserver(() => requestAnimationFrame(() => port2.postMessage(0))).observe(document.body, everything);
+    new PerformanceObserver((list) => (seen.longTasks += list.getEntries().length)).observe({ type: "longtask" });
+    return seen;
+  });
+}
+
+/**
+ * The time from choosing the file to the paint of the row at `address`. A script in the page
+ * enters the address as soon as the file's name shows, so the driver's own delays do not count.
+ * @param {Page} page
+ */
+async function timeToRow(page) {
+  const name = library.slice(library.lastIndexOf("/") + 1);
+  const timer = await page.evaluateHandle(([name, address]) => {
+    const shown = (/** @type {() => unknown} */ condition) =>
+      new Promise((resolve) => {
+        const observer = new MutationObserver(() => condition() && (observer.disconnect(), resolve(0)));
+        observer.observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });
+      });
+    const run = async () => {
+      await new Promise((resolve) => addEventListener("change", resolve, { capture: true, once: true }));
+      const start = performance.now();
+      await shown(() => document.body.textContent?.includes(name));
+      const search = /** @type {HTMLInputElement} */ (document.querySelector("[data-testid=search]"));
+      search.value = address;
+      search.dispatchEvent(new InputEvent("input", { bubbles: true }));
+      search.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+      await shown(() => document.querySelector(`[data-testid=rule-row][data-pc="${address}"][aria-selected=true]`));
+      await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+      return performance.now() - start;
+    };
+    return { elapsed: run() };
+  }, [name, address]);
+  await page.getByTestId("open-file").setInputFiles(library);
+  return timer.evaluate((timer) => timer.elapsed);
+}
+
+/**
+ * The 95th percentile of the time from a key press to the paint of the last change it causes.
+ * @param {Page} page
+ * @param {Awaited<ReturnType<typeof watch>>} seen
+ * @param {(index: number) => Promise<void>} input
+ */
+async function latency(page, seen, input) {
+  const times = [];
+  for (let index = 0; index < INPUTS; index++) {
+    await input(index);
+    await page.waitForTimeout(QUIET_MS);
+    const time = await seen.evaluate(({ pressed, painted }) => painted - pressed);
+    if (time > 0) times.push(time);
+  }
+  assert(times.length > INPUTS / 2, "most key presses changed nothing on the page");
+  return percentile(times, 0.95);
+}
+
+/** @param {Page} page @param {Awaited<ReturnType<typeof watch>>} seen */
+async function interactions(page, seen) {
+  await page.getByTestId("timeline").focus();
+  const move = await latency(page, seen, (index) => page.keyboard.press(index % 20 < 10 ? "ArrowRight" : "ArrowLeft"));
+  const edit = await latency(page, seen, async (index) => {
+    await page.getByTestId("stack-word").first().fill(`0x${1000 + index}`);
+    await page.keyboard.press("Enter");
+  });
+  await page.getByTestId("search").fill("");
+  const keys = [..."getelement", ...Array(10).fill("Backspace")];
+  const type = await latency(page, seen, (index) => page.keyboard.press(keys[index % keys.length]));
+  return { move, edit, type };
+}
+
+/** Wasm memory never shrinks, so its size is its peak. @param {Page} page */
+async function workerMegabytes(page) {
+  const [worker] = page.workers();
+  return Number(await worker.evaluate("wasm_bindgen().then((wasm) => wasm.memory.buffer.byteLength)")) / 1e6;
+}
+
+/** @param {Set<string>} names */
+function gzippedKilobytes(names) {
+  const size = (/** @type {string} */ name) => gzipSync(readFileSync(join(siteFolder, name || "index.html")), { level: 9 }).length;
+  return [...names].reduce((sum, name) => sum + size(name), 0) / 1e3;
+}
+
+const server = await serveSite();
+const browser = await launchChromium();
+/** @type {string[]} */
+const faults = [];
+
+async function firstVisit() {
+  const context = await watchedContext(browser, server.url, faults, { serviceWorkers: "block" });
+  /** @type {Set<string>} */
+  const requested = new Set();
+  context.on("request", (request) => requested.add(request.url().slice(server.url.length)));
+  const page = await context.newPage();
+  await page.goto(server.url);
+  await page.getByTestId("rule-row").first().waitFor();
+  const download = gzippedKilobytes(requested);
+  await page.waitForTimeout(1000);
+  return { page, download, seen: await watch(page) };
+}
+
+try {
+  const opens = [];
+  for (let visit = 0; visit < VISITS; visit++) {
+    const { page } = await firstVisit();
+    opens.push(await timeToRow(page));
+    await page.context().close();
+  }
+  const { page, download, seen } = await firstVisit();
+  await timeToRow(page);
+  await page.waitForTimeout(1000);
+  const figures = {
+    open: percentile(opens, 0.5),
+    ...(await interactions(page, seen)),
+    longTasks: await seen.evaluate(({ longTasks }) => longTasks),
+    memory: await workerMegabytes(page),
+    download,
+  };
+  assert.deepEqual(faults, []);
+  console.log(JSON.stringify(figures));
+} finally {
+  await browser.close();
+  server.close();
+}
