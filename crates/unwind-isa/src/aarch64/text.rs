@@ -68,7 +68,7 @@ fn reference(code: &Code, word: u64) -> Option<Reference> {
     Some(match word >> 24 {
         0x10 | 0x30 | 0x50 | 0x70 => Reference::Address(code.relative(distance)),
         0x90 | 0xb0 | 0xd0 | 0xf0 => {
-            Reference::Address(Address(code.relative(distance << 12).0 & !0xfff))
+            Reference::Page(Address(code.relative(distance << 12).0 & !0xfff))
         }
         0x18 | 0x1c | 0x98 => literal(4),
         0x58 | 0x5c => literal(8),

@@ -52,6 +52,9 @@ pub(crate) fn step(code: &Code) -> Option<Step> {
 }
 
 pub(crate) fn spell(code: &Code) -> Option<String> {
+    if code.bytes.starts_with(&[0, 0]) {
+        return Some("unimp".to_owned());
+    }
     let instruction = disc_v::decode_bytes(Isa::Rv64, code.address.0, code.bytes)?;
     (!instruction.is_illegal()).then(|| instruction.to_string())
 }

@@ -43,6 +43,11 @@ impl State {
     pub fn is_thumb(self) -> bool {
         self.thumb
     }
+
+    /// Whether the instruction before is a RISC-V `auipc`, whose address this one may complete.
+    pub fn follows_auipc(self) -> bool {
+        self.upper.is_some()
+    }
 }
 
 /// Where control goes after an instruction. An indirect transfer has no destination.
@@ -79,6 +84,8 @@ impl Flow {
 pub enum Reference {
     /// An address that is computed, read or written.
     Address(Address),
+    /// The 4 KiB page that `adrp` gives. A later instruction adds the rest.
+    Page(Address),
     /// A constant of this many bytes, kept among the instructions.
     Literal(Address, u8),
     /// Thumb's `tbb` or `tbh` table, with entries of this many bytes.
@@ -88,7 +95,8 @@ pub enum Reference {
 impl Reference {
     pub fn address(self) -> Address {
         match self {
-            Self::Address(at) | Self::Literal(at, _) | Self::BranchTable(at, _) => at,
+            Self::Address(at) | Self::Page(at) => at,
+            Self::Literal(at, _) | Self::BranchTable(at, _) => at,
         }
     }
 }
@@ -152,6 +160,29 @@ pub fn decode(
             Instruction { step, text, decoded: true }
         }
         None => Instruction { step, text: raw_bytes(&bytes[..step.length]), decoded: false },
+    })
+}
+
+/// Every place in `bytes` that would be a direct call if an instruction started there, with its
+/// destination. Much quicker than decoding in order, but some of the places are inside others.
+pub fn possible_calls(
+    target: Target,
+    start: Address,
+    bytes: &[u8],
+    state: State,
+) -> impl Iterator<Item = (Address, Address)> {
+    const X86_CALL: u8 = 0xe8;
+    let is_x86 = matches!(target.cpu, Cpu::X86_64 | Cpu::I386);
+    let unit = alignment(target, state);
+    let offsets = ((start.0.wrapping_neg() % unit) as usize..bytes.len()).step_by(unit as usize);
+    offsets.filter(move |&at| !is_x86 || bytes[at] == X86_CALL).filter_map(move |mut at| {
+        let mut found = step(target, start + at as u64, &bytes[at..], state)?;
+        if found.next.follows_auipc() {
+            at += found.length;
+            found = step(target, start + at as u64, &bytes[at..], found.next)?;
+        }
+        let Flow::Call(destination) = found.flow else { return None };
+        Some((start + at as u64, destination?))
     })
 }
 

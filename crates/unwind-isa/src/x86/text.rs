@@ -53,6 +53,10 @@ fn format(formatter: &mut dyn Formatter, instruction: &Instruction) -> String {
     formatter.format_mnemonic(instruction, &mut line);
     line.push('\t');
     formatter.format_all_operands(instruction, &mut line);
+    // iced's Intel syntax spells out the `st` that every x87 load and store implies.
+    if line.starts_with('f') && line.contains('[') {
+        line = line.replace("\tst, ", "\t").replace("], st", "]");
+    }
     line
 }
 

@@ -1,0 +1,95 @@
+//! Decodes what objdump has listed, and counts the differences.
+
+use unwind_isa::text::{self, Flow, Instruction, LONGEST_INSTRUCTION, State, Syntax};
+use unwind_isa::{Cpu, Target};
+use unwind_protocol::Style;
+
+use crate::objdump::{Line, normalize};
+
+#[derive(Default)]
+pub struct Comparison {
+    /// The instructions that objdump decodes.
+    pub total: usize,
+    pub wrong_length: Vec<String>,
+    pub wrong_flow: Vec<String>,
+    pub undecoded: Vec<String>,
+    pub other_text: Vec<String>,
+}
+
+impl Comparison {
+    pub fn new(target: Target, lines: &[Line], syntax: Syntax) -> Self {
+        let mut comparison = Self::default();
+        let mut state = State::default();
+        for (index, line) in lines.iter().enumerate() {
+            if line.is_thumb != state.is_thumb() {
+                state = if line.is_thumb { State::thumb() } else { State::default() };
+            }
+            // The decoder gets what follows too, so that it has to find the end for itself.
+            let rest = lines[index..].iter().flat_map(|line| line.bytes.iter().copied());
+            let bytes: Vec<_> = rest.take(LONGEST_INSTRUCTION).collect();
+            let ours = text::decode(target, line.address, &bytes, state, syntax).expect("bytes");
+            state = ours.step.next;
+            if !line.is_data() {
+                comparison.add(target, line, &ours);
+            }
+        }
+        comparison
+    }
+
+    fn add(&mut self, target: Target, line: &Line, ours: &Instruction) {
+        self.total += 1;
+        let list = if ours.step.length != line.bytes.len() {
+            &mut self.wrong_length
+        } else if !ours.decoded {
+            &mut self.undecoded
+        } else if !flow_fits(target.cpu, &line.text, ours) {
+            &mut self.wrong_flow
+        } else if !reads_alike(target, &ours.text.to_string(), &line.text) {
+            &mut self.other_text
+        } else {
+            return;
+        };
+        list.push(format!(
+            "{} {:02x?}: `{}`, ours `{}`",
+            line.address, line.bytes, line.text, ours.text
+        ));
+    }
+
+    pub fn percent_without(&self, faults: &[String]) -> f64 {
+        100.0 - 100.0 * faults.len() as f64 / self.total as f64
+    }
+}
+
+fn reads_alike(target: Target, ours: &str, theirs: &str) -> bool {
+    ours == theirs || normalize(target, ours) == normalize(target, theirs)
+}
+
+/// Whether the flow is what objdump's text implies, where that is plain from the mnemonic.
+fn flow_fits(cpu: Cpu, text: &str, ours: &Instruction) -> bool {
+    let [calls, jumps, returns]: [&[&str]; 3] = match cpu {
+        Cpu::X86_64 | Cpu::I386 => [&["call"], &["jmp"], &["ret"]],
+        Cpu::Aarch64 => [&["bl", "blr", "blraa"], &["b", "br"], &["ret", "retaa"]],
+        Cpu::Arm => [&["bl", "blx"], &["b", "b.n", "b.w", "tbb"], &["bx lr"]],
+        Cpu::Ppc64 => [&["bl", "bctrl"], &["b", "bctr"], &["blr"]],
+        Cpu::Riscv64 => [&["jal", "jalr"], &["j"], &["ret"]],
+        _ => [&["brasl", "bras"], &["j", "jg"], &["br %r14"]],
+    };
+    let mnemonic = text.split(' ').next().unwrap_or_default();
+    let is_among = |names: &[&str]| names.contains(&mnemonic) || names.contains(&text);
+    let flow = ours.step.flow;
+    let is_linked = |to| ours.text.0.iter().any(|token| token.style == Style::Link(to));
+    let shows_destination = mnemonic.ends_with('r') || flow.destination().is_none_or(is_linked);
+    shows_destination
+        && match flow {
+            Flow::Call(_) => !is_among(jumps) && !is_among(returns),
+            Flow::Jump(_) => !is_among(calls) && !is_among(returns),
+            Flow::Return => !is_among(calls) && !is_among(jumps),
+            Flow::Next | Flow::Branch(_) => ![calls, jumps, returns].into_iter().any(is_among),
+        }
+}
+
+/// The first few of a list of faults, for a failure's message.
+pub fn sample(faults: &[String]) -> String {
+    let spread = faults.iter().step_by(faults.len() / 12 + 1);
+    spread.fold(format!("{} in all", faults.len()), |list, fault| format!("{list}\n  {fault}"))
+}

@@ -1,0 +1,104 @@
+//! The instructions that matter to unwinding, against objdump's recorded listing of them.
+
+use unwind_isa::text::{self, Flow, State, Syntax};
+use unwind_protocol::{Address, Register, Style, TargetName};
+use unwind_test_support::fixture_text;
+
+use crate::compare::{Comparison, sample};
+use crate::{objdump, target};
+
+#[test]
+fn frame_instructions_read_as_in_objdump() {
+    let usual = TargetName::ALL.map(|name| (name.key(), "", Syntax::Intel));
+    let att = ["x86_64", "i386"].map(|key| (key, "-att", Syntax::Att));
+    for (key, suffix, syntax) in usual.into_iter().chain(att) {
+        let recorded = fixture_text(format!("code/{key}{suffix}.objdump"));
+        let lines = objdump::parse(target(key), &recorded);
+        let found = Comparison::new(target(key), &lines, syntax);
+        assert!(found.total > 15, "{key}");
+        let faults = [found.wrong_length, found.wrong_flow, found.undecoded, found.other_text];
+        assert!(faults.iter().all(Vec::is_empty), "{key}{suffix}: {}", sample(&faults.concat()));
+    }
+}
+
+/// The flow of each instruction in `bytes`, which are at 0x1000.
+fn flows(key: &str, mut state: State, bytes: &[u8]) -> Vec<Flow> {
+    let mut flows = Vec::new();
+    let mut at = 0;
+    while let Some(step) = text::step(target(key), Address(0x1000 + at as u64), &bytes[at..], state)
+    {
+        flows.push(step.flow);
+        (at, state) = (at + step.length, step.next);
+    }
+    flows
+}
+
+#[test]
+fn flow_depends_on_conditions_and_registers() {
+    use Flow::{Branch, Call, Jump, Next, Return};
+    let cases: &[(&str, &str, &[u8], &[Flow])] = &[
+        ("syscall is no call", "x86_64", &[0x0f, 0x05], &[Next]),
+        ("jne", "i386", &[0x75, 0x02], &[Branch(Some(Address(0x1004)))]),
+        ("bxeq lr", "arm", &[0x1e, 0xff, 0x2f, 0x01], &[Branch(None)]),
+        ("pop {r4, pc}", "arm", &[0x10, 0x80, 0xbd, 0xe8], &[Return]),
+        ("add pc, pc, r0, lsl #2", "arm", &[0x00, 0xf1, 0x8f, 0xe0], &[Jump(None)]),
+        ("beqlr", "ppc64", &[0x4d, 0x82, 0x00, 0x20], &[Branch(None)]),
+        ("basr %r13,%r0 only reads the PC", "s390x", &[0x0d, 0xd0], &[Next]),
+        ("basr %r14,%r1", "s390x", &[0x0d, 0xe1], &[Call(None)]),
+        ("nopr %r7", "s390x", &[0x07, 0x07], &[Next]),
+        (
+            "auipc ra,0x1; jalr -8(ra)",
+            "riscv64",
+            &[0x97, 0x10, 0x00, 0x00, 0xe7, 0x80, 0x80, 0xff],
+            &[Next, Call(Some(Address(0x1ff8)))],
+        ),
+    ];
+    for &(name, key, bytes, expected) in cases {
+        assert_eq!(flows(key, State::default(), bytes), expected, "{name}");
+    }
+    let it_eq_then_two_pops = [0x08, 0xbf, 0x10, 0xbd, 0x10, 0xbd];
+    assert_eq!(flows("arm", State::thumb(), &it_eq_then_two_pops), [Next, Branch(None), Return]);
+}
+
+#[test]
+fn registers_carry_their_dwarf_numbers() {
+    let cases: &[(&str, &[u8], &[u16])] = &[
+        ("x86_64", &[0x44, 0x89, 0x65, 0xec], &[6, 12]), // mov [rbp-0x14], r12d
+        ("aarch64", &[0xe8, 0x27, 0x01, 0x6d], &[72, 73, 31]), // stp d8, d9, [sp, #16]
+        ("arm", &[0x08, 0x8b, 0x2d, 0xed], &[264, 267]), // vpush {d8-d11}
+        ("ppc64", &[0xdb, 0xe1, 0xff, 0xf8], &[63, 1]),  // stfd f31,-8(r1)
+        ("riscv64", &[0x06, 0xe4], &[1, 2]),             // sd ra,8(sp)
+        ("s390x", &[0xeb, 0x6f, 0xf0, 0x30, 0x00, 0x24], &[6, 15, 15]), // stmg %r6,%r15,48(%r15)
+    ];
+    for &(key, bytes, expected) in cases {
+        let decoded = text::decode(target(key), Address(0), bytes, State::default(), Syntax::Intel);
+        let tokens = decoded.unwrap().text.0;
+        let registers = tokens.iter().filter_map(|token| match token.style {
+            Style::Register(Register(number)) => Some(number),
+            _ => None,
+        });
+        assert_eq!(registers.collect::<Vec<_>>(), expected, "{key}");
+    }
+}
+
+#[test]
+fn what_cannot_be_decoded_shows_as_bytes() {
+    let cases: &[(&str, &str, u64, &[u8], &str)] = &[
+        ("invalid in 64-bit mode", "x86_64", 0, &[0x06, 0xc3], ".byte 0x06"),
+        ("cut short", "aarch64", 0, &[0xc0, 0x03], ".byte 0xc0, 0x03"),
+        ("misaligned", "ppc64", 3, &[0x00, 0x4e, 0x80, 0x00, 0x20], ".byte 0x00"),
+        (
+            "length from the top bits",
+            "s390x",
+            0,
+            &[0x52, 1, 2, 3, 4],
+            ".byte 0x52, 0x01, 0x02, 0x03",
+        ),
+    ];
+    for &(name, key, address, bytes, expected) in cases {
+        let found =
+            text::decode(target(key), Address(address), bytes, State::default(), Syntax::Att);
+        let found = found.unwrap();
+        assert_eq!((found.text.to_string().as_str(), found.decoded), (expected, false), "{name}");
+    }
+}
