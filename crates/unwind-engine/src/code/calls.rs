@@ -1,0 +1,119 @@
+//! A bounded search for the direct calls of a function.
+//!
+//! Code is read in blocks, nearest first. Bytes that look like a call may be part of another
+//! instruction, or data, so each find counts only once its function has been listed from the start.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use unwind_core::{Image, SymbolKind};
+use unwind_isa::Cpu;
+use unwind_isa::text::{self, Flow, LONGEST_INSTRUCTION, State};
+use unwind_protocol::Address;
+
+use super::Listing;
+
+const BLOCK_BYTES: u64 = 256 << 10;
+/// How much code is searched.
+const MAX_SEARCHED: u64 = 16 << 20;
+/// How many functions are listed to confirm finds.
+const MAX_CALLERS: usize = 64;
+/// The two instructions that set up the TOC, which ppc64 callers in the same file skip.
+const PPC64_LOCAL_ENTRY: u64 = 8;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CallSite {
+    pub call: Address,
+    /// Without a Thumb bit.
+    pub return_address: Address,
+    pub caller: Range<Address>,
+}
+
+/// Up to `limit` calls of the function that starts at `function`, made directly or through the PLT.
+///
+/// `function_around` gives the extent of the function at an address. Calls outside any are left out.
+pub fn call_sites(
+    image: &Image,
+    function: Address,
+    limit: usize,
+    function_around: &dyn Fn(Address) -> Option<Range<Address>>,
+) -> Vec<CallSite> {
+    let entries = entry_points(image, function);
+    let finds = blocks(image, function).into_iter().flat_map(|block| {
+        let mut finds = possible_calls(image, block, &entries);
+        finds.sort_by_key(|at| at.0.abs_diff(function.0));
+        finds
+    });
+    let mut seen = BTreeSet::new();
+    let is_new = |caller: &Range<Address>| seen.insert(caller.start);
+    let callers = finds.filter_map(function_around).filter(is_new).take(MAX_CALLERS);
+    callers.flat_map(|caller| calls_in(image, caller, &entries)).take(limit).collect()
+}
+
+/// The addresses that a call of the function can have as its destination.
+fn entry_points(image: &Image, function: Address) -> Vec<Address> {
+    let symbols = &image.symbols;
+    let mut entries = vec![function];
+    let local_entry = function + PPC64_LOCAL_ENTRY;
+    let is_elf_v2 = image.target.cpu == Cpu::Ppc64 && !image.target.has_function_descriptors();
+    if is_elf_v2 && symbols.at(local_entry).is_empty() {
+        entries.push(local_entry);
+    }
+    let exported = symbols.at(function).iter().filter(|symbol| symbol.global);
+    let stub_names: Vec<_> =
+        exported.map(|symbol| format!("{}@plt", symbols.name(symbol))).collect();
+    let stubs = symbols.all().iter().filter(|symbol| symbol.kind == SymbolKind::Plt);
+    let own = stubs.filter(|stub| stub_names.iter().any(|name| *name == symbols.name(stub)));
+    entries.extend(own.map(|stub| stub.address));
+    entries
+}
+
+/// The code to search, nearest first.
+fn blocks(image: &Image, near: Address) -> Vec<Range<Address>> {
+    let mut blocks = Vec::new();
+    for section in image.sections().iter().filter(|it| it.is_code() && it.has_bytes()) {
+        let centre = near.clamp(section.address, section.end());
+        let from = centre.0.saturating_sub(MAX_SEARCHED).max(section.address.0);
+        let to = centre.saturating_add(MAX_SEARCHED).min(section.end());
+        let starts = (from..to.0).step_by(BLOCK_BYTES as usize).map(Address);
+        blocks.extend(starts.map(|start| start..start.saturating_add(BLOCK_BYTES).min(to)));
+    }
+    blocks.sort_by_key(|block| near.clamp(block.start, block.end).0.abs_diff(near.0));
+    let mut searched = 0;
+    let within_bound = |block: &Range<Address>| {
+        searched += block.end - block.start;
+        searched <= MAX_SEARCHED
+    };
+    blocks.into_iter().take_while(within_bound).collect()
+}
+
+fn possible_calls(image: &Image, block: Range<Address>, entries: &[Address]) -> Vec<Address> {
+    let length = block.end - block.start + LONGEST_INSTRUCTION as u64;
+    let bytes = image.read(block.start, length).unwrap_or_default();
+    let thumb = (image.target.cpu == Cpu::Arm).then(State::thumb);
+    let states = [State::default()].into_iter().chain(thumb);
+    let calls =
+        states.flat_map(|state| text::possible_calls(image.target, block.start, &bytes, state));
+    let mut finds: Vec<_> =
+        calls.filter(|(_, to)| entries.contains(to)).map(|(at, _)| at).collect();
+    // A relocation names the function, or its section with an addend that is a few bytes off.
+    let relocations = image.relocations_in(block).into_iter().filter(|relocation| {
+        let Some(value) = relocation.value else { return false };
+        let to = value + relocation.addend.unwrap_or(0) as u64;
+        let is_in_instruction = relocation.addend.is_none() && relocation.symbol.is_empty();
+        to.0.abs_diff(entries[0].0) <= 8 || is_in_instruction && image.is_code(value)
+    });
+    finds.extend(relocations.map(|relocation| relocation.at));
+    finds
+}
+
+fn calls_in(image: &Image, caller: Range<Address>, entries: &[Address]) -> Vec<CallSite> {
+    let Ok(listing) = Listing::new(image, caller.clone(), []) else { return Vec::new() };
+    let is_call = |&index: &usize| matches!(listing.flow(image, index), Some(Flow::Call(Some(to))) if entries.contains(&to));
+    let site = |index| CallSite {
+        call: listing.address(index),
+        return_address: listing.address(index + 1),
+        caller: caller.clone(),
+    };
+    (0..listing.len()).filter(is_call).map(site).collect()
+}
