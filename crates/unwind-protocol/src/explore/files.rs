@@ -1,0 +1,93 @@
+//! What a set of files turned out to hold.
+
+use serde::{Deserialize, Serialize};
+
+use crate::message::{FileId, Problem, ProgramId};
+use crate::scenario::Scenario;
+use crate::{Format, Register, TargetName};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Catalog {
+    /// Every usable file, in the order given.
+    pub files: Vec<FileItem>,
+    /// The programs in them. An archive gives one for each member.
+    pub programs: Vec<ProgramItem>,
+    /// Why a file is of no use, or of less than it should be.
+    pub problems: Vec<(FileId, Problem)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileItem {
+    pub id: FileId,
+    pub name: String,
+    pub kind: FileKind,
+    /// The stack that it holds.
+    pub scenario: Option<Scenario>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FileKind {
+    Program,
+    Archive,
+    /// The debug file of one of the programs.
+    Debug,
+    Link,
+    Core,
+    /// A scenario file or a debugger's output.
+    Stack,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProgramItem {
+    pub id: ProgramId,
+    pub name: String,
+}
+
+/// What every view needs to know about the program on show.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProgramView {
+    pub id: ProgramId,
+    pub name: String,
+    /// `None` for a machine whose ABI is not known.
+    pub target: Option<TargetName>,
+    pub target_title: String,
+    pub formats: Vec<Format>,
+    pub build_id: Option<Vec<u8>>,
+    /// Only some of the file is here, as it came from a link.
+    pub sparse: bool,
+    pub palette: Palette,
+    pub problems: Vec<Problem>,
+}
+
+/// Gives each register one colour in every panel.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Palette {
+    pub stack_pointer: Option<Register>,
+    pub return_address: Option<Register>,
+    /// The registers that functions save, the frame pointer first.
+    pub saved: Vec<Register>,
+}
+
+/// What a register's colour is chosen by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hue {
+    Cfa,
+    ReturnAddress,
+    /// Less than [`Palette::HUES`].
+    Numbered(usize),
+}
+
+impl Palette {
+    pub const HUES: usize = 7;
+
+    pub fn hue(&self, register: Register) -> Hue {
+        if self.stack_pointer == Some(register) {
+            return Hue::Cfa;
+        }
+        if self.return_address == Some(register) {
+            return Hue::ReturnAddress;
+        }
+        let position = self.saved.iter().position(|&saved| saved == register);
+        Hue::Numbered(position.unwrap_or(usize::from(register.0)) % Self::HUES)
+    }
+}

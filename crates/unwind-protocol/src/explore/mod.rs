@@ -1,0 +1,98 @@
+//! The views of a file and of one function.
+
+mod bytes;
+mod files;
+mod function;
+mod overview;
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+pub use bytes::*;
+pub use files::*;
+pub use function::*;
+pub use overview::*;
+
+use crate::message::{FileId, ProgramId, queries};
+use crate::{Address, Format};
+
+queries! {
+    Explore:
+    /// Says what each file is, and pairs debug files with their programs.
+    Identify { files: Vec<FileId> } -> Catalog;
+    Describe { program: ProgramId } -> ProgramView;
+    /// Each `round` counts some more functions, until the overview is complete.
+    Summarise { program: ProgramId, round: u32 } -> Overview;
+    /// A stretch of the function list. `around` asks where that address stands in it, and
+    /// `entry` chooses among functions that overlap there.
+    ListFunctions {
+        program: ProgramId,
+        filter: Option<Filter>,
+        search: String,
+        range: Range<u32>,
+        around: Option<Address>,
+        entry: Option<EntryId>
+    } -> FunctionPage;
+    /// The address that a name, `name+offset` or number stands for.
+    Find { program: ProgramId, text: String } -> Address;
+    /// What covers the selected PC, and what its rules say there.
+    Locate { program: ProgramId, selection: Selection } -> PointView;
+    ShowFunction { subject: Subject, layout: Layout } -> FunctionView;
+    ListLines { subject: Subject, layout: Layout, range: Range<u32> } -> LinePage;
+    /// A stretch of fields. Without `first`, the one that sets the rules for `around`.
+    ListFields { subject: Subject, part: Part, first: Option<u32>, around: Address } -> FieldPage;
+    /// The state after `step + 1` opcodes, counting the CIE's.
+    StepOpcodes { subject: Subject, step: u32 } -> OpcodeStep;
+    ShowDirectives { subject: Subject } -> String;
+    ListSearchTable { program: ProgramId, range: Range<u32> } -> SearchTablePage;
+    ListTerms {} -> Vec<Term>;
+}
+
+/// The place in a program that the user is looking at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Selection {
+    pub pc: Address,
+    /// The table to use wherever it covers the PC. Elsewhere, the first that does.
+    pub format: Option<Format>,
+    /// Picks one entry where several overlap, or one that is empty.
+    pub entry: Option<EntryId>,
+}
+
+impl From<Address> for Selection {
+    fn from(pc: Address) -> Self {
+        Self { pc, format: None, entry: None }
+    }
+}
+
+/// One entry of one table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct EntryId {
+    pub format: Format,
+    pub index: u32,
+}
+
+/// The code on show: what one entry covers, or a function that has none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Subject {
+    pub program: ProgramId,
+    pub entry: Option<EntryId>,
+    pub start: Address,
+    pub end: Address,
+}
+
+impl Subject {
+    pub fn contains(&self, pc: Address) -> bool {
+        pc == self.start || (self.start..self.end).contains(&pc)
+    }
+}
+
+/// A word of the glossary.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Term {
+    /// What `Style::Term` holds. Several keys may share an explanation.
+    pub keys: Vec<String>,
+    pub title: String,
+    pub topic: String,
+    pub explanation: String,
+}

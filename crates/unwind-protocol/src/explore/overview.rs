@@ -1,0 +1,169 @@
+//! The summary of a whole program, and its list of functions.
+
+use serde::{Deserialize, Serialize};
+
+use super::EntryId;
+use crate::message::{Problem, ProgramId};
+use crate::{Address, Format, Text};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Overview {
+    pub program: ProgramId,
+    /// Labelled facts about the file: its kind, target and build id.
+    pub facts: Vec<(String, String)>,
+    pub tables: Vec<TableSummary>,
+    pub map: CoverageMap,
+    pub functions: u32,
+    /// How many of them the counts and the numbers of rows take in so far.
+    pub counted: u32,
+    /// How many functions pass each filter that any passes.
+    pub counts: Vec<Count>,
+    pub search_table: Option<SearchTableSummary>,
+    pub notes: Vec<Text>,
+    pub problems: Vec<Problem>,
+}
+
+impl Overview {
+    pub fn is_complete(&self) -> bool {
+        self.counted == self.functions
+    }
+}
+
+/// A count with commas between its thousands.
+pub fn grouped(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TableSummary {
+    pub format: Format,
+    /// The version or layout, where the format has several.
+    pub detail: String,
+    /// Bytes, after decompression.
+    pub size: u64,
+    pub entries: u32,
+    pub rows: u64,
+    /// Bytes of code that its entries cover.
+    pub covered: u64,
+}
+
+/// The code sections laid end to end and cut into cells of equal size.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CoverageMap {
+    pub code_size: u64,
+    /// Where each cell starts.
+    pub cells: Vec<Address>,
+    /// Each section's name, and its first cell.
+    pub sections: Vec<(String, u32)>,
+    /// For each table, the percentage of each cell that it covers.
+    pub lanes: Vec<(Format, Vec<u8>)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Count {
+    pub filter: Filter,
+    pub functions: u32,
+}
+
+/// A property that a function can have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Filter {
+    CoveredBy(Format),
+    NoUnwindData,
+    Damaged,
+    CannotUnwind,
+    /// The CFA is always the stack pointer plus a constant.
+    CfaStackPointer,
+    CfaFramePointer,
+    CfaOtherRegister,
+    CfaExpression,
+    RegisterExpression,
+    SignalFrame,
+    SignedReturnAddress,
+    Outermost,
+    HasLsda,
+}
+
+impl Filter {
+    /// The name in JSON.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::CoveredBy(format) => format.key(),
+            Self::NoUnwindData => "no_unwind_data",
+            Self::Damaged => "damaged",
+            Self::CannotUnwind => "cannot_unwind",
+            Self::CfaStackPointer => "cfa_stack_pointer",
+            Self::CfaFramePointer => "cfa_frame_pointer",
+            Self::CfaOtherRegister => "cfa_other_register",
+            Self::CfaExpression => "cfa_expression",
+            Self::RegisterExpression => "register_expression",
+            Self::SignalFrame => "signal_frame",
+            Self::SignedReturnAddress => "signed_return_address",
+            Self::Outermost => "outermost",
+            Self::HasLsda => "lsda",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::CoveredBy(format) => format.section_name(),
+            Self::NoUnwindData => "No unwind data",
+            Self::Damaged => "Damaged entry",
+            Self::CannotUnwind => "Marked as cannot unwind",
+            Self::CfaStackPointer => "CFA from the stack pointer alone",
+            Self::CfaFramePointer => "CFA from the frame pointer",
+            Self::CfaOtherRegister => "CFA from another register",
+            Self::CfaExpression => "CFA from an expression",
+            Self::RegisterExpression => "A register from an expression",
+            Self::SignalFrame => "Signal frame",
+            Self::SignedReturnAddress => "Signed return address",
+            Self::Outermost => "Outermost frame",
+            Self::HasLsda => "Exception table (LSDA)",
+        }
+    }
+
+    /// Whether a backtrace is likely to stop at such a function.
+    pub fn is_trouble(self) -> bool {
+        matches!(self, Self::NoUnwindData | Self::Damaged | Self::CannotUnwind)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FunctionPage {
+    /// How many functions pass the filter and the search.
+    pub total: u32,
+    pub first: u32,
+    pub items: Vec<FunctionItem>,
+    /// The position of the function that holds the address asked about.
+    pub around: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FunctionItem {
+    pub name: String,
+    pub start: Address,
+    pub end: Address,
+    pub entry: Option<EntryId>,
+    /// Its number of rows, or why it has none.
+    pub remark: String,
+    pub trouble: bool,
+}
+
+/// `.eh_frame_hdr`, the sorted table by which a running program finds an FDE.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SearchTableSummary {
+    pub size: u64,
+    pub entries: u32,
+    pub fields: Vec<super::FieldView>,
+    /// Where an unwinder that trusts it would miss an FDE or pick the wrong one.
+    pub faults: Vec<Text>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SearchTablePage {
+    pub first: u32,
+    pub items: Vec<Text>,
+}

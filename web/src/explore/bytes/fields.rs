@@ -1,0 +1,156 @@
+//! One record's fields, as a strip of bytes or in full.
+
+use unwind_protocol::explore::{FieldPage, FieldView, ListFields, Part};
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement};
+use yew::prelude::*;
+
+use super::BytesPanelProps;
+use crate::explore::pointer::Pointer;
+use crate::ui::Ink;
+use crate::ui::use_ink;
+use crate::worker::use_query;
+
+/// A longer field, such as padding, is cut short in the strip.
+const STRIP_BYTES: usize = 12;
+
+#[derive(Properties, PartialEq)]
+pub struct RecordProps {
+    pub panel: BytesPanelProps,
+    pub part: Part,
+    pub title: String,
+    pub in_full: bool,
+}
+
+#[component]
+pub fn Record(props: &RecordProps) -> Html {
+    let (ink, panel) = (use_ink(), &props.panel);
+    // A page that the user has turned to holds until the PC moves to another row.
+    let turned = use_state_eq(|| None);
+    let first = turned.filter(|&(row, _)| row == panel.row).map(|(_, first)| first);
+    let (subject, part) = (panel.view.subject, props.part);
+    let around = if part == Part::Entry { panel.row } else { subject.start };
+    let answer = use_query(Some(ListFields { subject, part, first, around }));
+    let Some(page) = answer.value else { return Html::default() };
+
+    let turn = |label: &'static str, first: u32| {
+        let (turned, row) = (turned.setter(), panel.row);
+        let onclick = move |_| turned.set(Some((row, first)));
+        html! { <button type="button" class="link" {onclick}>{ label }</button> }
+    };
+    let end = page.first + page.fields.len() as u32;
+    html! {
+        <div class={classes!("record", props.in_full.then_some("in-full"))}>
+            <h4>{ props.title.clone() }</h4>
+            <div>
+                if page.first > 0 {
+                    { turn("earlier fields", page.first.saturating_sub(FieldPage::SIZE)) }
+                }
+                if props.in_full {
+                    { field_table(&page.fields, &ink, Some(panel)) }
+                } else {
+                    <div
+                        class="strip"
+                        role="toolbar"
+                        aria-label={format!("Bytes of the {}", props.title)}
+                        onkeydown={move_focus}
+                    >
+                        { for page.fields.iter().enumerate().map(|(at, field)| chip(panel, field, at)) }
+                    </div>
+                }
+                if end < page.total {
+                    { turn("later fields", end) }
+                }
+            </div>
+        </div>
+    }
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
+}
+
+fn classes_of(panel: &BytesPanelProps, field: &FieldView) -> Classes {
+    classes!(
+        field.row.map(|_| "sets-row"),
+        (field.row == Some(panel.row)).then_some("in-row"),
+        panel.pointer.lights(Some(field.place), field.row).then_some("lit"),
+    )
+}
+
+fn point_at<E>(panel: &BytesPanelProps, field: &FieldView) -> Callback<E>
+where
+    E: 'static,
+{
+    let pointer = Pointer { field: Some(field.place), row: field.row };
+    panel.on_point.reform(move |_| pointer)
+}
+
+fn point_away<E: 'static>(panel: &BytesPanelProps) -> Callback<E> {
+    panel.on_point.reform(|_| Pointer::default())
+}
+
+fn go_to_row(panel: &BytesPanelProps, field: &FieldView) -> Option<Callback<MouseEvent>> {
+    let row = field.row.filter(|&row| panel.view.subject.contains(row))?;
+    Some(panel.on_go.reform(move |_| row))
+}
+
+fn chip(panel: &BytesPanelProps, field: &FieldView, index: usize) -> Html {
+    let shown = &field.bytes[..field.bytes.len().min(STRIP_BYTES)];
+    let bytes = hex(shown) + if shown.len() < field.bytes.len() { " …" } else { "" };
+    html! {
+        <button
+            type="button"
+            class={classes!("bytes", classes_of(panel, field))}
+            tabindex={if index == 0 { "0" } else { "-1" }}
+            aria-label={format!("{bytes}: {}", field.name)}
+            data-testid="field"
+            data-term={field.term.clone()}
+            data-tip={format!("{} · {}: {}", field.location, field.name, field.meaning)}
+            onmouseenter={point_at(panel, field)}
+            onfocus={point_at(panel, field)}
+            onmouseleave={point_away(panel)}
+            onblur={point_away(panel)}
+            onclick={go_to_row(panel, field)}
+        >{ bytes }</button>
+    }
+}
+
+/// The strip is one tab stop, and the arrow keys move within it.
+fn move_focus(event: KeyboardEvent) {
+    let focused: Element = event.target_unchecked_into();
+    let next = match event.key().as_str() {
+        "ArrowRight" => focused.next_element_sibling(),
+        "ArrowLeft" => focused.previous_element_sibling(),
+        _ => None,
+    };
+    if let Some(next) = next {
+        event.prevent_default();
+        next.unchecked_into::<HtmlElement>().focus().ok();
+    }
+}
+
+/// Each field with its place, bytes, name and meaning. With a panel, it lights up the table.
+pub fn field_table(fields: &[FieldView], ink: &Ink, panel: Option<&BytesPanelProps>) -> Html {
+    let row = |field: &FieldView| {
+        html! {
+            <tr
+                class={panel.map(|panel| classes_of(panel, field))}
+                data-testid="field"
+                onmouseenter={panel.map(|panel| point_at(panel, field))}
+                onfocusin={panel.map(|panel| point_at(panel, field))}
+                onmouseleave={panel.map(point_away)}
+                onfocusout={panel.map(point_away)}
+                onclick={panel.and_then(|panel| go_to_row(panel, field))}
+            >
+                <td class="dim" title={field.location.clone()}>{ format!("+{:#x}", field.place.offset) }</td>
+                <td>{ hex(&field.bytes) }</td>
+                <th scope="row">
+                    <span class="term" tabindex="0" data-term={field.term.clone()}>{ field.name.clone() }</span>
+                </th>
+                <td>{ ink.draw(&field.meaning) }</td>
+            </tr>
+        }
+    };
+    html! { <table class="fields"><tbody>{ for fields.iter().map(row) }</tbody></table> }
+}

@@ -1,0 +1,254 @@
+//! The search box and the list of functions.
+
+use gloo_events::{EventListener, EventListenerOptions};
+use unwind_protocol::explore::{FunctionItem, FunctionPage, ListFunctions, Selection, grouped};
+use unwind_protocol::printable;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement, HtmlInputElement};
+use yew::platform::spawn_local;
+use yew::prelude::*;
+
+use crate::check::FunctionMark;
+use crate::shell::FILE_INPUT;
+use crate::state::{Action, App, use_app};
+use crate::ui::VirtualList;
+use crate::ui::browser::document;
+use crate::worker::{ask, use_query};
+
+const LIST_ID: &str = "functions";
+const ROW_HEIGHT: u32 = 24;
+const PAGE_STEP: u32 = 20;
+
+#[component]
+pub fn FunctionList() -> Html {
+    let app = use_app();
+    let workspace = app.workspace();
+    let search = use_state_eq(String::new);
+    let window = use_state_eq(|| 0..64);
+    let arriving = workspace.arriving().is_some();
+    let query = workspace.program_id().filter(|_| !arriving).map(|program| ListFunctions {
+        program,
+        filter: workspace.filter,
+        search: (*search).clone(),
+        range: (*window).clone(),
+        around: workspace.subject.map(|subject| subject.start),
+        entry: workspace.subject.and_then(|subject| subject.entry),
+    });
+    let answer = use_query(query.clone());
+    let page = answer.value.unwrap_or_default();
+
+    let on_search = use_memo((), |()| {
+        let search = search.setter();
+        Callback::from(move |text| search.set(text))
+    });
+    let on_find = use_memo((), |()| app.callback(Action::Find));
+    let window = window.setter();
+    let shown = page.first..page.first + page.items.len() as u32;
+    let active = page.around.filter(|index| shown.contains(index));
+    let (total, around) = (page.total, page.around);
+    html! {
+        <nav class="function-list" aria-label="Functions">
+            <SearchBox on_search={(*on_search).clone()} on_find={(*on_find).clone()} {arriving} />
+            <ListHeading {total} />
+            if total > 0 {
+                <VirtualList
+                    id={LIST_ID}
+                    role="listbox"
+                    label="Functions"
+                    count={total}
+                    row_height={ROW_HEIGHT}
+                    first={page.first}
+                    reveal={around}
+                    content={format!("{total} {}", *search)}
+                    active={active.map(option_id)}
+                    on_window={move |range| window.set(range)}
+                    onkeydown={on_key(&app, query, &page)}
+                >
+                    { for shown.zip(&page.items).map(|(at, item)| option(&app, &page, at, item)) }
+                </VirtualList>
+            } else {
+                <p class="no-functions dim">
+                    if answer.fresh && !search.is_empty() {
+                        { "No function matches." }
+                    }
+                </p>
+            }
+            <label class="drop-box" for={FILE_INPUT}>
+                <strong>{ "Drop an ELF file anywhere" }</strong>
+                { "It never leaves your browser." }
+            </label>
+        </nav>
+    }
+}
+
+fn option_id(index: u32) -> String {
+    format!("function-{index}")
+}
+
+fn select(app: &App, item: &FunctionItem) -> Selection {
+    let format = app.workspace().selection.and_then(|selection| selection.format);
+    Selection { pc: item.start, format, entry: item.entry }
+}
+
+fn option(app: &App, page: &FunctionPage, index: u32, item: &FunctionItem) -> Html {
+    let selection = select(app, item);
+    let name = printable(&item.name).into_owned();
+    html! {
+        <div
+            key={index}
+            id={option_id(index)}
+            class="function"
+            role="option"
+            data-testid="function"
+            aria-selected={(page.around == Some(index)).to_string()}
+            aria-posinset={(index + 1).to_string()}
+            aria-setsize={page.total.to_string()}
+            onclick={app.callback(move |_| Action::Select(selection))}
+        >
+            <span class="name" title={name.clone()}>{ name }</span>
+            <FunctionMark start={item.start} end={item.end}>
+                <span class={classes!("remark", item.trouble.then_some("trouble"))}>
+                    { item.remark.clone() }
+                </span>
+            </FunctionMark>
+        </div>
+    }
+}
+
+fn on_key(app: &App, query: Option<ListFunctions>, page: &FunctionPage) -> Callback<KeyboardEvent> {
+    let (app, current, last) = (app.clone(), page.around, page.total.saturating_sub(1));
+    Callback::from(move |event: KeyboardEvent| {
+        let index = match (event.key().as_str(), current) {
+            ("Home", _) | ("ArrowDown" | "ArrowUp" | "Enter", None) => 0,
+            ("End", _) => last,
+            ("ArrowDown", Some(index)) => last.min(index + 1),
+            ("ArrowUp", Some(index)) => index.saturating_sub(1),
+            ("PageDown", Some(index)) => last.min(index + PAGE_STEP),
+            ("PageUp", Some(index)) => index.saturating_sub(PAGE_STEP),
+            _ => return,
+        };
+        event.prevent_default();
+        let (app, Some(query)) = (app.clone(), query.clone()) else { return };
+        spawn_local(async move {
+            let page = ask(ListFunctions { range: index..index + 1, ..query }).await;
+            if let Some(item) = page.unwrap_or_default().items.first() {
+                app.dispatch(Action::Select(select(&app, item)));
+            }
+        });
+    })
+}
+
+#[derive(Properties, PartialEq)]
+struct ListHeadingProps {
+    total: u32,
+}
+
+#[component]
+fn ListHeading(props: &ListHeadingProps) -> Html {
+    let app = use_app();
+    let workspace = app.workspace();
+    if workspace.program.is_none() {
+        return Html::default();
+    }
+    let noun = if props.total == 1 { "function" } else { "functions" };
+    html! {
+        <>
+            <button
+                type="button"
+                class="overview-link"
+                aria-current={workspace.selection.is_none().then_some("true")}
+                onclick={app.callback(|_| Action::ShowOverview)}
+            >
+                { "Overview" }
+                <span class="remark">{ format!(" {} {noun}", grouped(props.total.into())) }</span>
+            </button>
+            if let Some(filter) = workspace.filter {
+                <div class="chip filter-chip">
+                    <span>{ filter.title() }</span>
+                    <button
+                        type="button"
+                        class="close"
+                        aria-label="Clear the filter"
+                        onclick={app.callback(|_| Action::SetFilter(None))}
+                    >{ "×" }</button>
+                </div>
+            }
+        </>
+    }
+}
+
+#[derive(Properties, PartialEq)]
+struct SearchBoxProps {
+    on_search: Callback<String>,
+    on_find: Callback<String>,
+    /// The text is cleared when a file is chosen, not when it is ready: by then it may be new.
+    arriving: bool,
+}
+
+#[component]
+fn SearchBox(props: &SearchBoxProps) -> Html {
+    let input = use_node_ref();
+    let clear = {
+        let (input, on_search) = (input.clone(), props.on_search.clone());
+        move || {
+            input.cast::<HtmlInputElement>().inspect(|input| input.set_value(""));
+            on_search.emit(String::new());
+        }
+    };
+    let clear_now = clear.clone();
+    use_effect_with(props.arriving, move |&arriving| {
+        if arriving {
+            clear_now();
+        }
+    });
+    use_effect_with(input.clone(), |input| {
+        let listener = focus_on_slash(input.clone());
+        move || drop(listener)
+    });
+
+    let text_of = |event: &Event| event.target_unchecked_into::<HtmlInputElement>().value();
+    let oninput = props.on_search.reform(move |event: InputEvent| text_of(&event));
+    let on_find = props.on_find.clone();
+    let onkeydown = move |event: KeyboardEvent| match event.key().as_str() {
+        "Enter" if !text_of(&event).trim().is_empty() => on_find.emit(text_of(&event)),
+        "Escape" => clear(),
+        "ArrowDown" => {
+            event.prevent_default();
+            let list = document().get_element_by_id(LIST_ID);
+            list.and_then(|list| list.unchecked_into::<HtmlElement>().focus().ok());
+        }
+        _ => {}
+    };
+    html! {
+        <div class="search" role="search">
+            <input
+                ref={input}
+                type="text"
+                data-testid="search"
+                placeholder="Function or address"
+                aria-label="Function name, name+offset or address"
+                aria-keyshortcuts="/"
+                autocomplete="off"
+                autocapitalize="off"
+                spellcheck="false"
+                {oninput}
+                {onkeydown}
+            />
+            <kbd aria-hidden="true">{ "/" }</kbd>
+        </div>
+    }
+}
+
+fn focus_on_slash(input: NodeRef) -> EventListener {
+    let options = EventListenerOptions::enable_prevent_default();
+    EventListener::new_with_options(&document(), "keydown", options, move |event| {
+        let is_slash = event.dyn_ref::<KeyboardEvent>().is_some_and(|event| event.key() == "/");
+        let target = event.target_dyn_into::<Element>();
+        let is_typing = target.is_some_and(|at| at.matches("input, textarea") == Ok(true));
+        if let Some(input) = input.cast::<HtmlInputElement>().filter(|_| is_slash && !is_typing) {
+            event.prevent_default();
+            input.focus().ok();
+            input.select();
+        }
+    })
+}

@@ -1,0 +1,128 @@
+//! The selected function: its timeline, the sentence for the PC, its table and its bytes.
+
+use std::rc::Rc;
+
+use unwind_protocol::explore::{FunctionView, Locate, ShowFunction};
+use unwind_protocol::printable;
+use yew::prelude::*;
+
+use super::bytes::BytesPanel;
+use super::pointer::Pointer;
+use super::table::RuleTable;
+use super::timeline::TimelineChart;
+use crate::check::{FunctionFindings, Verdict, use_overlay};
+use crate::playground::OpenInPlayground;
+use crate::share::ExportMenu;
+use crate::state::{Action, use_app};
+use crate::ui::{ProblemNote, Words};
+use crate::worker::use_query;
+
+/// Shows the selection of the workspace in use. It fills the height of its parent.
+#[component]
+pub fn FunctionPane() -> Html {
+    let app = use_app();
+    let workspace = app.workspace();
+    let place = workspace.program_id().zip(workspace.selection);
+    let point = use_query(place.map(|(program, selection)| Locate { program, selection }));
+    let subject = point.value.as_ref().map(|point| point.subject);
+    let view = use_query(subject.map(|subject| ShowFunction { subject, layout: app.layout }));
+    let overlay = use_overlay();
+    let set_subject = app.callback(Action::SetSubject);
+    use_effect_with((subject, workspace.subject), move |&(found, known)| {
+        if let Some(subject) = found.filter(|_| found != known) {
+            set_subject.emit(subject);
+        }
+    });
+
+    if let Some(problem) = point.problem.or(view.problem) {
+        return html! { <div class="function-pane"><ProblemNote {problem} /></div> };
+    }
+    let (Some(point), Some(view), Some(pc)) = (point.value, view.value, workspace.pc()) else {
+        return Html::default();
+    };
+    let wanted = workspace.selection.and_then(|selection| selection.format);
+    let missing =
+        wanted.filter(|format| !view.formats.is_empty() && !view.formats.contains(format));
+    html! {
+        <section class="function-pane" aria-label="Function">
+            <Heading view={view.clone()} />
+            if let Some(format) = missing {
+                <p class="note">{ format!("{} does not cover this code.", format.section_name()) }</p>
+            }
+            if view.subject.entry.is_some() || overlay.is_some() {
+                <TimelineChart
+                    view={view.clone()}
+                    {overlay}
+                    {pc}
+                    point={point.clone()}
+                    on_move={app.callback(Action::Scrub)}
+                />
+            }
+            <p class="sentence" data-testid="sentence" aria-live="polite">
+                <Words text={point.sentence.clone()} />
+            </p>
+            <FunctionFindings />
+            <Details {view} />
+        </section>
+    }
+}
+
+#[derive(Properties, PartialEq)]
+struct ViewProps {
+    view: Rc<FunctionView>,
+}
+
+#[component]
+fn Heading(ViewProps { view }: &ViewProps) -> Html {
+    let name = printable(&view.name).into_owned();
+    html! {
+        <>
+            <header class="function-heading">
+                <h2 title={name.clone()} data-testid="function-name">{ name }</h2>
+                <p class="summary"><Words text={view.summary.clone()} /><Verdict /></p>
+                <div class="actions"><OpenInPlayground /><ExportMenu /></div>
+            </header>
+            for problem in &view.problems {
+                <ProblemNote problem={problem.clone()} />
+            }
+            for note in &view.notes {
+                <p class="note"><Words text={note.clone()} /></p>
+            }
+        </>
+    }
+}
+
+/// The table and the bytes, which light each other up.
+#[component]
+fn Details(ViewProps { view }: &ViewProps) -> Html {
+    let app = use_app();
+    let pointer = use_state_eq(Pointer::default);
+    let setter = pointer.setter();
+    let on_point = use_callback((), move |pointer, ()| setter.set(pointer));
+    let on_go = use_memo((), |()| app.callback(Action::GoTo));
+    let line = app.workspace().pc().and_then(|pc| view.line_at(pc));
+    let row_line = line.and_then(|line| view.row_of(line)).map(|row| view.row_lines[row]);
+    let row = row_line.and_then(|line| view.line_start(line as usize));
+    html! {
+        <>
+            if !view.stops.is_empty() {
+                <RuleTable
+                    view={view.clone()}
+                    {line}
+                    pointer={*pointer}
+                    on_point={on_point.clone()}
+                    on_go={(*on_go).clone()}
+                />
+            }
+            if !view.parts.is_empty() {
+                <BytesPanel
+                    view={view.clone()}
+                    row={row.unwrap_or(view.subject.start)}
+                    pointer={*pointer}
+                    {on_point}
+                    on_go={(*on_go).clone()}
+                />
+            }
+        </>
+    }
+}

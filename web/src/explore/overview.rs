@@ -1,0 +1,160 @@
+//! The first view of a file: its tables, what they cover, and counts that filter the list.
+
+use std::fmt::Write;
+use std::rc::Rc;
+
+use unwind_protocol::explore::{
+    Count, CoverageMap, Filter, Overview, ProgramView, Summarise, TableSummary, grouped,
+};
+use unwind_protocol::{Format, printable};
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::search_table::SearchTable;
+use crate::check::OverviewTotals;
+use crate::state::{Action, App, use_app};
+use crate::ui::{ProblemNote, Words};
+use crate::worker::use_query;
+
+#[derive(Properties, PartialEq)]
+pub struct OverviewPaneProps {
+    pub program: Rc<ProgramView>,
+}
+
+#[component]
+pub fn OverviewPane(OverviewPaneProps { program }: &OverviewPaneProps) -> Html {
+    let app = use_app();
+    // Counting takes many requests, so that a search can get in between them.
+    let round = use_state_eq(|| 0_u32);
+    let answer = use_query(Some(Summarise { program: program.id, round: *round }));
+    let unfinished = answer.fresh && answer.value.as_ref().is_some_and(|view| !view.is_complete());
+    use_effect_with((unfinished, *round), move |&(unfinished, done)| {
+        if unfinished {
+            round.set(done + 1);
+        }
+    });
+    let overview = answer.value.filter(|overview| overview.program == program.id);
+    let problems = overview.as_ref().map_or(&program.problems, |overview| &overview.problems);
+    html! {
+        <article class="overview" data-testid="overview">
+            <h2>{ printable(&program.name).into_owned() }</h2>
+            for problem in problems.iter().chain(&answer.problem) {
+                <ProblemNote problem={problem.clone()} />
+            }
+            if let Some(overview) = &overview {
+                { body(&app, overview) }
+            }
+        </article>
+    }
+}
+
+fn body(app: &App, overview: &Overview) -> Html {
+    let is_listed = |count: &&Count| !matches!(count.filter, Filter::CoveredBy(_));
+    html! {
+        <>
+            <dl class="facts">
+                for (label, value) in &overview.facts {
+                    <div><dt>{ label.clone() }</dt><dd>{ printable(value).into_owned() }</dd></div>
+                }
+            </dl>
+            for note in &overview.notes {
+                <p class="note"><Words text={note.clone()} /></p>
+            }
+            <div class="cards">
+                { for overview.tables.iter().map(|table| table_card(app, overview, table)) }
+            </div>
+            if !overview.map.cells.is_empty() && !overview.tables.is_empty() {
+                <h3 class="panel-title">{ "Which code each table covers" }</h3>
+                { coverage(app, &overview.map) }
+            }
+            <h3 class="panel-title">{ format!("{} functions", grouped(overview.functions.into())) }</h3>
+            <div class="counts" aria-busy={(!overview.is_complete()).to_string()}>
+                { for overview.counts.iter().filter(is_listed).map(|each| count(app, overview, each)) }
+            </div>
+            <OverviewTotals />
+            if let Some(summary) = &overview.search_table {
+                <SearchTable program={overview.program} summary={summary.clone()} />
+            }
+        </>
+    }
+}
+
+/// Turns the filter on, or off if it is on.
+fn toggle(app: &App, filter: Filter) -> (bool, Callback<MouseEvent>) {
+    let is_on = app.workspace().filter == Some(filter);
+    (is_on, app.callback(move |_| Action::SetFilter((!is_on).then_some(filter))))
+}
+
+fn table_card(app: &App, overview: &Overview, table: &TableSummary) -> Html {
+    let (is_on, onclick) = toggle(app, Filter::CoveredBy(table.format));
+    let share = (table.covered.saturating_mul(1000)).checked_div(overview.map.code_size);
+    let figure = |number: String, noun: &'static str| {
+        html! { <span><strong>{ number }</strong>{ " " }{ noun }</span> }
+    };
+    html! {
+        <button type="button" class="card" aria-pressed={is_on.to_string()} {onclick}>
+            <span class="card-title">
+                <span class="code term" data-term={table.format.key()}>{ table.format.section_name() }</span>
+                <span class="dim">{ " " }{ table.detail.clone() }</span>
+            </span>
+            { figure(grouped(table.entries.into()), "entries") }
+            { figure(grouped(table.rows), "rows") }
+            { figure(grouped(table.size), "bytes") }
+            if let Some(share) = share {
+                { figure(format!("{}.{}%", share / 10, share % 10), "of the code") }
+            }
+        </button>
+    }
+}
+
+fn count(app: &App, overview: &Overview, count: &Count) -> Html {
+    let (is_on, onclick) = toggle(app, count.filter);
+    let class = classes!("count", count.filter.is_trouble().then_some("trouble"));
+    html! {
+        <button type="button" {class} data-testid="count" aria-pressed={is_on.to_string()} {onclick}>
+            <span>{ count.filter.title() }</span>
+            <strong>{ " " }{ grouped(count.functions.into()) }</strong>
+            <svg viewBox={format!("0 0 {} 1", overview.functions)} preserveAspectRatio="none" aria-hidden="true">
+                <path d={format!("M0 0h{}v1H0z", count.functions)} vector-effect="non-scaling-stroke" />
+            </svg>
+        </button>
+    }
+}
+
+fn coverage(app: &App, map: &CoverageMap) -> Html {
+    let width = map.cells.len();
+    let lane = |(format, percentages): &(Format, Vec<u8>)| {
+        let mut path = "M0 100".to_owned();
+        percentages.iter().for_each(|percent| _ = write!(path, "V{}h1", 100 - percent));
+        let (cells, app, format) = (map.cells.clone(), app.clone(), *format);
+        let onclick = move |event: MouseEvent| {
+            let bounds = event.target_unchecked_into::<Element>().get_bounding_client_rect();
+            let fraction = (f64::from(event.client_x()) - bounds.left()) / bounds.width();
+            if let Some(&pc) = cells.get((fraction * width as f64) as usize) {
+                app.dispatch(Action::GoTo(pc));
+                app.dispatch(Action::SetFormat(Some(format)));
+            }
+        };
+        html! {
+            <>
+                <span class="code">{ format.section_name() }</span>
+                <svg viewBox={format!("0 0 {width} 100")} preserveAspectRatio="none" aria-hidden="true" {onclick}>
+                    <path d={path + "V100z"} />
+                </svg>
+            </>
+        }
+    };
+    let ends = map.sections.iter().skip(1).map(|&(_, first)| first).chain([width as u32]);
+    let section = |((name, first), end): (&(String, u32), u32)| {
+        let x = format!("{}%", *first as usize * 100 / width);
+        let has_room = (end - first) as usize * 80 / width > name.len();
+        html! { if has_room { <text {x} y="12">{ printable(name).into_owned() }</text> } }
+    };
+    html! {
+        <div class="coverage">
+            { for map.lanes.iter().map(lane) }
+            <span />
+            <svg class="sections" aria-hidden="true">{ for map.sections.iter().zip(ends).map(section) }</svg>
+        </div>
+    }
+}

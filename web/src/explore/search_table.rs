@@ -1,0 +1,65 @@
+//! `.eh_frame_hdr`: its header, its entries, and where it would mislead an unwinder.
+
+use unwind_protocol::explore::{ListSearchTable, SearchTableSummary, grouped};
+use unwind_protocol::message::ProgramId;
+use yew::prelude::*;
+
+use super::bytes::field_table;
+use crate::ui::{VirtualList, use_ink};
+use crate::worker::use_query;
+
+#[derive(Properties, PartialEq)]
+pub struct SearchTableProps {
+    pub program: ProgramId,
+    pub summary: SearchTableSummary,
+}
+
+#[component]
+pub fn SearchTable(SearchTableProps { program, summary }: &SearchTableProps) -> Html {
+    let ink = use_ink();
+    let is_open = use_state_eq(|| false);
+    let window = use_state_eq(|| 0..0);
+    let query = ListSearchTable { program: *program, range: (*window).clone() };
+    let page = use_query(is_open.then_some(query)).value.unwrap_or_default();
+    let (was_open, open, window) = (*is_open, is_open.setter(), window.setter());
+    let size =
+        format!("{} entries in {} bytes. ", grouped(summary.entries.into()), grouped(summary.size));
+    html! {
+        <section class="search-table">
+            <h3 class="panel-title">{ "Run-time lookup" }</h3>
+            <p>
+                <span class="code term" tabindex="0" data-term="eh_frame_hdr">{ ".eh_frame_hdr" }</span>
+                { " has " }{ size }
+                if summary.faults.is_empty() && summary.entries > 0 {
+                    { "An unwinder that searches it finds every FDE. " }
+                }
+                <button
+                    type="button"
+                    class="link"
+                    aria-expanded={was_open.to_string()}
+                    onclick={move |_| open.set(!was_open)}
+                >{ if was_open { "Hide its contents" } else { "Show its contents" } }</button>
+            </p>
+            for fault in &summary.faults {
+                <p class="problem warning" data-testid="problem"><span>{ ink.draw(fault) }</span></p>
+            }
+            if was_open {
+                { field_table(&summary.fields, &ink, None) }
+                if summary.entries > 0 {
+                    <VirtualList
+                        role="list"
+                        label="Entries of .eh_frame_hdr"
+                        count={summary.entries}
+                        row_height={22}
+                        first={page.first}
+                        on_window={move |range| window.set(range)}
+                    >
+                        for item in &page.items {
+                            <div role="listitem">{ ink.draw(item) }</div>
+                        }
+                    </VirtualList>
+                }
+            }
+        </section>
+    }
+}

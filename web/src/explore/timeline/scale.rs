@@ -1,0 +1,97 @@
+//! Maps addresses and CFA offsets to the timeline's pixels.
+
+use unwind_protocol::Address;
+use unwind_protocol::explore::{FunctionView, Overlay};
+
+/// The width of a character of the chart's labels.
+pub const CHARACTER: i32 = 7;
+pub const LEFT: i32 = 54;
+pub const TOP: i32 = 28;
+/// The bottom of the CFA's area.
+pub const FLOOR: i32 = 112;
+/// Where the smallest offset is drawn, high enough for a label beneath it.
+const LOWEST: i32 = FLOOR - 18;
+/// Lanes grow thinner when there are too many for this height.
+const LANES_HEIGHT: i32 = 156;
+/// Beyond this ratio of the whole range to one step, a linear scale would hide that step.
+const LINEAR_RATIO: i128 = 24;
+
+#[derive(PartialEq, Eq)]
+pub struct Scale {
+    start: Address,
+    size: u64,
+    width: i32,
+    /// Every offset that is drawn, in order.
+    pub levels: Vec<i64>,
+    is_linear: bool,
+    lanes: i32,
+}
+
+impl Scale {
+    pub fn new(view: &FunctionView, overlay: Option<&Overlay>, width: i32) -> Self {
+        let others = view.timeline.others.iter().chain(overlay).flat_map(|other| &other.steps);
+        let steps = view.timeline.cfa.iter().chain(others);
+        let levels: std::collections::BTreeSet<i64> =
+            steps.filter_map(|step| Some(step.offset?.1)).collect();
+        let levels: Vec<i64> = levels.into_iter().collect();
+        let gaps = || levels.windows(2).map(|pair| i128::from(pair[1]) - i128::from(pair[0]));
+        Self {
+            start: view.subject.start,
+            size: (view.subject.end - view.subject.start).max(1),
+            width,
+            is_linear: gaps().min().is_none_or(|gap| gaps().sum::<i128>() <= gap * LINEAR_RATIO),
+            levels,
+            lanes: view.timeline.lanes.len() as i32,
+        }
+    }
+
+    pub fn right(&self) -> i32 {
+        (self.width - 2).max(LEFT + 1)
+    }
+
+    pub fn x(&self, address: Address) -> i32 {
+        let distance = address.0.saturating_sub(self.start.0).min(self.size);
+        LEFT + (distance as f64 / self.size as f64 * f64::from(self.right() - LEFT)).round() as i32
+    }
+
+    pub fn address_at(&self, x: i32) -> Address {
+        let fraction = f64::from(x - LEFT) / f64::from(self.right() - LEFT);
+        self.start + ((fraction * self.size as f64) as u64).min(self.size - 1)
+    }
+
+    /// Where a large frame would flatten the pushes before it, half the height goes by rank.
+    pub fn y(&self, offset: i64) -> i32 {
+        let &[low, .., high] = &self.levels[..] else { return (TOP + LOWEST) / 2 };
+        let by_size = (offset as f64 - low as f64) / (high as f64 - low as f64).max(1.0);
+        let rank = self.levels.partition_point(|&level| level < offset);
+        let by_rank = rank as f64 / (self.levels.len() - 1) as f64;
+        let fraction = if self.is_linear { by_size } else { f64::midpoint(by_size, by_rank) };
+        LOWEST - (fraction * f64::from(LOWEST - TOP)) as i32
+    }
+
+    pub fn lane_pitch(&self) -> i32 {
+        (LANES_HEIGHT / self.lanes.max(1)).clamp(3, 17)
+    }
+
+    pub fn lane_top(&self, lane: usize) -> i32 {
+        FLOOR + 7 + lane as i32 * self.lane_pitch()
+    }
+
+    /// The top of the address labels.
+    pub fn axis(&self) -> i32 {
+        self.lane_top(self.lanes as usize) + 1
+    }
+
+    pub fn height(&self) -> i32 {
+        self.axis() + 17
+    }
+
+    /// Round addresses, far enough apart for labels of this many characters.
+    pub fn ticks(&self, characters: usize) -> impl Iterator<Item = Address> {
+        let room = ((self.right() - LEFT) / ((characters as i32 + 5) * CHARACTER)).max(1);
+        let stride = (self.size / room as u64 + 1).checked_next_power_of_two().unwrap_or(1 << 63);
+        let (start, size) = (self.start, self.size);
+        let distances = (0..=room as u64).filter_map(move |tick| tick.checked_mul(stride));
+        distances.take_while(move |&distance| distance < size).map(move |distance| start + distance)
+    }
+}

@@ -1,0 +1,8 @@
+//! The lessons.
+
+use yew::prelude::*;
+
+#[component]
+pub fn Lessons() -> Html {
+    Html::default()
+}

@@ -1,0 +1,85 @@
+//! The bar above every view.
+
+use unwind_protocol::Format;
+use unwind_protocol::explore::Layout;
+use yew::prelude::*;
+
+use super::files::{FileChip, OpenButton};
+use crate::share::ShareButton;
+use crate::state::{Action, Mode, use_app};
+
+#[component]
+pub fn TopBar() -> Html {
+    html! {
+        <header class="top-bar">
+            <h1>{ "Unwind Explorer" }</h1>
+            <OpenButton />
+            <FileChip />
+            <FormatSwitch />
+            <Modes />
+            <ShareButton />
+        </header>
+    }
+}
+
+fn title(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Explore => "Explore",
+        Mode::Check => "Check",
+        Mode::Playground => "Playground",
+        Mode::Designer => "Designer",
+        Mode::Lessons => "Lessons",
+        Mode::Glossary => "Glossary",
+    }
+}
+
+#[component]
+fn Modes() -> Html {
+    let app = use_app();
+    html! {
+        <nav aria-label="Views">
+            for mode in Mode::ALL {
+                <button
+                    type="button"
+                    aria-current={(mode == app.mode).then_some("page")}
+                    onclick={app.callback(move |_| Action::SetMode(mode))}
+                >{ title(mode) }</button>
+            }
+        </nav>
+    }
+}
+
+/// Chooses among the program's tables, or shows them side by side.
+#[component]
+fn FormatSwitch() -> Html {
+    let app = use_app();
+    let workspace = app.workspace();
+    let (Some(program), Some(subject)) = (&workspace.program, workspace.subject) else {
+        return Html::default();
+    };
+    if program.formats.len() < 2 || app.mode == Mode::Glossary {
+        return Html::default();
+    }
+    let layout = app.layout;
+    let button = |format: Format| {
+        let is_on_show = subject.entry.is_some_and(|entry| entry.format == format);
+        html! {
+            <button
+                type="button"
+                aria-pressed={is_on_show.to_string()}
+                onclick={app.callback(move |_| Action::SetFormat(Some(format)))}
+            >{ format.section_name() }</button>
+        }
+    };
+    let toggled = Layout { compare: !layout.compare, ..layout };
+    html! {
+        <div class="segmented" role="group" aria-label="Unwind format">
+            { for program.formats.iter().copied().map(button) }
+            <button
+                type="button"
+                aria-pressed={layout.compare.to_string()}
+                onclick={app.callback(move |_| Action::SetLayout(toggled))}
+            >{ "compare" }</button>
+        </div>
+    }
+}

@@ -1,0 +1,8 @@
+//! The simulator.
+
+use yew::prelude::*;
+
+#[component]
+pub fn StackPanel() -> Html {
+    Html::default()
+}

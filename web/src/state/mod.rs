@@ -1,0 +1,228 @@
+//! What the user is looking at, and the actions that change it.
+//!
+//! This is domain state alone: scroll positions, hovering and drafts stay in their components.
+
+mod opening;
+mod workspace;
+
+use std::rc::Rc;
+
+use unwind_protocol::explore::{Filter, Layout, Selection, Subject};
+use unwind_protocol::message::{FileId, Problem, ProgramId};
+use unwind_protocol::scenario::Scenario;
+use unwind_protocol::{Address, Format};
+use web_sys::Blob;
+use yew::prelude::*;
+
+pub use opening::{Goal, Opened, Opening, use_opener};
+pub use workspace::Workspace;
+
+use crate::worker;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Explore,
+    Check,
+    Playground,
+    Designer,
+    Lessons,
+    Glossary,
+}
+
+impl Mode {
+    pub const ALL: [Self; 6] = [
+        Self::Explore,
+        Self::Check,
+        Self::Playground,
+        Self::Designer,
+        Self::Lessons,
+        Self::Glossary,
+    ];
+
+    /// The name in links.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Explore => "explore",
+            Self::Check => "check",
+            Self::Playground => "playground",
+            Self::Designer => "designer",
+            Self::Lessons => "lessons",
+            Self::Glossary => "glossary",
+        }
+    }
+
+    pub fn from_key(key: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|mode| mode.key() == key)
+    }
+
+    pub fn desk(self) -> Desk {
+        match self {
+            Self::Explore | Self::Check | Self::Glossary => Desk::Files,
+            Self::Playground => Desk::Playground,
+            Self::Designer => Desk::Designer,
+            Self::Lessons => Desk::Lessons,
+        }
+    }
+}
+
+/// Names a workspace. There are several, so that a lesson does not close the user's files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Desk {
+    #[default]
+    Files,
+    Playground,
+    Designer,
+    Lessons,
+}
+
+impl Desk {
+    pub const ALL: [Self; 4] = [Self::Files, Self::Playground, Self::Designer, Self::Lessons];
+}
+
+#[derive(Clone, Default)]
+pub struct State {
+    pub mode: Mode,
+    workspaces: [Workspace; Desk::ALL.len()],
+    pub layout: Layout,
+    /// Problems that belong to no file.
+    pub notices: Vec<Problem>,
+    /// Counts the moves that Back should undo, unlike scrubbing and editing.
+    pub jumps: u32,
+    /// Counts every action, so that states need not be compared.
+    revision: u64,
+}
+
+impl State {
+    pub fn new(layout: Layout) -> Self {
+        Self { layout, ..Self::default() }
+    }
+
+    /// The workspace of the mode on show.
+    pub fn workspace(&self) -> &Workspace {
+        self.workspace_at(self.mode.desk())
+    }
+
+    pub fn workspace_at(&self, desk: Desk) -> &Workspace {
+        &self.workspaces[desk as usize]
+    }
+}
+
+/// An action applies to the workspace on show, unless it names another.
+pub enum Action {
+    SetMode(Mode),
+    /// Made by [`App::open`].
+    Open(Vec<(FileId, String)>, Opening),
+    Opened(Desk, Box<Opened>),
+    /// Shows another of the open programs, at this place or else at its overview.
+    ShowProgram(ProgramId, Option<Goal>),
+    Close(FileId),
+    /// Goes to a name, `name+offset` or address, as soon as the program is open.
+    Find(String),
+    Select(Selection),
+    GoTo(Address),
+    /// Moves the PC without making a step in the history.
+    Scrub(Address),
+    ShowOverview,
+    SetSubject(Subject),
+    SetFormat(Option<Format>),
+    SetLayout(Layout),
+    SetFilter(Option<Filter>),
+    SetScenario(Rc<Scenario>),
+    Notify(Problem),
+    Dismiss(Problem),
+}
+
+impl Action {
+    fn is_jump(&self) -> bool {
+        match self {
+            Self::Opened(_, opened) => opened.is_jump,
+            Self::SetMode(_) | Self::Select(_) | Self::GoTo(_) => true,
+            Self::ShowOverview | Self::SetFormat(_) => true,
+            _ => false,
+        }
+    }
+}
+
+impl Reducible for State {
+    type Action = Action;
+
+    fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
+        let mut state = Rc::unwrap_or_clone(self);
+        state.revision += 1;
+        state.jumps += u32::from(action.is_jump());
+        let workspace = &mut state.workspaces[state.mode.desk() as usize];
+        match action {
+            Action::SetMode(mode) => state.mode = mode,
+            Action::Open(files, how) => state.workspaces[how.desk as usize].open(files, how),
+            Action::Opened(desk, opened) => state.workspaces[desk as usize].finish(*opened),
+            Action::ShowProgram(program, goal) => workspace.show(program, goal),
+            Action::Close(file) => workspace.close(file),
+            Action::Find(text) => workspace.find(text),
+            Action::Select(selection) => workspace.select(Some(selection)),
+            Action::GoTo(pc) | Action::Scrub(pc) => workspace.move_to(pc),
+            Action::ShowOverview => workspace.select(None),
+            Action::SetSubject(subject) => workspace.set_subject(subject),
+            Action::SetFormat(format) => workspace.set_format(format),
+            Action::SetLayout(layout) => state.layout = layout,
+            Action::SetFilter(filter) => workspace.filter = filter,
+            Action::SetScenario(scenario) => workspace.scenario = scenario,
+            Action::Notify(problem) if state.notices.contains(&problem) => {}
+            Action::Notify(problem) => state.notices.push(problem),
+            Action::Dismiss(problem) => {
+                workspace.problems.retain(|other| *other != problem);
+                state.notices.retain(|other| *other != problem);
+            }
+        }
+        Rc::new(state)
+    }
+}
+
+/// The state as it was at the last render, and the way to change it.
+#[derive(Clone)]
+pub struct App {
+    state: Rc<State>,
+    dispatcher: UseReducerDispatcher<State>,
+}
+
+impl App {
+    pub fn new(handle: &UseReducerHandle<State>) -> Self {
+        Self { state: Rc::new(State::clone(handle)), dispatcher: handle.dispatcher() }
+    }
+
+    pub fn dispatch(&self, action: Action) {
+        self.dispatcher.dispatch(action);
+    }
+
+    /// A callback that turns its input into an action.
+    pub fn callback<T>(&self, action: impl Fn(T) -> Action + 'static) -> Callback<T> {
+        let dispatcher = self.dispatcher.clone();
+        Callback::from(move |input| dispatcher.dispatch(action(input)))
+    }
+
+    /// Opens named blobs: ELF files, archives, links, cores or stacks.
+    pub fn open(&self, files: impl IntoIterator<Item = (String, Blob)>, how: Opening) {
+        let add = |(name, blob): (String, Blob)| (worker::add_file(name.clone(), blob), name);
+        self.dispatch(Action::Open(files.into_iter().map(add).collect(), how));
+    }
+}
+
+impl std::ops::Deref for App {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        &self.state
+    }
+}
+
+impl PartialEq for App {
+    fn eq(&self, other: &Self) -> bool {
+        self.revision == other.revision
+    }
+}
+
+/// The component is drawn again after every action.
+#[hook]
+pub fn use_app() -> App {
+    use_context::<App>().expect("every component is inside the root")
+}

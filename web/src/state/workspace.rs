@@ -1,0 +1,129 @@
+//! A set of open files, the place in them that is on show, and the stack to unwind there.
+
+use std::rc::Rc;
+
+use unwind_protocol::explore::{Catalog, Filter, ProgramView, Selection, Subject};
+use unwind_protocol::message::{FileId, Problem, ProgramId};
+use unwind_protocol::scenario::{Scenario, StackSource};
+use unwind_protocol::{Address, Format};
+
+use super::opening::{Goal, Opened, Opening, Pending};
+
+#[derive(Clone, Default)]
+pub struct Workspace {
+    /// The files by name, those still being opened included.
+    pub(super) files: Vec<(FileId, String)>,
+    pub(super) pending: Option<Rc<Pending>>,
+    pub catalog: Rc<Catalog>,
+    pub program: Option<Rc<ProgramView>>,
+    /// With no selection, the overview is on show.
+    pub selection: Option<Selection>,
+    /// The code around the selected PC, once the engine has found it.
+    pub subject: Option<Subject>,
+    pub filter: Option<Filter>,
+    pub scenario: Rc<Scenario>,
+    /// What went wrong in the last attempt to open or find something.
+    pub problems: Vec<Problem>,
+    /// The files came with the app, and make way for any that the user opens.
+    pub bundled: bool,
+}
+
+impl Workspace {
+    pub fn program_id(&self) -> Option<ProgramId> {
+        self.program.as_ref().map(|program| program.id)
+    }
+
+    pub fn pc(&self) -> Option<Address> {
+        self.selection.map(|selection| selection.pc)
+    }
+
+    /// Whether there is a stack to unwind: a real one, or an example for the selected PC.
+    pub fn has_stack(&self) -> bool {
+        self.selection.is_some() || !matches!(self.scenario.source, StackSource::Example { .. })
+    }
+
+    /// Whether files are being opened, or a name is being looked up.
+    pub fn is_busy(&self) -> bool {
+        self.pending.is_some()
+    }
+
+    /// The name of the file being opened, if what was on show should be hidden meanwhile.
+    pub fn arriving(&self) -> Option<&str> {
+        let pending = self.pending.as_ref().filter(|pending| !pending.how.quietly)?;
+        let is_new = |(id, _): &&(FileId, String)| pending.arrived.contains(id);
+        self.files.iter().find(is_new).map(|(_, name)| name.as_str())
+    }
+
+    pub(super) fn open(&mut self, files: Vec<(FileId, String)>, how: Opening) {
+        let mut arrived: Vec<FileId> = files.iter().map(|&(id, _)| id).collect();
+        if how.replace || self.bundled {
+            self.files.clear();
+        } else if let Some(earlier) = &self.pending {
+            arrived.extend(&earlier.arrived);
+        }
+        self.files.retain(|(_, old)| files.iter().all(|(_, new)| new != old));
+        self.files.extend(files);
+        self.bundled = how.bundled;
+        self.problems.clear();
+        self.pending = Some(Rc::new(Pending { arrived, how, ..Pending::default() }));
+    }
+
+    pub(super) fn show(&mut self, program: ProgramId, goal: Option<Goal>) {
+        self.amend_pending(|pending| (pending.show, pending.how.goal) = (Some(program), goal));
+    }
+
+    pub(super) fn find(&mut self, text: String) {
+        self.amend_pending(|pending| pending.how.goal = Some(Goal::Named(text)));
+    }
+
+    pub(super) fn close(&mut self, file: FileId) {
+        self.files.retain(|&(id, _)| id != file);
+        self.amend_pending(|_| ());
+    }
+
+    fn amend_pending(&mut self, change: impl FnOnce(&mut Pending)) {
+        let mut pending = self.pending.as_deref().cloned().unwrap_or_default();
+        change(&mut pending);
+        self.pending = Some(Rc::new(pending));
+    }
+
+    pub(super) fn finish(&mut self, opened: Opened) {
+        if !self.pending.as_ref().is_some_and(|pending| Rc::ptr_eq(pending, &opened.pending)) {
+            return;
+        }
+        self.pending = None;
+        self.files.retain(|&(id, _)| opened.catalog.files.iter().any(|file| file.id == id));
+        if self.program_id() != opened.program.as_ref().map(|program| program.id) {
+            (self.subject, self.filter) = (None, None);
+        }
+        (self.catalog, self.program) = (opened.catalog, opened.program);
+        self.select(opened.selection);
+        self.problems = opened.problems;
+        if let Some(scenario) = opened.scenario {
+            self.scenario = scenario;
+        }
+    }
+
+    pub(super) fn select(&mut self, selection: Option<Selection>) {
+        self.selection = selection;
+        self.subject = self.subject.filter(|_| selection.is_some());
+        self.problems.clear();
+    }
+
+    /// Stays in the entry on show for as long as it covers the PC, as another may overlap it.
+    pub(super) fn move_to(&mut self, pc: Address) {
+        let format = self.selection.and_then(|selection| selection.format);
+        let entry = self.subject.filter(|subject| subject.contains(pc)).and_then(|s| s.entry);
+        self.selection = Some(Selection { pc, format, entry });
+    }
+
+    pub(super) fn set_subject(&mut self, subject: Subject) {
+        if self.program_id() == Some(subject.program) && self.selection.is_some() {
+            self.subject = Some(subject);
+        }
+    }
+
+    pub(super) fn set_format(&mut self, format: Option<Format>) {
+        self.selection = self.selection.map(|old| Selection { pc: old.pc, format, entry: None });
+    }
+}

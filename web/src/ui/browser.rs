@@ -1,0 +1,89 @@
+//! Thin wrappers over the browser's own functions.
+
+use js_sys::{Array, Uint8Array};
+use unwind_protocol::message::Problem;
+use wasm_bindgen::closure::Closure;
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Blob, Document, FileList, HtmlElement, ResizeObserver, Response, Storage, Window};
+use yew::prelude::*;
+
+pub fn window() -> Window {
+    web_sys::window().expect("the page runs in a window")
+}
+
+pub fn document() -> Document {
+    window().document().expect("a window has a document")
+}
+
+/// Sets one CSS property. The Content-Security-Policy forbids `style` attributes, but not this.
+pub fn set_css(node: &NodeRef, property: &str, value: &str) {
+    if let Some(element) = node.cast::<HtmlElement>() {
+        element.style().set_property(property, value).ok();
+    }
+}
+
+pub fn blob(bytes: &[u8]) -> Blob {
+    Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(bytes)))
+        .expect("a list of byte arrays is a valid blob")
+}
+
+/// The files of an `<input>` or a drop, by name.
+pub fn named_blobs(files: Option<FileList>) -> Vec<(String, Blob)> {
+    let Some(files) = files else { return Vec::new() };
+    let files = (0..files.length()).filter_map(|index| files.get(index));
+    files.map(|file| (file.name(), file.into())).collect()
+}
+
+/// Fetches one of the app's own static files.
+pub async fn fetch(path: &str) -> Result<Blob, Problem> {
+    let attempt = async {
+        let response: Response = JsFuture::from(window().fetch_with_str(path)).await?.into();
+        if !response.ok() {
+            return Err(JsValue::NULL);
+        }
+        Ok(JsFuture::from(response.blob()?).await?.into())
+    };
+    attempt.await.map_err(|_| Problem::error(format!("{path} could not be loaded from the site.")))
+}
+
+/// Whether the text reached the clipboard. A page served without TLS has none.
+pub async fn copy(text: &str) -> bool {
+    let clipboard = window().navigator().clipboard();
+    !clipboard.is_undefined() && JsFuture::from(clipboard.write_text(text)).await.is_ok()
+}
+
+fn storage() -> Option<Storage> {
+    window().local_storage().ok().flatten()
+}
+
+/// A preference from an earlier visit.
+pub fn recall(key: &str) -> Option<String> {
+    storage()?.get_item(key).ok().flatten()
+}
+
+pub fn remember(key: &str, value: &str) {
+    if let Some(storage) = storage() {
+        storage.set_item(key, value).ok();
+    }
+}
+
+/// The inner width and height of an element that is there from the component's first render.
+#[hook]
+pub fn use_size(node: &NodeRef) -> (i32, i32) {
+    let size = use_state_eq(|| (0, 0));
+    let setter = size.setter();
+    use_effect_with(node.clone(), move |node| {
+        let watched = node.cast::<HtmlElement>().and_then(|element| {
+            let measured = element.clone();
+            let on_resize = Closure::<dyn Fn()>::new(move || {
+                setter.set((measured.client_width(), measured.client_height()));
+            });
+            let observer = ResizeObserver::new(on_resize.as_ref().unchecked_ref()).ok()?;
+            observer.observe(&element);
+            Some((observer, on_resize))
+        });
+        move || watched.into_iter().for_each(|(observer, _)| observer.disconnect())
+    });
+    *size
+}

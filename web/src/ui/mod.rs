@@ -1,0 +1,10 @@
+//! Parts that every view is built from.
+
+pub mod browser;
+mod problem;
+mod virtual_list;
+mod words;
+
+pub use problem::ProblemNote;
+pub use virtual_list::VirtualList;
+pub use words::{Ink, Words, use_ink};

@@ -1,0 +1,160 @@
+//! A scrolling list of equally tall rows, of which only a window is in the document.
+//!
+//! The list says which rows it wants; its owner fetches them and passes them as children.
+//! Browsers cap an element's height (Firefox at about 17.9 million pixels), so a longer list
+//! scrolls over a shorter spacer, in proportion.
+
+use std::ops::Range;
+
+use web_sys::HtmlElement;
+use yew::prelude::*;
+
+use super::browser::{set_css, use_size};
+
+const TALLEST_SPACER: f64 = 8_000_000.0;
+/// The window moves in steps of this many rows, and reaches as far beyond what can be seen.
+const CHUNK: u32 = 16;
+
+#[derive(Properties, PartialEq)]
+pub struct VirtualListProps {
+    pub count: u32,
+    /// In CSS pixels. The rows get it as `--row-height`.
+    pub row_height: u32,
+    /// The index of the first child.
+    pub first: u32,
+    pub children: Html,
+    /// Told which rows to pass as children, whenever that changes.
+    pub on_window: Callback<Range<u32>>,
+    /// A row to scroll into view, whenever it or `content` changes.
+    #[prop_or_default]
+    pub reveal: Option<u32>,
+    /// Tells one list from the next, which starts from the top again.
+    #[prop_or_default]
+    pub content: AttrValue,
+    /// Stays above the rows.
+    #[prop_or_default]
+    pub header: Html,
+    #[prop_or_default]
+    pub class: Classes,
+    #[prop_or_default]
+    pub id: Option<AttrValue>,
+    pub role: AttrValue,
+    pub label: AttrValue,
+    /// The id of the row that has the keyboard's attention, if that row is a child.
+    #[prop_or_default]
+    pub active: Option<AttrValue>,
+    #[prop_or_default]
+    pub onkeydown: Callback<KeyboardEvent>,
+}
+
+#[derive(Clone, Copy)]
+struct Geometry {
+    row: f64,
+    full: f64,
+    view: f64,
+}
+
+impl Geometry {
+    fn spacer(self) -> f64 {
+        self.full.min(TALLEST_SPACER)
+    }
+
+    /// Pixels of the whole list for each pixel scrolled.
+    fn scale(self) -> f64 {
+        if self.full > TALLEST_SPACER {
+            (self.full - self.view) / (TALLEST_SPACER - self.view)
+        } else {
+            1.0
+        }
+    }
+
+    fn window(self, scroll: f64) -> Range<u32> {
+        let top = scroll * self.scale();
+        let first = (top / self.row) as u32 / CHUNK;
+        let last = ((top + self.view) / self.row) as u32 / CHUNK;
+        first.saturating_sub(1) * CHUNK..(last + 2) * CHUNK
+    }
+
+    /// Where to scroll to, if `index` is out of sight: just enough if it is near, else to centre it.
+    fn scroll_to_reveal(self, index: u32, scroll: f64) -> Option<f64> {
+        let (top, y) = (scroll * self.scale(), f64::from(index) * self.row);
+        let nearest = y.min(top.max(y + self.row - self.view));
+        let distance = (nearest - top).abs();
+        let new_top = if distance > 2.0 * self.row { y - self.view / 2.0 } else { nearest };
+        (distance >= 1.0).then(|| new_top.max(0.0) / self.scale())
+    }
+}
+
+#[component]
+pub fn VirtualList(props: &VirtualListProps) -> Html {
+    let (scroller, header) = (use_node_ref(), use_node_ref());
+    let (spacer, block) = (use_node_ref(), use_node_ref());
+    let (_, height) = use_size(&scroller);
+    let wanted = use_mut_ref(|| 0..0);
+    let revealed = use_mut_ref(|| (AttrValue::default(), None, false));
+
+    let measure = {
+        let (scroller, header) = (scroller.clone(), header.clone());
+        let row = f64::from(props.row_height);
+        let full = row * f64::from(props.count);
+        move || {
+            let scroller = scroller.cast::<HtmlElement>()?;
+            let view = scroller.client_height() - header.cast::<HtmlElement>()?.offset_height();
+            Some((scroller, Geometry { row, full, view: f64::from(view).max(row) }))
+        }
+    };
+    let place_rows = {
+        let (measure, block) = (measure.clone(), block.clone());
+        let (first, on_window) = (f64::from(props.first), props.on_window.clone());
+        move || {
+            let Some((scroller, geometry)) = measure() else { return };
+            let scroll = f64::from(scroller.scroll_top());
+            let offset = first * geometry.row - scroll * (geometry.scale() - 1.0);
+            set_css(&block, "top", &format!("{}px", offset as i64));
+            let window = geometry.window(scroll);
+            if wanted.replace(window.clone()) != window {
+                on_window.emit(window);
+            }
+        }
+    };
+    {
+        let (place_rows, spacer) = (place_rows.clone(), spacer.clone());
+        let (count, row_height) = (props.count, props.row_height);
+        let now = (props.content.clone(), props.reveal, height > 0);
+        use_effect(move || {
+            let full = u64::from(count) * u64::from(row_height);
+            set_css(&spacer, "--row-height", &format!("{row_height}px"));
+            set_css(&spacer, "height", &format!("{}px", full.min(TALLEST_SPACER as u64)));
+            let before = revealed.replace(now.clone());
+            if before != now
+                && let Some((scroller, geometry)) = measure()
+            {
+                let scroll = if before.0 == now.0 { f64::from(scroller.scroll_top()) } else { 0.0 };
+                let target = now.1.and_then(|index| geometry.scroll_to_reveal(index, scroll));
+                scroller.set_scroll_top(target.unwrap_or(scroll).min(geometry.spacer()) as i32);
+            }
+            place_rows();
+        });
+    }
+
+    let is_grid = props.role == "grid";
+    html! {
+        <div
+            ref={scroller}
+            id={props.id.clone()}
+            class={classes!("virtual-list", props.class.clone())}
+            role={props.role.clone()}
+            aria-label={props.label.clone()}
+            aria-rowcount={is_grid.then(|| (props.count + 1).to_string())}
+            aria-activedescendant={props.active.clone()}
+            tabindex="0"
+            onkeydown={props.onkeydown.clone()}
+            onscroll={move |_| place_rows()}
+        >
+            <div ref={header} class="virtual-header" role="none">{ props.header.clone() }</div>
+            <div ref={spacer} class="virtual-spacer" role="none">
+                <div ref={block} class="virtual-rows" role="none">{ props.children.clone() }</div>
+            </div>
+        </div>
+    }
+}

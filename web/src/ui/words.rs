@@ -1,0 +1,92 @@
+//! Draws the engine's wording: register colours, links to code, and glossary terms.
+
+use unwind_protocol::explore::{Hue, Palette};
+use unwind_protocol::{Address, Register, Style, Text, Token, printable};
+use yew::prelude::*;
+
+/// Each sets `--hue` and the text colour.
+const HUE_CLASSES: [&str; Palette::HUES] =
+    ["hue-0", "hue-1", "hue-2", "hue-3", "hue-4", "hue-5", "hue-6"];
+
+/// How the program on show is coloured and linked. It changes only when the program does.
+#[derive(Clone, Default, PartialEq)]
+pub struct Ink {
+    pub palette: std::rc::Rc<Palette>,
+    pub go_to: Callback<Address>,
+}
+
+#[hook]
+pub fn use_ink() -> Ink {
+    use_context::<Ink>().unwrap_or_default()
+}
+
+impl Ink {
+    pub fn register_class(&self, register: Register) -> &'static str {
+        match self.palette.hue(register) {
+            Hue::Cfa => "hue-cfa",
+            Hue::ReturnAddress => "hue-ra",
+            Hue::Numbered(number) => HUE_CLASSES[number],
+        }
+    }
+
+    /// The colour class of a style that has one.
+    pub fn hue_class(&self, style: &Style) -> Option<&'static str> {
+        match style {
+            Style::Cfa => Some("hue-cfa"),
+            Style::ReturnAddress => Some("hue-ra"),
+            Style::Register(register) => Some(self.register_class(*register)),
+            _ => None,
+        }
+    }
+
+    pub fn draw(&self, text: &Text) -> Html {
+        text.0.iter().map(|token| self.draw_token(token, "0")).collect()
+    }
+
+    /// For use inside a list or a table that handles the keyboard itself.
+    pub fn draw_without_tab_stops(&self, text: &Text) -> Html {
+        text.0.iter().map(|token| self.draw_token(token, "-1")).collect()
+    }
+
+    fn draw_token(&self, token: &Token, tabindex: &'static str) -> Html {
+        let text = printable(&token.text).into_owned();
+        let class = match &token.style {
+            Style::Plain => return text.into(),
+            Style::Link(address) => {
+                let (address, go_to) = (*address, self.go_to.clone());
+                let onclick = move |event: MouseEvent| {
+                    event.stop_propagation();
+                    go_to.emit(address);
+                };
+                return html! {
+                    <button type="button" class="link code" {tabindex} {onclick}>{ text }</button>
+                };
+            }
+            Style::Term(key) => {
+                return html! {
+                    <span class="term" {tabindex} data-term={key.to_string()}>{ text }</span>
+                };
+            }
+            Style::Dim => classes!("dim"),
+            Style::Code => classes!("code"),
+            Style::Mnemonic => classes!("code", "mnemonic"),
+            // Prose such as "return address" keeps the face of the sentence around it.
+            style => classes!(self.hue_class(style), (!is_prose(&text)).then_some("code")),
+        };
+        html! { <span {class}>{ text }</span> }
+    }
+}
+
+fn is_prose(text: &str) -> bool {
+    text.contains(' ') && text.chars().all(|c| c.is_alphabetic() || matches!(c, ' ' | '\''))
+}
+
+#[derive(Properties, PartialEq)]
+pub struct WordsProps {
+    pub text: Text,
+}
+
+#[component]
+pub fn Words(props: &WordsProps) -> Html {
+    use_ink().draw(&props.text)
+}

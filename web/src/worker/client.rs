@@ -1,0 +1,256 @@
+//! The queue of questions, and the files that any worker must be given.
+//!
+//! One question is with the worker at a time. That lets a stale one be withdrawn unsent, and
+//! when the worker dies it is clear which question to blame: that one fails, and a new worker
+//! gets the same files and the rest of the queue.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+
+use gloo_timers::callback::Timeout;
+use js_sys::Uint8Array;
+use unwind_protocol::message::{
+    FileId, FromWorker, Problem, Query, Reply, Request, ToWorker, VERSION,
+};
+use web_sys::Blob;
+use yew::Callback;
+
+use super::connection::{Connection, Js};
+
+/// An idle worker that does not acknowledge a question in this time is taken for dead.
+const ACKNOWLEDGE_MS: u32 = 4_000;
+/// A worker whose wasm cannot be fetched or compiled raises no event in the page.
+const START_MS: u32 = 60_000;
+
+thread_local! {
+    static CLIENT: RefCell<Client> = RefCell::default();
+}
+
+pub struct Ticket(u32);
+
+struct Question {
+    id: u32,
+    body: Vec<u8>,
+    deliver: Box<dyn FnOnce(Reply)>,
+}
+
+#[derive(Default)]
+enum Phase {
+    #[default]
+    Stopped,
+    Starting,
+    Idle,
+    Sent(Question),
+    Working(Question),
+}
+
+#[derive(Default)]
+struct Client {
+    connection: Option<Connection>,
+    phase: Phase,
+    watchdog: Option<Timeout>,
+    queue: VecDeque<Question>,
+    files: BTreeMap<FileId, (String, Blob)>,
+    last_id: u32,
+    on_trouble: Callback<Problem>,
+}
+
+/// What to do once the client is no longer borrowed, as callbacks ask further questions.
+#[derive(Default)]
+struct Outcome {
+    replies: Vec<(Question, Reply)>,
+    trouble: Option<Problem>,
+}
+
+/// Sets who hears about a worker that has died, and starts the first one.
+pub fn on_trouble(callback: Callback<Problem>) {
+    update(|client| {
+        client.on_trouble = callback;
+        if matches!(client.phase, Phase::Stopped) { client.start() } else { Outcome::default() }
+    });
+}
+
+/// Hands a file to the engine. Its bytes are read later, and only in part.
+pub fn add_file(name: String, blob: Blob) -> FileId {
+    CLIENT.with_borrow_mut(|client| {
+        let id = FileId(client.next_id());
+        client.post_if_ready(&add_message(id, &name, &blob));
+        client.files.insert(id, (name, blob));
+        id
+    })
+}
+
+pub fn remove_file(id: FileId) {
+    CLIENT.with_borrow_mut(|client| {
+        client.files.remove(&id);
+        client.post_if_ready(&ToWorker::RemoveFile(id));
+    });
+}
+
+pub fn send<Q: Query>(
+    query: Q,
+    deliver: impl FnOnce(Result<Q::Answer, Problem>) + 'static,
+) -> Ticket {
+    let deliver = move |reply: Reply| {
+        deliver(reply.and_then(|response| Q::answer(response).ok_or_else(unreadable)));
+    };
+    enqueue(&query.into(), Box::new(deliver))
+}
+
+/// Forgets a question, unless the worker already has it.
+pub fn withdraw(ticket: Ticket) {
+    CLIENT.with_borrow_mut(|client| client.queue.retain(|question| question.id != ticket.0));
+}
+
+fn enqueue(request: &Request, deliver: Box<dyn FnOnce(Reply)>) -> Ticket {
+    let id = CLIENT.with_borrow_mut(Client::next_id);
+    let body = postcard::to_allocvec(request).unwrap_or_default();
+    update(|client| {
+        client.queue.push_back(Question { id, body, deliver });
+        if matches!(client.phase, Phase::Stopped) { client.start() } else { Outcome::default() }
+    });
+    Ticket(id)
+}
+
+fn update(change: impl FnOnce(&mut Client) -> Outcome) {
+    let (outcome, on_trouble) = CLIENT.with_borrow_mut(|client| {
+        let outcome = change(client);
+        client.send_next();
+        (outcome, client.on_trouble.clone())
+    });
+    if let Some(trouble) = outcome.trouble {
+        on_trouble.emit(trouble);
+    }
+    for (question, reply) in outcome.replies {
+        (question.deliver)(reply);
+    }
+}
+
+fn receive(message: Result<FromWorker<Js>, String>) {
+    update(|client| match message {
+        Ok(FromWorker::Ready { version }) => client.greet(&version),
+        Ok(FromWorker::Received { id }) => client.acknowledge(id),
+        Ok(FromWorker::Answer { id, body }) => client.finish(id, &body),
+        Ok(FromWorker::Panicked { message }) | Err(message) => client.restart(&message),
+    });
+}
+
+fn add_message(id: FileId, name: &str, blob: &Blob) -> ToWorker<Js> {
+    ToWorker::AddFile { id, name: name.to_owned(), blob: Js(blob.into()) }
+}
+
+fn unreadable() -> Problem {
+    Problem::error("The engine's answer could not be read. Reload the page.")
+}
+
+impl Client {
+    fn next_id(&mut self) -> u32 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    fn post_if_ready(&self, message: &ToWorker<Js>) {
+        if let Some(connection) = &self.connection
+            && !matches!(self.phase, Phase::Starting)
+        {
+            connection.post(message);
+        }
+    }
+
+    fn watch(&mut self, milliseconds: u32) {
+        let give_up = || receive(Err("it does not respond".to_owned()));
+        self.watchdog = Some(Timeout::new(milliseconds, give_up));
+    }
+
+    fn start(&mut self) -> Outcome {
+        self.connection = Connection::start(receive);
+        if self.connection.is_none() {
+            return self.stop("This browser would not start a Web Worker for the engine.");
+        }
+        self.phase = Phase::Starting;
+        self.watch(START_MS);
+        Outcome::default()
+    }
+
+    /// Fails every question. The next one tries a new worker.
+    fn stop(&mut self, reason: &str) -> Outcome {
+        (self.connection, self.watchdog, self.phase) = (None, None, Phase::Stopped);
+        let problem = Problem::error(reason);
+        let fail = |question| (question, Err(problem.clone()));
+        Outcome { replies: self.queue.drain(..).map(fail).collect(), trouble: Some(problem) }
+    }
+
+    fn greet(&mut self, version: &str) -> Outcome {
+        if version != VERSION {
+            return self.stop(&format!(
+                "The page (version {VERSION}) and its engine (version {version}) come from \
+                 different builds. Reload the page to update both."
+            ));
+        }
+        (self.watchdog, self.phase) = (None, Phase::Idle);
+        for (&id, (name, blob)) in &self.files {
+            self.post_if_ready(&add_message(id, name, blob));
+        }
+        Outcome::default()
+    }
+
+    fn send_next(&mut self) {
+        if matches!(self.phase, Phase::Idle)
+            && let Some(question) = self.queue.pop_front()
+        {
+            let body = Js(Uint8Array::from(&question.body[..]).into());
+            self.post_if_ready(&ToWorker::Ask { id: question.id, body });
+            self.phase = Phase::Sent(question);
+            self.watch(ACKNOWLEDGE_MS);
+        }
+    }
+
+    fn acknowledge(&mut self, id: u32) -> Outcome {
+        self.phase = match std::mem::take(&mut self.phase) {
+            Phase::Sent(question) if question.id == id => {
+                self.watchdog = None;
+                Phase::Working(question)
+            }
+            other => other,
+        };
+        Outcome::default()
+    }
+
+    fn finish(&mut self, id: u32, body: &Js) -> Outcome {
+        match std::mem::replace(&mut self.phase, Phase::Idle) {
+            Phase::Working(question) if question.id == id => {
+                let bytes = Uint8Array::from(body.0.clone()).to_vec();
+                let reply = postcard::from_bytes(&bytes).unwrap_or_else(|_| Err(unreadable()));
+                Outcome { replies: vec![(question, reply)], trouble: None }
+            }
+            other => {
+                self.phase = other;
+                Outcome::default()
+            }
+        }
+    }
+
+    fn restart(&mut self, cause: &str) -> Outcome {
+        let blamed = match std::mem::take(&mut self.phase) {
+            Phase::Stopped | Phase::Starting => {
+                return self.stop(&format!("The engine could not start: {cause}."));
+            }
+            Phase::Idle => None,
+            Phase::Sent(innocent) => {
+                self.queue.push_front(innocent);
+                None
+            }
+            Phase::Working(question) => Some(question),
+        };
+        let mut outcome = self.start();
+        let failure = || Err(Problem::error("The engine stopped while working on this."));
+        outcome.replies.extend(blamed.map(|question| (question, failure())));
+        outcome.trouble.get_or_insert_with(|| {
+            Problem::warning(format!(
+                "The engine's worker stopped ({cause}) and was restarted. \
+                 Your files and edits are kept."
+            ))
+        });
+        outcome
+    }
+}
