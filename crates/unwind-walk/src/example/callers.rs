@@ -1,0 +1,102 @@
+//! Chooses the callers of an example: real call sites where there are any, or else a stand-in.
+
+use unwind_core::{Function, Program};
+use unwind_protocol::Address;
+use unwind_protocol::scenario::Method;
+
+use crate::{Process, Stop};
+
+/// How many callers an example gets, unless the user chooses.
+const DEPTH: usize = 3;
+/// How many return addresses are tried for each caller.
+const TRIES: usize = 8;
+
+/// Searches machine code for calls. An example's addresses are the file's own.
+pub trait CallSites {
+    /// The return addresses of some calls to the function that starts at `function`.
+    fn calls_to(&mut self, function: Address) -> Vec<Address>;
+    /// The return addresses of some calls that `function` makes.
+    fn calls_in(&mut self, function: &Function) -> Vec<Address>;
+}
+
+impl Process {
+    /// Return addresses for an example stopped at `pc`, innermost first.
+    pub fn choose_callers(&self, pc: u64, sites: &mut impl CallSites) -> Vec<u64> {
+        let mut chain = Vec::new();
+        let mut starts = Vec::new();
+        let mut callee = pc;
+        while let Some((program, function)) = self.function_around(callee)
+            && chain.len() < DEPTH
+        {
+            starts.push(function.start);
+            let is_new = |site: &Address| {
+                let caller = self.function_around(site.0.wrapping_sub(1));
+                caller.is_some_and(|(_, caller)| !starts.contains(&caller.start))
+            };
+            let real = sites.calls_to(function.start).into_iter().filter(is_new);
+            let mut next = self.first_usable(pc, &chain, real);
+            if next.is_none() && chain.is_empty() {
+                let stand_ins = stand_ins(program, function).flat_map(|f| places(program, f, sites));
+                let last_resort = function.start + 1;
+                next = self.first_usable(pc, &chain, stand_ins).or(Some(last_resort.0));
+            }
+            let Some(next) = next else { break };
+            chain.push(next);
+            callee = next.wrapping_sub(1);
+        }
+        chain
+    }
+
+    /// A return address in the function that starts at `start`, after a call to the function
+    /// around `callee` if it makes one.
+    pub fn return_address_in(&self, start: u64, callee: u64, sites: &mut impl CallSites) -> Option<u64> {
+        let (program, caller) = self.function_around(start).filter(|(_, f)| f.start.0 == start)?;
+        let real = self.function_around(callee).map(|(_, callee)| sites.calls_to(callee.start));
+        let is_inside = |site: &Address| caller.start < *site && *site <= caller.end;
+        let site = real.into_iter().flatten().find(is_inside);
+        Some(site.or_else(|| places(program, caller, sites).first().copied())?.0)
+    }
+
+    fn function_around(&self, address: u64) -> Option<(&Program, &Function)> {
+        let (program, address) = self.program_at(address)?;
+        Some((program, &program.functions()[program.function_index(address)?]))
+    }
+
+    /// The first candidate that the walk gets to and past.
+    fn first_usable(&self, pc: u64, chain: &[u64], candidates: impl Iterator<Item = Address>) -> Option<u64> {
+        let mut trial = self.clone();
+        candidates.take(TRIES).map(|site| site.0).find(|&site| {
+            let callers = [chain, &[site]].concat();
+            trial.plant_example(pc, &callers);
+            let walk = trial.walk(Method::Auto);
+            let found = walk.frames.iter().skip(1).map(|frame| frame.pc);
+            found.eq(callers) && matches!(walk.stop, Stop::Outermost(_))
+        })
+    }
+}
+
+/// Functions that could have called `callee`: `main`, its neighbours, and in the end itself.
+fn stand_ins<'a>(program: &'a Program, callee: &'a Function) -> impl Iterator<Item = &'a Function> {
+    let functions = program.functions();
+    let named = |name| {
+        let symbol = program.image.symbols.named(name).next()?;
+        functions.get(program.function_index(symbol.address)?)
+    };
+    let next = functions.partition_point(|function| function.start <= callee.start);
+    let neighbours = functions[next..].iter().take(TRIES).chain(functions[..next].iter().rev().take(TRIES));
+    let others = named("main").into_iter().chain(neighbours);
+    let others = others.filter(move |function| function.start != callee.start);
+    others.filter(|function| function.entries().next().is_some()).chain([callee])
+}
+
+/// Where a call could return to in `function`: after its first call, or else after its fullest row.
+fn places(program: &Program, function: &Function, sites: &mut impl CallSites) -> Vec<Address> {
+    let after_fullest_row = || {
+        let (format, id) = function.entries().next()?;
+        let rows = program.table(format)?.rows(id).rows;
+        let fullest = rows.iter().rev().max_by_key(|row| row.registers.len())?;
+        (fullest.registers.len() > rows[0].registers.len() || rows.len() == 1 && fullest.registers.len() > 1)
+            .then_some(fullest.end.min(function.end))
+    };
+    sites.calls_in(function).first().copied().or_else(after_fullest_row).into_iter().collect()
+}

@@ -1,0 +1,202 @@
+//! Makes up registers and memory from which the tables lead to the chosen callers.
+//!
+//! The rules are run backwards, from the innermost frame out. A register or word is free until
+//! some rule needs a particular value in it; what is still free at the end gets a value that is
+//! easy to recognise. The innermost CFA is the same for every PC, so that slots and the user's
+//! edits stay in place while the PC moves through a function.
+
+mod callers;
+mod draft;
+
+use std::sync::Arc;
+
+use unwind_core::{Cfa, Row, Rule};
+use unwind_isa::{Abi, Cpu};
+use unwind_protocol::scenario::Method;
+use unwind_protocol::Register;
+use unwind_stack::Snapshot;
+
+use self::draft::{Draft, Planned, Probe, is_plausible};
+use crate::rules::Finder;
+use crate::step::{Location, compute_cfa};
+use crate::{Frame, Process, Rules};
+
+pub use callers::CallSites;
+
+/// The most callers in an example.
+pub const CALLER_LIMIT: usize = 32;
+
+/// Stands for a pointer authentication code.
+const SIGNATURE: u64 = 0x2a << 48;
+/// How much of each end of a frame is filled in.
+const FILL_LIMIT: u64 = 0x8000;
+/// How far above the stack pointer a frame pointer is put, where only an expression reads it.
+const FRAME_POINTER_HEIGHT: u64 = 64;
+
+impl Process {
+    /// Replaces the registers and memory with an example: stopped at `pc`, and called from each
+    /// of the return addresses in `callers` in turn.
+    pub fn plant_example(&mut self, pc: u64, callers: &[u64]) {
+        self.snapshot = Snapshot::new(self.target());
+        let Some(abi) = self.target().abi() else { return };
+        let cfa = if self.target().address_size == 4 { 0xbffc_7e00 } else { 0x7ffd_5a3c_7e00 };
+        let trial = Builder::run(self, abi, cfa, pc, &[]);
+        let height = trial.draft.frames.first().map_or(0, |frame| frame.cfa.wrapping_sub(cfa));
+        let sp = cfa.wrapping_sub(height) & self.target().address_mask();
+        let callers = &callers[..callers.len().min(CALLER_LIMIT)];
+        self.snapshot = Builder::run(self, abi, sp, pc, callers).finish(pc, sp);
+    }
+}
+
+struct Builder<'a> {
+    process: &'a Process,
+    abi: &'static Abi,
+    draft: Draft,
+}
+
+impl<'a> Builder<'a> {
+    fn run(process: &'a Process, abi: &'static Abi, sp: u64, pc: u64, callers: &[u64]) -> Self {
+        let mut builder = Self { process, abi, draft: Draft::new(process.target(), abi, sp) };
+        let mut finder = Finder::new(process, abi, Method::Auto);
+        let mut frame = Frame::at(pc, true, abi);
+        // A return address of zero ends the stack.
+        for &caller in callers.iter().chain(&[0]) {
+            let Ok(rules) = finder.find(&frame) else { break };
+            let is_signal = rules.is_signal();
+            if builder.add_frame(frame.pc, rules, caller).is_none() {
+                break;
+            }
+            frame = Frame::at(caller, is_signal, abi);
+        }
+        builder
+    }
+
+    fn add_frame(&mut self, pc: u64, rules: Arc<Rules>, caller: u64) -> Option<()> {
+        let number = self.draft.frames.len();
+        let sp = self.draft.settle(0, |probe| probe.value(number, self.abi.stack_pointer))?;
+        self.draft.frames.push(Planned { pc, sp, cfa: sp, rules: rules.clone() });
+        let cfa = self.place_cfa(number, sp, &rules.row)?;
+        self.draft.frames[number].cfa = cfa;
+        let highest_slot = self.place_slots(number, &rules.row);
+        self.place_caller_sp(number, highest_slot);
+        self.link_chain(number, &rules.row);
+        let signature = if rules.row.signed && caller != 0 { SIGNATURE } else { 0 };
+        let raw = (caller ^ signature) | u64::from(self.process.is_thumb(caller.wrapping_sub(2)));
+        self.set_register(number + 1, rules.return_address, raw).then_some(())
+    }
+
+    /// Makes `register` hold `value` in a frame, if nothing has decided otherwise.
+    fn set_register(&mut self, frame: usize, register: Register, value: u64) -> bool {
+        self.draft.solve(0, value, |probe| probe.recovered(frame, register))
+    }
+
+    fn place_cfa(&mut self, number: usize, sp: u64, row: &Row) -> Option<u64> {
+        let compute = |probe: &mut Probe| compute_cfa(&row.cfa, &mut probe.at(number))?.ok();
+        let pointer = sp.wrapping_add(FRAME_POINTER_HEIGHT);
+        let (natural, loads) = self.draft.try_out(pointer, compute);
+        if !natural.is_some_and(is_plausible) || matches!(row.cfa, Cfa::Register { .. }) {
+            let near = loads.into_iter().filter(|load| load.wrapping_sub(sp) < 0x1000).max();
+            let floor = near.map_or(sp, |load| load.wrapping_add(16));
+            let wanted = floor.wrapping_add(self.least_frame_size(row));
+            self.draft.solve(pointer, wanted & self.process.target().address_mask(), compute);
+        }
+        self.draft.settle(pointer, compute)
+    }
+
+    /// The room that a frame needs when its CFA is not given by the stack pointer.
+    fn least_frame_size(&self, row: &Row) -> u64 {
+        let mut size = self.abi.entry_cfa_offset.unsigned_abs();
+        if let Cfa::Register { offset, .. } = row.cfa {
+            size = size.max(offset.max(0).unsigned_abs());
+        }
+        for rule in &row.registers {
+            size = size.max(match rule.rule {
+                Rule::Offset(offset) => offset.min(0).unsigned_abs(),
+                Rule::Expression(_) => 2 * FRAME_POINTER_HEIGHT,
+                _ => 0,
+            });
+        }
+        size.checked_next_multiple_of(self.abi.stack_alignment).unwrap_or(size)
+    }
+
+    /// Decides whatever the addresses of the slots depend on, and returns the highest one nearby.
+    fn place_slots(&mut self, number: usize, row: &Row) -> u64 {
+        let Planned { sp, cfa, .. } = self.draft.frames[number];
+        let has_room = cfa.wrapping_sub(sp) >= 2 * FRAME_POINTER_HEIGHT;
+        let second_stack = (sp & !0xfff).wrapping_sub(0x10_0000 * (number as u64 + 1));
+        let pointer = if has_room { sp.wrapping_add(FRAME_POINTER_HEIGHT) } else { second_stack };
+        let in_memory = |rule: &Rule| matches!(rule, Rule::Offset(_) | Rule::Expression(_));
+        let slots = row.registers.iter().filter(|rule| in_memory(&rule.rule)).filter_map(|rule| {
+            self.draft.settle_address(pointer, |probe| {
+                match probe.locate(number, rule.register, &rule.rule)? {
+                    Location::Memory(address) => Some(address),
+                    _ => None,
+                }
+            })
+        });
+        slots.filter(|slot| slot.wrapping_sub(cfa) < 0x1000).max().unwrap_or(0)
+    }
+
+    /// Where a rule restores the stack pointer, puts the caller's frame above this one's slots.
+    fn place_caller_sp(&mut self, number: usize, highest_slot: u64) {
+        let usual = self.draft.frames[number].cfa.wrapping_add_signed(self.abi.caller_sp_offset);
+        let above_slots = if highest_slot == 0 { 0 } else { (highest_slot | 15).wrapping_add(1) };
+        self.set_register(number + 1, self.abi.stack_pointer, usual.max(above_slots));
+    }
+
+    /// Adds the links of the frame pointer chain that the tables do not mention.
+    fn link_chain(&mut self, number: usize, row: &Row) {
+        let Planned { sp, cfa, .. } = self.draft.frames[number];
+        let (fp, lr) = (self.abi.frame_pointer, self.abi.return_address);
+        match (self.process.target().cpu, row.rule(fp), row.rule(lr)) {
+            (Cpu::Ppc64, ..) if cfa > sp => {
+                self.draft.solve(0, cfa, |probe| probe.load(sp, 8));
+            }
+            (Cpu::Aarch64, Some(&Rule::Offset(fp_at)), Some(&Rule::Offset(lr_at)))
+                if lr_at.wrapping_sub(fp_at) == 8 =>
+            {
+                self.set_register(number, fp, cfa.wrapping_add_signed(fp_at));
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(mut self, pc: u64, sp: u64) -> Snapshot {
+        self.fill_registers();
+        let target = self.process.target();
+        let mut snapshot = Snapshot::new(target);
+        let word = u64::from(target.address_size);
+        let mut zeros = |start: u64, size: u64| snapshot.memory.insert(start, vec![0; size as usize]);
+        zeros(sp, 4 * word);
+        for frame in &self.draft.frames {
+            let size = frame.cfa.saturating_sub(frame.sp).min(FILL_LIMIT);
+            zeros(frame.sp, size);
+            zeros(frame.cfa - size, size + 3 * word);
+        }
+        self.draft.write_into(&mut snapshot);
+        snapshot.registers.pc = Some(pc);
+        snapshot.registers.thumb = Some(self.process.is_thumb(pc));
+        snapshot
+    }
+
+    /// Gives register number n the value 0x100 × f + n, where f is the outermost frame to hold it.
+    fn fill_registers(&mut self) {
+        let abi = self.abi;
+        self.set_register(self.draft.frames.len(), abi.frame_pointer, 0);
+        for frame in (0..=self.draft.frames.len()).rev() {
+            let registers: Vec<Register> = match frame.checked_sub(1) {
+                None => abi.general.iter().copied().map(Register).collect(),
+                Some(callee) => {
+                    let row = &self.draft.frames[callee].rules.row;
+                    row.registers.iter().map(|rule| rule.register).collect()
+                }
+            };
+            for register in registers {
+                let value = 0x100 * frame as u64 + u64::from(register.0 & 0xff);
+                if !self.set_register(frame, register, value) {
+                    self.draft.settle(0, |probe| probe.recovered(frame, register));
+                }
+            }
+        }
+    }
+}

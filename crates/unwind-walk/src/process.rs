@@ -1,0 +1,157 @@
+//! A stopped thread together with the files that it had loaded.
+
+use std::ops::Range;
+
+use unwind_core::{EntryId, Mapping, Program};
+use unwind_isa::{Cpu, Target};
+use unwind_protocol::scenario::Method;
+use unwind_protocol::{Address, Format};
+use unwind_stack::{Layout, Snapshot};
+
+use crate::{Basis, Frame, Report, Walk, rules};
+
+/// No program maps the first page.
+const NULL_PAGE: u64 = 4096;
+
+#[derive(Clone)]
+pub struct Process {
+    pub snapshot: Snapshot,
+    pub layout: Layout,
+    pub preferred: Option<Preferred>,
+}
+
+/// The table that is tried before the others, so that an example follows what is on show.
+#[derive(Clone, Copy)]
+pub struct Preferred {
+    pub format: Format,
+    /// Wins over the entries that overlap it. For a layout of one module.
+    pub entry: Option<EntryId>,
+}
+
+impl Process {
+    pub fn new(snapshot: Snapshot, layout: Layout) -> Self {
+        Self { snapshot, layout, preferred: None }
+    }
+
+    pub fn target(&self) -> Target {
+        self.snapshot.target
+    }
+
+    /// Reads the snapshot's memory, or else the code and constants of a file.
+    pub fn read(&self, address: u64, buffer: &mut [u8]) -> Option<()> {
+        self.snapshot.memory.read(address, buffer).or_else(|| self.layout.read(address, buffer))
+    }
+
+    pub(crate) fn integer(&self, address: u64, size: u8) -> Option<u64> {
+        let bytes = &mut [0; 8][..usize::from(size)];
+        self.read(address, bytes)?;
+        Some(self.target().endian.read(bytes))
+    }
+
+    pub fn word(&self, address: u64) -> Option<u64> {
+        self.integer(address, self.target().address_size)
+    }
+
+    /// The file at an address, and the address within it.
+    pub(crate) fn program_at(&self, address: u64) -> Option<(&Program, Address)> {
+        let module = self.layout.module_at(address)?;
+        Some((module.program.as_deref()?, module.to_file(address)))
+    }
+
+    /// Whether there is, or may well be, code at `address`.
+    pub(crate) fn is_code(&self, address: u64) -> bool {
+        let is_executable = self.snapshot.is_executable(address);
+        match self.layout.module_at(address).map(|module| (module, module.image())) {
+            Some((module, Some(image))) => image.is_code(module.to_file(address)),
+            Some((_, None)) => is_executable != Some(false),
+            None => is_executable == Some(true),
+        }
+    }
+
+    /// Whether there is certainly no code at `address`.
+    pub(crate) fn cannot_run(&self, address: u64) -> bool {
+        let is_forbidden = address < NULL_PAGE || self.snapshot.is_executable(address) == Some(false);
+        is_forbidden && !self.is_code(address)
+    }
+
+    /// A return address without ARM's Thumb bit.
+    pub(crate) fn code_address(&self, value: u64) -> u64 {
+        let thumb_bit = u64::from(self.target().cpu == Cpu::Arm);
+        value & !thumb_bit & self.target().address_mask()
+    }
+
+    /// Replaces a pointer authentication code with copies of bit 55, as the CPU does.
+    ///
+    /// Where the source gives no mask, the address space is taken to be the largest of Linux's
+    /// usual sizes that leaves an address in code.
+    pub(crate) fn strip_signature(&self, value: u64) -> u64 {
+        let strip = |mask: u64| if value >> 55 & 1 == 0 { value & !mask } else { value | mask };
+        if let Some(mask) = self.snapshot.pac_mask {
+            return strip(mask | 0xff << 56);
+        }
+        let candidates = [48, 52, 47, 42, 39, 36].map(|bits| strip(u64::MAX << bits));
+        let is_return_address = |address: &u64| self.is_code(address.wrapping_sub(1));
+        candidates.into_iter().find(is_return_address).unwrap_or(candidates[0])
+    }
+
+    pub(crate) fn is_thumb(&self, address: u64) -> bool {
+        let code = self.program_at(address).filter(|_| self.target().cpu == Cpu::Arm);
+        code.is_some_and(|(program, address)| {
+            let symbols = &program.image.symbols;
+            let mappings = symbols.mappings();
+            let mapping = mappings[..mappings.partition_point(|&(at, _)| at <= address)].last();
+            let by_symbol = symbols.function_at(address).map(|(symbol, _)| symbol.thumb);
+            by_symbol.unwrap_or(mapping.is_some_and(|&(_, mapping)| mapping == Mapping::Thumb))
+        })
+    }
+
+    pub(crate) fn function_start(&self, address: u64) -> Option<u64> {
+        let (program, at) = self.program_at(address)?;
+        let (symbol, _) = program.image.symbols.function_at(at)?;
+        Some(address.wrapping_sub(at - symbol.address))
+    }
+
+    /// Whether `frame` is in the function where the program starts.
+    pub(crate) fn starts_in(&self, frame: &Frame) -> bool {
+        /// A stripped file does not say where `_start` ends. It is this short in every C library.
+        const START_SIZE: u64 = 64;
+        self.program_at(frame.lookup_pc()).is_some_and(|(program, at)| {
+            let image = &program.image;
+            let entry = match image.target.has_function_descriptors() {
+                true => image.pointer_at(image.entry).unwrap_or(image.entry),
+                false => Address(self.code_address(image.entry.0)),
+            };
+            let is_inside = match image.symbols.function_at(at) {
+                Some((symbol, _)) => symbol.address == entry,
+                None => !frame.is_interrupted && at - entry < START_SIZE,
+            };
+            is_inside && entry.0 != 0
+        })
+    }
+
+    /// The methods that the modules' tables allow, besides `auto`.
+    pub fn methods(&self) -> Vec<Method> {
+        let programs = || self.layout.modules.iter().filter_map(|module| module.program.as_ref());
+        let has_table = |&format: &Format| programs().any(|program| program.table(format).is_some());
+        let is_possible = |&method: &Method| match method {
+            Method::Auto => false,
+            Method::FramePointer => true,
+            _ => rules::formats(method).iter().any(has_table),
+        };
+        Method::ALL.into_iter().filter(is_possible).collect()
+    }
+
+    /// The memory that `walk` depends on, a signal trampoline's instructions included.
+    pub fn words_read(&self, walk: &Walk) -> Vec<Range<u64>> {
+        let report = Report::new(self, walk);
+        let mut ranges = Vec::new();
+        for (index, frame) in walk.frames.iter().enumerate() {
+            let slots = report.slots(index).into_iter();
+            ranges.extend(slots.map(|slot| slot.address..slot.address.saturating_add(slot.size.into())));
+            if let Some(Basis::Trampoline { code }) = frame.rules.as_ref().map(|rules| &rules.basis) {
+                ranges.push(code.clone());
+            }
+        }
+        ranges
+    }
+}

@@ -1,0 +1,194 @@
+//! Words for why a walk ended, and what to do next.
+
+use unwind_isa::Cpu;
+use unwind_protocol::scenario::Method;
+use unwind_protocol::stack::StopView;
+use unwind_protocol::{Format, Register, Text};
+
+use super::{Report, hex};
+use crate::walk::WORK_LIMIT;
+use crate::{End, FRAME_LIMIT, Fault, Reason, Recovered, Stop};
+
+const CHECK_THE_TABLE: &str = "Check the function's table against its code.";
+
+fn view(reason: &str, message: impl Into<Text>, advice: impl Into<Text>) -> StopView {
+    StopView { reason: reason.to_owned(), message: message.into(), advice: advice.into() }
+}
+
+impl Report<'_> {
+    pub fn stop(&self) -> StopView {
+        let Some(last) = self.walk.frames.len().checked_sub(1) else { return self.no_start() };
+        let place = self.function_or_location(last);
+        let about = |before: &str, after: &str| Text::from(before).code(&place).plain(after);
+        match &self.walk.stop {
+            Stop::NoPc | Stop::UnknownMachine => self.no_start(),
+            Stop::Outermost(end) => view("outermost", end_message(*end, &place), "This is the outermost frame."),
+            Stop::OutsideCode => self.outside_code(last),
+            Stop::MissingModule => {
+                let name = self.module(last).map_or("", |module| &module.name);
+                let message = Text::from(format!("frame {last} is in ")).code(name).plain(", which has not been added");
+                view("missing-module", message, Text::from("Add the same build of ").code(name).plain(" to go on."))
+            }
+            Stop::NoEntry => self.no_entry(last),
+            Stop::NotInLink => view(
+                "not-in-link",
+                about("the unwind entry for ", " is not in this link"),
+                "Open the file that the link was made from.",
+            ),
+            Stop::CannotUnwind(format) => {
+                let message = about("", &format!(" is marked as impossible to unwind in {}", format.section_name()));
+                view("cannot-unwind", message, cannot_unwind_advice(*format))
+            }
+            Stop::DamagedEntry(damage) => view(
+                "bad-rule",
+                about("the entry for ", &format!(" is damaged: {damage}")),
+                "Look at the entry's bytes, or try another method.",
+            ),
+            Stop::NoCfaRule => view("bad-rule", about("the row for ", " has no rule for the CFA"), CHECK_THE_TABLE),
+            Stop::NoReturnAddressRule => {
+                view("bad-rule", about("the row for ", " does not say where the return address is"), CHECK_THE_TABLE)
+            }
+            Stop::Cfa(fault) => self.failed(last, about("the CFA of ", " "), *fault),
+            Stop::ReturnAddress(Reason::Failed { frame, fault }) if *frame as usize == last => {
+                self.failed(last, about("the rule for the return address of ", " "), *fault)
+            }
+            Stop::ReturnAddress(_) => {
+                let column = self.wording(last).return_address;
+                self.failed(last, about("the return address of ", " "), Fault::Register(column))
+            }
+            Stop::Loop(repeated) => view(
+                "loop",
+                format!("the caller of frame {last} would be frame {repeated} again, so the walk would loop"),
+                format!("A saved frame pointer or return address of frame {last} was overwritten, or its rules are wrong."),
+            ),
+            Stop::FrameLimit => view(
+                "frame-limit",
+                format!("it has reached the limit of {FRAME_LIMIT} frames"),
+                "The stack goes on. Look for runaway recursion in the frames that repeat.",
+            ),
+            Stop::WorkLimit => view(
+                "frame-limit",
+                format!("it has reached the limit of {WORK_LIMIT} registers recovered and operations run"),
+                "The stack goes on. Look for runaway recursion in the frames that repeat.",
+            ),
+        }
+    }
+
+    pub(super) fn function_or_location(&self, index: usize) -> String {
+        match self.function(index) {
+            Some(name) => unwind_core::demangle(&name).into_owned(),
+            None => self.location(index),
+        }
+    }
+
+    fn no_start(&self) -> StopView {
+        match self.walk.stop {
+            Stop::UnknownMachine => view(
+                "unknown-machine",
+                format!("the calling convention of {} is not known", self.process.target().title()),
+                "Its tables can be read, but not followed.",
+            ),
+            _ => view("register-unknown", "the PC is unknown", "Give the PC and the stack pointer."),
+        }
+    }
+
+    fn outside_code(&self, last: usize) -> StopView {
+        let pc = self.frame(last).pc;
+        let what = if self.frame(last).is_interrupted { "the PC " } else { "the return address " };
+        let message = Text::from(what).code(hex(pc)).plain(" is outside any code");
+        let is_aarch64 = self.process.target().cpu == Cpu::Aarch64;
+        let advice = match last.checked_sub(1) {
+            None => "Add the file that it is in, and check that file's load address.".into(),
+            Some(callee) if is_aarch64 && self.process.is_code(self.process.strip_signature(pc)) => {
+                Text::from(format!("It looks signed, but the row of frame {callee} does not say so: "))
+                    .code(".cfi_negate_ra_state")
+                    .plain(" is missing.")
+            }
+            Some(callee) => Text::from("It was ").then(self.pc_origin(last)).plain(format!(
+                ". That value was overwritten, the rules of frame {callee} are wrong, or a library has not been added."
+            )),
+        };
+        view("outside-code", message, advice)
+    }
+
+    fn no_entry(&self, last: usize) -> StopView {
+        let place = self.function_or_location(last);
+        let message = match self.walk.method {
+            Method::Auto => Text::from("no FDE or other unwind entry covers "),
+            Method::Dwarf => "no FDE covers ".into(),
+            Method::Sframe => "no SFrame FDE covers ".into(),
+            method => format!("no {} entry covers ", self.title(method)).into(),
+        };
+        let chain = self.title(Method::FramePointer);
+        let advice = match (self.module(last), self.walk.method) {
+            (None, _) => format!("No added file holds this code. Add its library, or if it was generated at run time, try the {chain} method.").into(),
+            (_, Method::Auto) => Text::from("Give it ")
+                .code(".cfi")
+                .plain(" directives, build it with ")
+                .code("-fasynchronous-unwind-tables")
+                .plain(format!(", or add its debug file. Until then, try the {chain} method.")),
+            _ => "Try the auto method, which uses every table.".into(),
+        };
+        view("no-fde", message.code(place), advice)
+    }
+
+    fn failed(&self, last: usize, subject: Text, fault: Fault) -> StopView {
+        let message = subject.then(self.fault(last, fault));
+        let register = match fault {
+            Fault::Expression(_) => return view("bad-rule", message, CHECK_THE_TABLE),
+            Fault::Memory(_) => return view("memory-missing", message, self.memory_advice(last)),
+            Fault::Register(register) => register,
+        };
+        let name = self.name(last, register);
+        let advice = match self.frame(last).register(register) {
+            Recovered::Unknown(Reason::NotGiven) => Text::from("Give the value of ").then(name).plain("."),
+            Recovered::Unknown(Reason::NotTracked { .. }) => {
+                Text::from("Only a table that describes every register, as DWARF does, can recover ").then(name).plain(".")
+            }
+            Recovered::Unknown(Reason::CallerSaved | Reason::OverwrittenByCall) => {
+                Text::from("A rule cannot rely on ").then(name).plain(" across a call. ").plain(CHECK_THE_TABLE)
+            }
+            Recovered::Unknown(Reason::Failed { fault: Fault::Memory(_), frame }) => {
+                return view("memory-missing", message, self.memory_advice(frame as usize));
+            }
+            _ => CHECK_THE_TABLE.into(),
+        };
+        view("register-unknown", message, advice)
+    }
+
+    fn memory_advice(&self, index: usize) -> String {
+        format!("Give more of the stack, or type the word in. If the address is wild, a register or rule of frame {index} is wrong.")
+    }
+
+    /// The register that the walk stopped for want of, if `index` is its last frame.
+    pub(super) fn needed_registers(&self, index: usize) -> Option<Register> {
+        match self.walk.stop {
+            Stop::Cfa(Fault::Register(register))
+            | Stop::ReturnAddress(Reason::Failed { fault: Fault::Register(register), .. }) => {
+                (index == 0 || index + 1 == self.walk.frames.len()).then_some(register)
+            }
+            _ => None,
+        }
+    }
+}
+
+fn end_message(end: End, place: &str) -> Text {
+    let (before, after) = match end {
+        End::Undefined => ("the return address is undefined in ", ""),
+        End::ZeroReturnAddress => ("the return address of ", " is zero"),
+        End::ZeroLink => ("the chain's link is zero in ", ""),
+        End::EntryFunction => ("", " is where the program starts"),
+    };
+    Text::from(before).code(place).plain(after)
+}
+
+fn cannot_unwind_advice(format: Format) -> Text {
+    match format {
+        Format::Ehabi => Text::from("Build it with ")
+            .code("-funwind-tables")
+            .plain(", or add a debug file that has ")
+            .code(".debug_frame")
+            .plain("."),
+        _ => "Try another method.".into(),
+    }
+}

@@ -1,0 +1,118 @@
+//! Runs a frame's rules again, to see what they read and how their expressions go.
+
+use unwind_core::RegisterRule;
+use unwind_isa::Target;
+use unwind_protocol::Register;
+use unwind_protocol::stack::SlotRole;
+
+use super::Report;
+use crate::expression::Machine;
+use crate::step::{Callee, Location, compute_cfa, locate, slot_size};
+
+/// Memory that a frame's rules read, or tried to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub address: u64,
+    pub size: u8,
+    pub role: SlotRole,
+}
+
+/// One operation of an expression, as it ran.
+pub(super) struct Operation {
+    pub offset: usize,
+    /// Bottom first.
+    pub stack: Vec<u64>,
+    pub read: Option<u64>,
+}
+
+/// What running one rule did.
+#[derive(Default)]
+pub(super) struct Trace {
+    pub operations: Vec<Operation>,
+    /// The address and size of each load by the expression.
+    pub loads: Vec<(u64, u8)>,
+    /// Where the rule says that the register is saved.
+    pub slot: Option<u64>,
+}
+
+struct Tracer<'a> {
+    callee: Callee<'a>,
+    trace: Trace,
+    last_read: Option<u64>,
+}
+
+impl Machine for Tracer<'_> {
+    fn target(&self) -> Target {
+        self.callee.target()
+    }
+
+    fn register(&mut self, register: Register) -> Option<u64> {
+        self.callee.register(register)
+    }
+
+    fn load(&mut self, address: u64, size: u8) -> Option<u64> {
+        self.trace.loads.push((address, size));
+        self.last_read = Some(address);
+        self.callee.load(address, size)
+    }
+
+    fn bias(&self) -> u64 {
+        self.callee.bias()
+    }
+
+    fn ran(&mut self, offset: usize, stack: &[u64]) {
+        /// More of an expression's stack than this is not shown.
+        const DEPTH: usize = 16;
+        let stack = stack[stack.len().saturating_sub(DEPTH)..].to_vec();
+        let read = self.last_read.take();
+        self.trace.operations.push(Operation { offset, stack, read });
+    }
+}
+
+impl<'a> Report<'a> {
+    pub(super) fn callee(&self, index: usize) -> Option<Callee<'a>> {
+        Callee::new(self.process, &self.walk.frames, index)
+    }
+
+    fn trace(&self, index: usize, run: impl FnOnce(&mut Tracer) -> Option<u64>) -> Trace {
+        let Some(callee) = self.callee(index) else { return Trace::default() };
+        let mut tracer = Tracer { callee, trace: Trace::default(), last_read: None };
+        let slot = run(&mut tracer);
+        Trace { slot, ..tracer.trace }
+    }
+
+    pub(super) fn trace_cfa(&self, index: usize) -> Trace {
+        self.trace(index, |tracer| compute_cfa(&tracer.callee.rules.row.cfa, tracer).and(None))
+    }
+
+    pub(super) fn trace_rule(&self, index: usize, rule: &RegisterRule) -> Trace {
+        self.trace(index, |tracer| {
+            match locate(rule.register, &rule.rule, self.frame(index).cfa?, tracer) {
+                Ok(Location::Memory(address)) => Some(address),
+                _ => None,
+            }
+        })
+    }
+
+    /// The slots of a frame's rules, those of saved registers first.
+    pub fn slots(&self, index: usize) -> Vec<Slot> {
+        let Some(rules) = self.rules(index) else { return Vec::new() };
+        let loads = |trace: Trace, role| {
+            trace.loads.into_iter().map(move |(address, size)| Slot { address, size, role })
+        };
+        let mut saved = Vec::new();
+        let mut operands = Vec::from_iter(loads(self.trace_cfa(index), SlotRole::Cfa));
+        for rule in &rules.row.registers {
+            let (register, trace) = (rule.register, self.trace_rule(index, rule));
+            let role = match register == rules.return_address {
+                true => SlotRole::ReturnAddress,
+                false => SlotRole::Saved(register),
+            };
+            let size = slot_size(self.process.target(), register);
+            saved.extend(trace.slot.map(|address| Slot { address, size, role }));
+            operands.extend(loads(trace, SlotRole::Operand(register)));
+        }
+        saved.extend(operands);
+        saved
+    }
+}

@@ -1,0 +1,80 @@
+//! Finds the row of an unwind table for an address of the running program.
+
+use unwind_core::{EntryId, Program, Row, RowKind, Table};
+use unwind_isa::Cpu;
+use unwind_protocol::scenario::Method;
+use unwind_protocol::{Address, Format, Register};
+
+use super::{Basis, Rules, TableEntry};
+use crate::{Process, Stop};
+
+/// The formats that a method reads, in order of preference.
+pub(crate) fn formats(method: Method) -> &'static [Format] {
+    match method {
+        Method::Auto => &Format::ALL,
+        Method::Dwarf => &[Format::EhFrame, Format::DebugFrame],
+        Method::Sframe => &[Format::Sframe],
+        Method::Ehabi => &[Format::Ehabi],
+        Method::Orc => &[Format::Orc],
+        Method::FramePointer => &[],
+    }
+}
+
+/// The rules of the first table that can unwind at `address`, or else the first one's excuse.
+pub(super) fn find(process: &Process, method: Method, address: u64) -> Result<Rules, Stop> {
+    let absent = |stop| if process.is_code(address) { stop } else { Stop::OutsideCode };
+    let position = process.layout.position_at(address).ok_or_else(|| absent(Stop::NoEntry))?;
+    let module = &process.layout.modules[position];
+    let program = module.program.as_deref().ok_or_else(|| absent(Stop::MissingModule))?;
+    let pc = module.to_file(address);
+    let mut excuse = None;
+    for (table, id) in entries(process, program, method, pc) {
+        match row(program, table, id, pc) {
+            Ok(row) => {
+                let (entry, info) = (table.entry(id), table.info(id));
+                let (bias, format, range) = (module.bias, table.format, entry.start..entry.end);
+                let entry = TableEntry { module: position, bias, format, id, range, info };
+                return Ok(rules(entry, row, process.target().cpu));
+            }
+            Err(stop) => excuse = excuse.or(Some(stop)),
+        }
+    }
+    let is_left_out = program.image.is_excerpt && program.name_of(pc).is_none();
+    Err(excuse.unwrap_or_else(|| absent(if is_left_out { Stop::NotInLink } else { Stop::NoEntry })))
+}
+
+fn entries<'a>(
+    process: &Process,
+    program: &'a Program,
+    method: Method,
+    pc: Address,
+) -> impl Iterator<Item = (&'a Table, EntryId)> {
+    let preferred = process.preferred.filter(|preferred| formats(method).contains(&preferred.format));
+    let chosen = preferred.and_then(|preferred| {
+        let table = program.table(preferred.format)?;
+        let covers = |id: &EntryId| table.entries().get(id.0 as usize).is_some_and(|e| e.contains(pc));
+        Some((table, preferred.entry.filter(covers).or_else(|| table.find(pc))?))
+    });
+    let others = formats(method).iter().filter_map(move |&format| program.find(Some(format), pc));
+    chosen.into_iter().chain(others)
+}
+
+fn row(program: &Program, table: &Table, id: EntryId, pc: Address) -> Result<Row, Stop> {
+    match table.row_at(id, pc) {
+        Ok(row) if row.kind != RowKind::CannotUnwind => Ok(row),
+        Ok(_) | Err(None) => Err(Stop::CannotUnwind(table.format)),
+        Err(Some(problem)) => Err(Stop::DamagedEntry(program.image.explain(&problem))),
+    }
+}
+
+fn rules(entry: TableEntry, mut row: Row, cpu: Cpu) -> Rules {
+    const OLD_PPC64_LR: Register = Register(108);
+    const PPC64_LR: Register = Register(65);
+    let mut return_address = entry.info.return_address;
+    if cpu == Cpu::Ppc64 && return_address == OLD_PPC64_LR {
+        return_address = PPC64_LR;
+        let rules = row.registers.iter_mut();
+        rules.filter(|rule| rule.register == OLD_PPC64_LR).for_each(|rule| rule.register = PPC64_LR);
+    }
+    Rules { basis: Basis::Table(entry), row, return_address }
+}
