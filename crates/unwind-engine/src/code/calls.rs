@@ -12,6 +12,7 @@ use unwind_isa::text::{self, Flow, LONGEST_INSTRUCTION, State};
 use unwind_protocol::Address;
 
 use super::Listing;
+use super::names::stub_callee;
 
 const BLOCK_BYTES: u64 = 256 << 10;
 /// How much code is searched.
@@ -60,10 +61,13 @@ fn entry_points(image: &Image, function: Address) -> Vec<Address> {
         entries.push(local_entry);
     }
     let exported = symbols.at(function).iter().filter(|symbol| symbol.global);
-    let stub_names: Vec<_> =
-        exported.map(|symbol| format!("{}@plt", symbols.name(symbol))).collect();
-    let stubs = symbols.all().iter().filter(|symbol| symbol.kind == SymbolKind::Plt);
-    let own = stubs.filter(|stub| stub_names.iter().any(|name| *name == symbols.name(stub)));
+    let names: Vec<_> = exported.map(|symbol| symbols.name(symbol)).collect();
+    let stubs =
+        symbols.all().iter().filter(|it| matches!(it.kind, SymbolKind::Plt | SymbolKind::Label));
+    let own = stubs.filter(|stub| {
+        stub_callee(&symbols.name(stub))
+            .is_some_and(|callee| names.iter().any(|name| name == callee))
+    });
     entries.extend(own.map(|stub| stub.address));
     entries
 }
@@ -96,12 +100,16 @@ fn possible_calls(image: &Image, block: Range<Address>, entries: &[Address]) -> 
         states.flat_map(|state| text::possible_calls(image.target, block.start, &bytes, state));
     let mut finds: Vec<_> =
         calls.filter(|(_, to)| entries.contains(to)).map(|(at, _)| at).collect();
-    // A relocation names the function, or its section with an addend that is a few bytes off.
+    // A relocation names the function, its descriptor, or its section with an addend that is a few bytes off.
     let relocations = image.relocations_in(block).into_iter().filter(|relocation| {
         let Some(value) = relocation.value else { return false };
         let to = value + relocation.addend.unwrap_or(0) as u64;
         let is_in_instruction = relocation.addend.is_none() && relocation.symbol.is_empty();
-        to.0.abs_diff(entries[0].0) <= 8 || is_in_instruction && image.is_code(value)
+        let is_descriptor =
+            || image.target.has_function_descriptors() && image.pointer_at(to) == Some(entries[0]);
+        to.0.abs_diff(entries[0].0) <= 8
+            || is_in_instruction && image.is_code(value)
+            || is_descriptor()
     });
     finds.extend(relocations.map(|relocation| relocation.at));
     finds

@@ -50,7 +50,7 @@ impl Namer<'_> {
         let address = step.mentioned()?;
         let pointee = match (step.reference, step.flow) {
             (Some(Reference::Page(_)), _) => return Some(Text::new().code(self.number(address))),
-            (Some(Reference::BranchTable(..)), _) => return None,
+            (Some(Reference::BranchTable { .. }), _) => return None,
             (Some(_), Flow::Call(None) | Flow::Jump(None)) => self.image.pointee_name(address),
             _ => None,
         };
@@ -111,7 +111,17 @@ impl Namer<'_> {
     }
 
     fn spelled(&self, name: &str) -> String {
-        if self.demangle { demangle(name).into_owned() } else { name.to_owned() }
+        let name =
+            stub_callee(name).map_or_else(|| name.to_owned(), |callee| format!("{callee}@plt"));
+        if self.demangle { demangle(&name).into_owned() } else { name }
+    }
+}
+
+/// The function that a PLT stub leads to. ppc64's linker names one `0000001a.plt_call.puts@@V`.
+pub(super) fn stub_callee(stub: &str) -> Option<&str> {
+    match stub.split_once(".plt_call.") {
+        Some((_, versioned)) => versioned.split('@').next(),
+        None => stub.strip_suffix("@plt"),
     }
 }
 

@@ -51,6 +51,9 @@ impl Relocated {
         };
         let thumb_bit = u64::from(cpu == Cpu::Arm && step.flow != Flow::Next);
         let address = relocation.value.map(|value| Address(value.0 & !thumb_bit) + offset as u64);
+        let is_call = image.target.has_function_descriptors() && step.flow != Flow::Next;
+        let descriptor = address.filter(|&address| is_call && !image.is_code(address));
+        let address = descriptor.and_then(|descriptor| image.pointer_at(descriptor)).or(address);
         Some(Self { symbol: relocation.symbol, offset, address })
     }
 }

@@ -10,6 +10,12 @@ use unwind_isa::text::{self, Reference, State};
 use unwind_isa::{Cpu, Target};
 use unwind_protocol::Address;
 
+/// `mov rax, 15; syscall`. Its FDE starts a byte early, in the padding before it.
+const X86_64_SIGRETURN: &[u8] = &[0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05];
+
+/// How long a branch table can be when no comparison gives its length.
+const MAX_CASES: usize = 4096;
+
 /// One line of a listing. It ends where the next starts.
 #[derive(Clone, Copy)]
 pub(super) struct Item {
@@ -75,6 +81,9 @@ fn anchors(
         let at = offset(symbol.address);
         anchors
             .insert(at, (!is_mapped).then(|| instruction_set(image, symbol.address, &bytes[at..])));
+    }
+    if bytes.get(1..).is_some_and(|rest| rest.starts_with(X86_64_SIGRETURN)) {
+        anchors.insert(1, None);
     }
     let mappings = image.symbols.mappings();
     let later = &mappings[mappings.partition_point(|&(at, _)| at < start)..];
@@ -153,7 +162,10 @@ impl Scanner<'_> {
         let Some(at) = offset.filter(|&at| at < self.bytes.len()) else { return };
         let size = match reference {
             Reference::Literal(_, size) => usize::from(size),
-            Reference::BranchTable(_, entry) => self.table_size(at, entry.into()),
+            Reference::BranchTable { entry_size, last_index, .. } => {
+                let count = last_index.map_or(MAX_CASES, |last| usize::from(last) + 1);
+                self.table_size(at, entry_size.into(), count)
+            }
             Reference::Address(_) | Reference::Page(_) => return,
         };
         self.passed_data |= at <= from;
@@ -161,11 +173,12 @@ impl Scanner<'_> {
         *end = (at + size).max(*end);
     }
 
-    /// A branch table ends where the nearest of its cases starts. Its entries count halfwords.
-    fn table_size(&self, at: usize, entry_size: usize) -> usize {
+    /// A branch table ends after `count` entries, or sooner where one of its cases starts.
+    /// Its entries count halfwords.
+    fn table_size(&self, at: usize, entry_size: usize, count: usize) -> usize {
         let mut nearest = usize::MAX;
         let mut size = 0;
-        for entry in self.bytes[at..].chunks_exact(entry_size) {
+        for entry in self.bytes[at..].chunks_exact(entry_size).take(count) {
             let case = 2 * self.target.endian.read(entry) as usize;
             if size >= nearest || case <= size {
                 break;

@@ -30,6 +30,8 @@ pub struct State {
     pub(crate) thumb: bool,
     /// Thumb's ITSTATE: the next condition, and a mask for the rest of the block.
     pub(crate) if_then: u8,
+    /// The constant of a Thumb `cmp` since which there have been only conditional branches.
+    pub(crate) compared: Option<u8>,
     /// The register and the offset of a RISC-V `auipc` just before.
     pub(crate) upper: Option<(u8, i32)>,
 }
@@ -88,15 +90,15 @@ pub enum Reference {
     Page(Address),
     /// A constant of this many bytes, kept among the instructions.
     Literal(Address, u8),
-    /// Thumb's `tbb` or `tbh` table, with entries of this many bytes.
-    BranchTable(Address, u8),
+    /// Thumb's `tbb` or `tbh` table. The last index is known if a comparison guards the branch.
+    BranchTable { start: Address, entry_size: u8, last_index: Option<u8> },
 }
 
 impl Reference {
     pub fn address(self) -> Address {
         match self {
             Self::Address(at) | Self::Page(at) => at,
-            Self::Literal(at, _) | Self::BranchTable(at, _) => at,
+            Self::Literal(at, _) | Self::BranchTable { start: at, .. } => at,
         }
     }
 }

@@ -22,17 +22,22 @@ pub(crate) fn step(code: &Code) -> Option<Step> {
         (true, _) => (wide_flow(code, word), wide_reference(code, word)),
     };
     let flow = if condition(code, word) < ALWAYS { flow.conditional() } else { flow };
-    let next = if code.state.thumb { after_thumb(code.state, word) } else { State::default() };
+    let next =
+        if code.state.thumb { after_thumb(code.state, word, flow) } else { State::default() };
     Some(Step { length, flow, reference, next })
 }
 
-fn after_thumb(state: State, word: u64) -> State {
+fn after_thumb(state: State, word: u64, flow: Flow) -> State {
     let if_then = match state.if_then {
         _ if word >> 8 == 0xbf && word & 0xf != 0 => word as u8,
         last if last & 7 == 0 => 0,
         more => more & 0xe0 | more << 1 & 0x1f,
     };
-    State { if_then, ..state }
+    let compared = match flow {
+        Flow::Branch(_) => state.compared,
+        _ => (word >> 11 == 0b00101 || word & 0xfff0_ff00 == 0xf1b0_0f00).then_some(word as u8),
+    };
+    State { if_then, compared, ..state }
 }
 
 /// A jump to the value of a register, or to one loaded through it.
@@ -157,9 +162,11 @@ fn wide_reference(code: &Code, word: u64) -> Option<Reference> {
     match word >> 16 {
         0xf85f | 0xf8df => literal(code, word, word & 0xfff, 4),
         0xe95f | 0xe9df => literal(code, word, (word & 0xff) * 4, 8),
-        0xe8df if word & 0xffe0 == 0xf000 => {
-            Some(Reference::BranchTable(code.relative(4), 1 << bits(word, 4, 4)))
-        }
+        0xe8df if word & 0xffe0 == 0xf000 => Some(Reference::BranchTable {
+            start: code.relative(4),
+            entry_size: 1 << bits(word, 4, 4),
+            last_index: code.state.compared,
+        }),
         0xed00..=0xedff => float_literal(code, word),
         _ => None,
     }
