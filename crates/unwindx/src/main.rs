@@ -1,3 +1,67 @@
 //! Shows and checks the unwind tables of ELF files, and unwinds stacks with them.
 
-fn main() {}
+mod commands;
+mod input;
+mod output;
+mod render;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{at, info, table};
+use output::Output;
+
+/// The exit status when the input or the call is unusable.
+const UNUSABLE: u8 = 2;
+
+/// Shows and checks the unwind tables of ELF files, and unwinds stacks with them
+#[derive(Parser)]
+#[command(name = "unwindx", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print JSON instead of text
+    #[arg(long, global = true)]
+    json: bool,
+    /// Demangle C++ and Rust names
+    #[arg(short = 'C', long, global = true)]
+    demangle: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Say which unwind formats a file has, and what they cover
+    Info(info::Args),
+    /// Print every FDE with its rows
+    Table(table::Args),
+    /// Print the row that covers one address
+    At(at::Args),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let mut out = Output::new(cli.json, cli.demangle);
+    let outcome = match cli.command {
+        Command::Info(args) => info::run(args, &mut out),
+        Command::Table(args) => table::run(args, &mut out),
+        Command::At(args) => at::run(args, &mut out),
+    };
+    match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
+        Ok(status) => status,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            out.error(&format!("{error:#}"));
+            ExitCode::from(UNUSABLE)
+        }
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| {
+        let from_json = || cause.downcast_ref::<serde_json::Error>()?.io_error_kind();
+        let kind = cause.downcast_ref::<io::Error>().map(io::Error::kind).or_else(from_json);
+        kind == Some(io::ErrorKind::BrokenPipe)
+    })
+}

@@ -126,6 +126,11 @@ impl Image {
         self.kind == FileKind::Relocatable
     }
 
+    /// The faults met in reading the headers and symbols.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
     pub fn build_id_hex(&self) -> Option<String> {
         self.build_id.as_deref().map(hex)
     }

@@ -11,19 +11,21 @@ use crate::rules::RowKind;
 impl Program {
     /// Empty and overlapping entries, EHABI entries that run on, and a stale `.eh_frame_hdr`.
     pub fn audit(&self) -> Vec<Problem> {
+        self.tables().flat_map(|table| self.audit_table(table)).collect()
+    }
+
+    pub fn audit_table(&self, table: &Table) -> Vec<Problem> {
         let mut problems = Vec::new();
-        for table in self.tables() {
-            if table.format == Format::Ehabi {
-                problems.extend(table.ids().flat_map(|id| self.neighbours_covered(table, id)));
-            } else {
-                problems.extend(table.ids().filter_map(|id| self.empty(table, id)));
-                problems.extend(self.overlaps(table));
-            }
+        if table.format == Format::Ehabi {
+            problems.extend(table.ids().flat_map(|id| self.neighbours_covered(table, id)));
+        } else {
+            problems.extend(table.ids().filter_map(|id| self.empty(table, id)));
+            problems.extend(self.overlaps(table));
         }
-        match (self.frame_index(), self.table(Format::EhFrame)) {
-            (Some(Ok(index)), Some(table)) => problems.extend(index.audit(table)),
-            (Some(Err(problem)), _) => problems.push(problem),
-            _ => {}
+        match self.frame_index().filter(|_| table.format == Format::EhFrame) {
+            Some(Ok(index)) => problems.extend(index.audit(table)),
+            Some(Err(problem)) => problems.push(problem),
+            None => {}
         }
         problems
     }

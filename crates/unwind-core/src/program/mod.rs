@@ -13,7 +13,7 @@ pub use naming::{Named, ResolveError};
 
 use crate::formats::eh_frame_hdr::Index;
 use crate::formats::{self, EntryId, Table};
-use crate::image::Image;
+use crate::image::{FileKind, Image, demangle};
 use crate::problem::{Problem, ProblemKind};
 use crate::rules::Wording;
 
@@ -104,6 +104,26 @@ impl Program {
                 .to_owned()
         };
         Some(format!("no unwind tables: {cause}"))
+    }
+
+    /// Why `find` gives nothing for `pc`.
+    pub fn why_not_covered(&self, format: Option<Format>, pc: Address) -> String {
+        let image = &self.image;
+        match (self.find(None, pc), format, image.section_at(pc)) {
+            (Some((table, _)), Some(format), _) => {
+                format!("{} does not cover it, though {} does", format.section_name(), table.format.section_name())
+            }
+            _ if image.is_excerpt => "it is not in this link".to_owned(),
+            (.., Some(section)) if section.is_code() => match self.name_of(pc) {
+                Some(named) => format!("{} has no FDE or other unwind data there", demangle(&named.name)),
+                None => format!("no FDE or other unwind data describes that part of {}", section.name),
+            },
+            (.., Some(section)) => format!("it is in {}, which is not code", section.name),
+            _ if image.kind == FileKind::Shared => {
+                "it is outside the file's sections; if it is from a running program, subtract the load address".to_owned()
+            }
+            _ => "it is outside the file's sections".to_owned(),
+        }
     }
 
     /// Says which other file holds tables that this one lacks.
