@@ -205,3 +205,14 @@ fn find_missed(program: &Program, expected: &[(Address, &str)]) -> (usize, Vec<A
     }
     (total, missed)
 }
+
+#[test]
+fn a_listing_stops_at_its_limit_and_says_so() {
+    const SIZE: u64 = 5 << 20;
+    let program = open("code/huge.so.gz");
+    let range = extent(&program, "huge");
+    assert_eq!(range.end - range.start, SIZE);
+    let listing = Listing::new(&program.image, range.clone(), []).unwrap();
+    assert_eq!(listing.shortfall, Some(NoCode::TooLong));
+    assert_eq!(listing.address(listing.len()), range.start + (4 << 20));
+}

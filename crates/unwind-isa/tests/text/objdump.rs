@@ -66,6 +66,7 @@ pub fn normalize(target: Target, text: &str) -> String {
     match target.cpu {
         // iced-x86 leaves out the sizes, scales and displacements that go without saying.
         Cpu::X86_64 | Cpu::I386 => {
+            words[0] = words[0].replace("pushq", "push").replace("pushl", "push");
             words.retain(|word| !["ptr ", "byte "].contains(&&**word) && !word.ends_with("word "));
             let implied =
                 [("+eiz*1", ""), ("*1", ""), ("+0]", "]"), ("+-", "-"), ("[", ""), ("]", "")];
