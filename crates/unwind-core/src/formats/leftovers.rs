@@ -5,11 +5,11 @@
 
 use unwind_protocol::Address;
 
-use super::Found;
+use super::{Entry, Found};
 use crate::image::{Image, SymbolKind};
 use crate::problem::{Problem, ProblemKind};
 
-pub(super) fn mark(image: &Image, found: &mut Found) {
+pub(super) fn find(image: &Image, found: &mut Found) {
     if image.is_relocatable() {
         return;
     }
@@ -19,9 +19,13 @@ pub(super) fn mark(image: &Image, found: &mut Found) {
         return;
     }
     let live = live_at_zero(image, found);
+    mark(found, |index, entry| is_suspect(entry.start) && Some(index) != live);
+}
+
+pub(super) fn mark(found: &mut Found, is_leftover: impl Fn(usize, &Entry) -> bool) {
     for index in 0..found.entries.len() {
         let entry = &mut found.entries[index];
-        if is_suspect(entry.start) && Some(index) != live {
+        if is_leftover(index, entry) {
             entry.leftover = true;
             let message = format!(
                 "this FDE ({}..{}) is left over from code that the linker discarded, and is ignored",

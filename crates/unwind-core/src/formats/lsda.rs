@@ -122,7 +122,7 @@ impl LsdaDecoder<'_> {
         if base_encoding != Encoding::OMITTED {
             let bases = Bases { function: Some(function), data: None };
             let pointer = base_encoding.pointer(&mut reader, size, bases)?;
-            reader.note("landing pad base", || pointer.meaning(image));
+            pointer.note(&mut reader, "landing pad base");
             pad_base = pointer.resolve(image).unwrap_or(pointer.address);
         }
         let type_encoding = Encoding::read(&mut reader, "type encoding")?;

@@ -16,6 +16,7 @@ mod record;
 mod sframe;
 mod table;
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ pub use table::{Entry, EntryId, Rows, Step, Table};
 
 use crate::image::Image;
 use crate::problem::Problem;
+use crate::rules::directives::Directive;
 use crate::rules::{EntryInfo, Row};
 use pointer::Pointer;
 
@@ -40,6 +42,11 @@ trait Decoder: Send + Sync {
 
     /// The state after the opcode at `place`, in a format that has opcodes.
     fn step(&self, _entry: &Entry, _place: Place) -> Option<Step> {
+        None
+    }
+
+    /// One directive for each opcode, in a format whose opcodes have directives.
+    fn directives(&self, _entry: &Entry) -> Option<Vec<Directive>> {
         None
     }
 
@@ -74,6 +81,7 @@ pub struct Seed {
     /// Used by the formats in which an entry's extent depends on its neighbours.
     pub start: Address,
     pub end: Address,
+    pub leftover: bool,
     /// The offset of an SFrame unit, or the number of an ORC layout.
     pub context: u64,
 }
@@ -110,8 +118,14 @@ pub(crate) fn index(image: &Arc<Image>, format: Format, seeds: Option<&[Seed]>) 
     };
     let faults = found.sections.iter().flat_map(|&id| image.faults_of(image.section(id)));
     found.problems.splice(..0, faults.collect::<Vec<_>>());
-    if format.is_dwarf() && seeds.is_none() {
-        leftovers::mark(image, &mut found);
+    match seeds {
+        None if format.is_dwarf() => leftovers::find(image, &mut found),
+        None => {}
+        Some(seeds) => {
+            let dead: BTreeSet<_> =
+                seeds.iter().filter(|seed| seed.leftover).map(|seed| seed.place).collect();
+            leftovers::mark(&mut found, |_, entry| dead.contains(&entry.place));
+        }
     }
     (!found.sections.is_empty()).then(|| Table::new(Arc::clone(image), format, found, decoder))
 }

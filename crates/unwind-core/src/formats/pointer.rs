@@ -82,6 +82,12 @@ impl Encoding {
         let stored = self.value(reader, address_size)?;
         let mask = u64::MAX >> (64 - 8 * u32::from(address_size));
         let address = Address(if stored == 0 { 0 } else { (base + stored).0 & mask });
+        if matches!(self.0 & 0x70, 0x20 | 0x30) {
+            reader.depend_on(base, 0);
+        }
+        if image.is_relocatable() {
+            reader.depend_on(address, 0);
+        }
         Ok(Pointer { stored, base: base.0, address, indirect: self.0 & 0x80 != 0 })
     }
 
@@ -144,6 +150,16 @@ impl Pointer {
         if self.indirect { image.pointer_at(self.address) } else { Some(self.address) }
     }
 
+    /// Names the field that was just read, for a pointer that will be followed.
+    #[inline]
+    pub fn note(self, reader: &mut Reader, name: &'static str) {
+        let image = reader.image;
+        reader.note(name, || self.meaning(image));
+        if self.indirect {
+            reader.depend_on(self.address, image.target.address_size.into());
+        }
+    }
+
     /// The name of what is pointed to.
     pub fn name(self, image: &Image) -> Option<String> {
         if self.indirect { image.pointee_name(self.address) } else { image.name_at(self.address) }
@@ -153,9 +169,11 @@ impl Pointer {
         if self.is_null() && self.address.0 == 0 {
             return "0".into();
         }
-        let location = image.location(self.address);
-        let value =
-            if self.indirect { format!("the pointer at {location}") } else { location.to_string() };
+        // An undefined symbol's address is made up.
+        let is_external = image.is_relocatable() && image.location(self.address).section.is_none();
+        let external = is_external.then(|| image.name_at(self.address)).flatten();
+        let location = external.unwrap_or_else(|| image.location(self.address).to_string());
+        let value = if self.indirect { format!("the pointer at {location}") } else { location };
         let arithmetic = match self.base {
             _ if image.is_relocatable() => "filled in by a relocation".to_owned(),
             0 => String::new(),

@@ -42,12 +42,21 @@ pub(crate) struct Reader<'a> {
     /// Where the field being read starts.
     field_start: usize,
     fields: Option<Vec<Field>>,
+    dependencies: Vec<(Place, u64)>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(image: &'a Image, origin: Place) -> Self {
         let bytes = image.data(image.section(origin.section)).from(origin.offset);
-        Self { image, bytes, origin, position: 0, field_start: 0, fields: None }
+        Self {
+            image,
+            bytes,
+            origin,
+            position: 0,
+            field_start: 0,
+            fields: None,
+            dependencies: Vec::new(),
+        }
     }
 
     pub fn annotating(image: &'a Image, origin: Place) -> Self {
@@ -192,6 +201,14 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Notes that the record cannot be read without `len` bytes at `address`, or their section.
+    #[inline]
+    pub fn depend_on(&mut self, address: Address, len: u64) {
+        if self.fields.is_some() {
+            self.dependencies.extend(self.image.place_of(address).map(|place| (place, len)));
+        }
+    }
+
     /// Marks up to `len` more bytes, and any read since the last field, as not decoded.
     pub fn give_up(&mut self, error: &DecodeError, len: u64) {
         self.position += len.min(self.left()) as usize;
@@ -200,6 +217,7 @@ impl<'a> Reader<'a> {
 
     /// The fields kept so far, as a record. The reader goes on with none.
     pub fn record(&mut self, kind: RecordKind, title: &'static str) -> Record {
-        Record { kind, title, fields: self.fields.as_mut().map(std::mem::take).unwrap_or_default() }
+        let fields = self.fields.as_mut().map(std::mem::take).unwrap_or_default();
+        Record { kind, title, fields, dependencies: std::mem::take(&mut self.dependencies) }
     }
 }

@@ -20,6 +20,8 @@ pub struct Record {
     pub title: &'static str,
     /// They cover the record with no gap and no overlap.
     pub fields: Vec<Field>,
+    /// Other bytes that its pointers are read by. A length of 0 asks only for the section.
+    pub(crate) dependencies: Vec<(Place, u64)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

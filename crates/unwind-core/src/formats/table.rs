@@ -8,9 +8,10 @@ use unwind_protocol::{Address, Format, Place, SectionId};
 
 use super::lsda::{self, Lsda};
 use super::record::Record;
-use super::{Decoder, Found, Sink};
+use super::{Decoder, Found, Seed, Sink};
 use crate::image::Image;
 use crate::problem::Problem;
+use crate::rules::directives::{self, Directive};
 use crate::rules::{EntryInfo, Row};
 
 /// An entry's position in its table.
@@ -200,6 +201,26 @@ impl Table {
     /// The state after the field at `place`, if its role is `Opcode`.
     pub fn step(&self, id: EntryId, place: Place) -> Option<Step> {
         self.decoder.step(self.entry(id), place)
+    }
+
+    pub(crate) fn directives(&self, id: EntryId) -> Vec<Directive> {
+        let entry = self.entry(id);
+        self.decoder.directives(entry).unwrap_or_else(|| {
+            let Rows { info, rows, .. } = self.rows(id);
+            directives::from_rows(self.image.target, &info, &rows, entry.start..entry.end)
+        })
+    }
+
+    pub(crate) fn seed(&self, id: EntryId) -> Seed {
+        let entry @ &Entry { start, end, place, leftover, .. } = self.entry(id);
+        Seed {
+            format: self.format,
+            place,
+            start,
+            end,
+            leftover,
+            context: self.decoder.context(entry),
+        }
     }
 
     /// The entry's exception-handling data, if it names a personality routine or an LSDA.

@@ -36,7 +36,13 @@ pub(super) fn symbol_name(image: &Image, table: &Section, index: u32) -> Option<
 pub(super) struct Slots {
     relocations: Vec<(RawRelocation, unwind_protocol::SectionId)>,
     /// The answers that a link carries in place of relocations.
-    pub named: BTreeMap<Address, String>,
+    named: BTreeMap<Address, String>,
+}
+
+impl Slots {
+    pub fn named(names: Vec<(Address, String)>) -> Self {
+        Self { named: names.into_iter().collect(), ..Self::default() }
+    }
 }
 
 impl Image {

@@ -5,6 +5,7 @@
 mod demangle;
 mod dynamic;
 mod elf;
+pub(crate) mod excerpt;
 mod headerless;
 pub(crate) mod inflate;
 mod load;
@@ -55,6 +56,8 @@ pub struct Image {
     /// The loaded sections, in order of address.
     by_address: Vec<SectionId>,
     linking: Option<relocate::Linking>,
+    /// What an excerpt has in place of `linking`.
+    carried_relocations: Vec<Relocation>,
     slots: OnceLock<dynamic::Slots>,
 }
 
@@ -105,6 +108,7 @@ impl Image {
             sections: Vec::new(),
             by_address: Vec::new(),
             linking: None,
+            carried_relocations: Vec::new(),
             slots: OnceLock::new(),
         }
     }

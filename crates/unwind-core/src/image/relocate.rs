@@ -254,7 +254,12 @@ impl Image {
     /// The relocations in a range of a relocatable file's code, in order of address.
     pub fn relocations_in(&self, range: Range<Address>) -> Vec<Relocation> {
         let Some((linking, table)) = self.linking.as_ref().zip(self.link_table()) else {
-            return Vec::new();
+            return self
+                .carried_relocations
+                .iter()
+                .filter(|each| range.contains(&each.at))
+                .cloned()
+                .collect();
         };
         let all = linking.code.get_or_init(|| {
             let code = self.sections.iter().filter(|section| section.is_code());

@@ -1,6 +1,7 @@
 //! An image together with its tables.
 
 mod audit;
+mod excerpt;
 mod functions;
 mod naming;
 
@@ -8,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use unwind_protocol::{Address, Format};
 
+pub use excerpt::{Cutter, Excerpt};
 pub use functions::Function;
 pub use naming::{Named, ResolveError};
 
@@ -16,6 +18,7 @@ use crate::formats::{self, EntryId, Table};
 use crate::image::{FileKind, Image, demangle};
 use crate::problem::{Problem, ProblemKind};
 use crate::rules::Wording;
+use crate::rules::directives::Directive;
 
 pub struct Program {
     /// The file's name, as given.
@@ -70,6 +73,11 @@ impl Program {
 
     pub fn wording(&self, table: &Table, id: EntryId) -> Wording {
         Wording::new(self.image.target, table.info(id).return_address)
+    }
+
+    /// The `.cfi_*` directives that give an entry's rows, from `.cfi_startproc` to `.cfi_endproc`.
+    pub fn directives(&self, table: &Table, id: EntryId) -> Vec<Directive> {
+        table.directives(id)
     }
 
     /// `.eh_frame_hdr`, if there is one.

@@ -3,6 +3,7 @@
 //! A row says, for a range of addresses, how to compute the canonical frame address (CFA) and
 //! how to recover the caller's registers. Each rule remembers the record that set it.
 
+pub(crate) mod directives;
 mod expression;
 mod infix;
 mod wording;

@@ -241,7 +241,7 @@ impl Fde {
         reader.take(cie.segment_size.into())?;
         reader.note("segment selector", || "ignored");
         let pointer = cie.encoding.pointer(reader, cie.address_size, Bases::default())?;
-        reader.note("start", || pointer.meaning(image));
+        pointer.note(reader, "start");
         let start = pointer.resolve(image);
         let start =
             start.ok_or_else(|| reader.error("the start is indirect, and its slot is unknown"))?;
@@ -258,14 +258,13 @@ impl Fde {
     /// Reads from after the CIE pointer to the first instruction.
     #[inline]
     pub fn read(reader: &mut Reader, cie: &Cie) -> Result<Self> {
-        let image = reader.image;
         let (start, _) = Self::range(reader, cie)?;
         let end = cie.sized.then(|| augmentation_end(reader)).transpose()?;
         let mut lsda = None;
         if cie.lsda_encoding != Encoding::OMITTED && end != Some(reader.place().offset) {
             let bases = Bases { function: Some(start), ..Bases::default() };
             let pointer = cie.lsda_encoding.pointer(reader, cie.address_size, bases)?;
-            reader.note("LSDA pointer", || pointer.meaning(image));
+            pointer.note(reader, "LSDA pointer");
             lsda = Some(pointer);
         }
         end.map_or(Ok(()), |end| skip_augmentation(reader, end))?;

@@ -8,6 +8,7 @@ use unwind_protocol::{Address, Place, Register};
 use super::entry::{Cie, register};
 use crate::formats::pointer::Bases;
 use crate::formats::reader::{DecodeError, Reader, Result};
+use crate::rules::{Expression, Rule};
 
 pub(super) struct Instruction<'a> {
     pub place: Place,
@@ -46,6 +47,26 @@ pub(super) enum Op<'a> {
     ArgsSize(u64),
     NegateRaState,
     WindowSave,
+}
+
+impl Op<'_> {
+    /// The rule that it gives a register, if it is of that kind.
+    #[inline]
+    pub fn rule(self) -> Option<(Register, Rule)> {
+        let expression = |bytes: &[u8]| Expression(bytes.into());
+        Some(match self {
+            Self::Undefined(register) => (register, Rule::Undefined),
+            Self::SameValue(register) => (register, Rule::SameValue),
+            Self::Offset(register, offset) => (register, Rule::Offset(offset.bytes)),
+            Self::ValOffset(register, offset) => (register, Rule::ValOffset(offset.bytes)),
+            Self::Register(register, source) => (register, Rule::Register(source)),
+            Self::Expression(register, bytes) => (register, Rule::Expression(expression(bytes))),
+            Self::ValExpression(register, bytes) => {
+                (register, Rule::ValExpression(expression(bytes)))
+            }
+            _ => return None,
+        })
+    }
 }
 
 impl<'a> Instruction<'a> {

@@ -88,7 +88,6 @@ impl<'a> Machine<'a> {
     #[inline]
     fn apply(&mut self, instruction: &Instruction) -> Result<()> {
         let place = instruction.place;
-        let expression = |bytes: &[u8]| Expression(bytes.into());
         let location = self.state.row.start;
         match instruction.op {
             Op::Nop => {}
@@ -121,23 +120,8 @@ impl<'a> Machine<'a> {
                 }
             }
             Op::DefCfaExpression(bytes) => {
-                self.state.row.cfa = Cfa::Expression(expression(bytes));
+                self.state.row.cfa = Cfa::Expression(Expression(bytes.into()));
                 self.state.row.cfa_origin = self.origin(place);
-            }
-            Op::Undefined(register) => self.set(register, Rule::Undefined, place)?,
-            Op::SameValue(register) => self.set(register, Rule::SameValue, place)?,
-            Op::Offset(register, offset) => {
-                self.set(register, Rule::Offset(offset.bytes), place)?
-            }
-            Op::ValOffset(register, offset) => {
-                self.set(register, Rule::ValOffset(offset.bytes), place)?
-            }
-            Op::Register(register, source) => self.set(register, Rule::Register(source), place)?,
-            Op::Expression(register, bytes) => {
-                self.set(register, Rule::Expression(expression(bytes)), place)?
-            }
-            Op::ValExpression(register, bytes) => {
-                self.set(register, Rule::ValExpression(expression(bytes)), place)?;
             }
             Op::Restore(register) => self.restore(register, place)?,
             Op::RememberState => self.remember(place)?,
@@ -145,6 +129,7 @@ impl<'a> Machine<'a> {
             Op::ArgsSize(bytes) => self.state.row.args_size = bytes,
             Op::NegateRaState => self.state.row.signed ^= true,
             Op::WindowSave => self.save_window(place)?,
+            op => op.rule().map_or(Ok(()), |(register, rule)| self.set(register, rule, place))?,
         }
         Ok(())
     }

@@ -7,6 +7,7 @@
 
 mod annotate;
 mod entry;
+mod export;
 mod instruction;
 mod machine;
 
@@ -20,6 +21,7 @@ use super::reader::{DecodeError, Reader, Result};
 use super::{Decoder, Entry, Found, Handler, Record, Seed, Sink, Step};
 use crate::image::{Image, Section};
 use crate::problem::{Problem, ProblemKind};
+use crate::rules::directives::Directive;
 use crate::rules::{EntryInfo, Precision, Row};
 use entry::{Cie, Fde, Kind};
 use instruction::Instruction;
@@ -282,6 +284,10 @@ impl Decoder for Dwarf {
         state.row.kind = cie.kind_of(&state.row);
         let remembered = state.remembered.into_iter().map(|(row, _)| row).collect();
         Some(Step { row: state.row, remembered })
+    }
+
+    fn directives(&self, entry: &Entry) -> Option<Vec<Directive>> {
+        Some(export::directives(self, entry))
     }
 
     fn handler(&self, entry: &Entry) -> Option<Handler> {

@@ -1,0 +1,94 @@
+//! An FDE as `.cfi_*` directives, one for each opcode.
+
+use std::ops::ControlFlow;
+
+use super::Dwarf;
+use super::instruction::{Instruction, Op};
+use super::machine::State;
+use crate::formats::reader::Reader;
+use crate::formats::{Decoder, Entry};
+use crate::rules::Row;
+use crate::rules::directives::{Directive, Directives, default_row};
+
+pub(super) fn directives(dwarf: &Dwarf, entry: &Entry) -> Vec<Directive> {
+    let (target, parts) = (dwarf.image.target, dwarf.parts(entry));
+    let initial = Row { start: entry.start, ..parts.initial.row.clone() };
+    let mut out = Directives::start(target, &dwarf.info(entry), &initial);
+    if parts.cie.key_b {
+        out.push(".cfi_b_key_frame");
+    }
+    if parts.cie.tagged {
+        out.push(".cfi_mte_tagged_frame");
+    }
+    if needs_barrier(dwarf, entry) {
+        out.end_cie();
+    }
+    let default = default_row(target).unwrap_or_default();
+    each_instruction(dwarf, entry, |instruction, row| {
+        out.address = row.start;
+        match instruction.op {
+            Op::Nop | Op::Advance(_) | Op::SetLocation(_) => {}
+            Op::DefCfa(..) | Op::DefCfaExpression(_) => out.cfa(&row.cfa),
+            Op::DefCfaRegister(register) => {
+                out.push(format!(".cfi_def_cfa_register {}", out.register(register)))
+            }
+            Op::DefCfaOffset(offset) => out.push(format!(".cfi_def_cfa_offset {}", offset.bytes)),
+            Op::Restore(register) => match initial.rule(register) {
+                // The assembler may choose a CIE without this rule, so it is spelled out.
+                Some(rule) if default.rule(register) != Some(rule) => out.rule(register, rule),
+                _ => out.restore(register),
+            },
+            Op::RememberState => out.push(".cfi_remember_state"),
+            Op::RestoreState => out.push(".cfi_restore_state"),
+            Op::ArgsSize(bytes) => {
+                let number = gimli::leb128::write::Leb128::unsigned(bytes);
+                out.escape(
+                    &[&[instruction.opcode], number.bytes()].concat(),
+                    &format!("GNU_args_size {bytes}"),
+                );
+            }
+            Op::NegateRaState if instruction.opcode == 0x2c => {
+                out.escape(&[0x2c], "negate_ra_state_with_pc")
+            }
+            Op::NegateRaState => out.push(".cfi_negate_ra_state"),
+            Op::WindowSave => out.push(".cfi_window_save"),
+            op => {
+                if let Some((register, rule)) = op.rule() {
+                    out.rule(register, &rule);
+                }
+            }
+        }
+    });
+    out.finish(entry.end)
+}
+
+/// Damage ends the directives where it ends the rows.
+fn each_instruction(dwarf: &Dwarf, entry: &Entry, mut each: impl FnMut(&Instruction, &Row)) {
+    let mut reader = Reader::new(&dwarf.image, entry.place);
+    let _ = dwarf.run_fde(
+        entry,
+        &mut reader,
+        &mut State::default(),
+        &mut Vec::new(),
+        |_, instruction, machine| {
+            each(instruction, &machine.state.row);
+            ControlFlow::Continue(())
+        },
+    );
+}
+
+/// Whether a register that gets a rule at the first address is restored later.
+fn needs_barrier(dwarf: &Dwarf, entry: &Entry) -> bool {
+    let mut set_at_start = Vec::new();
+    let mut needed = false;
+    each_instruction(dwarf, entry, |instruction, row| match instruction.op {
+        Op::Restore(register) => needed |= set_at_start.contains(&register),
+        op if row.start == entry.start => {
+            set_at_start.extend(
+                op.rule().map(|(register, _)| register).filter(|r| !set_at_start.contains(r)),
+            );
+        }
+        _ => {}
+    });
+    needed
+}

@@ -1,0 +1,95 @@
+//! An image made of parts of another, with every byte at its original address.
+
+use std::sync::Arc;
+
+use unwind_isa::Target;
+use unwind_protocol::Address;
+
+use super::section::Storage;
+use super::{
+    FileKind, Image, Mapping, Relocation, Section, SectionData, Segment, Symbol, SymbolKind,
+    dynamic,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ImageExcerpt {
+    pub target: Target,
+    pub kind: FileKind,
+    pub entry: Address,
+    pub build_id: Option<Vec<u8>>,
+    pub segments: Vec<Segment>,
+    pub sections: Vec<SectionExcerpt>,
+    pub symbols: Vec<SymbolExcerpt>,
+    pub mappings: Vec<(Address, Mapping)>,
+    /// The names of what some pointer slots will hold.
+    pub slots: Vec<(Address, String)>,
+    /// Those in the code of a relocatable file, in order of address.
+    pub relocations: Vec<Relocation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SectionExcerpt {
+    pub name: String,
+    pub address: Address,
+    pub size: u64,
+    pub kind: u32,
+    pub flags: u64,
+    /// Offsets and bytes, inflated and relocated, in order and apart.
+    pub pieces: Vec<(u64, Vec<u8>)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SymbolExcerpt {
+    pub address: Address,
+    pub name: String,
+    pub size: u64,
+    pub kind: SymbolKind,
+    pub thumb: bool,
+    pub global: bool,
+}
+
+impl SectionExcerpt {
+    fn into_section(self) -> Result<Section, String> {
+        // Far above any real section, and far enough below 2^64 that no offset in one wraps.
+        const MAX_SIZE: u64 = 1 << 56;
+        let mut end = 0;
+        for (offset, bytes) in &self.pieces {
+            let is_in_order = *offset >= end;
+            end = offset.saturating_add(bytes.len() as u64);
+            if !is_in_order || end > self.size.min(MAX_SIZE) {
+                return Err(format!("the bytes of {} overlap or lie outside it", self.name));
+            }
+        }
+        let section = Section::new(&self.name, self.address, self.size, Storage::Excerpt);
+        section
+            .cache
+            .get_or_init(|| Arc::new(SectionData { pieces: self.pieces, faults: Vec::new() }));
+        Ok(Section { kind: self.kind, flags: self.flags, ..section })
+    }
+}
+
+impl Image {
+    pub(crate) fn from_excerpt(excerpt: ImageExcerpt) -> Result<Self, String> {
+        let mut image = Self::new(excerpt.target, excerpt.kind);
+        image.is_excerpt = true;
+        image.entry = excerpt.entry;
+        image.build_id = excerpt.build_id;
+        image.segments = excerpt.segments;
+        image.carried_relocations = excerpt.relocations;
+        image.slots.get_or_init(|| dynamic::Slots::named(excerpt.slots));
+        let sections = excerpt.sections.into_iter().map(SectionExcerpt::into_section);
+        image.add_sections(sections.collect::<Result<Vec<_>, _>>()?);
+        let mut symbols = std::mem::take(&mut image.symbols);
+        symbols.add_named(excerpt.symbols.into_iter().map(|each| {
+            let symbol = Symbol::unnamed(each.address, each.size, each.kind);
+            (Symbol { thumb: each.thumb, global: each.global, ..symbol }, each.name)
+        }));
+        excerpt
+            .mappings
+            .into_iter()
+            .for_each(|(address, mapping)| symbols.add_mapping(address, mapping));
+        symbols.index(&image);
+        image.symbols = symbols;
+        Ok(image)
+    }
+}
