@@ -6,7 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
+use unwind_core::Source;
 use unwind_isa::Endian;
+
+/// The most that `bytes` returns, so that a damaged length cannot exhaust memory.
+const MAX_COPY: u64 = 64 << 20;
 
 /// Cheap to clone: runs share their bytes.
 #[derive(Clone, Default)]
@@ -18,7 +22,7 @@ pub struct Memory {
 
 #[derive(Clone)]
 struct Run {
-    source: Arc<[u8]>,
+    source: Arc<dyn Source>,
     offset: u64,
     size: u64,
 }
@@ -27,12 +31,13 @@ impl Memory {
     /// Puts `bytes` at `address`, in place of whatever was there.
     pub fn insert(&mut self, address: u64, bytes: Vec<u8>) {
         let size = bytes.len() as u64;
-        self.insert_run(address, Run { source: bytes.into(), offset: 0, size });
+        self.map(address, Arc::new(bytes), 0, size);
     }
 
-    fn insert_run(&mut self, start: u64, mut run: Run) {
-        let end = start.saturating_add(run.size);
-        run.size = end - start;
+    /// Puts part of a file at `start`, without reading it.
+    pub(crate) fn map(&mut self, start: u64, source: Arc<dyn Source>, offset: u64, size: u64) {
+        let end = start.saturating_add(size);
+        let run = Run { source, offset, size: end - start };
         if run.size == 0 {
             return;
         }
@@ -73,10 +78,25 @@ impl Memory {
             let count = (run.size - skipped).min(buffer.len() as u64);
             let (filled, rest) = buffer.split_at_mut(count as usize);
             let offset = run.offset.checked_add(skipped)?;
-            filled.copy_from_slice(&run.source[offset as usize..][..filled.len()]);
+            run.source.read_at(offset, filled).ok()?;
             (address, buffer) = (address + count, rest);
         }
         Some(())
+    }
+
+    pub fn bytes(&self, address: u64, size: u64) -> Option<Vec<u8>> {
+        let mut bytes = vec![0; (size <= MAX_COPY).then_some(size as usize)?];
+        self.read(address, &mut bytes).map(|()| bytes)
+    }
+
+    /// The NUL-terminated path at `address`.
+    pub(crate) fn path(&self, address: u64) -> Option<String> {
+        let (start, run) = self.run_at(address)?;
+        let bytes = self
+            .bytes(address, 4096)
+            .or_else(|| self.bytes(address, start + run.size - address))?;
+        let path = std::ffi::CStr::from_bytes_until_nul(&bytes).ok()?;
+        Some(path.to_string_lossy().into_owned())
     }
 
     /// Reads an unsigned integer of at most eight bytes.
@@ -94,11 +114,18 @@ impl Memory {
 
     /// The unbroken stretches of known memory, lowest first.
     pub fn ranges(&self) -> Vec<Range<u64>> {
+        self.ranges_within(0..u64::MAX)
+    }
+
+    pub(crate) fn ranges_within(&self, bounds: Range<u64>) -> Vec<Range<u64>> {
+        let first = self.run_at(bounds.start).map_or(bounds.start, |(start, _)| start);
         let mut ranges: Vec<Range<u64>> = Vec::new();
-        for (&start, run) in &self.runs {
+        for (&start, run) in self.runs.range(first..bounds.end.max(first)) {
+            let range = start.max(bounds.start)..(start + run.size).min(bounds.end);
             match ranges.last_mut() {
-                Some(last) if last.end == start => last.end += run.size,
-                _ => ranges.push(start..start + run.size),
+                _ if range.is_empty() => {}
+                Some(last) if last.end == range.start => last.end = range.end,
+                _ => ranges.push(range),
             }
         }
         ranges
@@ -106,6 +133,15 @@ impl Memory {
 
     /// The unbroken stretch of known memory that holds `address`.
     pub fn range_around(&self, address: u64) -> Option<Range<u64>> {
-        self.ranges().into_iter().find(|range| range.contains(&address))
+        let (start, run) = self.run_at(address)?;
+        let mut range = start..start + run.size;
+        while let Some((earlier, _)) = range.start.checked_sub(1).and_then(|last| self.run_at(last))
+        {
+            range.start = earlier;
+        }
+        while let Some(later) = self.runs.get(&range.end) {
+            range.end += later.size;
+        }
+        Some(range)
     }
 }

@@ -1,12 +1,16 @@
 //! One stopped thread: its registers, the memory that is known, and what was loaded where.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
 
+use unwind_core::Source;
 use unwind_isa::Target;
 use unwind_protocol::Register;
 use unwind_protocol::scenario::{Edits, MachineState, MappedModule};
 
-use crate::Memory;
+use crate::mappings::Mapping;
+use crate::{Memory, StackError};
 
 /// What is absent is unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,8 +19,52 @@ pub struct Registers {
     pub pc: Option<u64>,
     /// A vector register is present as its low 64 bits.
     pub values: BTreeMap<Register, u64>,
+    /// Bits 64 to 127 of the vector registers.
+    pub upper_halves: BTreeMap<Register, u64>,
     /// Whether an ARM CPU was running Thumb code.
     pub thumb: Option<bool>,
+}
+
+impl Registers {
+    pub(crate) fn set_arm_status(&mut self, cpsr: u64) {
+        self.thumb = Some(cpsr & 0x20 != 0);
+    }
+}
+
+/// What a source says about the address space, besides its list of modules.
+#[derive(Clone, Default)]
+pub(crate) struct Hints {
+    /// In order of address.
+    pub regions: Vec<Region>,
+    pub mappings: Vec<Mapping>,
+    pub auxv: Auxv,
+    pub annotations: Vec<Annotation>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Region {
+    pub range: Range<u64>,
+    pub is_executable: bool,
+}
+
+/// The addresses in the auxiliary vector.
+#[derive(Clone, Default)]
+pub(crate) struct Auxv {
+    pub program_headers: Option<u64>,
+    pub interpreter: Option<u64>,
+    pub entry: Option<u64>,
+    pub program_path: Option<u64>,
+    pub vdso: Option<u64>,
+}
+
+/// A debugger's remark that an address lies in a symbol, as in `0x401138 <main+18>`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Annotation {
+    pub address: u64,
+    pub symbol: String,
+    /// A backtrace names the function but gives no offset.
+    pub offset: Option<u64>,
+    pub line: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,6 +90,10 @@ impl Note {
         Self { is_warning: false, line: None, message: message.into() }
     }
 
+    pub(crate) fn at_line(line: usize, message: impl std::fmt::Display) -> Self {
+        Self { is_warning: true, line: Some(line), message: format!("line {line}: {message}") }
+    }
+
     pub fn warning(message: impl Into<String>) -> Self {
         Self { is_warning: true, line: None, message: message.into() }
     }
@@ -64,6 +116,16 @@ pub struct Snapshot {
     /// The edits that have been applied.
     pub edits: Edits,
     pub notes: Vec<Note>,
+    pub(crate) hints: Arc<Hints>,
+}
+
+/// A file whose bytes are the memory from `base` on.
+pub fn read_raw(source: Arc<dyn Source>, base: u64, target: Target) -> Snapshot {
+    let mut snapshot = Snapshot::new(target);
+    let size = source.len();
+    snapshot.memory.map(base, source, 0, size);
+    snapshot.notes.push(Note::understood(format!("{size} bytes of memory at {base:#x}")));
+    snapshot
 }
 
 impl Snapshot {
@@ -79,6 +141,7 @@ impl Snapshot {
             thread: None,
             edits: Edits::default(),
             notes: Vec::new(),
+            hints: Arc::default(),
         }
     }
 
@@ -94,6 +157,37 @@ impl Snapshot {
         snapshot.modules = state.modules.clone();
         snapshot.pac_mask = state.pac_mask;
         snapshot
+    }
+
+    /// A copy with the registers of that thread, or else of the first.
+    pub fn with_thread(&self, id: Option<u32>) -> Result<Self, StackError> {
+        let chosen = self.threads.iter().find(|thread| id.is_none_or(|id| id == thread.id));
+        match (chosen, id) {
+            (Some(thread), _) => {
+                let registers = thread.registers.clone();
+                Ok(Self { registers, thread: Some(thread.id), ..self.clone() })
+            }
+            (None, None) => Ok(self.clone()),
+            (None, Some(wanted)) => {
+                let ids: Vec<_> = self.threads.iter().map(|thread| thread.id.to_string()).collect();
+                Err(StackError::NoSuchThread { wanted, present: ids.join(", ") })
+            }
+        }
+    }
+
+    pub(crate) fn hints_mut(&mut self) -> &mut Hints {
+        Arc::make_mut(&mut self.hints)
+    }
+
+    pub(crate) fn region_at(&self, address: u64) -> Option<&Region> {
+        let regions = &self.hints.regions;
+        let before = regions.partition_point(|region| region.range.start <= address);
+        regions[..before].last().filter(|region| region.range.contains(&address))
+    }
+
+    /// Whether the program could run code at `address`, if the source says.
+    pub fn is_executable(&self, address: u64) -> Option<bool> {
+        self.region_at(address).map(|region| region.is_executable)
     }
 
     /// A copy with the user's edits laid over it.

@@ -1,0 +1,32 @@
+//! Why a source gives no stack at all. Lesser faults are notes on the snapshot.
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum StackError {
+    #[error("this is not an ELF core file")]
+    NotCore,
+    #[error("the core file is truncated inside its headers")]
+    TruncatedHeaders,
+    #[error("the core file claims {0} segments, more than the limit of {1}")]
+    TooManySegments(u64, u64),
+    #[error("the core file is for {0}, whose registers are not known here")]
+    UnknownMachine(String),
+    #[error("the core file holds no thread's registers{0}")]
+    NoThreads(&'static str),
+    #[error("there is no thread {wanted}; the threads are {present}")]
+    NoSuchThread { wanted: u32, present: String },
+    #[error("the text is larger than the limit of {0} MiB")]
+    TextTooLarge(usize),
+    #[error(
+        "no registers or memory were found in the text; in gdb, `info registers` and \
+         `x/256gx $sp` print them{0}"
+    )]
+    NothingUnderstood(String),
+    #[error("the stack does not say which CPU it is from; add its program")]
+    TargetUnknown,
+    #[error("the registers are {stack}'s, but the program is for {program}")]
+    WrongTarget { stack: String, program: String },
+    #[error("the scenario is of version {0}, and this program reads only version 1")]
+    UnknownVersion(u64),
+    #[error("the scenario cannot be read: {0}")]
+    BadScenario(String),
+}

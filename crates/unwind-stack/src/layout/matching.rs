@@ -1,0 +1,144 @@
+//! Decides which of the user's files each loaded module is, and whether it is the same build.
+
+use object::elf;
+use unwind_core::{FileKind, Image, Program};
+
+use super::{File, Loaded, PAGE};
+use crate::Snapshot;
+use crate::elf::link_address;
+use crate::hex::format_bytes;
+use crate::mappings::{VDSO, file_name};
+
+/// For each loaded module, the position of its file. Stronger evidence is used up first.
+pub(super) fn pair(
+    snapshot: &Snapshot,
+    loaded: &[Loaded],
+    files: &[File<'_>],
+) -> Vec<Option<usize>> {
+    let entry = snapshot.hints.auxv.entry;
+    let is_main = |loaded: &Loaded| {
+        let module = &loaded.module;
+        entry.is_some_and(|entry| (module.start..module.end.unwrap_or(0)).contains(&entry))
+    };
+    let name = |loaded: &Loaded| file_name(&loaded.module.path).to_ascii_lowercase();
+    let own_name = |program: &Program| file_name(&program.name).to_ascii_lowercase();
+    let fits = |loaded: &Loaded, Program { image, .. }: &Program| {
+        difference(snapshot, loaded, image, bias(snapshot, loaded, image)).is_none()
+    };
+    let tests: [&dyn Fn(&Loaded, &Program) -> bool; 7] = [
+        &|loaded, program| {
+            loaded.module.build_id.is_some() && loaded.module.build_id == program.image.build_id
+        },
+        &|loaded, program| name(loaded) == own_name(program) && fits(loaded, program),
+        &|loaded, program| is_main(loaded) && fits(loaded, program),
+        &|loaded, program| name(loaded) == own_name(program),
+        &|loaded, program| stem(&name(loaded)) == stem(&own_name(program)),
+        &|loaded, program| loaded.dynamic.is_some() && fits(loaded, program),
+        &|loaded, program| is_main(loaded) && is_executable(&program.image),
+    ];
+    let mut paired = vec![None; loaded.len()];
+    for (rank, test) in tests.into_iter().enumerate() {
+        for (position, loaded) in loaded.iter().enumerate() {
+            if paired[position].is_none() && (rank == 0 || loaded.module.path != VDSO) {
+                // One file can be loaded twice, but only a build id or a name can show that.
+                let is_free = |file: usize| rank < 2 || !paired.contains(&Some(file));
+                let found =
+                    files.iter().find(|&&(file, program)| test(loaded, program) && is_free(file));
+                paired[position] = found.map(|&(file, _)| file);
+            }
+        }
+    }
+    paired
+}
+
+/// A name without its version or wrapping: `libc.so.6`, `libc-2.31.so` and `libc.so.6.xz` agree.
+fn stem(name: &str) -> &str {
+    match name.split_once(".so") {
+        Some((stem, _)) => {
+            match stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').strip_suffix('-')
+            {
+                Some(unversioned) if stem[unversioned.len()..].contains('.') => unversioned,
+                _ => stem,
+            }
+        }
+        None => [".gz", ".xz", ".zst", ".debug"]
+            .iter()
+            .fold(name, |name, end| name.trim_end_matches(end)),
+    }
+}
+
+/// The C library has an interpreter too, so that it can be run.
+pub(super) fn is_executable(image: &Image) -> bool {
+    let has_interpreter = image.segments.iter().any(|segment| segment.kind == elf::PT_INTERP.0);
+    let is_c_library = || image.symbols.named("gnu_get_libc_version").next().is_some();
+    image.kind == FileKind::Executable || has_interpreter && !is_c_library()
+}
+
+pub(super) fn bias(snapshot: &Snapshot, loaded: &Loaded, image: &Image) -> u64 {
+    let by_start = loaded.module.start.wrapping_sub(link_address(&image.segments));
+    match image.kind {
+        FileKind::Executable if image.segments.is_empty() || by_start < PAGE => 0,
+        _ => loaded
+            .bias
+            .or_else(|| bias_of_later_mapping(snapshot, loaded, image))
+            .unwrap_or(by_start),
+    }
+}
+
+/// With only the code's mapping listed, the segments say how far that is from the start.
+fn bias_of_later_mapping(snapshot: &Snapshot, loaded: &Loaded, image: &Image) -> Option<u64> {
+    let mapping = snapshot.hints.mappings.iter().find(|mapping| {
+        mapping.path == loaded.module.path
+            && mapping.range.start.saturating_sub(mapping.offset) == loaded.module.start
+    })?;
+    let segment = image.segments.iter().find(|segment| {
+        let is_same_kind = mapping.is_executable.is_none_or(|is_code| is_code == segment.is_code());
+        segment.is_load() && is_same_kind && segment.offset & !(PAGE - 1) == mapping.offset
+    })?;
+    Some(mapping.range.start.wrapping_sub(segment.address.0 & !(PAGE - 1)))
+}
+
+/// What shows that `image` is not the build that was running, if anything does.
+pub(super) fn difference(
+    snapshot: &Snapshot,
+    loaded: &Loaded,
+    image: &Image,
+    bias: u64,
+) -> Option<String> {
+    let module = &loaded.module;
+    if let (Some(ran), Some(given)) = (&module.build_id, &image.build_id) {
+        let (ran_hex, given_hex) = (format_bytes(ran), format_bytes(given));
+        return (ran != given).then(|| format!("its build id is {given_hex}, not {ran_hex}"));
+    }
+    let range = module.start..module.end.unwrap_or(0);
+    let entry = snapshot.hints.auxv.entry.filter(|entry| range.contains(entry));
+    let dynamic = image.segments.iter().find(|segment| segment.kind == elf::PT_DYNAMIC.0);
+    let landmarks = [
+        ("entry point", entry, Some(image.entry)),
+        ("dynamic section", loaded.dynamic, dynamic.map(|segment| segment.address)),
+    ];
+    landmarks.into_iter().find_map(|(landmark, ran, given)| {
+        let (ran, given) = (ran?, given.map(|given| given.0.wrapping_add(bias)));
+        (Some(ran) != given).then(|| format!("its {landmark} is not at {ran:#x}"))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::stem;
+
+    #[test]
+    fn a_stem_drops_versions_and_wrappers_only() {
+        let cases = [
+            ("libc.so.6", "libc"),
+            ("libc-2.31.so", "libc"),
+            ("libstdc++.so.6.0.30", "libstdc++"),
+            ("ld-linux-x86-64.so.2", "ld-linux-x86-64"),
+            ("libpcre2-8.so.0", "libpcre2-8"),
+            ("server.xz", "server"),
+        ];
+        for (name, expected) in cases {
+            assert_eq!(stem(name), expected);
+        }
+    }
+}

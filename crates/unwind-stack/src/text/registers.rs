@@ -1,0 +1,156 @@
+//! Register values, as `info registers` and `register read` print them.
+//!
+//! On x86, lldb's `sp` is the low 16 bits of the stack pointer, not another name for it.
+
+use std::collections::BTreeMap;
+
+use unwind_isa::{Cpu, Target};
+use unwind_protocol::{Register, TargetName};
+
+use super::clean::Line;
+use super::{counted, line_span};
+use crate::hex::{after_prefix, parse_hex, parse_prefixed};
+use crate::{Note, Snapshot, StackError};
+
+pub(super) struct Assignment {
+    line: usize,
+    /// In lower case.
+    name: String,
+    /// As printed, for a value that cannot be read.
+    value: Result<u64, String>,
+}
+
+/// `rax 0x1c 28`, `rax = 0x1c`, `f0 1.5 (raw 0x3ff8000000000000)`, or several `RAX: 0000001c`.
+pub(super) fn assignments(line: &Line) -> Vec<Assignment> {
+    let mut words = line.text.split([' ', '=', ':']).filter(|word| !word.is_empty());
+    let mut found = Vec::new();
+    while let (Some(name), Some(printed)) = (words.next(), words.next()) {
+        let name = name.trim_start_matches(['$', '%', '*']).to_ascii_lowercase();
+        let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic());
+        let is_padded = matches!(printed.len(), 8 | 16) && line.text.contains([':', '=']);
+        let value = match line.text.rsplit_once("(raw ") {
+            Some((_, raw)) => parse_prefixed(raw.trim_end_matches(')')),
+            None if is_padded => parse_hex(printed),
+            None => parse_prefixed(printed),
+        };
+        let is_number = printed.starts_with(|c: char| c.is_ascii_digit());
+        let is_doubtful = found.is_empty() && is_number;
+        if !is_name || value.is_none() && !is_doubtful {
+            break;
+        }
+        found.push(Assignment {
+            line: line.number,
+            name,
+            value: value.ok_or_else(|| printed.to_owned()),
+        });
+    }
+    found
+}
+
+/// The program's target, unless the register names show another CPU.
+pub(super) fn target(
+    assignments: &[Assignment],
+    program: Option<Target>,
+) -> Result<Target, StackError> {
+    const TELLING: [(TargetName, &[&str]); 7] = [
+        (TargetName::X86_64, &["rip", "rsp"]),
+        (TargetName::I386, &["eip", "esp"]),
+        (TargetName::S390x, &["pswa", "pswm"]),
+        (TargetName::Ppc64, &["ctr", "xer"]),
+        (TargetName::Riscv64, &["ra", "gp"]),
+        (TargetName::Aarch64, &["x19", "x29"]),
+        (TargetName::Arm, &["r4", "cpsr"]),
+    ];
+    let has =
+        |name: &&str| assignments.iter().any(|given| given.name == *name && given.value.is_ok());
+    let shown = TELLING
+        .iter()
+        .find(|(_, names)| names.iter().all(has))
+        .map(|&(name, _)| Target::from(name));
+    match (shown, program) {
+        // RISC-V registers can be printed as x19 and x29 too.
+        (Some(shown), Some(program))
+            if shown.cpu != program.cpu
+                && (shown.cpu, program.cpu) != (Cpu::Aarch64, Cpu::Riscv64) =>
+        {
+            Err(StackError::WrongTarget { stack: shown.title(), program: program.title() })
+        }
+        (_, Some(program)) => Ok(program),
+        // Nothing in ppc64's registers tells its byte order.
+        (Some(shown), None) if shown.cpu != Cpu::Ppc64 => Ok(shown),
+        _ => Err(StackError::TargetUnknown),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Slot {
+    Pc,
+    Register(Register),
+    ArmStatus,
+    PacMask,
+}
+
+fn slot(name: &str, target: Target) -> Option<Slot> {
+    let pc = target.abi().and_then(|abi| abi.program_counter);
+    Some(match (name, target.cpu) {
+        ("pc" | "nip", _) => Slot::Pc,
+        ("cpsr", Cpu::Arm) => Slot::ArmStatus,
+        ("pauth_cmask", Cpu::Aarch64) => Slot::PacMask,
+        _ => match target.register(name)? {
+            register if Some(register) == pc => Slot::Pc,
+            register => Slot::Register(register),
+        },
+    })
+}
+
+/// Sets the registers, and says what was understood, if anything.
+pub(super) fn apply(assignments: &[Assignment], snapshot: &mut Snapshot) -> Option<Note> {
+    let target = snapshot.target;
+    let has_wide_sp = assignments.iter().any(|given| matches!(&*given.name, "rsp" | "esp"));
+    let mut first: BTreeMap<Slot, (usize, u64)> = BTreeMap::new();
+    for Assignment { line, name, value } in assignments {
+        let Some(slot) = slot(name, target).filter(|_| name != "sp" || !has_wide_sp) else {
+            continue;
+        };
+        let is_general = match slot {
+            Slot::Register(register) => {
+                target.abi().is_some_and(|abi| abi.general.contains(&register.0))
+            }
+            _ => true,
+        };
+        let doubt = match value {
+            Ok(value) if is_general && *value > target.address_mask() => {
+                format!("{value:#x} is too wide for {name}")
+            }
+            Ok(value) => match *first.entry(slot).or_insert((*line, *value)) {
+                (_, kept) if kept == *value => continue,
+                (earlier, kept) => format!(
+                    "{name} is {value:#x} here, but {kept:#x} on line {earlier}, which was used"
+                ),
+            },
+            Err(_) if !is_general => continue,
+            Err(printed) if after_prefix(printed).is_some() => {
+                format!("`{printed}` is not a value for {name}")
+            }
+            Err(printed) => {
+                format!("{name} was left out: without 0x, `{printed}` could be decimal or hex")
+            }
+        };
+        snapshot.notes.push(Note::at_line(*line, doubt));
+    }
+    for (&slot, &(_, value)) in &first {
+        match slot {
+            Slot::Pc => snapshot.registers.pc = Some(value),
+            Slot::Register(register) => snapshot.set_register(register, value),
+            Slot::ArmStatus => snapshot.registers.set_arm_status(value),
+            Slot::PacMask => snapshot.pac_mask = Some(value).filter(|&mask| mask != 0),
+        }
+    }
+    let lines = || first.values().map(|&(line, _)| line);
+    let place = line_span(lines().min()?, lines().max()?);
+    Some(Note::understood(format!(
+        "{} of {} ({place})",
+        counted(first.len(), "register"),
+        target.title()
+    )))
+}
