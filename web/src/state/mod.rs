@@ -85,6 +85,8 @@ pub struct State {
     pub mode: Mode,
     workspaces: [Workspace; Desk::ALL.len()],
     pub layout: Layout,
+    /// The lesson step on show, such as `cfa.push`. With none, the lessons are listed.
+    pub lesson: Option<String>,
     /// Problems that belong to no file.
     pub notices: Vec<Problem>,
     /// Counts the moves that Back should undo, unlike scrubbing and editing.
@@ -111,6 +113,7 @@ impl State {
 /// An action applies to the workspace on show, unless it names another.
 pub enum Action {
     SetMode(Mode),
+    SetLesson(Option<String>),
     /// Made by [`App::open`].
     Open(Vec<(FileId, String)>, Opening),
     Opened(Desk, Box<Opened>),
@@ -138,7 +141,7 @@ impl Action {
         match self {
             Self::Opened(_, opened) => opened.is_jump,
             Self::SetMode(_) | Self::Select(_) | Self::GoTo(_) => true,
-            Self::ShowOverview | Self::SetFormat(_) => true,
+            Self::ShowOverview | Self::SetFormat(_) | Self::SetLesson(_) => true,
             _ => false,
         }
     }
@@ -154,6 +157,7 @@ impl Reducible for State {
         let workspace = &mut state.workspaces[state.mode.desk() as usize];
         match action {
             Action::SetMode(mode) => state.mode = mode,
+            Action::SetLesson(step) => state.lesson = step,
             Action::Open(files, how) => state.workspaces[how.desk as usize].open(files, how),
             Action::Opened(desk, opened) => state.workspaces[desk as usize].finish(*opened),
             Action::ShowProgram(program, goal) => workspace.show(program, goal),
