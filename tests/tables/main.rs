@@ -8,6 +8,7 @@ mod cli;
 mod dwarf;
 mod ehabi;
 mod files;
+mod limits;
 mod model;
 mod oracles;
 mod orc;

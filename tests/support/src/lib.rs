@@ -11,7 +11,7 @@ mod target;
 mod tools;
 
 pub use paths::{files_in, fixture, fixture_bytes, fixture_text, repository};
-pub use run::{Outcome, Run, hex};
+pub use run::{Outcome, Run, capped, hex};
 pub use scratch::Scratch;
 pub use target::{TARGETS, Target, target};
 pub use tools::{Binutils, llvm, tool_cache};

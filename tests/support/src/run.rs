@@ -96,3 +96,14 @@ pub fn hex(value: &Value) -> u64 {
         None => panic!("{value} is not a hex string"),
     }
 }
+
+/// `program`, with the kernel's limits on its address space and processor time. Past either it
+/// ends by a signal. Processor time, unlike the clock, does not depend on how busy the machine is.
+pub fn capped(program: &str, megabytes: u32, seconds: u32) -> Command {
+    let limits = format!("ulimit -v {}; ulimit -t {seconds}; ulimit -c 0", megabytes * 1024);
+    let mut shell = Command::new("sh");
+    shell.args(["-ec", &format!("{limits}; exec \"$@\""), "sh", program]);
+    // glibc would reserve 64 MB of addresses for each thread.
+    shell.env("MALLOC_ARENA_MAX", "1");
+    shell
+}

@@ -1,4 +1,4 @@
-//! The walker beside gimli and framehop, as the crate in `tests/bench` measures it.
+//! The walker beside gimli and framehop, as `unwind-bench` measures it.
 
 use std::collections::HashMap;
 
@@ -6,12 +6,12 @@ use anyhow::{Context, Result};
 
 use super::report::{Goal, Report};
 use super::scaling::IN_LINE;
-use crate::shell::{Run, cargo, say, target_folder};
+use crate::shell::{Run, cargo, say};
 
 pub fn measure(report: &mut Report) -> Result<()> {
-    say("building and running tests/bench");
-    let mut bench = cargo("run --release --manifest-path tests/bench/Cargo.toml --target-dir");
-    let figures: HashMap<String, f64> = serde_json::from_str(&bench.arg(target_folder()).read()?)?;
+    say("building and running unwind-bench");
+    let output = cargo("run --release --package unwind-bench").read()?;
+    let figures: HashMap<String, f64> = serde_json::from_str(&output)?;
     let figure = |key| figures.get(key).copied().with_context(|| format!("no figure for {key}"));
 
     for walker in ["ours", "gimli", "framehop"] {
