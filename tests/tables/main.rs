@@ -9,6 +9,7 @@ mod dwarf;
 mod ehabi;
 mod files;
 mod limits;
+mod lsda;
 mod model;
 mod oracles;
 mod orc;
