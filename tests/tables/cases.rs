@@ -22,7 +22,7 @@ const ANSWERS: &[(&str, &[(&str, &str)])] = &[
     ),
     (
         "cfa-offset-after-expression",
-        &[("after_register", "r7+16 r16=c-8"), ("after_offset", "exp r16=c-8")],
+        &[("after_register", "r7+16 r3=c-16 r16=c-8"), ("after_offset", "exp r16=c-8")],
     ),
     (
         "exidx-covers-neighbour",

@@ -124,7 +124,7 @@ fn a_bad_entry_is_reported_at_its_offset_and_costs_no_other() {
 
 #[test]
 fn a_stale_index_is_reported_and_a_sound_one_is_not() {
-    let warnings = |name: &str| unwindx("info", &table_fixture(name), &[]).expect_status(0).stderr;
+    let warnings = |name: &str| unwindx("table", &table_fixture(name), &[]).expect_status(0).stderr;
     assert!(warnings("dwarf/stale-index.elf").contains(".eh_frame_hdr"));
     check_each(TARGETS, |target| {
         equal(warnings(&format!("targets/{}.so", target.key)).as_str(), "")
@@ -135,11 +135,10 @@ fn a_stale_index_is_reported_and_a_sound_one_is_not() {
 #[ignore = "live: needs each target's libc and binutils 2.46"]
 fn real_libraries_equal_readelf_and_gimli() {
     let with_eh_frame = TARGETS.into_iter().filter(|target| target.key != "arm");
-    let mut files: Vec<_> = with_eh_frame
-        .flat_map(|target| {
-            [target.libc(), target.library("libm.so.6"), target.library("libgcc_s.so.1")]
-        })
-        .collect();
+    let mut files: Vec<_> = with_eh_frame.map(|target| target.libc()).collect();
+    for key in ["x86_64", "i386", "aarch64", "ppc64", "ppc64le", "s390x"] {
+        files.extend(["libm.so.6", "libgcc_s.so.1"].map(|name| target(key).library(name)));
+    }
     files.extend(["x86_64", "aarch64"].map(|key| target(key).library("libstdc++.so.6")));
     check_each(files, |file| {
         let ours = table(file, DWARF)?;

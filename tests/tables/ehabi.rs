@@ -13,7 +13,12 @@ fn equals_readelf(file: &Path, dump: &str) -> Result<(), String> {
     for entry in &mut ours {
         entry.end = entry.start + 1;
     }
-    compare(&ours, &readelf_ehabi::parse(dump), &|row| {
+    let (mut oracle, undecoded) = (readelf_ehabi::parse(dump), readelf_ehabi::undecoded(dump));
+    for entry in ours.iter_mut().chain(&mut oracle).filter(|entry| undecoded.contains(&entry.start))
+    {
+        entry.rows.clear();
+    }
+    compare(&ours, &oracle, &|row| {
         // Where the stack pointer is popped it is the CFA, and need not be listed again.
         if row.cfa == Cfa::Expression {
             row.registers.remove(&13);

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use unwind_core::Input;
+use unwind_protocol::Address;
 use unwind_test_support::{Scratch, TARGETS};
 
 use crate::cli::{answer, answered, entries_of, table, table_fixture, unwindx};
@@ -59,9 +61,14 @@ fn stripping_leaves_the_loaded_tables_and_the_exported_names() {
 fn no_target_needs_section_headers() {
     check_each(TARGETS.iter().filter(|target| target.key != "x86_64"), |target| {
         let (key, format) = (target.key, if target.key == "arm" { "ehabi" } else { "eh_frame" });
-        let ours = spelling(&format!("no-section-headers-{key}.so"), &[format])?;
+        let mut ours = spelling(&format!("no-section-headers-{key}.so"), &[format])?;
+        let mut plain = table(&table_fixture(&format!("targets/{key}.so")), &[format])?;
+        if format == "ehabi" {
+            // The linker's end marker runs to the end of the code, which only sections tell.
+            equal(ours.pop().map(|last| last.start), plain.pop().map(|last| last.start))?;
+        }
         equal(has_name(&ours, "saves_registers"), true)?;
-        compare(&ours, &table(&table_fixture(&format!("targets/{key}.so")), &[format])?, &|_| {})
+        compare(&ours, &plain, &|_| {})
     });
 }
 
@@ -73,8 +80,11 @@ fn gnu_debugdata_adds_names_and_tables() {
 }
 
 #[test]
-fn a_debug_file_beside_its_binary_adds_names_and_tables() {
-    let ours = spelling("split.so", &[]).unwrap();
+fn a_debug_file_adds_names_and_tables() {
+    let debug = table_fixture("spellings/split.debug");
+    let arguments = ["--json", "--debug-file", debug.to_str().unwrap()];
+    let ours =
+        entries_of(&unwindx("table", &table_fixture("spellings/split.so"), &arguments)).unwrap();
     assert!(has_name(&ours, "local_helper"));
     compare(&ours, &spelling("plain.so", &[]).unwrap(), &|_| {}).unwrap();
 }
@@ -119,19 +129,12 @@ fn an_object_gives_offsets_into_the_section_that_it_names() {
 
 #[test]
 fn plt_entries_have_objdumps_names() {
-    // On the other targets, the linker gives the PLT no unwind data.
-    let described = |file: &&std::path::PathBuf| {
-        let name = file.file_name().unwrap().to_str().unwrap();
-        ["x86_64.so", "x86_64-ibt.so", "i386.so", "ppc64.so", "ppc64le.so", "s390x.so"]
-            .contains(&name)
-    };
-    check_each(answered("targets", "plt").iter().filter(described), |file| {
+    // Most linkers give the PLT no unwind data, so `at` has no row to name.
+    check_each(answered("targets", "plt"), |file| {
+        let program = Input::from_bytes("file", fs::read(file).unwrap()).open_program().unwrap();
         answer(file, "plt").lines().try_for_each(|line| {
             let (address, name) = line.split_once(' ').unwrap();
-            let by_name = unwindx("at", file, &[name]).expect_status(0).stdout;
-            let by_address = unwindx("at", file, &[&format!("{:#x}", hex(address))]).stdout;
-            equal(by_address.contains(name), true)?;
-            equal(by_name, by_address)
+            equal(program.describe(Address(hex(address))).as_str(), name)
         })
     });
 }

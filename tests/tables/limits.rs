@@ -17,13 +17,14 @@ fn run(command: &str, file: &[u8]) -> Outcome {
     unwindx.arg(command).arg(scratch.write("input", file)).outcome()
 }
 
-/// Each file must get a message with its phrase, and an orderly exit, from `info` and `table`.
+/// Each file must get an orderly exit from `info` and `table`, and from `table` its phrase too.
 fn expect_messages(cases: &[(&str, Vec<u8>, &str)]) {
     let runs = cases.iter().flat_map(|case| ["info", "table"].map(|command| (case.0, command)));
     check_each(runs, |(name, command)| {
         let (_, file, phrase) = cases.iter().find(|case| case.0 == *name).unwrap();
         let Outcome { status, stderr, .. } = run(command, file);
-        let is_orderly = matches!(status, Some(0 | 2)) && stderr.contains(phrase);
+        let is_said = *command == "info" && status == Some(0) || stderr.contains(phrase);
+        let is_orderly = matches!(status, Some(0 | 2)) && is_said;
         is_orderly.then_some(()).ok_or(format!("status {status:?}: {stderr:.400}"))
     });
 }

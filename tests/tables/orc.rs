@@ -148,9 +148,14 @@ fn unpack_boot_image(image: &Path, scratch: &Scratch) -> PathBuf {
     let bytes = fs::read(image).unwrap();
     let word = |at: usize| u32::from_le_bytes(bytes[at..at + 4].try_into().unwrap()) as usize;
     let start = (usize::from(bytes[0x1f1]) + 1) * 512 + word(0x248);
-    let packed = scratch.write("packed", &bytes[start..start + word(0x24c) - 4]);
-    let vmlinux = scratch.join("vmlinux");
-    // Debian's zstd also reads xz and LZ4.
-    Command::new("zstd").arg("-d").arg(packed).arg("-o").arg(&vmlinux).succeed();
-    vmlinux
+    let (tool, name) = match bytes[start] {
+        0x02 => ("lz4", "vmlinux.lz4"),
+        0xfd => ("xz", "vmlinux.xz"),
+        _ => ("zstd", "vmlinux.zst"),
+    };
+    let packed = scratch.write(name, &bytes[start..start + word(0x24c) - 4]);
+    let mut unpack = Command::new(tool);
+    unpack.arg("-dc").arg(packed).stdout(fs::File::create(scratch.join("vmlinux")).unwrap());
+    assert!(unpack.status().expect("the tool is installed").success(), "{unpack:?}");
+    scratch.join("vmlinux")
 }

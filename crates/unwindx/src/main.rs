@@ -8,7 +8,7 @@ mod render;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{at, info, table};
 use output::Output;
@@ -38,6 +38,11 @@ enum Command {
     Table(table::Args),
     /// Print the row that covers one address
     At(at::Args),
+    /// Serve the page on loopback, with a file loaded
+    Open(commands::open::Args),
+    /// Write shell completions and man pages
+    #[command(hide = true)]
+    Generate(commands::generate::Args),
 }
 
 fn main() -> ExitCode {
@@ -47,6 +52,8 @@ fn main() -> ExitCode {
         Command::Info(args) => info::run(args, &mut out),
         Command::Table(args) => table::run(args, &mut out),
         Command::At(args) => at::run(args, &mut out),
+        Command::Open(args) => commands::open::run(args, &mut out),
+        Command::Generate(args) => commands::generate::run(args, Cli::command()),
     };
     match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
         Ok(status) => status,

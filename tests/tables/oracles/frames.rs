@@ -76,7 +76,7 @@ impl Columns<'_> {
         let mut lines = block.lines().skip(1);
         let names: Vec<&str> =
             lines.next().unwrap_or_default().split_whitespace().skip(2).collect();
-        // RISC-V has a register named `ra`, which is then also the return-address column.
+        // Ambiguous on RISC-V, which has a register of that name, if the CIE names another column.
         let column =
             |name: &&str| if *name == "ra" { self.return_address } else { self.number(name) };
         let columns: Vec<u16> = names.iter().map(column).collect();

@@ -13,18 +13,27 @@ pub fn parse(text: &str) -> Vec<Entry> {
     blocks.map(entry).collect()
 }
 
+/// The starts of the entries whose opcodes readelf leaves out, because it cannot name their
+/// personality routine.
+pub fn undecoded(text: &str) -> Vec<u64> {
+    let is_undecoded = |block: &&str| block.contains("Personality") && !block.contains("\n  0x");
+    text.split("\n\n").map(str::trim).filter(is_undecoded).map(|block| entry(block).start).collect()
+}
+
 fn entry(block: &str) -> Entry {
     let start = hex(block.split([' ', ':']).next().unwrap()) & !1;
     let mut machine = Machine { base: SP, ..Machine::default() };
     let mut opcodes = block.lines().filter_map(|line| line.strip_prefix("  0x"));
     let unwinds = !block.contains("[cantunwind]") && opcodes.all(|line| machine.run(line));
     let row = if unwinds { machine.row() } else { Row::default() };
+    // A spare or reserved opcode is damage, which leaves no row.
+    let is_damaged = !unwinds && !block.contains("[cantunwind]") && !block.contains("Refuse");
     Entry {
         format: "ehabi".into(),
         start,
         end: start + 1,
         return_address: if row.registers.contains_key(&PC) { PC } else { LR },
-        rows: vec![Row { start, ..row }],
+        rows: if is_damaged { Vec::new() } else { vec![Row { start, ..row }] },
         ..Entry::default()
     }
 }
