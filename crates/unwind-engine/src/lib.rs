@@ -37,6 +37,7 @@ impl Engine {
     pub fn remove_file(&mut self, id: FileId) {
         self.session.remove(id);
         self.explore.forget(id);
+        self.stack.forget(id);
     }
 
     pub fn answer(&mut self, request: Request) -> Reply {

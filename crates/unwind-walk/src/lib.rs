@@ -1,2 +1,23 @@
 //! Walks a stack, and says where every value came from.
+//!
+//! A [`Process`] gives a [`Walk`], which is plain data; a [`Report`] puts it into words.
+//! A bare `u64` address in this crate is one of the running program, with any load bias in it.
 #![doc(hidden)]
+
+mod example;
+mod expression;
+mod frame;
+mod process;
+mod report;
+mod rules;
+mod step;
+mod value;
+mod walk;
+
+pub use example::{CALLER_LIMIT, CallSites};
+pub use frame::Frame;
+pub use process::{Preferred, Process};
+pub use report::{Report, Slot, compare, method_title};
+pub use rules::{Basis, Rules, TableEntry};
+pub use value::{ExpressionError, Fault, Origin, Reason, Recovered};
+pub use walk::{End, FRAME_LIMIT, Stop, Walk};

@@ -70,7 +70,8 @@ impl Process {
 
     /// Whether there is certainly no code at `address`.
     pub(crate) fn cannot_run(&self, address: u64) -> bool {
-        let is_forbidden = address < NULL_PAGE || self.snapshot.is_executable(address) == Some(false);
+        let is_forbidden =
+            address < NULL_PAGE || self.snapshot.is_executable(address) == Some(false);
         is_forbidden && !self.is_code(address)
     }
 
@@ -132,7 +133,8 @@ impl Process {
     /// The methods that the modules' tables allow, besides `auto`.
     pub fn methods(&self) -> Vec<Method> {
         let programs = || self.layout.modules.iter().filter_map(|module| module.program.as_ref());
-        let has_table = |&format: &Format| programs().any(|program| program.table(format).is_some());
+        let has_table =
+            |&format: &Format| programs().any(|program| program.table(format).is_some());
         let is_possible = |&method: &Method| match method {
             Method::Auto => false,
             Method::FramePointer => true,
@@ -147,8 +149,11 @@ impl Process {
         let mut ranges = Vec::new();
         for (index, frame) in walk.frames.iter().enumerate() {
             let slots = report.slots(index).into_iter();
-            ranges.extend(slots.map(|slot| slot.address..slot.address.saturating_add(slot.size.into())));
-            if let Some(Basis::Trampoline { code }) = frame.rules.as_ref().map(|rules| &rules.basis) {
+            ranges.extend(
+                slots.map(|slot| slot.address..slot.address.saturating_add(slot.size.into())),
+            );
+            if let Some(Basis::Trampoline { code }) = frame.rules.as_ref().map(|rules| &rules.basis)
+            {
                 ranges.push(code.clone());
             }
         }

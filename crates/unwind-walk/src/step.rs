@@ -102,7 +102,13 @@ impl Machine for Callee<'_> {
 impl<'a> Callee<'a> {
     pub(crate) fn new(process: &'a Process, frames: &'a [Frame], index: usize) -> Option<Self> {
         let frame = frames.get(index)?;
-        Some(Self { process, frame, rules: frame.rules.as_ref()?, inner: &frames[..index], work: 0 })
+        Some(Self {
+            process,
+            frame,
+            rules: frame.rules.as_ref()?,
+            inner: &frames[..index],
+            work: 0,
+        })
     }
 
     fn number(&self) -> u32 {
@@ -199,7 +205,8 @@ impl<'a> Callee<'a> {
                 Some(value) => known(value, Origin::Copied { frame, source }),
                 None => failed(Fault::Register(source)),
             },
-            Ok(Location::Memory(slot)) => match self.load(slot, slot_size(self.target(), register)) {
+            Ok(Location::Memory(slot)) => match self.load(slot, slot_size(self.target(), register))
+            {
                 Some(value) => known(value, Origin::Loaded { frame, slot }),
                 None => failed(Fault::Memory(slot)),
             },

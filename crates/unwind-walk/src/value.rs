@@ -26,12 +26,22 @@ impl Recovered {
 pub enum Origin {
     /// The register's value when the program stopped.
     Given,
-    Loaded { frame: u32, slot: u64 },
-    Copied { frame: u32, source: Register },
+    Loaded {
+        frame: u32,
+        slot: u64,
+    },
+    Copied {
+        frame: u32,
+        source: Register,
+    },
     /// Given by an expression, or by an offset from the CFA.
-    Computed { frame: u32 },
+    Computed {
+        frame: u32,
+    },
     /// The stack pointer, which follows from the CFA when it has no rule.
-    Cfa { frame: u32 },
+    Cfa {
+        frame: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,10 +51,17 @@ pub enum Reason {
     CallerSaved,
     /// The register took the return address when the frame made its call.
     OverwrittenByCall,
-    Undefined { frame: u32 },
+    Undefined {
+        frame: u32,
+    },
     /// The method cannot say whether the frame changed the register.
-    NotTracked { frame: u32 },
-    Failed { frame: u32, fault: Fault },
+    NotTracked {
+        frame: u32,
+    },
+    Failed {
+        frame: u32,
+        fault: Fault,
+    },
 }
 
 /// Why a rule gave no value.

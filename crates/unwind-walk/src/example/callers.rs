@@ -15,8 +15,8 @@ const TRIES: usize = 8;
 pub trait CallSites {
     /// The return addresses of some calls to the function that starts at `function`.
     fn calls_to(&mut self, function: Address) -> Vec<Address>;
-    /// The return addresses of some calls that `function` makes.
-    fn calls_in(&mut self, function: &Function) -> Vec<Address>;
+    /// The return address of the first call that `function` makes.
+    fn first_call_in(&mut self, function: &Function) -> Option<Address>;
 }
 
 impl Process {
@@ -36,7 +36,8 @@ impl Process {
             let real = sites.calls_to(function.start).into_iter().filter(is_new);
             let mut next = self.first_usable(pc, &chain, real);
             if next.is_none() && chain.is_empty() {
-                let stand_ins = stand_ins(program, function).flat_map(|f| places(program, f, sites));
+                let stand_ins =
+                    stand_ins(program, function).filter_map(|f| place(program, f, sites));
                 let last_resort = function.start + 1;
                 next = self.first_usable(pc, &chain, stand_ins).or(Some(last_resort.0));
             }
@@ -49,12 +50,17 @@ impl Process {
 
     /// A return address in the function that starts at `start`, after a call to the function
     /// around `callee` if it makes one.
-    pub fn return_address_in(&self, start: u64, callee: u64, sites: &mut impl CallSites) -> Option<u64> {
+    pub fn return_address_in(
+        &self,
+        start: u64,
+        callee: u64,
+        sites: &mut impl CallSites,
+    ) -> Option<u64> {
         let (program, caller) = self.function_around(start).filter(|(_, f)| f.start.0 == start)?;
         let real = self.function_around(callee).map(|(_, callee)| sites.calls_to(callee.start));
         let is_inside = |site: &Address| caller.start < *site && *site <= caller.end;
         let site = real.into_iter().flatten().find(is_inside);
-        Some(site.or_else(|| places(program, caller, sites).first().copied())?.0)
+        Some(site.or_else(|| place(program, caller, sites))?.0)
     }
 
     fn function_around(&self, address: u64) -> Option<(&Program, &Function)> {
@@ -63,7 +69,12 @@ impl Process {
     }
 
     /// The first candidate that the walk gets to and past.
-    fn first_usable(&self, pc: u64, chain: &[u64], candidates: impl Iterator<Item = Address>) -> Option<u64> {
+    fn first_usable(
+        &self,
+        pc: u64,
+        chain: &[u64],
+        candidates: impl Iterator<Item = Address>,
+    ) -> Option<u64> {
         let mut trial = self.clone();
         candidates.take(TRIES).map(|site| site.0).find(|&site| {
             let callers = [chain, &[site]].concat();
@@ -83,20 +94,22 @@ fn stand_ins<'a>(program: &'a Program, callee: &'a Function) -> impl Iterator<It
         functions.get(program.function_index(symbol.address)?)
     };
     let next = functions.partition_point(|function| function.start <= callee.start);
-    let neighbours = functions[next..].iter().take(TRIES).chain(functions[..next].iter().rev().take(TRIES));
+    let neighbours =
+        functions[next..].iter().take(TRIES).chain(functions[..next].iter().rev().take(TRIES));
     let others = named("main").into_iter().chain(neighbours);
     let others = others.filter(move |function| function.start != callee.start);
     others.filter(|function| function.entries().next().is_some()).chain([callee])
 }
 
 /// Where a call could return to in `function`: after its first call, or else after its fullest row.
-fn places(program: &Program, function: &Function, sites: &mut impl CallSites) -> Vec<Address> {
+fn place(program: &Program, function: &Function, sites: &mut impl CallSites) -> Option<Address> {
     let after_fullest_row = || {
         let (format, id) = function.entries().next()?;
         let rows = program.table(format)?.rows(id).rows;
         let fullest = rows.iter().rev().max_by_key(|row| row.registers.len())?;
-        (fullest.registers.len() > rows[0].registers.len() || rows.len() == 1 && fullest.registers.len() > 1)
+        (fullest.registers.len() > rows[0].registers.len()
+            || rows.len() == 1 && fullest.registers.len() > 1)
             .then_some(fullest.end.min(function.end))
     };
-    sites.calls_in(function).first().copied().or_else(after_fullest_row).into_iter().collect()
+    sites.first_call_in(function).or_else(after_fullest_row)
 }

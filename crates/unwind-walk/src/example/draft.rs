@@ -216,7 +216,8 @@ impl<'a> Probe<'a> {
         };
         let Planned { rules, cfa, .. } = &draft.frames[callee];
         let of_sp = Rule::ValOffset(draft.abi.caller_sp_offset);
-        let unmentioned = if register == draft.abi.stack_pointer { &of_sp } else { &Rule::SameValue };
+        let unmentioned =
+            if register == draft.abi.stack_pointer { &of_sp } else { &Rule::SameValue };
         let rule = rules.row.rule(register).unwrap_or(unmentioned);
         match locate(register, rule, *cfa, &mut self.at(callee)).ok()? {
             Location::Nowhere => None,
@@ -226,7 +227,12 @@ impl<'a> Probe<'a> {
         }
     }
 
-    pub(super) fn locate(&mut self, frame: usize, register: Register, rule: &Rule) -> Option<Location> {
+    pub(super) fn locate(
+        &mut self,
+        frame: usize,
+        register: Register,
+        rule: &Rule,
+    ) -> Option<Location> {
         locate(register, rule, self.draft.frames[frame].cfa, &mut self.at(frame)).ok()
     }
 

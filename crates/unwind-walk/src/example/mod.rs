@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 use unwind_core::{Cfa, Row, Rule};
 use unwind_isa::{Abi, Cpu};
-use unwind_protocol::scenario::Method;
 use unwind_protocol::Register;
+use unwind_protocol::scenario::Method;
 use unwind_stack::Snapshot;
 
 use self::draft::{Draft, Planned, Probe, is_plausible};
@@ -166,7 +166,8 @@ impl<'a> Builder<'a> {
         let target = self.process.target();
         let mut snapshot = Snapshot::new(target);
         let word = u64::from(target.address_size);
-        let mut zeros = |start: u64, size: u64| snapshot.memory.insert(start, vec![0; size as usize]);
+        let mut zeros =
+            |start: u64, size: u64| snapshot.memory.insert(start, vec![0; size as usize]);
         zeros(sp, 4 * word);
         for frame in &self.draft.frames {
             let size = frame.cfa.saturating_sub(frame.sp).min(FILL_LIMIT);

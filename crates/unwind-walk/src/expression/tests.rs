@@ -46,7 +46,11 @@ fn expressions_give_a_value_or_say_why_not() {
         ("jump to itself", &[0x2f, 0xfd, 0xff], Err(TooLong.into())),
     ];
     for (name, bytecode, expected) in cases {
-        let result = evaluate(&Expression((*bytecode).into()), Some(0x40), &mut Toy(TargetName::I386.into()));
+        let result = evaluate(
+            &Expression((*bytecode).into()),
+            Some(0x40),
+            &mut Toy(TargetName::I386.into()),
+        );
         assert_eq!(result, *expected, "{name}");
     }
 }

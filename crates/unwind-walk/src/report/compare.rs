@@ -1,9 +1,9 @@
 //! Walks one stack by every method, and finds where and why they part.
 
 use unwind_core::{Cfa, Rule};
+use unwind_protocol::Text;
 use unwind_protocol::scenario::Method;
 use unwind_protocol::stack::{Comparison, MethodColumn, Parting};
-use unwind_protocol::Text;
 
 use super::Report;
 use crate::{Basis, Frame, Process, Walk};
@@ -13,7 +13,8 @@ const WINDOW: usize = 12;
 const LEAD_IN: usize = 4;
 
 pub fn compare(process: &Process) -> Comparison {
-    let walks: Vec<Walk> = process.methods().into_iter().map(|method| process.walk(method)).collect();
+    let walks: Vec<Walk> =
+        process.methods().into_iter().map(|method| process.walk(method)).collect();
     let reports: Vec<Report> = walks.iter().map(|walk| Report::new(process, walk)).collect();
     // The frame pointer method is always possible, so there is a first.
     let reference = reports[0];
@@ -26,13 +27,18 @@ pub fn compare(process: &Process) -> Comparison {
             method: report.walk.method,
             title: report.own_title().to_owned(),
             frame_count,
-            frames: (first_frame..frame_count).take(WINDOW).map(|index| report.location(index)).collect(),
+            frames: (first_frame..frame_count)
+                .take(WINDOW)
+                .map(|index| report.location(index))
+                .collect(),
             stop: report.stop(),
             parting,
         }
     });
     let summary = match first_parting {
-        _ if reports.len() == 1 => "The files have no unwind tables, so there is only one method.".to_owned(),
+        _ if reports.len() == 1 => {
+            "The files have no unwind tables, so there is only one method.".to_owned()
+        }
         Some(frame) => format!("The methods part at frame {frame}."),
         None => "The methods agree on every frame.".to_owned(),
     };
@@ -55,9 +61,9 @@ impl Report<'_> {
         let why = match (frame < own.len(), frame < others.len()) {
             (false, false) => return None,
             (false, true) => Text::from("it stops because ").then(self.stop().message).plain("."),
-            (true, false) => {
-                Text::from(format!("it goes on where {theirs} stops because ")).then(reference.stop().message).plain(".")
-            }
+            (true, false) => Text::from(format!("it goes on where {theirs} stops because "))
+                .then(reference.stop().message)
+                .plain("."),
             (true, true) => Text::from("it takes ")
                 .then(self.route(frame))
                 .plain(format!(", but {theirs} takes "))
@@ -80,19 +86,22 @@ impl Report<'_> {
         let Basis::FramePointer { register, .. } = self.rules(index)?.basis else { return None };
         let (row, abi) = (&rules.row, self.frame(index).abi);
         let function = Text::from(" ").code(self.function_or_location(index));
-        let is_in_memory = |register| matches!(row.rule(register), Some(Rule::Offset(_) | Rule::Expression(_)));
+        let is_in_memory =
+            |register| matches!(row.rule(register), Some(Rule::Offset(_) | Rule::Expression(_)));
         let is_base = matches!(row.cfa, Cfa::Register { register: base, .. } if base == register);
         Some(if rules.is_signal() {
-            Text::from(" The chain knows nothing of signal frames, so it misses the interrupted function.")
+            Text::from(
+                " The chain knows nothing of signal frames, so it misses the interrupted function.",
+            )
         } else if row.rule(rules.return_address) == Some(&Rule::Undefined) {
             return None;
         } else if !is_in_memory(rules.return_address) {
-            function.plain(" has its return address in a register here, where no chain can find it.")
-        } else if register != abi.stack_pointer && !is_base {
             function
-                .plain(" has not pointed ")
-                .then(self.name(index, register))
-                .plain(" at a frame record here, so it holds an outer frame's link or an ordinary value.")
+                .plain(" has its return address in a register here, where no chain can find it.")
+        } else if register != abi.stack_pointer && !is_base {
+            function.plain(" has not pointed ").then(self.name(index, register)).plain(
+                " at a frame record here, so it holds an outer frame's link or an ordinary value.",
+            )
         } else {
             return None;
         })

@@ -96,7 +96,9 @@ impl<'a> Report<'a> {
         match (self.named(index), self.module(index)) {
             (Some(named), _) => format!("{named:#}"),
             _ if self.rules(index).is_some_and(Rules::is_signal) => "signal trampoline".to_owned(),
-            (_, Some(module)) if module.bias != 0 => format!("{}+{}", module.name, module.to_file(pc)),
+            (_, Some(module)) if module.bias != 0 => {
+                format!("{}+{}", module.name, module.to_file(pc))
+            }
             (_, Some(Module { program: Some(program), .. })) => {
                 program.image.location(unwind_protocol::Address(pc)).to_string()
             }
@@ -146,8 +148,12 @@ impl<'a> Report<'a> {
             Basis::FunctionEntry => Some(
                 "There is no code here, so this is taken for a call through a bad pointer, with the stack as the call left it.",
             ),
-            Basis::Table(entry) if frame.is_interrupted && entry.info.precision == Precision::FinishedFrame => {
-                Some("EHABI describes only the finished frame: in a prologue or an epilogue, the caller is wrong.")
+            Basis::Table(entry)
+                if frame.is_interrupted && entry.info.precision == Precision::FinishedFrame =>
+            {
+                Some(
+                    "EHABI describes only the finished frame: in a prologue or an epilogue, the caller is wrong.",
+                )
             }
             _ => None,
         });
@@ -163,7 +169,10 @@ impl<'a> Report<'a> {
 
     fn wording(&self, index: usize) -> Wording {
         let usual = self.frame(index).abi.return_address;
-        Wording::new(self.process.target(), self.rules(index).map_or(usual, |rules| rules.return_address))
+        Wording::new(
+            self.process.target(),
+            self.rules(index).map_or(usual, |rules| rules.return_address),
+        )
     }
 
     /// A register's name in its colour, as a frame's rules use it.

@@ -26,7 +26,10 @@ impl Report<'_> {
         }
         if index + 1 == self.walk.frames.len() {
             let stop = self.stop();
-            steps.push(step("Stop", Text::from("The walk ends: ").then(stop.message).plain(". ").then(stop.advice)));
+            steps.push(step(
+                "Stop",
+                Text::from("The walk ends: ").then(stop.message).plain(". ").then(stop.advice),
+            ));
         }
         steps
     }
@@ -44,7 +47,9 @@ impl Report<'_> {
                 .code(hex(frame.lookup_pc()))
                 .plain(" is looked up. "),
         };
-        let Some(rules) = self.rules(index) else { return text.plain("There are no rules for it.") };
+        let Some(rules) = self.rules(index) else {
+            return text.plain("There are no rules for it.");
+        };
         match &rules.basis {
             Basis::Table(entry) => {
                 let text = match self.module(index).filter(|module| module.bias != 0) {
@@ -86,12 +91,25 @@ impl Report<'_> {
         let title = Text::from("Compute the ").then(cfa_word());
         if let Cfa::Expression(expression) = &rules.row.cfa {
             let rule = cfa_word().code(" = ").then(self.wording(index).cfa(&rules.row.cfa));
-            self.operation_steps(index, expression, self.trace_cfa(index), step(title.clone(), rule), steps);
+            self.operation_steps(
+                index,
+                expression,
+                self.trace_cfa(index),
+                step(title.clone(), rule),
+                steps,
+            );
         }
         steps.push(step(title, result));
     }
 
-    fn operation_steps(&self, index: usize, expression: &Expression, trace: Trace, heading: Step, steps: &mut Vec<Step>) {
+    fn operation_steps(
+        &self,
+        index: usize,
+        expression: &Expression,
+        trace: Trace,
+        heading: Step,
+        steps: &mut Vec<Step>,
+    ) {
         let room = STEP_LIMIT.saturating_sub(steps.len());
         steps.extend(trace.operations.into_iter().take(room).map(|mut operation| {
             let name = self.wording(index).operation(expression, operation.offset);
@@ -115,7 +133,8 @@ impl Report<'_> {
             steps.push(step("The other registers", self.unmentioned(index, rules)));
         }
         let title = Text::from("Take the ").styled(Style::ReturnAddress, "return address");
-        let unmentioned = RegisterRule { register: column, rule: Rule::SameValue, origin: Default::default() };
+        let unmentioned =
+            RegisterRule { register: column, rule: Rule::SameValue, origin: Default::default() };
         self.rule_steps(index, rules.row.get(column).unwrap_or(&unmentioned), title, steps);
         if let Some(last) = steps.last_mut().filter(|_| has_caller) {
             last.text = std::mem::take(&mut last.text).then(self.arrival(index + 1));
@@ -123,7 +142,9 @@ impl Report<'_> {
     }
 
     fn rule_steps(&self, index: usize, rule: &RegisterRule, title: Text, steps: &mut Vec<Step>) {
-        let (Some(mut callee), Some(cfa)) = (self.callee(index), self.frame(index).cfa) else { return };
+        let (Some(mut callee), Some(cfa)) = (self.callee(index), self.frame(index).cfa) else {
+            return;
+        };
         let said = match rule.rule {
             Rule::SameValue => Text::from("The frame has left it in place"),
             _ => Text::from("The rule is ").then(self.wording(index).rule(&rule.rule)),
@@ -131,14 +152,16 @@ impl Report<'_> {
         let trace = self.trace_rule(index, rule);
         let slot = trace.slot;
         if let Rule::Expression(expression) | Rule::ValExpression(expression) = &rule.rule {
-            let text = said.clone().plain(". Its stack starts with the ").then(cfa_word()).plain(".");
+            let text =
+                said.clone().plain(". Its stack starts with the ").then(cfa_word()).plain(".");
             self.operation_steps(index, expression, trace, step(title.clone(), text), steps);
         }
         let value = match rule.register == callee.rules.return_address {
             true => callee.return_address(cfa).ok(),
             false => Some(callee.recover(rule.register, &rule.rule, cfa)),
         };
-        let result = value.map(|value| Text::from(": ").then(self.recovery(index, rule.register, value)));
+        let result =
+            value.map(|value| Text::from(": ").then(self.recovery(index, rule.register, value)));
         steps.push(Step { slot, ..step(title, said.then(result.unwrap_or_default()).plain(".")) });
     }
 
@@ -152,7 +175,8 @@ impl Report<'_> {
                 .then(self.origin(index + 1, abi.stack_pointer))
                 .plain(". ");
         }
-        let tracks_all = abi.callee_saved.iter().all(|&number| rules.tracks(unwind_protocol::Register(number)));
+        let tracks_all =
+            abi.callee_saved.iter().all(|&number| rules.tracks(unwind_protocol::Register(number)));
         text.plain(match tracks_all {
             true => "A callee-saved register with no rule keeps its value. ",
             false => "These rules do not describe the other callee-saved registers, so those become unknown. ",
@@ -171,7 +195,9 @@ impl Report<'_> {
                 };
                 Text::from(format!(" Without its signature{mask}, that is "))
             }
-            Recovered::Known { value, .. } if value != frame.pc => " Without its Thumb bit, that is ".into(),
+            Recovered::Known { value, .. } if value != frame.pc => {
+                " Without its Thumb bit, that is ".into()
+            }
             _ => " That is ".into(),
         };
         text.code(self.location(index)).plain(format!(", frame {index}."))

@@ -22,12 +22,20 @@ impl Report<'_> {
         let about = |before: &str, after: &str| Text::from(before).code(&place).plain(after);
         match &self.walk.stop {
             Stop::NoPc | Stop::UnknownMachine => self.no_start(),
-            Stop::Outermost(end) => view("outermost", end_message(*end, &place), "This is the outermost frame."),
+            Stop::Outermost(end) => {
+                view("outermost", end_message(*end, &place), "This is the outermost frame.")
+            }
             Stop::OutsideCode => self.outside_code(last),
             Stop::MissingModule => {
                 let name = self.module(last).map_or("", |module| &module.name);
-                let message = Text::from(format!("frame {last} is in ")).code(name).plain(", which has not been added");
-                view("missing-module", message, Text::from("Add the same build of ").code(name).plain(" to go on."))
+                let message = Text::from(format!("frame {last} is in "))
+                    .code(name)
+                    .plain(", which has not been added");
+                view(
+                    "missing-module",
+                    message,
+                    Text::from("Add the same build of ").code(name).plain(" to go on."),
+                )
             }
             Stop::NoEntry => self.no_entry(last),
             Stop::NotInLink => view(
@@ -36,7 +44,10 @@ impl Report<'_> {
                 "Open the file that the link was made from.",
             ),
             Stop::CannotUnwind(format) => {
-                let message = about("", &format!(" is marked as impossible to unwind in {}", format.section_name()));
+                let message = about(
+                    "",
+                    &format!(" is marked as impossible to unwind in {}", format.section_name()),
+                );
                 view("cannot-unwind", message, cannot_unwind_advice(*format))
             }
             Stop::DamagedEntry(damage) => view(
@@ -44,10 +55,14 @@ impl Report<'_> {
                 about("the entry for ", &format!(" is damaged: {damage}")),
                 "Look at the entry's bytes, or try another method.",
             ),
-            Stop::NoCfaRule => view("bad-rule", about("the row for ", " has no rule for the CFA"), CHECK_THE_TABLE),
-            Stop::NoReturnAddressRule => {
-                view("bad-rule", about("the row for ", " does not say where the return address is"), CHECK_THE_TABLE)
+            Stop::NoCfaRule => {
+                view("bad-rule", about("the row for ", " has no rule for the CFA"), CHECK_THE_TABLE)
             }
+            Stop::NoReturnAddressRule => view(
+                "bad-rule",
+                about("the row for ", " does not say where the return address is"),
+                CHECK_THE_TABLE,
+            ),
             Stop::Cfa(fault) => self.failed(last, about("the CFA of ", " "), *fault),
             Stop::ReturnAddress(Reason::Failed { frame, fault }) if *frame as usize == last => {
                 self.failed(last, about("the rule for the return address of ", " "), *fault)
@@ -58,8 +73,12 @@ impl Report<'_> {
             }
             Stop::Loop(repeated) => view(
                 "loop",
-                format!("the caller of frame {last} would be frame {repeated} again, so the walk would loop"),
-                format!("A saved frame pointer or return address of frame {last} was overwritten, or its rules are wrong."),
+                format!(
+                    "the caller of frame {last} would be frame {repeated} again, so the walk would loop"
+                ),
+                format!(
+                    "A saved frame pointer or return address of frame {last} was overwritten, or its rules are wrong."
+                ),
             ),
             Stop::FrameLimit => view(
                 "frame-limit",
@@ -68,7 +87,9 @@ impl Report<'_> {
             ),
             Stop::WorkLimit => view(
                 "frame-limit",
-                format!("it has reached the limit of {WORK_LIMIT} registers recovered and operations run"),
+                format!(
+                    "it has reached the limit of {WORK_LIMIT} registers recovered and operations run"
+                ),
                 "The stack goes on. Look for runaway recursion in the frames that repeat.",
             ),
         }
@@ -88,7 +109,9 @@ impl Report<'_> {
                 format!("the calling convention of {} is not known", self.process.target().title()),
                 "Its tables can be read, but not followed.",
             ),
-            _ => view("register-unknown", "the PC is unknown", "Give the PC and the stack pointer."),
+            _ => {
+                view("register-unknown", "the PC is unknown", "Give the PC and the stack pointer.")
+            }
         }
     }
 
@@ -141,12 +164,19 @@ impl Report<'_> {
         };
         let name = self.name(last, register);
         let advice = match self.frame(last).register(register) {
-            Recovered::Unknown(Reason::NotGiven) => Text::from("Give the value of ").then(name).plain("."),
-            Recovered::Unknown(Reason::NotTracked { .. }) => {
-                Text::from("Only a table that describes every register, as DWARF does, can recover ").then(name).plain(".")
+            Recovered::Unknown(Reason::NotGiven) => {
+                Text::from("Give the value of ").then(name).plain(".")
             }
+            Recovered::Unknown(Reason::NotTracked { .. }) => Text::from(
+                "Only a table that describes every register, as DWARF does, can recover ",
+            )
+            .then(name)
+            .plain("."),
             Recovered::Unknown(Reason::CallerSaved | Reason::OverwrittenByCall) => {
-                Text::from("A rule cannot rely on ").then(name).plain(" across a call. ").plain(CHECK_THE_TABLE)
+                Text::from("A rule cannot rely on ")
+                    .then(name)
+                    .plain(" across a call. ")
+                    .plain(CHECK_THE_TABLE)
             }
             Recovered::Unknown(Reason::Failed { fault: Fault::Memory(_), frame }) => {
                 return view("memory-missing", message, self.memory_advice(frame as usize));
@@ -157,7 +187,9 @@ impl Report<'_> {
     }
 
     fn memory_advice(&self, index: usize) -> String {
-        format!("Give more of the stack, or type the word in. If the address is wild, a register or rule of frame {index} is wrong.")
+        format!(
+            "Give more of the stack, or type the word in. If the address is wild, a register or rule of frame {index} is wrong."
+        )
     }
 
     /// The register that the walk stopped for want of, if `index` is its last frame.

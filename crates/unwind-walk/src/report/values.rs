@@ -14,12 +14,16 @@ impl Report<'_> {
         let mut registers: Vec<_> = abi.general.iter().copied().map(Register).collect();
         let has_rule = |register| {
             let rules = [Some(index), index.checked_sub(1)].into_iter().flatten();
-            rules.filter_map(|index| self.rules(index)).any(|rules| rules.row.get(register).is_some())
+            rules
+                .filter_map(|index| self.rules(index))
+                .any(|rules| rules.row.get(register).is_some())
         };
         let others = self.frame(index).registers.iter().map(|&(register, _)| register);
         registers.extend(others.filter(|&register| has_rule(register)));
         registers.extend(self.needed_registers(index));
-        registers.retain(|&register| Some(register) != abi.program_counter && register != INTERRUPTED_PC);
+        registers.retain(|&register| {
+            Some(register) != abi.program_counter && register != INTERRUPTED_PC
+        });
         registers.sort_unstable();
         registers.dedup();
         registers
@@ -43,9 +47,10 @@ impl Report<'_> {
         let by = |frame| format!(" by frame {frame}");
         match origin {
             Origin::Given => self.given(index, register),
-            Origin::Loaded { frame, slot } => {
-                Text::from("saved at ").code(self.address(slot)).plain(by(frame)).plain(self.edited(slot))
-            }
+            Origin::Loaded { frame, slot } => Text::from("saved at ")
+                .code(self.address(slot))
+                .plain(by(frame))
+                .plain(self.edited(slot)),
             Origin::Copied { frame, source } => {
                 Text::from("held in ").then(self.name(frame as usize, source)).plain(by(frame))
             }
@@ -88,7 +93,9 @@ impl Report<'_> {
             Reason::NotGiven => "not among the registers given".into(),
             Reason::CallerSaved => "caller-saved, and no rule restores it".into(),
             Reason::OverwrittenByCall => "overwritten by the frame's own call".into(),
-            Reason::Undefined { frame } => format!("marked undefined by the rule of frame {frame}").into(),
+            Reason::Undefined { frame } => {
+                format!("marked undefined by the rule of frame {frame}").into()
+            }
             Reason::NotTracked { frame } => {
                 let method = match self.rules(frame as usize).map(|rules| &rules.basis) {
                     Some(Basis::Table(entry)) => self.title(method_of(entry.format)).to_owned(),
@@ -96,9 +103,8 @@ impl Report<'_> {
                 };
                 format!("{method} does not say what frame {frame} did with it").into()
             }
-            Reason::Failed { frame, fault } => {
-                Text::from(format!("the rule of frame {frame} ")).then(self.fault(frame as usize, fault))
-            }
+            Reason::Failed { frame, fault } => Text::from(format!("the rule of frame {frame} "))
+                .then(self.fault(frame as usize, fault)),
         }
     }
 
@@ -106,11 +112,15 @@ impl Report<'_> {
     pub(super) fn fault(&self, index: usize, fault: Fault) -> Text {
         match fault {
             Fault::Register(register) => {
-                let text = Text::from("needs ").then(self.name(index, register)).plain(", which is unknown");
+                let text = Text::from("needs ")
+                    .then(self.name(index, register))
+                    .plain(", which is unknown");
                 match self.frame(index).register(register) {
                     // Such a chain can be as long as the stack.
                     Recovered::Unknown(Reason::Failed { fault: Fault::Register(_), .. }) => text,
-                    Recovered::Unknown(reason) => text.plain(" (").then(self.reason(reason)).plain(")"),
+                    Recovered::Unknown(reason) => {
+                        text.plain(" (").then(self.reason(reason)).plain(")")
+                    }
                     Recovered::Known { .. } => text,
                 }
             }
@@ -128,7 +138,8 @@ impl Report<'_> {
         match rules.row.cfa {
             Cfa::Undefined => return None,
             Cfa::Register { register, offset } if offset != 0 => {
-                let sum = format!(" {} {}", if offset < 0 { '-' } else { '+' }, offset.unsigned_abs());
+                let sum =
+                    format!(" {} {}", if offset < 0 { '-' } else { '+' }, offset.unsigned_abs());
                 text = text.then(self.name(index, register)).code(&sum);
                 if let Some(base) = frame.register(register).value() {
                     text = text.code(format!(" = {}{sum}", self.address(base)));
@@ -146,12 +157,14 @@ impl Report<'_> {
 
     /// A line for each register that the rules of the frame before recover for this one.
     pub fn recoveries(&self, index: usize) -> Vec<Text> {
-        let Some((callee, rules)) = index.checked_sub(1).and_then(|i| Some((i, self.rules(i)?))) else {
+        let Some((callee, rules)) = index.checked_sub(1).and_then(|i| Some((i, self.rules(i)?)))
+        else {
             return Vec::new();
         };
         let (frame, column) = (self.frame(index), rules.return_address);
         let others = rules.row.registers.iter().map(|rule| rule.register).filter(|&r| r != column);
-        let others = others.map(|register| self.recovery(callee, register, frame.register(register)));
+        let others =
+            others.map(|register| self.recovery(callee, register, frame.register(register)));
         [self.recovery(callee, column, frame.raw_pc)].into_iter().chain(others).collect()
     }
 
@@ -161,7 +174,9 @@ impl Report<'_> {
         let is_own = |frame: u32| frame as usize == index;
         let (value, origin) = match value {
             Recovered::Known { value, origin } => (value, origin),
-            Recovered::Unknown(reason) => return name.plain(" unknown: ").then(self.reason(reason)),
+            Recovered::Unknown(reason) => {
+                return name.plain(" unknown: ").then(self.reason(reason));
+            }
         };
         let text = name.code(format!(" = {}", self.address(value)));
         match origin {
@@ -173,7 +188,8 @@ impl Report<'_> {
             }
             Origin::Computed { frame } if is_own(frame) => {
                 let rule = self.rules(index).and_then(|rules| rules.row.rule(register));
-                text.plain(" computed as ").then(rule.map(|rule| self.wording(index).rule(rule)).unwrap_or_default())
+                text.plain(" computed as ")
+                    .then(rule.map(|rule| self.wording(index).rule(rule)).unwrap_or_default())
             }
             _ => text.styled(Style::Plain, " still in the register"),
         }

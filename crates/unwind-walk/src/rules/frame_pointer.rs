@@ -67,7 +67,9 @@ impl Record {
         let Some(pointer) = frame.register(Register(self.register)).value() else { return false };
         let word = |offset| process.word(pointer.wrapping_add_signed(offset));
         match self.return_address {
-            Some(offset) => word(offset).is_some_and(|word| process.is_code(process.code_address(word))),
+            Some(offset) => {
+                word(offset).is_some_and(|word| process.is_code(process.code_address(word)))
+            }
             None => frame.is_interrupted && word(self.link).is_some_and(|link| link > pointer),
         }
     }
@@ -171,9 +173,9 @@ fn riscv_sets_frame_pointer(mut code: &[u8]) -> bool {
         let sp_change = match (word & 0xf_ffff, word & 0xef83) {
             (0x1_0113, _) => Some(word >> 20),
             (_, 0x0101) => Some(bits(2, 5, 0) - bits(12, 1, 5)),
-            (_, 0x6101) => {
-                Some((bits(6, 1, 4) | bits(2, 1, 5) | bits(5, 1, 6) | bits(3, 2, 7)) - bits(12, 1, 9))
-            }
+            (_, 0x6101) => Some(
+                (bits(6, 1, 4) | bits(2, 1, 5) | bits(5, 1, 6) | bits(3, 2, 7)) - bits(12, 1, 9),
+            ),
             _ => None,
         };
         if s0_offset.is_some() {

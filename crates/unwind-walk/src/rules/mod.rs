@@ -41,7 +41,9 @@ pub enum Basis {
         is_fallback: bool,
     },
     /// The instructions in `code` return from a signal handler.
-    Trampoline { code: Range<u64> },
+    Trampoline {
+        code: Range<u64>,
+    },
     /// The PC is where no code can be, so everything is as the call left it.
     FunctionEntry,
 }

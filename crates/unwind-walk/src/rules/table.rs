@@ -49,10 +49,12 @@ fn entries<'a>(
     method: Method,
     pc: Address,
 ) -> impl Iterator<Item = (&'a Table, EntryId)> {
-    let preferred = process.preferred.filter(|preferred| formats(method).contains(&preferred.format));
+    let preferred =
+        process.preferred.filter(|preferred| formats(method).contains(&preferred.format));
     let chosen = preferred.and_then(|preferred| {
         let table = program.table(preferred.format)?;
-        let covers = |id: &EntryId| table.entries().get(id.0 as usize).is_some_and(|e| e.contains(pc));
+        let covers =
+            |id: &EntryId| table.entries().get(id.0 as usize).is_some_and(|e| e.contains(pc));
         Some((table, preferred.entry.filter(covers).or_else(|| table.find(pc))?))
     });
     let others = formats(method).iter().filter_map(move |&format| program.find(Some(format), pc));
@@ -74,7 +76,9 @@ fn rules(entry: TableEntry, mut row: Row, cpu: Cpu) -> Rules {
     if cpu == Cpu::Ppc64 && return_address == OLD_PPC64_LR {
         return_address = PPC64_LR;
         let rules = row.registers.iter_mut();
-        rules.filter(|rule| rule.register == OLD_PPC64_LR).for_each(|rule| rule.register = PPC64_LR);
+        rules
+            .filter(|rule| rule.register == OLD_PPC64_LR)
+            .for_each(|rule| rule.register = PPC64_LR);
     }
     Rules { basis: Basis::Table(entry), row, return_address }
 }

@@ -122,7 +122,8 @@ fn settles(rules: &Rules, frame: &Frame, cpu: Cpu) -> bool {
     if rules.is_signal() {
         return !matches!(cpu, Cpu::Aarch64 | Cpu::Riscv64);
     }
-    let ends_at_pc = |entry: &super::TableEntry| entry.range.end.0.wrapping_add(entry.bias) == frame.pc;
+    let ends_at_pc =
+        |entry: &super::TableEntry| entry.range.end.0.wrapping_add(entry.bias) == frame.pc;
     !frame.is_interrupted && !rules.entry().is_some_and(ends_at_pc)
 }
 

@@ -1,0 +1,98 @@
+//! At every row of every table, the walk of an example gives back the callers planted in it.
+
+use std::path::Path;
+
+use unwind_core::{Cfa, Function, Program, Row, RowKind, Rule};
+use unwind_protocol::scenario::Method;
+use unwind_protocol::{Address, Register};
+use unwind_test_support::{TARGETS, files_in, fixture};
+use unwind_walk::{CallSites, Preferred, Recovered, Report, Stop};
+
+use crate::{empty_process, open};
+
+struct NoCode;
+
+impl CallSites for NoCode {
+    fn calls_to(&mut self, _: Address) -> Vec<Address> {
+        Vec::new()
+    }
+
+    fn first_call_in(&mut self, _: &Function) -> Option<Address> {
+        None
+    }
+}
+
+fn can_have_caller(row: &Row, column: Register, program: &Program) -> bool {
+    let is_pc = program.image.target.abi().is_some_and(|abi| abi.program_counter == Some(column));
+    matches!(row.kind, RowKind::Normal | RowKind::Signal)
+        && row.cfa != Cfa::Undefined
+        && match row.rule(column) {
+            Some(Rule::Undefined) => false,
+            None | Some(Rule::SameValue) => !is_pc,
+            Some(_) => true,
+        }
+}
+
+/// The number of rows tried, and a line for each that failed.
+fn try_every_row(path: &Path) -> (usize, Vec<String>) {
+    let (mut count, mut failures) = (0, Vec::new());
+    let Some(program) = open(path).filter(|it| it.image.target.abi().is_some()) else {
+        return (count, failures);
+    };
+    let mut process = empty_process(&program);
+    for table in program.tables() {
+        let mut callers = Vec::new();
+        for id in table.by_address() {
+            let rows = table.rows(id);
+            process.preferred = Some(Preferred { format: table.format, entry: Some(id) });
+            if callers.is_empty() {
+                callers = process.choose_callers(table.entry(id).start.0, &mut NoCode);
+            }
+            let is_wanted = |row: &&Row| can_have_caller(row, rows.info.return_address, &program);
+            for row in rows.rows.iter().filter(is_wanted).filter(|_| !callers.is_empty()) {
+                count += 1;
+                process.plant_example(row.start.0, &callers);
+                let walk = process.walk(Method::Auto);
+                let report = Report::new(&process, &walk);
+                let is_lost = |register| {
+                    let value = walk.frames[1].register(register);
+                    matches!(value, Recovered::Unknown(unwind_walk::Reason::Failed { .. }))
+                };
+                if walk.frames.get(1).map(|frame| frame.pc) != Some(callers[0])
+                    || row.registers.iter().any(|rule| is_lost(rule.register))
+                    || matches!(walk.stop, Stop::Loop(_) | Stop::FrameLimit)
+                {
+                    let (place, stop) = (program.describe(row.start), report.stop().message);
+                    failures.push(format!("{} {:?} {place}: {stop}", path.display(), table.format));
+                }
+            }
+        }
+    }
+    (count, failures)
+}
+
+fn assert_all_pass<'a>(paths: impl Iterator<Item = &'a Path>, least_rows: usize) {
+    let (counts, failures): (Vec<_>, Vec<_>) = paths.map(try_every_row).unzip();
+    let (count, failures) = (counts.iter().sum::<usize>(), failures.concat());
+    println!("{count} rows");
+    assert!(
+        failures.is_empty(),
+        "{} of {count} rows:\n{}",
+        failures.len(),
+        failures[..failures.len().min(40)].join("\n")
+    );
+    assert!(count >= least_rows, "only {count} rows were tried");
+}
+
+#[test]
+fn every_row_of_the_fixtures_leads_to_its_planted_caller() {
+    let paths = ["tables", "cases", "lessons"].map(|folder| files_in(fixture(folder), "")).concat();
+    assert_all_pass(paths.iter().map(|path| path.as_path()), 2_000);
+}
+
+#[test]
+#[ignore = "live: needs each target's libc"]
+fn every_row_of_each_libc_leads_to_its_planted_caller() {
+    let paths = TARGETS.map(|target| target.libc());
+    assert_all_pass(paths.iter().map(|path| path.as_path()), 100_000);
+}

@@ -1,0 +1,23 @@
+//! Tests of the walker on made-up stacks. Real stacks are compared with gdb in `tests/stacks`.
+
+mod examples;
+mod situations;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use unwind_core::{Input, Program};
+use unwind_stack::{Layout, Snapshot};
+use unwind_walk::Process;
+
+fn open(path: &Path) -> Option<Arc<Program>> {
+    let bytes = std::fs::read(path).expect("the file is readable");
+    Input::from_bytes("program", bytes).open_program().ok().map(Arc::new)
+}
+
+/// A process with the program at its own addresses, and no registers or memory.
+fn empty_process(program: &Arc<Program>) -> Process {
+    let snapshot = Snapshot::new(program.image.target);
+    let layout = Layout::new(&snapshot, std::slice::from_ref(program), &Default::default());
+    Process::new(snapshot, layout)
+}
