@@ -26,13 +26,14 @@ pub fn FunctionList() -> Html {
     let search = use_state_eq(String::new);
     let window = use_state_eq(|| 0..64);
     let arriving = workspace.arriving().is_some();
+    // Scrubbing stays within one function, so only a jump can move the selection.
+    let around = use_memo((app.jumps, workspace.subject), |_| workspace.pc());
     let query = workspace.program_id().filter(|_| !arriving).map(|program| ListFunctions {
         program,
         filter: workspace.filter,
         search: (*search).clone(),
         range: (*window).clone(),
-        around: workspace.subject.map(|subject| subject.start),
-        entry: workspace.subject.and_then(|subject| subject.entry),
+        around: *around,
     });
     let answer = use_query(query.clone());
     let page = answer.value.unwrap_or_default();
@@ -87,7 +88,7 @@ fn option_id(index: u32) -> String {
 
 fn select(app: &App, item: &FunctionItem) -> Selection {
     let format = app.workspace().selection.and_then(|selection| selection.format);
-    Selection { pc: item.start, format, entry: item.entry }
+    Selection { pc: item.start, format, entry: None }
 }
 
 fn option(app: &App, page: &FunctionPage, index: u32, item: &FunctionItem) -> Html {

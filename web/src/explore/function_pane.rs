@@ -22,10 +22,11 @@ use crate::worker::use_query;
 pub fn FunctionPane() -> Html {
     let app = use_app();
     let workspace = app.workspace();
+    let layout = app.layout;
     let place = workspace.program_id().zip(workspace.selection);
-    let point = use_query(place.map(|(program, selection)| Locate { program, selection }));
+    let point = use_query(place.map(|(program, selection)| Locate { program, selection, layout }));
     let subject = point.value.as_ref().map(|point| point.subject);
-    let view = use_query(subject.map(|subject| ShowFunction { subject, layout: app.layout }));
+    let view = use_query(subject.map(|subject| ShowFunction { subject, layout }));
     let overlay = use_overlay();
     let set_subject = app.callback(Action::SetSubject);
     use_effect_with((subject, workspace.subject), move |&(found, known)| {

@@ -30,7 +30,9 @@ pub fn Explorer() -> Html {
             <p class="placeholder" role="status">{ format!("Opening {}…", printable(name)) }</p>
         },
         (None, Some(_)) if workspace.selection.is_some() => html! { <FunctionPane /> },
-        (None, Some(program)) => html! { <overview::OverviewPane program={program.clone()} /> },
+        (None, Some(program)) => html! {
+            <overview::OverviewPane key={format!("{:?}", program.id)} program={program.clone()} />
+        },
         (None, None) if workspace.is_busy() => Html::default(),
         (None, None) => html! {
             <label class="drop-box large" for={FILE_INPUT}>

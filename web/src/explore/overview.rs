@@ -6,6 +6,7 @@ use std::rc::Rc;
 use unwind_protocol::explore::{
     Count, CoverageMap, Filter, Overview, ProgramView, Summarise, TableSummary, grouped,
 };
+use unwind_protocol::message::ProgramId;
 use unwind_protocol::{Format, printable};
 use web_sys::Element;
 use yew::prelude::*;
@@ -27,13 +28,13 @@ pub fn OverviewPane(OverviewPaneProps { program }: &OverviewPaneProps) -> Html {
     // Counting takes many requests, so that a search can get in between them.
     let round = use_state_eq(|| 0_u32);
     let answer = use_query(Some(Summarise { program: program.id, round: *round }));
-    let unfinished = answer.fresh && answer.value.as_ref().is_some_and(|view| !view.is_complete());
+    let unfinished = answer.fresh && answer.value.as_ref().is_some_and(|view| !view.is_complete);
     use_effect_with((unfinished, *round), move |&(unfinished, done)| {
         if unfinished {
             round.set(done + 1);
         }
     });
-    let overview = answer.value.filter(|overview| overview.program == program.id);
+    let overview = answer.value;
     let problems = overview.as_ref().map_or(&program.problems, |overview| &overview.problems);
     html! {
         <article class="overview" data-testid="overview">
@@ -42,13 +43,13 @@ pub fn OverviewPane(OverviewPaneProps { program }: &OverviewPaneProps) -> Html {
                 <ProblemNote problem={problem.clone()} />
             }
             if let Some(overview) = &overview {
-                { body(&app, overview) }
+                { body(&app, program.id, overview) }
             }
         </article>
     }
 }
 
-fn body(app: &App, overview: &Overview) -> Html {
+fn body(app: &App, program: ProgramId, overview: &Overview) -> Html {
     let is_listed = |count: &&Count| !matches!(count.filter, Filter::CoveredBy(_));
     html! {
         <>
@@ -68,12 +69,12 @@ fn body(app: &App, overview: &Overview) -> Html {
                 { coverage(app, &overview.map) }
             }
             <h3 class="panel-title">{ format!("{} functions", grouped(overview.functions.into())) }</h3>
-            <div class="counts" aria-busy={(!overview.is_complete()).to_string()}>
+            <div class="counts" aria-busy={(!overview.is_complete).to_string()}>
                 { for overview.counts.iter().filter(is_listed).map(|each| count(app, overview, each)) }
             </div>
             <OverviewTotals />
             if let Some(summary) = &overview.search_table {
-                <SearchTable program={overview.program} summary={summary.clone()} />
+                <SearchTable {program} summary={summary.clone()} />
             }
         </>
     }

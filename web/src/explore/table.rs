@@ -53,7 +53,6 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
     };
     let shown = first..first + lines.len() as u32;
 
-    let pointer = with_row(props.pointer, lines);
     let draw = |index: u32, line: &Rc<Line>| {
         let end = view.line_start(index as usize + 1).unwrap_or(subject.end);
         let in_row = view.row_of(index as usize).map(|row| view.row_lines[row]);
@@ -66,7 +65,7 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
                 {end}
                 is_current={props.line == Some(index as usize)}
                 in_current_row={row_line.is_some() && in_row == row_line}
-                pointer={concerning(pointer, line, end)}
+                pointer={concerning(props.pointer, line, end)}
                 on_point={props.on_point.clone()}
                 on_go={props.on_go.clone()}
             />
@@ -117,14 +116,6 @@ fn column_widths(view: &FunctionView) -> Vec<u32> {
     let rules = view.columns.iter().map(|column| column.width.min(26));
     let fixed = [address].into_iter().chain(code).chain(rules);
     fixed.map(|width| u32::from(width) + 2).collect()
-}
-
-/// Finds the row at which the field that is pointed at took effect.
-fn with_row(pointer: Pointer, lines: &[Rc<Line>]) -> Pointer {
-    let sets = |row: &RowView| row.set_by.iter().any(|(place, _)| Some(*place) == pointer.field);
-    let found =
-        || lines.iter().find(|line| line.row.as_ref().is_some_and(sets)).map(|line| line.pc);
-    Pointer { row: pointer.row.or_else(|| pointer.field.and_then(|_| found())), ..pointer }
 }
 
 /// The pointer if it lights anything in this line, so that other lines are not drawn again.
@@ -251,7 +242,7 @@ fn TableLine(props: &TableLineProps) -> Html {
             aria-rowindex={(props.index + 2).to_string()}
             aria-selected={row.map(|_| props.in_current_row.to_string())}
             aria-current={props.is_current.then_some("true")}
-            data-testid={row.map(|_| "rule-row")}
+            data-testid={row.filter(|row| !row.cells.is_empty()).map(|_| "rule-row")}
             data-pc={row.map(|_| shown_pc.clone())}
             onclick={props.on_go.reform(move |_| pc)}
         >
@@ -272,7 +263,9 @@ fn TableLine(props: &TableLineProps) -> Html {
             if let Some(row) = row {
                 { for row.cells.iter().enumerate().map(|(at, cell)| rule(props, &ink, at, cell)) }
                 <div role="gridcell" class="set-by">
-                    if row.differs {
+                    if row.cells.is_empty() {
+                        <span class="differs-mark">{ "no rules" }</span>
+                    } else if row.differs {
                         <span class="differs-mark">{ "≠ formats differ" }</span>
                     }
                     { for row.set_by.iter().map(|(place, name)| opcode(props, *place, name)) }
@@ -285,6 +278,7 @@ fn TableLine(props: &TableLineProps) -> Html {
 fn rule(props: &TableLineProps, ink: &Ink, index: usize, cell: &Cell) -> Html {
     let Some(column) = props.view.columns.get(index) else { return Html::default() };
     let (field, row) = (cell.origin, cell.changed.then_some(props.line.pc));
+    let pointer = Pointer { field, row: cell.since.or(row) };
     let class = classes!(
         "rule",
         ink.hue_class(&column.style),
@@ -297,7 +291,7 @@ fn rule(props: &TableLineProps, ink: &Ink, index: usize, cell: &Cell) -> Html {
             role="gridcell"
             {class}
             data-tip={cell.explanation.clone()}
-            onmouseenter={props.on_point.reform(move |_| Pointer { field, row })}
+            onmouseenter={props.on_point.reform(move |_| pointer)}
         >{ cell.text.clone() }</div>
     }
 }

@@ -194,8 +194,8 @@ async fn resolve(
         Goal::At(pc) => Ok(Some(*pc)),
         Goal::Named(text) => ask(Find { program, text: text.clone() }).await.map(Some),
         Goal::Same => {
-            let (filter, search, entry) = (None, String::new(), None);
-            let first = ListFunctions { program, filter, search, range: 0..1, around: old, entry };
+            let (filter, search) = (None, String::new());
+            let first = ListFunctions { program, filter, search, range: 0..1, around: old };
             let page = ask(first).await?;
             Ok(page.around.and(old).or(page.items.first().map(|function| function.start)))
         }

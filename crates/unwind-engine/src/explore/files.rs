@@ -8,6 +8,7 @@ use unwind_protocol::Register;
 use unwind_protocol::explore::{Catalog, FileItem, FileKind, Palette, ProgramItem, ProgramView};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::{Scenario, StackSource};
+use unwind_stack::{MAX_TEXT, StackError, decode_text, read_text, scenario_file};
 
 use crate::session::{Content, Session};
 
@@ -65,8 +66,19 @@ pub(super) fn identify(session: &Session, files: &[FileId]) -> Result<Catalog, P
 }
 
 /// The stack in a scenario file or a debugger's output.
-fn stack_in(_: &Input, _: Option<Target>, not_elf: Problem) -> Result<Scenario, Problem> {
-    Err(not_elf)
+fn stack_in(input: &Input, target: Option<Target>, not_elf: Problem) -> Result<Scenario, Problem> {
+    let is_small = input.source.len() <= MAX_TEXT as u64;
+    let bytes = is_small.then(|| input.source.read_up_to(0, MAX_TEXT as u64).ok()).flatten();
+    let text = bytes.map(|bytes| decode_text(&bytes)).filter(|text| !text.contains('\0'));
+    let Some(text) = text else { return Err(not_elf) };
+    if scenario_file::is_scenario(&text) {
+        let refusal = |why| Problem::error(format!("{}: {why}", input.name));
+        return scenario_file::parse(&text, target).map_err(refusal);
+    }
+    match read_text(&text, target) {
+        Err(StackError::NothingUnderstood(_)) => Err(not_elf),
+        _ => Ok(Scenario { source: StackSource::Text(text), ..Scenario::default() }),
+    }
 }
 
 /// Pairing means opening the files again, so only those that could be half of a pair take part.

@@ -31,9 +31,8 @@ pub struct FieldView {
     /// The place as section + offset.
     pub location: String,
     pub bytes: Vec<u8>,
+    /// It is also a key of the glossary.
     pub name: String,
-    /// Its key in the glossary.
-    pub term: String,
     /// Its value, with the arithmetic that gives it.
     pub meaning: Text,
     /// The start of the row that it helps to build.
@@ -46,7 +45,8 @@ pub struct OpcodeStep {
     pub total: u32,
     /// The opcode that has just run.
     pub opcode: FieldView,
-    pub in_cie: bool,
+    /// The record that holds it, such as the CIE.
+    pub record: String,
     /// The address that the row being built starts at.
     pub location: Address,
     pub rules: Vec<StepRule>,

@@ -98,7 +98,7 @@ pub struct Line {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RowView {
-    /// One for each column.
+    /// One for each column, or none at all where the rows end before the code does.
     pub cells: Vec<Cell>,
     /// The opcodes that made it differ from the row before.
     pub set_by: Vec<(Place, String)>,
@@ -112,6 +112,8 @@ pub struct Cell {
     pub changed: bool,
     /// The field that set the rule.
     pub origin: Option<Place>,
+    /// Where that field took effect.
+    pub since: Option<Address>,
     /// The rule in words, and where it came from.
     pub explanation: String,
 }

@@ -24,20 +24,18 @@ queries! {
     Describe { program: ProgramId } -> ProgramView;
     /// Each `round` counts some more functions, until the overview is complete.
     Summarise { program: ProgramId, round: u32 } -> Overview;
-    /// A stretch of the function list. `around` asks where that address stands in it, and
-    /// `entry` chooses among functions that overlap there.
+    /// A stretch of the function list. `around` asks where that address stands in it.
     ListFunctions {
         program: ProgramId,
         filter: Option<Filter>,
         search: String,
         range: Range<u32>,
-        around: Option<Address>,
-        entry: Option<EntryId>
+        around: Option<Address>
     } -> FunctionPage;
     /// The address that a name, `name+offset` or number stands for.
     Find { program: ProgramId, text: String } -> Address;
     /// What covers the selected PC, and what its rules say there.
-    Locate { program: ProgramId, selection: Selection } -> PointView;
+    Locate { program: ProgramId, selection: Selection, layout: Layout } -> PointView;
     ShowFunction { subject: Subject, layout: Layout } -> FunctionView;
     ListLines { subject: Subject, layout: Layout, range: Range<u32> } -> LinePage;
     /// A stretch of fields. Without `first`, the one that sets the rules for `around`.
@@ -55,7 +53,7 @@ pub struct Selection {
     pub pc: Address,
     /// The table to use wherever it covers the PC. Elsewhere, the first that does.
     pub format: Option<Format>,
-    /// Picks one entry where several overlap, or one that is empty.
+    /// Picks one entry where several overlap.
     pub entry: Option<EntryId>,
 }
 

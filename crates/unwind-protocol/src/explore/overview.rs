@@ -2,31 +2,23 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::EntryId;
-use crate::message::{Problem, ProgramId};
+use crate::message::Problem;
 use crate::{Address, Format, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Overview {
-    pub program: ProgramId,
+    /// Until it is, the counts and the numbers of rows are too low.
+    pub is_complete: bool,
     /// Labelled facts about the file: its kind, target and build id.
     pub facts: Vec<(String, String)>,
     pub tables: Vec<TableSummary>,
     pub map: CoverageMap,
     pub functions: u32,
-    /// How many of them the counts and the numbers of rows take in so far.
-    pub counted: u32,
     /// How many functions pass each filter that any passes.
     pub counts: Vec<Count>,
     pub search_table: Option<SearchTableSummary>,
     pub notes: Vec<Text>,
     pub problems: Vec<Problem>,
-}
-
-impl Overview {
-    pub fn is_complete(&self) -> bool {
-        self.counted == self.functions
-    }
 }
 
 /// A count with commas between its thousands.
@@ -146,7 +138,6 @@ pub struct FunctionItem {
     pub name: String,
     pub start: Address,
     pub end: Address,
-    pub entry: Option<EntryId>,
     /// Its number of rows, or why it has none.
     pub remark: String,
     pub trouble: bool,

@@ -105,7 +105,7 @@ fn chip(panel: &BytesPanelProps, field: &FieldView, index: usize) -> Html {
             tabindex={if index == 0 { "0" } else { "-1" }}
             aria-label={format!("{bytes}: {}", field.name)}
             data-testid="field"
-            data-term={field.term.clone()}
+            data-term={field.name.clone()}
             data-tip={format!("{} · {}: {}", field.location, field.name, field.meaning)}
             onmouseenter={point_at(panel, field)}
             onfocus={point_at(panel, field)}
@@ -146,7 +146,7 @@ pub fn field_table(fields: &[FieldView], ink: &Ink, panel: Option<&BytesPanelPro
                 <td class="dim" title={field.location.clone()}>{ format!("+{:#x}", field.place.offset) }</td>
                 <td>{ hex(&field.bytes) }</td>
                 <th scope="row">
-                    <span class="term" tabindex="0" data-term={field.term.clone()}>{ field.name.clone() }</span>
+                    <span class="term" tabindex="0" data-term={field.name.clone()}>{ field.name.clone() }</span>
                 </th>
                 <td>{ ink.draw(&field.meaning) }</td>
             </tr>

@@ -6,8 +6,8 @@ mod stepper;
 
 use std::rc::Rc;
 
-use unwind_protocol::Address;
-use unwind_protocol::explore::FunctionView;
+use unwind_protocol::explore::{EntryId, FunctionView};
+use unwind_protocol::{Address, Format};
 use yew::prelude::*;
 
 pub use fields::field_table;
@@ -43,8 +43,8 @@ pub struct BytesPanelProps {
 pub fn BytesPanel(props: &BytesPanelProps) -> Html {
     let chosen = use_state_eq(|| Tab::Bytes);
     let subject = props.view.subject;
-    let is_dwarf = subject.entry.is_some_and(|entry| entry.format.is_dwarf());
-    let applies = |tab| is_dwarf || tab != Tab::Stepper;
+    let stores_rows = |entry: EntryId| matches!(entry.format, Format::Sframe | Format::Orc);
+    let applies = |tab| tab != Tab::Stepper || !subject.entry.is_some_and(stores_rows);
     let current = if applies(*chosen) { *chosen } else { Tab::Bytes };
     let button = |(tab, title): (Tab, &'static str)| {
         let chosen = chosen.setter();

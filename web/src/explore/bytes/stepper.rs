@@ -49,7 +49,7 @@ pub fn Stepper(props: &StepperProps) -> Html {
     let oninput = move |event: InputEvent| {
         setter.set(event.target_unchecked_into::<HtmlInputElement>().value_as_number() as u32);
     };
-    let owner = if step.in_cie { "CIE" } else { "FDE" };
+    let owner = &step.record;
     html! {
         <div class="stepper" data-testid="stepper">
             <div class="controls">

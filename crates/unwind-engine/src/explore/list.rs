@@ -1,0 +1,178 @@
+//! The function list, and the search that narrows it.
+//!
+//! Demangling every name would make the first keystroke slow. A mangled name holds its
+//! identifiers as they are written, so the search looks for each typed identifier in stored names.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use unwind_core::{Function, Program, ResolveError, Row, SymbolKind, demangle};
+use unwind_protocol::Address;
+use unwind_protocol::explore::{Filter, FunctionItem, FunctionPage, ListFunctions, grouped};
+use unwind_protocol::message::Problem;
+
+use super::census::{Census, examine};
+
+const MAX_PAGE: usize = 512;
+/// Nobody reads further, and some C++ names run to megabytes.
+const MAX_NAME: usize = 400;
+/// Manglings abbreviate these, so they cannot be required.
+const ABBREVIATED: [&str; 6] = ["std", "operator", "const", "unsigned", "anonymous", "namespace"];
+
+#[derive(Default)]
+pub(super) struct Finder {
+    names: OnceCell<Names>,
+    /// The last filter and search, and the positions of the functions that pass them.
+    last: Option<(Option<Filter>, String, Vec<u32>)>,
+}
+
+/// Every function's stored names, in lower case, each between two newlines.
+struct Names {
+    text: String,
+    /// Where each function's names start, and lastly where they all end.
+    starts: Vec<usize>,
+}
+
+impl Names {
+    fn new(program: &Program) -> Self {
+        let (mut text, mut starts) = (String::new(), vec![0]);
+        for function in program.functions() {
+            text.push('\n');
+            for name in names_of(program, function) {
+                text.push_str(&name);
+                text.push('\n');
+            }
+            starts.push(text.len());
+        }
+        text.make_ascii_lowercase();
+        Self { text, starts }
+    }
+
+    /// Whole names first, then those that begin with the text, then the rest, each by address.
+    fn search(&self, typed: &str) -> Vec<u32> {
+        let typed = typed.to_ascii_lowercase();
+        let words = identifiers(&typed);
+        let (prefix, whole) = (format!("\n{typed}"), format!("\n{typed}\n"));
+        let mut ranks = [Vec::new(), Vec::new(), Vec::new()];
+        for (bounds, index) in self.starts.windows(2).zip(0..) {
+            let names = &self.text[bounds[0]..bounds[1]];
+            if words.iter().all(|word| names.contains(word)) {
+                let rank = [&whole, &prefix].iter().position(|form| names.contains(*form));
+                ranks[rank.unwrap_or(2)].push(index);
+            }
+        }
+        ranks.concat()
+    }
+}
+
+/// The parts of a search that a stored name must contain.
+fn identifiers(typed: &str) -> Vec<&str> {
+    // The types of parameters are encoded beyond recognition.
+    let path = typed.split_once('(').map_or(typed, |(path, _)| path);
+    let words =
+        path.split([':', '<', '>', '~', ',', '&', '*', ' ']).filter(|word| !word.is_empty());
+    let is_spelled_out = |word: &&str| !ABBREVIATED.contains(word) && !word.starts_with("operator");
+    let words: Vec<&str> = words.filter(is_spelled_out).collect();
+    if words.is_empty() { vec![typed] } else { words }
+}
+
+/// The name that the function is known by, and then its aliases.
+fn names_of<'a>(program: &'a Program, function: &Function) -> impl Iterator<Item = Cow<'a, str>> {
+    let symbols = &program.image.symbols;
+    let own = program.function_name(function);
+    let here = symbols.at(function.start).iter().filter(|symbol| symbol.kind <= SymbolKind::Label);
+    let aliases = here.map(|symbol| symbols.name(symbol));
+    own.clone().into_iter().chain(aliases.filter(move |alias| Some(alias) != own.as_ref()))
+}
+
+impl Finder {
+    fn search(&self, program: &Program, typed: &str) -> Vec<u32> {
+        let name = match typed.rsplit_once('+') {
+            Some((name, _)) if !name.contains("operator") => name.trim(),
+            _ => typed,
+        };
+        let is_address = typed.starts_with("0x") || typed.starts_with("0X");
+        let found = match is_address {
+            true => Vec::new(),
+            false => self.names.get_or_init(|| Names::new(program)).search(name),
+        };
+        if !found.is_empty() {
+            return found;
+        }
+        let function = program.resolve(typed).ok().and_then(|pc| program.function_index(pc));
+        function.map(|index| index as u32).into_iter().collect()
+    }
+
+    /// The address that the text names exactly, or else the best of the functions that it matches.
+    pub fn find(&self, program: &Program, typed: &str) -> Result<Address, Problem> {
+        program.resolve(typed).or_else(|error| {
+            let is_name = !matches!(error, ResolveError::BadNumber(_) | ResolveError::Empty);
+            let found =
+                (is_name && !typed.contains('+')).then(|| self.search(program, typed.trim()));
+            let best = found.and_then(|found| found.first().copied());
+            best.map(|index| program.functions()[index as usize].start).ok_or(Problem::error(error))
+        })
+    }
+
+    fn matches(&mut self, program: &Program, census: &mut Census, ask: &ListFunctions) -> &[u32] {
+        let (functions, typed) = (program.functions(), ask.search.trim());
+        let kept =
+            self.last.take().filter(|(filter, old, _)| *filter == ask.filter && old == typed);
+        let last = kept.unwrap_or_else(|| {
+            let mut found = match typed {
+                "" => (0..functions.len() as u32).collect(),
+                _ => self.search(program, typed),
+            };
+            if let Some(filter) = ask.filter {
+                census.count(program, usize::MAX);
+                found.retain(|&index| census.passes(&functions[index as usize], filter));
+            }
+            (ask.filter, typed.to_owned(), found)
+        });
+        &self.last.insert(last).2
+    }
+
+    pub fn page(
+        &mut self,
+        program: &Program,
+        census: &mut Census,
+        ask: &ListFunctions,
+    ) -> FunctionPage {
+        let matches = self.matches(program, census, ask);
+        let selected = ask.around.and_then(|pc| program.function_index(pc));
+        let around = selected.and_then(|at| matches.iter().position(|&index| index as usize == at));
+        // A list that has just become shorter is still scrolled past its end.
+        let first = if (ask.range.start as usize) < matches.len() { ask.range.start } else { 0 };
+        let shown = matches[first as usize..].iter().take(ask.range.len().min(MAX_PAGE));
+        let item = |&index: &u32| item(program, &program.functions()[index as usize], &ask.search);
+        FunctionPage {
+            total: matches.len() as u32,
+            first,
+            items: shown.map(item).collect(),
+            around: around.map(|position| position as u32),
+        }
+    }
+}
+
+fn item(program: &Program, function: &Function, typed: &str) -> FunctionItem {
+    let typed = typed.trim().to_ascii_lowercase();
+    let names = || names_of(program, function);
+    let exact = names().find(|name| name.eq_ignore_ascii_case(&typed));
+    let matching = || names().find(|name| name.to_ascii_lowercase().contains(&typed));
+    let name = match exact.or_else(matching).or_else(|| names().next()) {
+        Some(name) => demangle(&name).chars().take(MAX_NAME).collect(),
+        None => program.image.location(function.start).to_string(),
+    };
+    let entry = function.entries().find_map(|(format, id)| Some((program.table(format)?, id)));
+    let examined = entry.map(|(table, id)| examine(program, table, id, &mut Row::default()));
+    let (remark, trouble) = match examined {
+        None => ("no unwind data".to_owned(), true),
+        Some((traits, ..)) if traits.has(Filter::Damaged) => ("damaged".to_owned(), true),
+        Some((traits, 1, _)) if traits.has(Filter::CannotUnwind) => {
+            ("cannot unwind".to_owned(), true)
+        }
+        Some((_, 1, _)) => ("1 row".to_owned(), false),
+        Some((_, rows, _)) => (format!("{} rows", grouped(rows)), false),
+    };
+    FunctionItem { name, start: function.start, end: function.end, remark, trouble }
+}

@@ -1,0 +1,108 @@
+//! A function's rows as the steps and lanes of its timeline.
+
+use unwind_core::{Cfa, Lsda, Row, RowKind, Rule};
+use unwind_protocol::explore::{CfaStep, Lane, Overlay, Span, Timeline};
+use unwind_protocol::{Address, Register, Style};
+
+use super::lines::register_style;
+use super::sheet::{Sheet, Track};
+
+/// A line of the timeline has at most about this many pieces, as no screen could show more.
+const RESOLUTION: u64 = 512;
+
+pub(super) fn timeline(sheet: &Sheet) -> Timeline {
+    let Some((own, others)) = sheet.tracks.split_first() else { return Timeline::default() };
+    let size = sheet.subject.end - sheet.subject.start;
+    let overlay = |track: &Track| Overlay {
+        title: track.format.section_name().to_owned(),
+        steps: cfa_steps(track, size),
+    };
+    let registers = own.registers.iter().map(|&register| register_lane(own, register, size));
+    let lanes =
+        registers.chain([signed_lane(own, size)]).chain(sheet.lsda.iter().map(handler_lane));
+    Timeline {
+        cfa: cfa_steps(own, size),
+        others: others.iter().map(overlay).collect(),
+        lanes: lanes.filter(|lane| !lane.spans.is_empty()).collect(),
+    }
+}
+
+/// The runs of rows that agree on `key`. If there are too many, short ones absorb their successors.
+fn runs<'a, K: PartialEq>(
+    rows: &'a [Row],
+    size: u64,
+    key: impl Fn(&'a Row) -> K,
+) -> Vec<(Address, Address, &'a Row)> {
+    let shortest = if rows.len() as u64 > RESOLUTION { size / RESOLUTION } else { 0 };
+    let mut runs: Vec<(Address, Address, &Row)> = Vec::new();
+    for row in rows {
+        match runs.last_mut() {
+            Some((start, end, first))
+                if *end == row.start
+                    && (key(first) == key(row) || row.end - *start <= shortest) =>
+            {
+                *end = row.end;
+            }
+            _ => runs.push((row.start, row.end, row)),
+        }
+    }
+    runs
+}
+
+fn cfa_steps(track: &Track, size: u64) -> Vec<CfaStep> {
+    let step = |(start, end, row): (Address, Address, &Row)| CfaStep {
+        start,
+        end,
+        offset: match row.cfa {
+            Cfa::Register { register, offset } => Some((register, offset)),
+            _ => None,
+        },
+        label: match row.kind {
+            RowKind::CannotUnwind => "cannot unwind".to_owned(),
+            _ => track.wording.cfa(&row.cfa).to_string(),
+        },
+    };
+    runs(&track.rows, size, |row| &row.cfa).into_iter().map(step).collect()
+}
+
+fn register_lane(track: &Track, register: Register, size: u64) -> Lane {
+    let span = |(start, end, row): (Address, Address, &Row)| {
+        let rule = row.rule(register).filter(|rule| **rule != Rule::SameValue)?;
+        Some(Span { start, end, label: track.wording.rule(rule).to_string(), leads_to: None })
+    };
+    let runs = runs(&track.rows, size, |row| row.rule(register));
+    Lane {
+        title: track.wording.name(register).to_string(),
+        style: register_style(track, register),
+        spans: runs.into_iter().filter_map(span).collect(),
+    }
+}
+
+fn signed_lane(track: &Track, size: u64) -> Lane {
+    let label = "the return address is signed";
+    let span = |(start, end, row): (Address, Address, &Row)| {
+        row.signed.then(|| Span { start, end, label: label.to_owned(), leads_to: None })
+    };
+    let spans = runs(&track.rows, size, |row| row.signed).into_iter().filter_map(span).collect();
+    Lane { title: "signed".to_owned(), style: Style::ReturnAddress, spans }
+}
+
+fn handler_lane(lsda: &Lsda) -> Lane {
+    let span = |site: &unwind_core::CallSite| Span {
+        start: site.start,
+        end: site.end,
+        label: actions(site),
+        leads_to: site.landing_pad,
+    };
+    let stride = lsda.call_sites.len().div_ceil(RESOLUTION as usize).max(1);
+    let spans = lsda.call_sites.iter().step_by(stride).map(span).collect();
+    Lane { title: "LSDA".to_owned(), style: Style::Plain, spans }
+}
+
+pub(super) fn actions(site: &unwind_core::CallSite) -> String {
+    match (site.landing_pad, &site.actions[..]) {
+        (None, _) => "no landing pad".to_owned(),
+        (_, []) => "cleanup".to_owned(),
+        (_, actions) => actions.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
+    }
+}
