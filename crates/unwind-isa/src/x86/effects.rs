@@ -1,1 +1,291 @@
-//! Instructions as effects.
+//! The effects of x86-64 and i386 instructions.
+//!
+//! iced-x86 lists what any instruction writes. The few that can move the stack pointer, or copy
+//! a whole register, are spelled out here. A call's push of the return address is not an effect:
+//! the callee's return undoes it.
+
+use iced_x86::{
+    Code, DecoderOptions, FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess,
+    OpKind, Register,
+};
+use unwind_protocol::Address;
+
+use crate::effects::{Condition, Decoded, Destination, Effect, Flow, Reg, Sum};
+
+/// DWARF numbers of the x86-64 registers, in the order of their encodings.
+const NUMBERS_64: [u8; 16] = [0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15];
+
+pub(crate) struct Decoder {
+    word: u8,
+    sp: Reg,
+    fp: Reg,
+    info: InstructionInfoFactory,
+}
+
+impl Decoder {
+    pub(crate) fn new(word: u8) -> Self {
+        let (sp, fp) = if word == 8 { (Reg(7), Reg(6)) } else { (Reg(4), Reg(5)) };
+        Self { word, sp, fp, info: InstructionInfoFactory::new() }
+    }
+
+    pub(crate) fn sweep(
+        &mut self,
+        code: &[u8],
+        start: Address,
+        effects: &mut Vec<Effect>,
+        mut each: impl FnMut(Address, Decoded, usize),
+    ) {
+        let bitness = u32::from(self.word) * 8;
+        let mut decoder = iced_x86::Decoder::with_ip(bitness, code, start.0, DecoderOptions::NONE);
+        let mut instruction = Instruction::default();
+        while decoder.can_decode() {
+            decoder.decode_out(&mut instruction);
+            let flow = self.lower(&instruction, effects);
+            let length = instruction.len().max(1) as u8;
+            each(Address(instruction.ip()), Decoded { length, flow }, effects.len());
+        }
+    }
+
+    fn lower(&mut self, i: &Instruction, out: &mut Vec<Effect>) -> Flow {
+        let near = || Address(i.near_branch_target());
+        match i.flow_control() {
+            FlowControl::Next if self.is_padding(i) => Flow::Padding,
+            FlowControl::Next if i.mnemonic() == Mnemonic::Hlt => Flow::Interrupt,
+            FlowControl::Next => {
+                if self.spell_out(i, out).is_none() {
+                    self.list_writes(i, out);
+                }
+                Flow::Next
+            }
+            FlowControl::ConditionalBranch => match i.mnemonic() {
+                Mnemonic::Je => Flow::Branch(near(), Condition::Equal),
+                Mnemonic::Jne => Flow::Branch(near(), Condition::NotEqual),
+                Mnemonic::Loop | Mnemonic::Loope | Mnemonic::Loopne => {
+                    self.list_writes(i, out);
+                    Flow::Branch(near(), Condition::Other)
+                }
+                _ => Flow::Branch(near(), Condition::Other),
+            },
+            FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => {
+                Flow::Jump(self.destination(i))
+            }
+            FlowControl::Call | FlowControl::IndirectCall if i.mnemonic() == Mnemonic::Call => {
+                Flow::Call(self.destination(i))
+            }
+            FlowControl::Return if i.mnemonic() == Mnemonic::Ret => {
+                Flow::Return { pops: if i.op_count() == 1 { i.immediate16() } else { 0 } }
+            }
+            FlowControl::XbeginXabortXend if i.mnemonic() == Mnemonic::Xbegin => {
+                out.push(Effect::Clobber(Reg(0).bit()));
+                Flow::Branch(near(), Condition::Other)
+            }
+            FlowControl::XbeginXabortXend => Flow::Next,
+            FlowControl::Call | FlowControl::IndirectCall | FlowControl::Interrupt => {
+                let rcx_and_r11 = Reg(2).bit() | Reg(11).bit();
+                let scratch = if i.mnemonic() == Mnemonic::Syscall { rcx_and_r11 } else { 0 };
+                out.push(Effect::Clobber(Reg(0).bit() | scratch));
+                Flow::Interrupt
+            }
+            FlowControl::Exception if i.code() != Code::INVALID => Flow::Trap,
+            FlowControl::Exception | FlowControl::Return => Flow::Unknown,
+        }
+    }
+
+    /// Besides `nop`, i386 assemblers pad with `lea esi, [esi+0]` and `mov esi, esi`.
+    fn is_padding(&self, i: &Instruction) -> bool {
+        let whole = || self.whole(i, 0);
+        match i.mnemonic() {
+            Mnemonic::Nop => true,
+            Mnemonic::Lea => whole().is_some_and(|to| self.address(i) == Some(Sum::at(to, 0))),
+            Mnemonic::Mov => whole().is_some_and(|to| self.whole(i, 1) == Some(to)),
+            _ => false,
+        }
+    }
+
+    fn destination(&self, i: &Instruction) -> Destination {
+        let destination = match i.op0_kind() {
+            OpKind::NearBranch32 | OpKind::NearBranch64 => {
+                Some(Destination::Direct(Address(i.near_branch_target())))
+            }
+            OpKind::Register => self.whole(i, 0).map(|to| Destination::Computed(Sum::at(to, 0))),
+            OpKind::Memory => self.address(i).map(Destination::Loaded),
+            _ => None,
+        };
+        destination.unwrap_or(Destination::Unknown)
+    }
+
+    /// Adds the exact effects, or else adds nothing and returns `None`.
+    fn spell_out(&self, i: &Instruction, out: &mut Vec<Effect>) -> Option<()> {
+        let (sp, fp, word) = (self.sp, self.fp, self.word);
+        match i.mnemonic() {
+            Mnemonic::Push | Mnemonic::Pushfq | Mnemonic::Pushfd => self.push(i, out),
+            Mnemonic::Pop | Mnemonic::Popfq | Mnemonic::Popfd => {
+                self.pop(self.whole(i, 0), i.stack_pointer_increment().into(), out);
+                if i.op_count() == 1 && self.whole(i, 0).is_none() {
+                    out.extend(self.operand(i, 0).map(|part| Effect::Clobber(part.bit())));
+                }
+            }
+            Mnemonic::Pushad => {
+                let store = |n| {
+                    let address = Sum::at(sp, -4 * i64::from(n + 1));
+                    Effect::Store { from: Some(Reg(n)), address, size: 4 }
+                };
+                out.extend((0..8).map(store));
+                out.push(Effect::Set { to: sp, sum: Sum::at(sp, -32) });
+            }
+            Mnemonic::Popad => {
+                (0..8).rev().for_each(|n| self.pop(Some(Reg(n)).filter(|&to| to != sp), 4, out));
+            }
+            Mnemonic::Leave => {
+                out.push(Effect::Set { to: sp, sum: Sum::at(fp, 0) });
+                self.pop(Some(fp), word.into(), out);
+            }
+            Mnemonic::Enter if i.immediate8_2nd() == 0 => {
+                let (saved, locals) = (-i64::from(word), i64::from(i.immediate16()));
+                out.push(Effect::Store { from: Some(fp), address: Sum::at(sp, saved), size: word });
+                out.push(Effect::Set { to: fp, sum: Sum::at(sp, saved) });
+                out.push(Effect::Set { to: sp, sum: Sum::at(fp, -locals) });
+            }
+            Mnemonic::Xchg => {
+                // No register of either CPU has this number.
+                let spare = Reg(Reg::COUNT as u8 - 1);
+                let (a, b) = (self.whole(i, 0)?, self.whole(i, 1)?);
+                let copy = |(to, from)| Effect::Set { to, sum: Sum::at(from, 0) };
+                out.extend([(spare, a), (a, b), (b, spare)].map(copy));
+                out.push(Effect::Clobber(spare.bit()));
+            }
+            Mnemonic::Cmp => match (self.whole(i, 0), self.whole(i, 1)) {
+                (Some(a), Some(b)) if a == sp => out.push(Effect::CompareStack(b)),
+                (Some(a), Some(b)) if b == sp => out.push(Effect::CompareStack(a)),
+                _ => {}
+            },
+            Mnemonic::Test => {}
+            // A stack probe, or a memory fence.
+            Mnemonic::Or | Mnemonic::Add if immediate(i, 1) == Some(0) => {}
+            _ => out.push(self.single_effect(i)?),
+        }
+        Some(())
+    }
+
+    fn single_effect(&self, i: &Instruction) -> Option<Effect> {
+        let size = || i.memory_size().size() as u8;
+        let mnemonic = i.mnemonic();
+        if mnemonic == Mnemonic::Cdqe {
+            let sum = Sum::indexed(None, Some(Reg(0)), 1);
+            return Some(Effect::SetExtended { to: Reg(0), sum, size: 4, signed: true });
+        }
+        if mnemonic == Mnemonic::Mov && i.op0_kind() == OpKind::Memory {
+            let address = self.address(i)?;
+            return Some(Effect::Store { from: self.whole(i, 1), address, size: size() });
+        }
+        let to = self.operand(i, 0).filter(|_| i.op0_register().size() >= 4)?;
+        let is_whole = self.whole(i, 0).is_some();
+        let from_memory = i.op1_kind() == OpKind::Memory;
+        let sum = match (mnemonic, immediate(i, 1)) {
+            (Mnemonic::Mov | Mnemonic::Movzx | Mnemonic::Movsx | Mnemonic::Movsxd, _)
+                if from_memory =>
+            {
+                let signed = matches!(mnemonic, Mnemonic::Movsx | Mnemonic::Movsxd);
+                return Some(Effect::Load { to, address: self.address(i)?, size: size(), signed });
+            }
+            (Mnemonic::Mov, Some(value)) if is_whole => Sum::constant(value),
+            (Mnemonic::Mov, Some(value)) => Sum::constant(i64::from(value as u32)),
+            _ if !is_whole => return None,
+            (Mnemonic::Mov, None) => Sum::at(self.whole(i, 1)?, 0),
+            (Mnemonic::Lea, _) => self.address(i)?,
+            (Mnemonic::Inc, _) => Sum::at(to, 1),
+            (Mnemonic::Dec, _) => Sum::at(to, -1),
+            (Mnemonic::Add, Some(value)) => Sum::at(to, value),
+            (Mnemonic::Sub, Some(value)) => Sum::at(to, value.wrapping_neg()),
+            (Mnemonic::Add | Mnemonic::Sub, None) if !from_memory => {
+                let scale = if mnemonic == Mnemonic::Add { 1 } else { -1 };
+                Sum::indexed(Some(to), Some(self.whole(i, 1)?), scale)
+            }
+            (Mnemonic::Add | Mnemonic::Sub | Mnemonic::And, _) => {
+                return Some(Effect::Displace { to, from: to });
+            }
+            _ => return None,
+        };
+        Some(Effect::Set { to, sum })
+    }
+
+    fn push(&self, i: &Instruction, out: &mut Vec<Effect>) {
+        let step = i64::from(i.stack_pointer_increment());
+        let (address, size) = (Sum::at(self.sp, step), step.unsigned_abs() as u8);
+        out.push(Effect::Store { from: self.whole(i, 0), address, size });
+        out.push(Effect::Set { to: self.sp, sum: address });
+    }
+
+    fn pop(&self, to: Option<Reg>, step: i64, out: &mut Vec<Effect>) {
+        if let Some(to) = to {
+            let address = Sum::at(self.sp, 0);
+            out.push(Effect::Load { to, address, size: self.word, signed: false });
+        }
+        if to != Some(self.sp) {
+            out.push(Effect::Set { to: self.sp, sum: Sum::at(self.sp, step) });
+        }
+    }
+
+    fn list_writes(&mut self, i: &Instruction, out: &mut Vec<Effect>) {
+        let (word, address) = (self.word, self.address(i));
+        let info = self.info.info(i);
+        let written = info.used_registers().iter().filter(|used| writes(used.access()));
+        let registers = written.filter_map(|used| general(word, used.register()));
+        let mask = registers.fold(0, |mask, register| mask | register.bit());
+        let stores = i.op0_kind() == OpKind::Memory && writes(info.op0_access());
+        // A masked store may leave any part of its operand alone.
+        if let Some(address) = address.filter(|_| stores && info.op0_access() != OpAccess::CondWrite)
+        {
+            let size = i.memory_size().size().min(u8::MAX.into()) as u8;
+            out.push(Effect::Store { from: None, address, size });
+        }
+        if mask != 0 {
+            out.push(Effect::Clobber(mask));
+        }
+    }
+
+    /// The general register that operand `n` is, or is a part of.
+    fn operand(&self, i: &Instruction, n: u32) -> Option<Reg> {
+        let is_register = n < i.op_count() && i.op_kind(n) == OpKind::Register;
+        is_register.then(|| general(self.word, i.op_register(n)))?
+    }
+
+    fn whole(&self, i: &Instruction, n: u32) -> Option<Reg> {
+        self.operand(i, n).filter(|_| i.op_register(n).size() == usize::from(self.word))
+    }
+
+    /// The address of the memory operand, unless it is thread-local, narrow or a vector of them.
+    fn address(&self, i: &Instruction) -> Option<Sum> {
+        if matches!(i.segment_prefix(), Register::FS | Register::GS) {
+            return None;
+        }
+        let part = |register: Register| match register {
+            Register::None | Register::RIP => Some(None),
+            _ if register.size() == usize::from(self.word) => general(self.word, register).map(Some),
+            _ => None,
+        };
+        let (base, index) = (part(i.memory_base())?, part(i.memory_index())?);
+        let offset = match self.word {
+            8 => i.memory_displacement64() as i64,
+            _ => i64::from(i.memory_displacement32() as i32),
+        };
+        let scale = if index.is_some() { i.memory_index_scale() as i32 } else { 0 };
+        Some(Sum { base, index, scale, offset })
+    }
+}
+
+fn general(word: u8, register: Register) -> Option<Reg> {
+    let number = register.is_gpr().then(|| register.full_register().number())?;
+    Some(Reg(if word == 8 { *NUMBERS_64.get(number)? } else { number as u8 }))
+}
+
+fn immediate(i: &Instruction, n: u32) -> Option<i64> {
+    let value = (n < i.op_count()).then(|| i.try_immediate(n).ok())??;
+    let is_32_bits = matches!(i.op_kind(n), OpKind::Immediate32 | OpKind::Immediate8to32);
+    Some(if is_32_bits { i64::from(value as i32) } else { value as i64 })
+}
+
+fn writes(access: OpAccess) -> bool {
+    use OpAccess::{CondWrite, ReadCondWrite, ReadWrite, Write};
+    matches!(access, Write | CondWrite | ReadWrite | ReadCondWrite)
+}
