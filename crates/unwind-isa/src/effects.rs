@@ -63,16 +63,46 @@ impl Sum {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
-    Set { to: Reg, sum: Sum },
+    Set {
+        to: Reg,
+        sum: Sum,
+    },
     /// As `Set`, but the index is first cut to `size` bytes and extended again.
-    SetExtended { to: Reg, sum: Sum, size: u8, signed: bool },
+    SetExtended {
+        to: Reg,
+        sum: Sum,
+        size: u8,
+        signed: bool,
+    },
     /// Replaces sixteen bits, from bit `shift` up.
-    Insert { to: Reg, bits: u16, shift: u8 },
+    Insert {
+        to: Reg,
+        bits: u16,
+        shift: u8,
+    },
     /// Moves `from` by an amount that is known only at run time, as aligning does.
-    Displace { to: Reg, from: Reg },
-    Load { to: Reg, address: Sum, size: u8, signed: bool },
+    Displace {
+        to: Reg,
+        from: Reg,
+    },
+    Load {
+        to: Reg,
+        address: Sum,
+        size: u8,
+        signed: bool,
+    },
+    /// Adds the word at `address` to `to`.
+    AddLoaded {
+        to: Reg,
+        address: Sum,
+        size: u8,
+    },
     /// `from` is `None` if what is stored is not a whole register.
-    Store { from: Option<Reg>, address: Sum, size: u8 },
+    Store {
+        from: Option<Reg>,
+        address: Sum,
+        size: u8,
+    },
     /// Overwrites each register whose [`Reg::bit`] is set.
     Clobber(u64),
     /// Compares the stack pointer with a register, for the branch that follows.
@@ -108,7 +138,9 @@ pub enum Flow {
     Jump(Destination),
     Call(Destination),
     /// Returns, and then takes this many bytes of arguments off the stack.
-    Return { pops: u16 },
+    Return {
+        pops: u16,
+    },
     /// A system call or a breakpoint: execution may go on, or not.
     Interrupt,
     /// Execution does not go on.

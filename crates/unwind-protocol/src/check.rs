@@ -1,9 +1,218 @@
 //! The checker's findings.
 
+use std::ops::{AddAssign, Range};
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Request {}
+use crate::explore::{EntryId, Overlay, Selection, Subject};
+use crate::message::{ProgramId, queries};
+use crate::scenario::Scenario;
+use crate::{Address, Text};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Response {}
+queries! {
+    Check:
+    CheckFunction { subject: Subject } -> FunctionReport;
+    /// All the directives that the code needs, whatever table it has.
+    DeriveDirectives { subject: Subject } -> Derivation;
+    /// Each `round` after round 0 checks some more functions. To cancel, stop asking.
+    /// The answer has the marks from position `marks_from` on.
+    CheckProgram { program: ProgramId, round: u32, marks_from: u32 } -> Progress;
+    /// A stretch of the findings so far, the most severe first. `checked` tells the rounds apart.
+    ListFindings { program: ProgramId, kind: Option<Kind>, range: Range<u32>, checked: u32 } -> FindingPage;
+    /// The stack as it really is at a finding's `pc`, for the simulator to go wrong on.
+    Demonstrate { subject: Subject, pc: Address, entry: Option<EntryId> } -> Demonstration;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+impl Severity {
+    /// The name in JSON and SARIF.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
+
+macro_rules! kinds {
+    ($($name:ident: $severity:ident, $key:literal, $title:literal;)*) => {
+        /// In order of severity.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum Kind {
+            $($name,)*
+        }
+
+        impl Kind {
+            pub const ALL: &[Self] = &[$(Self::$name,)*];
+
+            pub fn severity(self) -> Severity {
+                match self {
+                    $(Self::$name => Severity::$severity,)*
+                }
+            }
+
+            /// The name in JSON and SARIF.
+            pub fn key(self) -> &'static str {
+                match self {
+                    $(Self::$name => $key,)*
+                }
+            }
+
+            pub fn title(self) -> &'static str {
+                match self {
+                    $(Self::$name => $title,)*
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    CfaMismatch: Error, "cfa-mismatch", "Wrong CFA";
+    ReturnAddressMismatch: Error, "return-address-mismatch", "Wrong return address";
+    RegisterMismatch: Error, "register-mismatch", "Wrong callee-saved register";
+    SigningMismatch: Error, "signing-mismatch", "Wrong signing state";
+    TableMismatch: Error, "table-mismatch", "Two tables disagree";
+    MissingFde: Warning, "missing-fde", "No unwind data";
+    OverlappingFdes: Warning, "overlapping-fdes", "Overlapping FDEs";
+    EmptyFde: Warning, "empty-fde", "Empty FDE";
+    LeftoverFde: Warning, "leftover-fde", "FDE of discarded code";
+    StaleIndex: Warning, "stale-eh-frame-hdr", "Stale .eh_frame_hdr";
+    IllegalSequence: Warning, "illegal-sequence", "Illegal opcode sequence";
+    EarlyTerminator: Warning, "early-terminator", "Terminator before the end";
+    Damage: Warning, "damage", "Damaged data";
+    NotChecked: Note, "not-checked", "Not checked";
+    NotInSframe: Note, "not-expressible-in-sframe", "Not expressible in SFrame";
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: Kind,
+    /// The symbol as stored.
+    pub function: Option<String>,
+    /// The first address at which a stopped program would unwind wrongly.
+    pub pc: Option<Address>,
+    /// The instruction that made the table wrong.
+    pub blamed: Option<Address>,
+    /// The entry at fault.
+    pub entry: Option<EntryId>,
+    pub message: Text,
+    /// In order of address. For an error, the first edit is at `pc` and any others undo it.
+    pub fix: Vec<Edit>,
+}
+
+impl Finding {
+    /// Whether it comes from checking one function, and not from the tables' structure.
+    pub fn is_of_function(&self) -> bool {
+        self.kind.severity() != Severity::Warning || self.kind == Kind::MissingFde
+    }
+}
+
+/// Directives that go just before the instruction at `at`, after any label or directive there.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edit {
+    pub at: Address,
+    /// The place in words, such as "after pop rbx".
+    pub place: Text,
+    pub directives: Vec<String>,
+}
+
+/// In order of weight: a function's verdict is the weightiest of its tables'.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Verdict {
+    Agrees,
+    NotChecked,
+    Disagrees,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FunctionReport {
+    pub subject: Subject,
+    pub verdict: Verdict,
+    /// The verdict in words.
+    pub summary: String,
+    pub findings: Vec<Finding>,
+    /// The true CFA, if the table's is wrong anywhere.
+    pub truth: Option<Rc<Overlay>>,
+    /// Which versions of SFrame can express the function, where the target has SFrame.
+    pub sframe: Option<Text>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Derivation {
+    /// What goes between `.cfi_startproc` and `.cfi_endproc`, in order of address.
+    pub edits: Vec<Edit>,
+    /// Why the edits may not cover all of the code.
+    pub caveat: Option<Text>,
+}
+
+/// Counts of functions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Totals {
+    pub agree: u32,
+    pub disagree: u32,
+    pub not_checked: u32,
+    /// Those with DWARF rules, on a target that has SFrame.
+    pub sframe_tried: u32,
+    /// Those of them that SFrame 1, 2 and 3 can express.
+    pub sframe_fits: [u32; 3],
+}
+
+impl AddAssign for Totals {
+    fn add_assign(&mut self, more: Self) {
+        self.agree += more.agree;
+        self.disagree += more.disagree;
+        self.not_checked += more.not_checked;
+        self.sframe_tried += more.sframe_tried;
+        self.sframe_fits.iter_mut().zip(more.sframe_fits).for_each(|(sum, more)| *sum += more);
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    pub program: ProgramId,
+    pub functions: u32,
+    pub checked: u32,
+    pub totals: Totals,
+    /// How many findings there are of each kind that has any.
+    pub kinds: Vec<(Kind, u32)>,
+    /// The start of each function that has errors, with how many.
+    pub marks: Vec<(Address, u32)>,
+}
+
+impl Progress {
+    pub fn is_complete(&self) -> bool {
+        self.checked == self.functions
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FindingPage {
+    pub total: u32,
+    pub first: u32,
+    pub items: Vec<FindingItem>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FindingItem {
+    /// As `name+offset`.
+    pub place: String,
+    /// The code to show for it.
+    pub selection: Option<Selection>,
+    pub finding: Finding,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Demonstration {
+    pub scenario: Scenario,
+    /// What a right table would have found.
+    pub expected: Text,
+}

@@ -226,9 +226,12 @@ fn scalable_vector(w: Word) -> Option<Effect> {
     }
     let reads_length = w.matches(0xffff_f000, 0x04bf_5000);
     let counts_elements = w.matches(0xff20_e000, 0x0420_e000);
-    let counts_predicate = w.matches(0xff3f_c000, 0x2520_8000) || w.matches(0xff38_f800, 0x2528_8800);
+    let counts_predicate =
+        w.matches(0xff3f_c000, 0x2520_8000) || w.matches(0xff38_f800, 0x2528_8800);
     let extracts = w.matches(0xff2e_e000, 0x0520_a000);
-    clobber(w.or_zero(0).filter(|_| reads_length || counts_elements || counts_predicate || extracts))
+    clobber(
+        w.or_zero(0).filter(|_| reads_length || counts_elements || counts_predicate || extracts),
+    )
 }
 
 fn memory(w: Word, out: &mut Vec<Effect>) {
@@ -279,7 +282,9 @@ fn vector_structure(w: Word, out: &mut Vec<Effect>) {
     if w.bit(23) {
         out.push(match w.or_zero(16) {
             None if is_one_lane => Effect::Displace { to: base, from: base },
-            None => Effect::Set { to: base, sum: Sum::at(base, i64::from(count) * i64::from(size)) },
+            None => {
+                Effect::Set { to: base, sum: Sum::at(base, i64::from(count) * i64::from(size)) }
+            }
             index => Effect::Set { to: base, sum: Sum::indexed(Some(base), index, 1) },
         });
     }
@@ -297,7 +302,13 @@ fn ordered_or_tagged(w: Word, out: &mut Vec<Effect>) {
     }
 }
 
-fn transfer(data: Option<Reg>, address: Sum, size: u8, is_load: bool, signed: bool) -> Option<Effect> {
+fn transfer(
+    data: Option<Reg>,
+    address: Sum,
+    size: u8,
+    is_load: bool,
+    signed: bool,
+) -> Option<Effect> {
     Some(match is_load {
         true => Effect::Load { to: data?, address, size, signed },
         false => Effect::Store { from: data, address, size },

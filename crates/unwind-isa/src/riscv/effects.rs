@@ -181,8 +181,16 @@ fn compressed(w: u32, address: Address, out: &mut Vec<Effect>) -> Flow {
         (1, 4) if w & 0x1c60 == 0x0c00 => set(high, Sum::indexed(high, general(low), -1)),
         (1, 4) => clobber(high),
         (1, 5) => {
-            let pieces =
-                [(3, 3, 1), (11, 1, 4), (2, 1, 5), (7, 1, 6), (6, 1, 7), (9, 2, 8), (8, 1, 10), (12, 1, 11)];
+            let pieces = [
+                (3, 3, 1),
+                (11, 1, 4),
+                (2, 1, 5),
+                (7, 1, 6),
+                (6, 1, 7),
+                (9, 2, 8),
+                (8, 1, 10),
+                (12, 1, 11),
+            ];
             return Flow::Jump(Destination::Direct(relative(&pieces, 12)));
         }
         (1, _) => {
@@ -195,7 +203,9 @@ fn compressed(w: u32, address: Address, out: &mut Vec<Effect>) -> Flow {
         (_, 3) => load(rd, popped(), 8, false),
         (_, 4) => match (bits(w, 12, 1) == 1, rs2) {
             (true, None) if rd.is_none() => return Flow::Interrupt,
-            (links, None) => return jump(links.then_some(LINK), Destination::Computed(plus(rd, 0))),
+            (links, None) => {
+                return jump(links.then_some(LINK), Destination::Computed(plus(rd, 0)));
+            }
             (false, _) => set(rd, plus(rs2, 0)),
             (true, _) => set(rd, Sum::indexed(rd, rs2, 1)),
         },

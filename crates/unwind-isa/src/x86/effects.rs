@@ -201,7 +201,10 @@ impl Decoder {
                 let scale = if mnemonic == Mnemonic::Add { 1 } else { -1 };
                 Sum::indexed(Some(to), Some(self.whole(i, 1)?), scale)
             }
-            (Mnemonic::Add | Mnemonic::Sub | Mnemonic::And, _) => {
+            (Mnemonic::Add, _) => {
+                return Some(Effect::AddLoaded { to, address: self.address(i)?, size: size() });
+            }
+            (Mnemonic::Sub | Mnemonic::And, _) => {
                 return Some(Effect::Displace { to, from: to });
             }
             _ => return None,
@@ -234,7 +237,8 @@ impl Decoder {
         let mask = registers.fold(0, |mask, register| mask | register.bit());
         let stores = i.op0_kind() == OpKind::Memory && writes(info.op0_access());
         // A masked store may leave any part of its operand alone.
-        if let Some(address) = address.filter(|_| stores && info.op0_access() != OpAccess::CondWrite)
+        if let Some(address) =
+            address.filter(|_| stores && info.op0_access() != OpAccess::CondWrite)
         {
             let size = i.memory_size().size().min(u8::MAX.into()) as u8;
             out.push(Effect::Store { from: None, address, size });
@@ -261,7 +265,9 @@ impl Decoder {
         }
         let part = |register: Register| match register {
             Register::None | Register::RIP => Some(None),
-            _ if register.size() == usize::from(self.word) => general(self.word, register).map(Some),
+            _ if register.size() == usize::from(self.word) => {
+                general(self.word, register).map(Some)
+            }
             _ => None,
         };
         let (base, index) = (part(i.memory_base())?, part(i.memory_index())?);

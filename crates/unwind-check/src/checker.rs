@@ -1,0 +1,299 @@
+//! Gives each function its verdict and findings.
+//!
+//! A function's result depends on nothing but the program, so functions can be checked in any
+//! order, on any thread, or one at a time as they are looked at.
+
+use std::ops::Range;
+
+use unwind_core::{EntryId, Function, Program, Row, Rows, Table};
+use unwind_protocol::check::{Derivation, Edit, Finding, Kind, Totals, Verdict};
+use unwind_protocol::explore::Overlay;
+use unwind_protocol::{Address, Format, Text};
+
+use crate::code::{Analyser, Analysis, Explainer};
+use crate::sample::Sample;
+use crate::tables::{self, Comparison, Fit};
+use crate::{entry_id, finding};
+
+pub struct Outcome {
+    pub verdict: Verdict,
+    pub findings: Vec<Finding>,
+    /// The true CFA, if the function has no table or a wrong CFA.
+    pub truth: Option<Overlay>,
+    fit: Option<Fit>,
+}
+
+impl Outcome {
+    fn new() -> Self {
+        Self { verdict: Verdict::Agrees, findings: Vec::new(), truth: None, fit: None }
+    }
+
+    pub fn totals(&self) -> Totals {
+        let is = |verdict| u32::from(self.verdict == verdict);
+        Totals {
+            agree: is(Verdict::Agrees),
+            disagree: is(Verdict::Disagrees),
+            not_checked: is(Verdict::NotChecked),
+            sframe_tried: self.fit.is_some().into(),
+            sframe_fits: self.fit.as_ref().map_or([0; 3], |fit| fit.versions.map(u32::from)),
+        }
+    }
+
+    /// Which versions of SFrame can express the function, if it has DWARF rules and the target SFrame.
+    pub fn sframe(&self) -> Option<Text> {
+        self.fit.as_ref().map(Fit::describe)
+    }
+
+    fn add_error(&mut self, error: Finding) {
+        self.verdict = Verdict::Disagrees;
+        // Tables that are made from the same directives have the same faults.
+        if !self.findings.iter().any(|old| (old.kind, old.pc) == (error.kind, error.pc)) {
+            self.findings.push(error);
+        }
+    }
+
+    fn give_up(&mut self, pc: Address, reason: Text) {
+        if self.verdict == Verdict::Agrees {
+            self.verdict = Verdict::NotChecked;
+            self.findings.push(Finding { pc: Some(pc), ..finding(Kind::NotChecked, reason) });
+        }
+    }
+}
+
+pub struct Checker<'p> {
+    program: &'p Program,
+    analyser: Option<Analyser<'p>>,
+}
+
+impl<'p> Checker<'p> {
+    pub fn new(program: &'p Program) -> Self {
+        Self { program, analyser: Analyser::new(program) }
+    }
+
+    /// `None` for a linker's stub, and for a symbol inside an entry that starts before it.
+    pub fn check(&mut self, function: &Function) -> Option<Outcome> {
+        let program = self.program;
+        let entries =
+            function.entries().filter_map(|(format, id)| Some((program.table(format)?, id)));
+        let entries: Vec<_> = entries.collect();
+        let mut outcome = match entries.first() {
+            None if self.is_plt(function.start) => return None,
+            None => self.check_bare(function.start..function.end),
+            Some(&(table, id))
+                if table.format == Format::Ehabi || table.entry(id).start == function.start =>
+            {
+                self.check_entries(function.start, &entries)
+            }
+            Some(_) => return None,
+        };
+        for finding in &mut outcome.findings {
+            finding.function = program.function_name(function).map(Into::into);
+        }
+        outcome.findings.sort_by_key(|finding| (finding.kind.severity(), finding.pc));
+        Some(outcome)
+    }
+
+    /// The directives that the code needs between `.cfi_startproc` and `.cfi_endproc`.
+    pub fn derive(&mut self, addresses: Range<Address>) -> Result<(Derivation, Overlay), Text> {
+        let program = self.program;
+        let analyser = self.analyser.as_mut().ok_or_else(|| unknown_effects(program))?;
+        let analysis = analyser.bare(addresses).map_err(|why| why.explain())?;
+        let explainer = Explainer { program, machine: &analyser.machine, analysis: &analysis };
+        Ok((explainer.derivation(), explainer.overlay()))
+    }
+
+    /// Registers and a stack as they would really be at `pc`, on a path where the table is wrong.
+    pub fn sample(
+        &mut self,
+        table: &Table,
+        id: EntryId,
+        pc: Address,
+        return_address: u64,
+    ) -> Option<Sample> {
+        let analyser = self.analyser.as_mut()?;
+        let mut analysis = analyser.entry(table, id).ok()?;
+        analyser.keep_states(&mut analysis);
+        Some(Sample::of(&analyser.machine, analysis.state_at(pc)?, pc, return_address))
+    }
+
+    fn is_plt(&self, address: Address) -> bool {
+        self.program.image.code_section_at(address).is_some_and(|section| section.is_plt())
+    }
+
+    fn check_bare(&mut self, addresses: Range<Address>) -> Outcome {
+        let Range { start, end } = addresses;
+        let mut outcome = Outcome { verdict: Verdict::NotChecked, ..Outcome::new() };
+        let image = &self.program.image;
+        if image.is_excerpt || image.read(start, 1).is_err() {
+            let reason = "its unwind data, if it has any, is not in this file".into();
+            outcome.findings.push(Finding { pc: Some(start), ..finding(Kind::NotChecked, reason) });
+            return outcome;
+        }
+        let mut message = Text::from(
+            "no unwind table covers this function, so a backtrace ends or goes astray here",
+        );
+        let edit = |at, place: &str, directive: &str| Edit {
+            at,
+            place: place.into(),
+            directives: vec![directive.to_owned()],
+        };
+        let mut fix = vec![
+            edit(start, "at the start", ".cfi_startproc"),
+            edit(end, "at the end", ".cfi_endproc"),
+        ];
+        let is_cold = self.program.name_of(start).is_some_and(|named| named.name.contains(".cold"));
+        match (image.target.abi(), self.derive(addresses)) {
+            (Some(abi), _) if start == image.entry && !image.is_relocatable() => {
+                fix[0].directives.push(format!(
+                    ".cfi_undefined {}",
+                    image.target.register_name(abi.return_address)
+                ));
+            }
+            (_, Ok((derivation, truth))) if !is_cold => {
+                fix.splice(1..1, derivation.edits);
+                outcome.truth = Some(truth);
+                if let Some(caveat) = derivation.caveat {
+                    message = message.plain("; the directives may not be enough, as ").then(caveat);
+                }
+            }
+            _ => fix.clear(),
+        }
+        outcome.findings.push(Finding {
+            pc: Some(start),
+            fix,
+            ..finding(Kind::MissingFde, message)
+        });
+        outcome
+    }
+
+    /// The first entry is checked against the code, and the others against it.
+    fn check_entries(&mut self, start: Address, entries: &[(&Table, EntryId)]) -> Outcome {
+        let mut outcome = Outcome::new();
+        let (table, id) = entries[0];
+        let rows = self.rows(table, id, &mut outcome);
+        let mut analysis = self.against_code(table, id, start, &mut outcome);
+        if !table.format.is_dwarf() {
+            return outcome;
+        }
+        if let Some(&(twin, twin_id)) = entries.get(1).filter(|(twin, _)| twin.format.is_dwarf())
+            && twin.entry(twin_id).start == start
+            && !have_same_rules(&rows.rows, &self.rows(twin, twin_id, &mut outcome).rows)
+        {
+            self.against_code(twin, twin_id, start, &mut outcome);
+        }
+        for other in [Format::Sframe, Format::Orc]
+            .into_iter()
+            .filter_map(|format| self.program.table(format))
+        {
+            let comparison = Comparison {
+                program: self.program,
+                dwarf_format: table.format,
+                dwarf: &rows,
+                other,
+            };
+            self.compare(&comparison, analysis.as_mut(), &mut outcome);
+        }
+        outcome.fit =
+            Fit::of(self.program.image.target, &rows.info, &rows.rows, self.is_plt(start));
+        if let Some((fit, obstacle)) =
+            outcome.fit.as_ref().and_then(|fit| Some((fit, fit.obstacle.as_ref()?)))
+        {
+            outcome.findings.push(Finding {
+                pc: Some(obstacle.pc),
+                ..finding(Kind::NotInSframe, fit.describe())
+            });
+        }
+        outcome
+    }
+
+    fn rows(&self, table: &Table, id: EntryId, outcome: &mut Outcome) -> Rows {
+        let rows = table.rows(id);
+        let faults =
+            rows.problems.iter().filter_map(|problem| tables::from_problem(self.program, problem));
+        let (start, entry) = (table.entry(id).start, Some(entry_id(table, id)));
+        outcome.findings.extend(faults.map(|fault| Finding {
+            pc: fault.pc.or(Some(start)),
+            entry,
+            ..fault
+        }));
+        rows
+    }
+
+    fn against_code(
+        &mut self,
+        table: &Table,
+        id: EntryId,
+        start: Address,
+        outcome: &mut Outcome,
+    ) -> Option<Analysis> {
+        let program = self.program;
+        let analysed = match self.analyser.as_mut() {
+            None => Err(unknown_effects(program)),
+            Some(_) if table.format == Format::Orc => {
+                Err("it has no DWARF rules to compare its ORC entries with".into())
+            }
+            Some(_) if table.info(id).signal => {
+                Err("it is a signal frame, which the kernel builds".into())
+            }
+            Some(analyser) => analyser
+                .entry(table, id)
+                .map(|found| (analyser, found))
+                .map_err(|why| why.explain()),
+        };
+        let (analyser, mut analysis) =
+            analysed.map_err(|reason| outcome.give_up(start, reason)).ok()?;
+        let has_errors = analysis.has_errors(&analyser.machine);
+        if has_errors {
+            analyser.keep_states(&mut analysis);
+        }
+        let explainer = Explainer { program, machine: &analyser.machine, analysis: &analysis };
+        if !has_errors {
+            explainer.doubt().into_iter().for_each(|(pc, reason)| outcome.give_up(pc, reason));
+            return Some(analysis);
+        }
+        let is_usual = program.tables().next().is_some_and(|first| first.format == table.format);
+        for error in
+            explainer.errors(if is_usual { "the table" } else { table.format.section_name() })
+        {
+            if error.kind == Kind::CfaMismatch && outcome.truth.is_none() {
+                outcome.truth = Some(explainer.overlay());
+            }
+            outcome.add_error(Finding { entry: Some(entry_id(table, id)), ..error });
+        }
+        Some(analysis)
+    }
+
+    fn compare(
+        &mut self,
+        comparison: &Comparison,
+        analysis: Option<&mut Analysis>,
+        outcome: &mut Outcome,
+    ) {
+        let differences = comparison.differences();
+        if differences.is_empty() {
+            return;
+        }
+        let code = self.analyser.as_mut().zip(analysis).map(|(analyser, analysis)| {
+            analyser.keep_states(analysis);
+            (&analyser.machine, &*analysis)
+        });
+        comparison
+            .finding(&differences, code)
+            .into_iter()
+            .for_each(|error| outcome.add_error(error));
+    }
+}
+
+fn unknown_effects(program: &Program) -> Text {
+    format!("the checker does not follow {} code", program.image.target.title()).into()
+}
+
+fn have_same_rules(first: &[Row], second: &[Row]) -> bool {
+    let is_same = |(a, b): (&Row, &Row)| {
+        let [a_rules, b_rules] =
+            [a, b].map(|row| row.registers.iter().map(|rule| (rule.register, &rule.rule)));
+        (a.start, a.end, &a.cfa, a.signed) == (b.start, b.end, &b.cfa, b.signed)
+            && a_rules.eq(b_rules)
+    };
+    first.len() == second.len() && first.iter().zip(second).all(is_same)
+}

@@ -1,0 +1,116 @@
+//! Sorts the mismatches into those that can be trusted, one for each cause, and doubts.
+//!
+//! The code is its own witness. If, by our account of it, it does not hand a register back to its
+//! caller, then our account is incomplete, and a mismatch about that register may be ours.
+
+use unwind_core::Origin;
+
+use super::Analysis;
+use super::paths::{Doubt, Onset, Reach};
+use crate::machine::{Machine, Rules, SIGNING, Subjects, members};
+
+pub(super) struct Cause<'a> {
+    pub onset: &'a Onset,
+    pub subjects: Subjects,
+}
+
+impl Analysis {
+    fn own_onsets(&self) -> impl Iterator<Item = &Onset> {
+        self.paths.onsets.iter().filter(|onset| self.own.contains(&onset.at))
+    }
+
+    /// The part of an onset that is not to be trusted.
+    fn unproven(&self, machine: &Machine, onset: &Onset) -> Subjects {
+        let paths = &self.paths;
+        let is_balanced = paths.unrestored & machine.sp.bit() == 0;
+        if paths.switches_stacks && !(is_balanced && paths.has_balanced_return) {
+            return Subjects::MAX;
+        }
+        let suspect = if is_balanced { paths.unrestored } else { Subjects::MAX };
+        match paths.imbalance.is_some() && paths.has_calls {
+            true => Subjects::MAX,
+            false => suspect & onset.judgement.inexact,
+        }
+    }
+
+    pub fn has_errors(&self, machine: &Machine) -> bool {
+        self.own_onsets().any(|onset| onset.judgement.wrong & !self.unproven(machine, onset) != 0)
+    }
+
+    /// In order of address.
+    pub(super) fn causes(&self, machine: &Machine) -> Vec<Cause<'_>> {
+        let mut onsets: Vec<_> = self.own_onsets().collect();
+        onsets.sort_by_key(|onset| (onset.pc, onset.after != onset.at.checked_sub(1)));
+        let mut causes: Vec<Cause> = Vec::new();
+        for onset in onsets {
+            let trusted = onset.judgement.wrong & !self.unproven(machine, onset);
+            let is_new = |&subject: &Subjects| {
+                let mut earlier = causes
+                    .iter()
+                    .filter(|cause| cause.subjects & (subject | machine.sp.bit()) != 0);
+                !earlier.any(|cause| self.is_same_cause(machine, subject, cause, onset))
+            };
+            let subjects = members(trusted).map(|subject| subject.bit()).filter(is_new).sum();
+            match causes.last_mut() {
+                _ if subjects == 0 => {}
+                Some(last) if last.onset.pc == onset.pc => last.subjects |= subjects,
+                _ => causes.push(Cause { onset, subjects }),
+            }
+        }
+        causes
+    }
+
+    /// One fault shows on many paths: in a run of wrong rows, or wherever one rule is in force.
+    fn is_same_cause(
+        &self,
+        machine: &Machine,
+        subject: Subjects,
+        cause: &Cause,
+        later: &Onset,
+    ) -> bool {
+        let origin = |rules: Rules| match members(subject).next() {
+            Some(reg) if reg == machine.sp => Some(rules.row.cfa_origin),
+            Some(reg) if subject != SIGNING => Some(
+                rules
+                    .row
+                    .get(rules.column(machine, reg))
+                    .map_or(Origin::Implied, |rule| rule.origin),
+            ),
+            _ => None,
+        };
+        let [first, second] =
+            [cause.onset, later].map(|onset| self.region.rules(onset.at).and_then(origin));
+        let stays_wrong = |index: usize| {
+            self.paths.reach[index] != Reach::Yes
+                || self.paths.wrong[index] & (subject | machine.sp.bit()) != 0
+        };
+        // The CFA can go wrong twice under one rule, at two pushes that are not described.
+        let is_same_rule = cause.subjects & subject != 0
+            && first.is_some()
+            && first == second
+            && (subject != machine.sp.bit() || later.after != later.at.checked_sub(1));
+        is_same_rule || (cause.onset.at + 1..later.at).all(stays_wrong)
+    }
+
+    /// The first instruction that could not be checked, and why.
+    pub(super) fn first_doubt(&self) -> Option<(usize, Doubt)> {
+        let paths = &self.paths;
+        if paths.doubts.get(&0) == Some(&Doubt::TooManyPaths) {
+            return Some((self.own.start, Doubt::TooManyPaths));
+        }
+        let untrusted = self.own_onsets().map(|onset| match paths.imbalance {
+            _ if paths.switches_stacks => (onset.at, Doubt::SwitchesStacks),
+            Some(distance) => (onset.at, Doubt::Unbalanced(distance)),
+            None => (onset.at, Doubt::Unproven(onset.judgement.wrong)),
+        });
+        let met = paths.doubts.range(self.own.clone()).map(|(&at, &doubt)| (at, doubt));
+        let has_table = self.region.parts[0].rows.is_some();
+        let unjudged = || {
+            self.own.clone().find_map(|at| match self.region.rules(at) {
+                None if has_table && paths.reach[at] != Reach::No => Some((at, Doubt::NoRow)),
+                _ => (paths.wrong[at] != 0).then_some((at, Doubt::WrongBefore)),
+            })
+        };
+        untrusted.chain(met).min_by_key(|&(at, _)| at).or_else(unjudged)
+    }
+}

@@ -1,0 +1,217 @@
+//! Works out the directives that make a table right.
+//!
+//! The instructions are taken in order of address, as an assembler takes them. A row is carried
+//! along with the table's own changes and ours, and is corrected wherever it fails the state.
+
+use std::ops::Range;
+
+use unwind_core::{Cfa, EntryInfo, Origin, Precision, RegisterRule, Row, Rule};
+use unwind_isa::effects::Reg;
+use unwind_isa::{Cpu, EntryReturnAddress};
+use unwind_protocol::{Address, Register};
+
+use super::Analysis;
+use super::paths::Onset;
+use crate::machine::{Machine, Rules, SIGNING, State, Subjects, members};
+
+/// Directives, and the position of the instruction that they go before.
+pub(super) type Insertion = (usize, Vec<String>);
+
+/// The true CFA, from the same register as `stated` if that will do.
+pub(super) fn true_cfa(machine: &Machine, state: &State, stated: &Cfa) -> Option<Cfa> {
+    let base = match stated {
+        Cfa::Register { register, .. } => machine.reg(*register),
+        _ => None,
+    };
+    base.and_then(|base| state.cfa_from(machine, base)).or_else(|| state.true_cfa(machine))
+}
+
+struct Writer<'a> {
+    machine: &'a Machine,
+    info: EntryInfo,
+    row: Row,
+    /// The registers whose saves are described as soon as they are made, and undone when they end.
+    eager: Subjects,
+    directives: Vec<String>,
+}
+
+impl Analysis {
+    /// All that a function with no table needs.
+    pub(super) fn derive(&self, machine: &Machine) -> Vec<Insertion> {
+        let return_address = machine.abi.return_address;
+        let precision = Precision::EveryInstruction;
+        let info =
+            EntryInfo { return_address, precision, repeat: None, tracks_only: None, signal: false };
+        let cfa = Cfa::Register {
+            register: machine.abi.stack_pointer,
+            offset: machine.abi.entry_cfa_offset,
+        };
+        let row = Row { cfa, ..Row::default() };
+        let eager = machine.preserved | machine.return_address.bit();
+        let mut writer = Writer { machine, info, row, eager, directives: Vec::new() };
+        if let EntryReturnAddress::OnStack(offset) = machine.abi.entry_return_address {
+            writer.put(return_address, Some(Rule::Offset(offset)));
+        }
+        let insertion = |index: usize| {
+            let state = self.paths.states.get(index)?.as_ref()?;
+            // Once there is a frame pointer it is the base, as the stack pointer may move freely.
+            let from_fp =
+                state.cfa_from(machine, machine.fp).filter(|_| state.has_frame_pointer(machine));
+            let from_sp = || state.cfa_from(machine, machine.sp);
+            writer.set_cfa(
+                from_fp.or_else(from_sp).or_else(|| true_cfa(machine, state, &writer.row.cfa)),
+                false,
+            );
+            writer.correct_registers(state, self.region.instruction(index).address);
+            writer.finish(index)
+        };
+        self.own.clone().filter_map(insertion).collect()
+    }
+
+    /// What to add to the table, from an onset up to the instruction `until`.
+    pub(super) fn mend(&self, machine: &Machine, onset: &Onset, until: usize) -> Vec<Insertion> {
+        let Some(Rules { row, info }) = self.region.rules(onset.at) else { return Vec::new() };
+        let mut writer =
+            Writer { machine, info: *info, row: row.clone(), eager: 0, directives: Vec::new() };
+        let unmentioned = self.unmentioned(machine, self.own.clone());
+        let mut stated = row;
+        let insertion = |index| {
+            let row = self.region.rules(index)?.row;
+            writer.follow(std::mem::replace(&mut stated, row), row);
+            let state = if index == onset.at { &onset.state } else { self.state(index)? };
+            let pc = self.region.instruction(index).address;
+            if writer.judge(state, pc) & machine.sp.bit() != 0 {
+                // The instruction that moved the stack pointer unseen may have saved a register too.
+                let is_saved =
+                    |&subject: &Reg| matches!(state.true_rule(machine, subject), Rule::Offset(_));
+                writer.eager |=
+                    members(unmentioned).filter(is_saved).map(Reg::bit).sum::<Subjects>();
+                let is_undescribed = index > 0 && self.region.share_row(index - 1, index);
+                writer.set_cfa(true_cfa(machine, state, &writer.row.cfa), is_undescribed);
+            }
+            writer.correct_registers(state, pc);
+            writer.finish(index)
+        };
+        (onset.at..until.max(onset.at + 1)).filter_map(insertion).collect()
+    }
+
+    /// The preserved registers that none of the instructions' rows has a rule for.
+    fn unmentioned(&self, machine: &Machine, instructions: Range<usize>) -> Subjects {
+        let part = self.region.parts.iter().find(|part| part.instructions == instructions);
+        let rows = part.and_then(|part| part.rows.as_ref()).map_or(&[][..], |rows| &rows.rows);
+        let mentioned = rows
+            .iter()
+            .flat_map(|row| &row.registers)
+            .filter_map(|rule| machine.reg(rule.register));
+        mentioned.fold(machine.preserved, |rest, reg| rest & !reg.bit())
+    }
+}
+
+impl Writer<'_> {
+    fn rules(&self) -> Rules<'_> {
+        Rules { row: &self.row, info: &self.info }
+    }
+
+    fn judge(&self, state: &State, pc: Address) -> Subjects {
+        self.rules().judge(self.machine, state, pc).wrong
+    }
+
+    fn finish(&mut self, index: usize) -> Option<Insertion> {
+        (!self.directives.is_empty()).then(|| (index, std::mem::take(&mut self.directives)))
+    }
+
+    /// Makes the changes that the table makes between two rows.
+    fn follow(&mut self, before: &Row, after: &Row) {
+        if (&before.cfa, before.cfa_origin) != (&after.cfa, after.cfa_origin) {
+            self.row.cfa = after.cfa.clone();
+        }
+        self.row.signed ^= before.signed != after.signed;
+        self.row.kind = after.kind;
+        for register in before.registers.iter().chain(&after.registers).map(|rule| rule.register) {
+            if before.get(register) != after.get(register) {
+                self.put(register, after.rule(register).cloned());
+            }
+        }
+    }
+
+    fn put(&mut self, register: Register, rule: Option<Rule>) {
+        self.row.registers.retain(|old| old.register != register);
+        self.row.registers.extend(rule.map(|rule| RegisterRule {
+            register,
+            rule,
+            origin: Origin::Implied,
+        }));
+    }
+
+    fn correct_registers(&mut self, state: &State, pc: Address) {
+        let machine = self.machine;
+        let wrong = self.judge(state, pc) & !machine.sp.bit() & !SIGNING;
+        for subject in members(wrong | self.eager) {
+            let rule = state.true_rule(machine, subject);
+            if rule != *self.rules().rule(machine, subject) {
+                let column = self.rules().column(machine, subject);
+                self.directives.push(self.register_directive(column, &rule));
+                self.put(column, Some(rule));
+            }
+        }
+        if self.judge(state, pc) & SIGNING != 0 {
+            self.row.signed ^= true;
+            self.directives.push(".cfi_negate_ra_state".to_owned());
+        }
+    }
+
+    fn set_cfa(&mut self, cfa: Option<Cfa>, may_adjust: bool) {
+        let Some(cfa) = cfa.filter(|cfa| *cfa != self.row.cfa) else { return };
+        self.directives.push(match (&self.row.cfa, &cfa) {
+            (_, Cfa::Undefined) => return,
+            (_, Cfa::Expression(expression)) => {
+                escape(&[gimli::DW_CFA_def_cfa_expression.0], &expression.0)
+            }
+            (Cfa::Register { register: old, offset: from }, Cfa::Register { register, offset })
+                if old == register =>
+            {
+                match may_adjust {
+                    true => format!(".cfi_adjust_cfa_offset {}", offset.wrapping_sub(*from)),
+                    false => format!(".cfi_def_cfa_offset {offset}"),
+                }
+            }
+            (_, Cfa::Register { register, offset }) => {
+                format!(".cfi_def_cfa {}, {offset}", self.name(*register))
+            }
+        });
+        self.row.cfa = cfa;
+    }
+
+    fn register_directive(&self, column: Register, rule: &Rule) -> String {
+        let name = self.name(column);
+        match rule {
+            Rule::Undefined => format!(".cfi_undefined {name}"),
+            Rule::SameValue => format!(".cfi_restore {name}"),
+            Rule::Offset(offset) => format!(".cfi_offset {name}, {offset}"),
+            Rule::ValOffset(offset) => format!(".cfi_val_offset {name}, {offset}"),
+            Rule::Register(holder) => format!(".cfi_register {name}, {}", self.name(*holder)),
+            Rule::Expression(address) => {
+                escape(&[gimli::DW_CFA_expression.0, column.0 as u8], &address.0)
+            }
+            Rule::ValExpression(value) => {
+                escape(&[gimli::DW_CFA_val_expression.0, column.0 as u8], &value.0)
+            }
+        }
+    }
+
+    /// Assemblers know AArch64's vector registers by the names of their low halves.
+    fn name(&self, register: Register) -> String {
+        match (self.machine.target.cpu, register.0) {
+            (Cpu::Aarch64, number @ 64..96) => format!("d{}", number - 64),
+            _ => self.machine.target.register_name(register).to_string(),
+        }
+    }
+}
+
+/// Our expressions are short enough for their length to take one byte.
+fn escape(head: &[u8], expression: &[u8]) -> String {
+    let length = [expression.len() as u8];
+    let bytes: Vec<_> =
+        [head, &length, expression].concat().iter().map(|byte| format!("{byte:#04x}")).collect();
+    format!(".cfi_escape {}", bytes.join(", "))
+}

@@ -1,0 +1,294 @@
+//! Puts what an analysis found into words.
+
+use unwind_core::{Cfa, Program, Rule, Wording};
+use unwind_isa::effects::Reg;
+use unwind_isa::text::{self, Syntax};
+use unwind_protocol::check::{Derivation, Edit, Finding, Kind};
+use unwind_protocol::explore::{CfaStep, Overlay};
+use unwind_protocol::{Address, Style, Text, Token};
+
+use super::Analysis;
+use super::causes::Cause;
+use super::directives::{Insertion, true_cfa};
+use super::listing::{MAX_CODE, NoCode};
+use super::paths::Doubt;
+use crate::machine::{Machine, Rules, SIGNING, Subjects, members};
+
+const MAX_ERRORS_IN_FUNCTION: usize = 100;
+/// Past this many wrong registers, a message only names them.
+const REGISTERS_SPELLED_OUT: usize = 3;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Explainer<'a> {
+    pub program: &'a Program,
+    pub machine: &'a Machine,
+    pub analysis: &'a Analysis,
+}
+
+impl NoCode {
+    pub(crate) fn explain(&self) -> Text {
+        match self {
+            Self::Absent(absent) => format!("its code cannot be read: {absent}").into(),
+            Self::Empty => "it has no code".into(),
+            Self::TooLong => {
+                format!("it is longer than {} MiB, the most that is followed", MAX_CODE >> 20)
+                    .into()
+            }
+        }
+    }
+}
+
+impl Explainer<'_> {
+    /// `table` is what to call the table.
+    pub fn errors(self, table: &str) -> Vec<Finding> {
+        let causes = self.analysis.causes(self.machine);
+        let ends = causes.iter().skip(1).map(|next| next.onset.at).chain([self.analysis.own.end]);
+        let errors =
+            causes.iter().zip(ends).filter_map(|(cause, until)| self.error(cause, until, table));
+        errors.take(MAX_ERRORS_IN_FUNCTION).collect()
+    }
+
+    fn error(self, cause: &Cause, until: usize, table: &str) -> Option<Finding> {
+        let (machine, region, onset) = (self.machine, &self.analysis.region, cause.onset);
+        let rules = region.rules(onset.at)?;
+        let wording = Wording::new(machine.target, rules.info.return_address);
+        let (kind, truth, stated) = if cause.subjects & machine.sp.bit() != 0 {
+            let truth = wording.cfa(&true_cfa(machine, &onset.state, &rules.row.cfa)?);
+            let truth = Text::from("the ").styled(Style::Cfa, "CFA").plain(" is ").then(truth);
+            (Kind::CfaMismatch, truth, self.stated_cfa(rules, wording))
+        } else if cause.subjects == SIGNING {
+            let (truth, stated) =
+                if rules.row.signed { ("not signed", "it is") } else { ("signed", "it is not") };
+            (
+                Kind::SigningMismatch,
+                self.subject(machine.return_address).plain(" is ").plain(truth),
+                stated.into(),
+            )
+        } else {
+            let is_return_address = cause.subjects & machine.return_address.bit() != 0;
+            let kind = if is_return_address {
+                Kind::ReturnAddressMismatch
+            } else {
+                Kind::RegisterMismatch
+            };
+            let (truth, stated) = self.registers(cause, rules, wording);
+            (kind, truth, stated)
+        };
+        let when = match onset.after {
+            None => "at the first instruction".into(),
+            Some(after) if after == onset.at => {
+                Text::from("during and after ").then(self.instruction(after))
+            }
+            Some(after) if region.instruction(after).end() == onset.pc => self.after(after),
+            Some(after) => {
+                self.after(after).plain(" at ").then(self.link(region.instruction(after).address))
+            }
+        };
+        Some(Finding {
+            pc: Some(onset.pc),
+            blamed: onset.after.map(|after| region.instruction(after).address),
+            fix: self.edits(self.analysis.mend(machine, onset, until)),
+            ..crate::finding(
+                kind,
+                when.plain(" ").then(truth).plain(format!(", but {table} says ")).then(stated),
+            )
+        })
+    }
+
+    fn stated_cfa(self, rules: Rules, wording: Wording) -> Text {
+        let (sp, cfa) = (self.machine.abi.stack_pointer, wording.cfa(&rules.row.cfa));
+        match rules.row.rule(sp) {
+            Some(rule) => cfa
+                .plain(", with the caller's ")
+                .then(wording.register(sp))
+                .plain(" as ")
+                .then(wording.rule(rule)),
+            None => cfa,
+        }
+    }
+
+    /// What is true of the wrong registers, and what the table says of them.
+    fn registers(self, cause: &Cause, rules: Rules, wording: Wording) -> (Text, Text) {
+        let (machine, subjects) = (self.machine, cause.subjects & !SIGNING);
+        let place = |subject: Reg, rule: &Rule| match rule {
+            Rule::Undefined => "lost".into(),
+            Rule::SameValue => {
+                Text::from("still in ").then(wording.register(rules.column(machine, subject)))
+            }
+            Rule::Register(_) => Text::from("in ").then(wording.rule(rule)),
+            Rule::Offset(_) | Rule::Expression(_) => Text::from("at ").then(wording.rule(rule)),
+            Rule::ValOffset(_) | Rule::ValExpression(_) => wording.rule(rule),
+        };
+        let spelled = || members(subjects).take(REGISTERS_SPELLED_OUT);
+        let truth = |subject| {
+            let rule = cause.onset.state.true_rule(machine, subject);
+            self.subject(subject).plain(" is ").then(place(subject, &rule))
+        };
+        let mut stated =
+            listed(spelled().map(|subject| place(subject, rules.rule(machine, subject))));
+        if subjects.count_ones() as usize > REGISTERS_SPELLED_OUT {
+            let rest = members(subjects).skip(REGISTERS_SPELLED_OUT);
+            let rest = listed(rest.map(|subject| wording.register(machine.dwarf(subject))));
+            stated = stated.plain("; it is also wrong about ").then(rest);
+        }
+        (listed(spelled().map(truth)), stated)
+    }
+
+    /// Where the analysis first fell short, and why.
+    pub fn doubt(self) -> Option<(Address, Text)> {
+        let (at, doubt) = self.analysis.first_doubt()?;
+        let names =
+            |subjects: Subjects| listed(members(subjects).map(|subject| self.subject(subject)));
+        let reason = match doubt {
+            Doubt::Unsure(subjects) => Text::from("the rule for ")
+                .then(names(subjects))
+                .plain(" needs a value that is known only at run time"),
+            Doubt::Lost(subjects) => Text::from("no register or stack slot is known to hold ")
+                .then(names(subjects))
+                .plain(", so no rule can be judged"),
+            Doubt::Unproven(subjects) => Text::from("the checker loses track of ")
+                .then(names(subjects))
+                .plain(" before the function returns"),
+            Doubt::Unbalanced(distance) => {
+                let side = if distance < 0 { "below" } else { "above" };
+                format!("the code seems to return with the stack pointer {} bytes {side} where it started", distance.unsigned_abs()).into()
+            }
+            Doubt::SwitchesStacks => {
+                "it loads the stack pointer with a value that is known only at run time".into()
+            }
+            Doubt::UnknownInstruction => {
+                Text::from("the effects of ").then(self.instruction(at)).plain(" are not known")
+            }
+            Doubt::JumpsIntoInstruction => "it jumps into the middle of an instruction".into(),
+            Doubt::UnknownWayIn => "no path is known to lead to some of its code".into(),
+            Doubt::TooManyPaths => "it has too many paths to follow".into(),
+            Doubt::NoRow => "the table has no row for some of its code".into(),
+            Doubt::WrongBefore => "the table is already wrong in the code that jumps here".into(),
+        };
+        Some((self.analysis.region.instruction(at).address, reason))
+    }
+
+    pub fn derivation(self) -> Derivation {
+        let paths = &self.analysis.paths;
+        let caveat = self.doubt().map(|(_, reason)| reason).or_else(|| match paths.imbalance {
+            _ if paths.switches_stacks => Some("it switches stacks".into()),
+            Some(_) => {
+                Some("it does not return with the stack pointer that it started with".into())
+            }
+            None => paths.states.is_empty().then(|| "it is too long".into()),
+        });
+        Derivation { edits: self.edits(self.analysis.derive(self.machine)), caveat }
+    }
+
+    /// The true CFA at each instruction that a path is known to reach.
+    pub fn overlay(self) -> Overlay {
+        let (machine, analysis) = (self.machine, self.analysis);
+        let mut steps: Vec<CfaStep> = Vec::new();
+        for (index, (range, state)) in analysis.own.clone().zip(analysis.states()) {
+            let stated =
+                analysis.region.rules(index).map_or(&Cfa::Undefined, |rules| &rules.row.cfa);
+            let Some(cfa) = state.and_then(|state| true_cfa(machine, state, stated)) else {
+                continue;
+            };
+            let offset = if let Cfa::Register { register, offset } = cfa {
+                Some((register, offset))
+            } else {
+                None
+            };
+            match steps.last_mut() {
+                Some(last) if last.offset == offset => last.end = range.end,
+                _ => {
+                    let label = self.wording().cfa(&cfa).to_string();
+                    steps.push(CfaStep { start: range.start, end: range.end, offset, label });
+                }
+            }
+        }
+        Overlay { title: "true CFA".to_owned(), steps }
+    }
+
+    fn edits(self, insertions: Vec<Insertion>) -> Vec<Edit> {
+        let region = &self.analysis.region;
+        let edit = |(index, directives): Insertion| {
+            let at = region.instruction(index).address;
+            let place = match region.may_start_block(index) {
+                true => Text::from("before ").then(self.instruction(index)),
+                false => self.after(index - 1),
+            };
+            Edit { at, place, directives }
+        };
+        insertions.into_iter().map(edit).collect()
+    }
+
+    fn wording(self) -> Wording {
+        Wording::new(self.machine.target, self.machine.abi.return_address)
+    }
+
+    fn subject(self, subject: Reg) -> Text {
+        if subject == self.machine.sp {
+            Text::from("the ").styled(Style::Cfa, "CFA")
+        } else if subject.bit() == SIGNING {
+            "the return address's signature".into()
+        } else if subject == self.machine.return_address {
+            Text::from("the ").styled(Style::ReturnAddress, "return address")
+        } else {
+            Text::from("the caller's ").then(self.wording().register(self.machine.dwarf(subject)))
+        }
+    }
+
+    fn after(self, index: usize) -> Text {
+        Text::from("after ").then(self.instruction(index))
+    }
+
+    fn link(self, address: Address) -> Text {
+        Text::new().styled(Style::Link(address), self.program.describe(address))
+    }
+
+    fn instruction(self, index: usize) -> Text {
+        let (image, instruction) = (&self.program.image, self.analysis.region.instruction(index));
+        let bytes = image.read(instruction.address, instruction.length.into()).unwrap_or_default();
+        let decoded = text::decode(
+            image.target,
+            instruction.address,
+            &bytes,
+            text::State::default(),
+            Syntax::Intel,
+        );
+        let mut text = decoded.map(|decoded| decoded.text).unwrap_or_default();
+        for token in &mut text.0 {
+            if let Style::Link(address) = token.style {
+                *token = self.target_name(index, address);
+            }
+        }
+        text
+    }
+
+    /// What an instruction refers to, which in a relocatable file is not what its bytes say.
+    fn target_name(self, index: usize, encoded: Address) -> Token {
+        let instruction = self.analysis.region.instruction(index);
+        let relocation = self
+            .program
+            .image
+            .relocations_in(instruction.address..instruction.end())
+            .into_iter()
+            .next();
+        match (relocation, instruction.jump_target()) {
+            (Some(relocation), _) if !relocation.symbol.is_empty() => {
+                Token { style: Style::Code, text: relocation.symbol }
+            }
+            (_, target) => {
+                let target = target.unwrap_or(encoded);
+                Token { style: Style::Link(target), text: self.program.describe(target) }
+            }
+        }
+    }
+}
+
+/// Joins with commas, and the last two with "and".
+fn listed(items: impl Iterator<Item = Text>) -> Text {
+    let mut items = items.peekable();
+    let mut list = items.next().unwrap_or_default();
+    while let Some(item) = items.next() {
+        list = list.plain(if items.peek().is_some() { ", " } else { " and " }).then(item);
+    }
+    list
+}

@@ -1,0 +1,169 @@
+//! Checks one entry against the machine code.
+
+mod callee;
+mod causes;
+mod directives;
+mod explain;
+mod listing;
+mod paths;
+mod region;
+mod switch;
+
+use std::ops::Range;
+
+use unwind_core::{EntryId, Program, Table};
+use unwind_isa::effects::Flow;
+use unwind_protocol::Address;
+
+pub(crate) use explain::Explainer;
+
+use crate::machine::{Machine, State};
+use callee::Callees;
+use listing::{Instruction, NoCode};
+use paths::{Explorer, Paths, Reach};
+use region::{Region, lies_apart, starts_in_frame};
+
+/// The state before each instruction is kept only for regions of up to this many.
+const MAX_KEPT_STATES: usize = 100_000;
+/// How many of the functions that a fragment jumps into are tried as its owner.
+const MAX_OWNERS_TRIED: usize = 2;
+
+/// A region, and what its paths showed.
+pub(crate) struct Analysis {
+    region: Region,
+    paths: Paths,
+    entry: State,
+    /// The instructions that were asked about.
+    own: Range<usize>,
+}
+
+impl Analysis {
+    /// The instructions that were asked about, each with its state if a path is known to reach it.
+    pub fn states(&self) -> impl Iterator<Item = (Range<Address>, Option<&State>)> {
+        self.own.clone().map(|index| {
+            let instruction = self.region.instruction(index);
+            (instruction.address..instruction.end(), self.state(index))
+        })
+    }
+
+    fn state(&self, index: usize) -> Option<&State> {
+        self.paths.states.get(index)?.as_ref().filter(|state| !state.guessed)
+    }
+
+    /// The state on the path that first makes the table wrong at `pc`, or else on every path.
+    pub fn state_at(&self, pc: Address) -> Option<&State> {
+        let onset = self.paths.onsets.iter().find(|onset| onset.pc == pc);
+        onset.map(|onset| &onset.state).or_else(|| self.state(self.region.find(pc)?))
+    }
+
+    /// The instructions that start in `addresses` and can be reached, and whether each is a call.
+    pub fn reached_in(&self, addresses: Range<Address>) -> impl Iterator<Item = (Address, bool)> {
+        let own = &self.region.listing.instructions[self.own.clone()];
+        let [first, end] = [addresses.start, addresses.end]
+            .map(|at| self.own.start + own.partition_point(|instruction| instruction.address < at));
+        (first..end).filter(|&index| self.paths.reach[index] != Reach::No).map(|index| {
+            let instruction = self.region.instruction(index);
+            (instruction.address, matches!(instruction.flow, Flow::Call(_)))
+        })
+    }
+}
+
+/// Holds what is learnt about a program's callees from one function to the next.
+pub(crate) struct Analyser<'p> {
+    pub machine: Machine,
+    callees: Callees<'p>,
+}
+
+impl<'p> Analyser<'p> {
+    /// `None` if the effects of the target's instructions are not known.
+    pub fn new(program: &'p Program) -> Option<Self> {
+        Some(Self { machine: Machine::new(program.image.target)?, callees: Callees::new(program)? })
+    }
+
+    /// Follows a function that has no table, keeping every state.
+    pub fn bare(&mut self, addresses: Range<Address>) -> Result<Analysis, NoCode> {
+        let region = Region::bare(&mut self.callees, addresses)?;
+        Ok(self.explore(region, State::at_entry(&self.machine), true))
+    }
+
+    pub fn entry(&mut self, table: &Table, id: EntryId) -> Result<Analysis, NoCode> {
+        let is_fragment = starts_in_frame(&self.machine, table, id);
+        let previous = id.0.checked_sub(1).map(EntryId);
+        let previous = previous
+            .filter(|&previous| is_fragment || lies_apart(&self.callees, table, previous, id));
+        if let Some(analysis) = previous.and_then(|owner| self.as_part_of(table, owner, id)) {
+            return Ok(analysis);
+        }
+        let region = Region::around(&self.machine, &mut self.callees, table, id)?;
+        if !is_fragment {
+            return Ok(self.explore(region, State::at_entry(&self.machine), false));
+        }
+        let own = &region.listing.instructions[region.parts[0].instructions.clone()];
+        let mut owners: Vec<_> = own
+            .iter()
+            .filter_map(Instruction::jump_target)
+            .filter_map(|at| table.find(at))
+            .collect();
+        owners.retain(|&owner| owner != id && Some(owner) != previous);
+        owners.dedup();
+        let owned = owners
+            .into_iter()
+            .take(MAX_OWNERS_TRIED)
+            .find_map(|owner| self.as_part_of(table, owner, id));
+        Ok(owned.unwrap_or_else(|| self.with_odd_first_row(region)))
+    }
+
+    /// Follows the paths again, keeping the state before each instruction.
+    pub fn keep_states(&mut self, analysis: &mut Analysis) {
+        if analysis.paths.states.is_empty() {
+            analysis.paths = self.paths(&analysis.region, &analysis.entry, true);
+        }
+    }
+
+    fn paths(&mut self, region: &Region, entry: &State, keeps_states: bool) -> Paths {
+        let keeps_states = keeps_states && region.len() <= MAX_KEPT_STATES;
+        Explorer::new(&self.machine, region, &mut self.callees).explore(entry, keeps_states)
+    }
+
+    fn explore(&mut self, region: Region, entry: State, keeps_states: bool) -> Analysis {
+        let paths = self.paths(&region, &entry, keeps_states);
+        Analysis { own: region.parts[0].instructions.clone(), region, paths, entry }
+    }
+
+    /// `None` unless a path from the start of `owner` runs through the entry.
+    fn as_part_of(&mut self, table: &Table, owner: EntryId, id: EntryId) -> Option<Analysis> {
+        let is_live = table.find(table.entry(owner).start) == Some(owner);
+        if !is_live || starts_in_frame(&self.machine, table, owner) {
+            return None;
+        }
+        let region = Region::around(&self.machine, &mut self.callees, table, owner).ok()?;
+        let own = region.parts.iter().find(|part| part.entry == Some(id))?.instructions.clone();
+        let analysis = self.explore(region, State::at_entry(&self.machine), false);
+        analysis.paths.reach[own.clone()]
+            .contains(&Reach::Yes)
+            .then_some(Analysis { own, ..analysis })
+    }
+
+    /// Either the first row is wrong, or the code is entered with a frame already built, as the
+    /// dynamic linker's resolver is. The way in that makes sense of the code wins.
+    fn with_odd_first_row(&mut self, region: Region) -> Analysis {
+        let assumed = region
+            .rules(0)
+            .and_then(|rules| rules.assume(&self.machine, region.instruction(0).address));
+        let mut called = self.explore(region, State::at_entry(&self.machine), false);
+        if called.paths.has_balanced_return && called.paths.imbalance.is_none() {
+            return called;
+        }
+        let Some(entry) = assumed else {
+            called.entry.guessed = true;
+            return self.explore(called.region, called.entry, false);
+        };
+        let paths = self.paths(&called.region, &entry, false);
+        let is_soon_right = called.paths.onsets.len() == 1 && called.paths.wrong.last() == Some(&0);
+        if !paths.onsets.is_empty() && is_soon_right {
+            called
+        } else {
+            Analysis { paths, entry, ..called }
+        }
+    }
+}

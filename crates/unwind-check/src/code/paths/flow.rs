@@ -1,0 +1,172 @@
+//! Where execution goes after an instruction, and with what state.
+
+use unwind_core::Cfa;
+use unwind_isa::effects::{Condition, Destination, Effect, Flow, Reg, Sum};
+use unwind_protocol::Address;
+
+use super::tentative::Kind;
+use super::{Doubt, Explorer};
+use crate::code::callee::Callee;
+use crate::code::switch::JumpTable;
+use crate::machine::State;
+
+impl Explorer<'_, '_> {
+    /// Takes the instruction's other edges, and returns the next one if execution surely goes on.
+    pub(super) fn follow_flow(
+        &mut self,
+        block: usize,
+        index: usize,
+        state: &mut State,
+    ) -> Option<usize> {
+        match self.region.instruction(index).flow {
+            Flow::Next | Flow::Padding => return self.region.next(index),
+            Flow::Branch(target, condition) => {
+                self.branch(index, target, condition, state);
+                return self.region.next(index);
+            }
+            Flow::Call(destination) => return self.call(index, destination, state),
+            Flow::Interrupt => return self.resume(index, state),
+            Flow::Jump(Destination::Direct(target)) => self.jump(index, target, state),
+            Flow::Jump(destination) => self.jump_indirectly(block, index, destination, state),
+            Flow::Return { .. } => self.leave(state, true),
+            Flow::Trap => {}
+            Flow::Unknown => self.doubt(index, Doubt::UnknownInstruction),
+        }
+        None
+    }
+
+    /// A loop that probes the stack ends when the stack pointer equals a register that is known.
+    fn branch(&mut self, index: usize, target: Address, condition: Condition, state: &mut State) {
+        let compared = |index| match *self.region.listing.effects(index) {
+            [Effect::CompareStack(limit)] => Some(state.get(limit)),
+            _ => None,
+        };
+        let limit = compared(index).or_else(|| compared(index.checked_sub(1)?));
+        match (limit.filter(|limit| limit.is_stack_address()), condition) {
+            (Some(limit), Condition::Equal) => {
+                let mut equal = state.clone();
+                equal.put(self.machine.sp, limit);
+                self.jump(index, target, &equal);
+            }
+            (Some(limit), Condition::NotEqual) => {
+                self.jump(index, target, state);
+                state.put(self.machine.sp, limit);
+            }
+            _ => self.jump(index, target, state),
+        }
+    }
+
+    fn jump(&mut self, index: usize, target: Address, state: &State) {
+        match self.region.find(target) {
+            Some(to) => self.enter(Some(index), to, state),
+            None if self.region.contains(target) => self.doubt(index, Doubt::JumpsIntoInstruction),
+            None => self.leave(state, false),
+        }
+    }
+
+    fn jump_indirectly(
+        &mut self,
+        block: usize,
+        index: usize,
+        destination: Destination,
+        state: &State,
+    ) {
+        let (machine, region, image) = (self.machine, self.region, self.callees.image());
+        let effects = (block..=index).flat_map(|index| region.listing.effects(index)).copied();
+        let before = self.entries[block].as_deref();
+        let table =
+            before.and_then(|before| JumpTable::find(machine, before, effects, destination));
+        let mut cases =
+            table.map_or(Vec::new(), |table| table.targets(image, |at| region.find(at)));
+        self.spend(cases.len() / 16);
+        cases.sort_unstable();
+        cases.dedup();
+        cases.retain(|&case| region.may_start_block(case));
+        if cases.is_empty() && state.get(machine.sp) == machine.entry_sp() {
+            self.leave(state, false);
+        }
+        self.note_indirect_jump(index, state);
+        self.offer(Kind::Case, index, &cases, state);
+    }
+
+    fn call(&mut self, index: usize, destination: Destination, state: &mut State) -> Option<usize> {
+        let (machine, region) = (self.machine, self.region);
+        let end = region.instruction(index).end();
+        // i386 code learns its own address by calling the next instruction, or a thunk.
+        if destination == Destination::Direct(end) && machine.callees_pop() {
+            state.push(machine, machine.number(end.0 as i64));
+            return region.next(index);
+        }
+        let callee = machine.callees_pop().then(|| self.callees.at(region.instruction(index)));
+        if let Some(Callee::Thunk(register)) = callee {
+            state.put(register, machine.number(end.0 as i64));
+            return region.next(index);
+        }
+        self.paths.has_calls = true;
+        state.call(machine, self.probe_size(index).map_or(0, Reg::bit));
+        // While the callee runs, this frame is unwound with the row of the call itself.
+        if state.touched {
+            state.wrong = self.check(Some(index), index, end, state);
+        }
+        if let Some(pad) = region.landing_pad(index) {
+            let mut landed = state.clone();
+            landed.move_sp(
+                machine,
+                region.rules(index).map_or(0, |rules| rules.row.args_size as i64),
+            );
+            self.offer(Kind::LandingPad, index, &[pad], &landed);
+        }
+        match callee {
+            Some(Callee::Returns { pops }) => state.move_sp(machine, pops.into()),
+            Some(Callee::Unknown) if self.table_pops_a_word(index) => {
+                state.move_sp(machine, machine.word.into());
+            }
+            _ => {}
+        }
+        self.resume(index, state)
+    }
+
+    /// A stack probe is called with a size, which it preserves for the subtraction that follows.
+    fn probe_size(&self, call: usize) -> Option<Reg> {
+        match *self.region.listing.effects(self.region.next(call)?) {
+            [Effect::Set { to, sum: Sum { index, scale: -1, .. } }] if to == self.machine.sp => {
+                index
+            }
+            _ => None,
+        }
+    }
+
+    /// An i386 function that returns a structure pops the pointer to it. When the callee is out of
+    /// sight, only the table can tell.
+    fn table_pops_a_word(&self, call: usize) -> bool {
+        let sp = self.machine.abi.stack_pointer;
+        let offset = |index| match self.region.rules(index)?.row.cfa {
+            Cfa::Register { register, offset } if register == sp => Some(offset),
+            _ => None,
+        };
+        let popped = || offset(call)?.checked_sub(offset(self.region.next(call)?)?);
+        popped() == Some(self.machine.word.into())
+    }
+
+    /// After a call, code that has another way in, or other rules, may not follow from it.
+    fn resume(&mut self, index: usize, state: &State) -> Option<usize> {
+        let (next, landing) = (self.region.next(index)?, self.region.after_padding(index)?);
+        if self.region.is_label(landing) || !self.region.share_row(index, landing) {
+            self.offer(Kind::Return, index, &[next], state);
+            return None;
+        }
+        Some(next)
+    }
+
+    fn leave(&mut self, state: &State, returns: bool) {
+        if state.guessed {
+            return;
+        }
+        self.paths.unrestored |= state.unrestored(self.machine);
+        match state.get(self.machine.sp).distance_from(self.machine.entry_sp()) {
+            Some(0) => self.paths.has_balanced_return |= returns,
+            Some(distance) if returns => self.paths.imbalance = Some(distance),
+            _ => {}
+        }
+    }
+}

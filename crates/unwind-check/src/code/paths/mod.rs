@@ -1,0 +1,235 @@
+//! Follows every path through a region, and judges the table at each instruction on the way.
+//!
+//! Each state is judged before it is joined with another, so a mismatch belongs to a real path.
+//! Edges that may not exist wait until nothing else is left to do: see [`tentative`].
+
+mod flow;
+mod tentative;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use unwind_core::Cfa;
+use unwind_protocol::Address;
+
+use super::callee::Callees;
+use super::region::Region;
+use crate::machine::{Judgement, Machine, Rules, State, Subjects};
+use tentative::Tentative;
+
+/// The most times that each instruction is run, on average, before the checker gives up.
+const STEPS_PER_INSTRUCTION: usize = 200;
+/// An onset holds a whole state, so only this many are kept.
+const MAX_ONSETS: usize = 2000;
+
+/// The point on a path where the table starts to be wrong about something.
+pub(crate) struct Onset {
+    /// The instruction that ran last. `None` at the function's entry.
+    pub after: Option<usize>,
+    /// The instruction whose row is wrong. It is `after` itself if that is a call in progress.
+    pub at: usize,
+    pub pc: Address,
+    /// `wrong` holds only what was right until here.
+    pub judgement: Judgement,
+    pub state: State,
+}
+
+/// Why an instruction could not be checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Doubt {
+    Unsure(Subjects),
+    Lost(Subjects),
+    /// The table disagrees with the analysis, which cannot show that the code restores these.
+    Unproven(Subjects),
+    /// The code returns with the stack pointer this far from where it started.
+    Unbalanced(i64),
+    SwitchesStacks,
+    UnknownInstruction,
+    JumpsIntoInstruction,
+    UnknownWayIn,
+    TooManyPaths,
+    NoRow,
+    /// The fault is in the part of the function that leads to this one, and is reported there.
+    WrongBefore,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Reach {
+    No,
+    Guessed,
+    Yes,
+}
+
+impl Reach {
+    fn of(state: &State) -> Self {
+        if state.guessed { Self::Guessed } else { Self::Yes }
+    }
+}
+
+/// What following the paths found. Instructions are named by their positions in the region.
+#[derive(Default)]
+pub(crate) struct Paths {
+    pub onsets: Vec<Onset>,
+    pub doubts: BTreeMap<usize, Doubt>,
+    /// What is wrong at each instruction, on any path.
+    pub wrong: Vec<Subjects>,
+    pub reach: Vec<Reach>,
+    /// The state before each instruction, if that was asked for.
+    pub states: Vec<Option<State>>,
+    /// What some way out of the region does not provably restore.
+    pub unrestored: Subjects,
+    pub imbalance: Option<i64>,
+    pub has_balanced_return: bool,
+    pub has_calls: bool,
+    pub switches_stacks: bool,
+}
+
+pub(crate) struct Explorer<'a, 'p> {
+    machine: &'a Machine,
+    region: &'a Region,
+    callees: &'a mut Callees<'p>,
+    paths: Paths,
+    /// The state at each instruction that is, or has become, the start of a block.
+    entries: Vec<Option<Box<State>>>,
+    pending: BTreeSet<usize>,
+    tentative: Tentative,
+    steps_left: usize,
+}
+
+impl<'a, 'p> Explorer<'a, 'p> {
+    pub fn new(machine: &'a Machine, region: &'a Region, callees: &'a mut Callees<'p>) -> Self {
+        Self {
+            machine,
+            region,
+            callees,
+            paths: Paths::default(),
+            entries: Vec::new(),
+            pending: BTreeSet::new(),
+            tentative: Tentative::default(),
+            steps_left: (region.len() + 50) * STEPS_PER_INSTRUCTION,
+        }
+    }
+
+    /// Starts at the region's first instruction.
+    pub fn explore(mut self, entry: &State, keeps_states: bool) -> Paths {
+        let count = self.region.len();
+        loop {
+            self.paths = Paths {
+                wrong: vec![0; count],
+                reach: vec![Reach::No; count],
+                states: if keeps_states { vec![None; count] } else { Vec::new() },
+                ..Paths::default()
+            };
+            self.entries = vec![None; count];
+            self.pending.clear();
+            self.enter(None, 0, entry);
+            while !self.tentative.is_refuted() {
+                if self.steps_left == 0 {
+                    self.paths.doubts.insert(0, Doubt::TooManyPaths);
+                    return self.paths;
+                } else if let Some(start) = self.pending.pop_first() {
+                    self.run_block(start);
+                } else if !self.reach_further() {
+                    return self.paths;
+                }
+            }
+            self.tentative.restart();
+        }
+    }
+
+    fn spend(&mut self, steps: usize) {
+        self.steps_left = self.steps_left.saturating_sub(steps);
+    }
+
+    fn run_block(&mut self, start: usize) {
+        let Some(mut state) = self.entries[start].as_deref().cloned() else { return };
+        let mut index = start;
+        loop {
+            self.spend(1);
+            self.paths.wrong[index] |= state.wrong;
+            if let Some(kept) = self.paths.states.get_mut(index) {
+                *kept = Some(state.clone());
+            }
+            state.touched = false;
+            for &effect in self.region.listing.effects(index) {
+                state.apply(self.machine, effect, index as u16);
+            }
+            self.paths.switches_stacks |= state.switched && !state.guessed;
+            let Some(next) = self.follow_flow(start, index, &mut state) else { return };
+            if self.region.is_label(next) || self.entries[next].is_some() {
+                return self.enter(Some(index), next, &state);
+            }
+            let Some(wrong) = self.arrive(Some(index), next, &state) else { return };
+            state.wrong = wrong;
+            index = next;
+        }
+    }
+
+    /// Brings a state to the start of a block.
+    fn enter(&mut self, from: Option<usize>, to: usize, state: &State) {
+        let Some(wrong) = self.arrive(from, to, state) else { return };
+        self.refute_by(to, state, wrong);
+        let changed = match &mut self.entries[to] {
+            Some(entry) if entry.guessed == state.guessed => {
+                entry.join(self.machine, state, wrong, to as u16)
+            }
+            entry => {
+                entry.insert(Box::new(state.clone())).wrong = wrong;
+                true
+            }
+        };
+        if changed {
+            self.pending.insert(to);
+        }
+    }
+
+    /// What is wrong on arriving at `to`; `None` if the state is a guess and a better one is known.
+    fn arrive(&mut self, from: Option<usize>, to: usize, state: &State) -> Option<Subjects> {
+        match (self.paths.reach[to], Reach::of(state)) {
+            (Reach::Yes, Reach::Guessed) => return None,
+            (Reach::Guessed, Reach::Yes) => drop(self.paths.doubts.remove(&to)),
+            _ => {}
+        }
+        self.paths.reach[to] = Reach::of(state);
+        // Most instructions change nothing that a rule reads.
+        let may_read_pc = |rules: Rules| matches!(rules.row.cfa, Cfa::Expression(_));
+        let is_as_before = !state.touched
+            && from.is_some_and(|from| self.region.share_row(from, to))
+            && !self.region.rules(to).is_some_and(may_read_pc);
+        Some(match is_as_before {
+            true => state.wrong,
+            false => self.check(from, to, self.region.instruction(to).address, state),
+        })
+    }
+
+    fn judge(&self, at: usize, state: &State) -> Judgement {
+        let pc = self.region.instruction(at).address;
+        self.region.rules(at).map(|rules| rules.judge(self.machine, state, pc)).unwrap_or_default()
+    }
+
+    fn check(&mut self, after: Option<usize>, at: usize, pc: Address, state: &State) -> Subjects {
+        let judgement = self.judge(at, state);
+        if judgement == Judgement::default() {
+            return 0;
+        }
+        let fresh = judgement.wrong & !state.wrong;
+        if state.guessed {
+            self.doubt(at, Doubt::UnknownWayIn);
+        } else if fresh != 0 && self.paths.onsets.len() < MAX_ONSETS {
+            let judgement = Judgement { wrong: fresh, ..judgement };
+            self.paths.onsets.push(Onset { after, at, pc, judgement, state: state.clone() });
+        } else if state.switched && judgement.wrong == 0 {
+            self.doubt(at, Doubt::SwitchesStacks);
+        } else if judgement.unsure != 0 {
+            self.doubt(at, Doubt::Unsure(judgement.unsure));
+        } else if judgement.lost != 0 {
+            self.doubt(at, Doubt::Lost(judgement.lost));
+        }
+        // A register whose rule is not judged while the CFA is wrong stays as it was.
+        let is_cfa_wrong = judgement.wrong & self.machine.sp.bit() != 0;
+        judgement.wrong | if is_cfa_wrong { state.wrong } else { 0 }
+    }
+
+    fn doubt(&mut self, at: usize, doubt: Doubt) {
+        self.paths.doubts.entry(at).or_insert(doubt);
+    }
+}

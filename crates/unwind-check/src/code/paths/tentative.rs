@@ -1,0 +1,217 @@
+//! Edges that may not exist, and code to which no edge leads.
+//!
+//! A call may never return, a call site may never throw, and a jump table is read past its end. To
+//! follow such an edge wrongly is to report a false error. So it is taken only to reach code that
+//! nothing else has, and those that agree with the table go first. If the code turns out to have
+//! another way in, with another frame, the search starts over with that edge put last.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use unwind_isa::effects::Flow;
+
+use super::{Doubt, Explorer, Reach};
+use crate::code::callee::Callee;
+use crate::machine::{State, Subjects};
+
+const MAX_RESTARTS: usize = 24;
+/// The most indirect jumps whose states are tried on code that no table led to.
+const MAX_JUMPS_TRIED: usize = 16;
+
+/// In order of trust.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    LandingPad,
+    Case,
+    Return,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Edge {
+    kind: Kind,
+    to: usize,
+    from: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Tentative {
+    waiting: BTreeMap<Edge, Rc<State>>,
+    /// Those that disagree with the table, or were refuted.
+    doubtful: BTreeMap<Edge, Rc<State>>,
+    /// By the instruction that each first reached, with whether it was only a guess.
+    taken: BTreeMap<usize, (Edge, Reach)>,
+    indirect_jumps: BTreeMap<usize, State>,
+    /// How far the search for unreached cases has come, and that for any unreached code.
+    case_search: usize,
+    last_search: usize,
+    refuted: BTreeSet<Edge>,
+    restarts: usize,
+}
+
+impl Tentative {
+    pub fn is_refuted(&self) -> bool {
+        self.refuted.len() > self.restarts
+    }
+
+    pub fn restart(&mut self) {
+        let refuted = std::mem::take(&mut self.refuted);
+        *self = Self { restarts: refuted.len(), refuted, ..Self::default() };
+    }
+}
+
+impl Explorer<'_, '_> {
+    pub(super) fn offer(&mut self, kind: Kind, from: usize, targets: &[usize], state: &State) {
+        let mut shared = None;
+        for &to in targets {
+            let edge = Edge { kind, to, from };
+            if self.tentative.taken.get(&self.landing(edge)) == Some(&(edge, Reach::of(state))) {
+                self.enter(Some(from), to, state);
+            } else if !self.is_explained(edge, state) {
+                let state = shared.get_or_insert_with(|| Rc::new(state.clone()));
+                self.tentative.waiting.insert(edge, Rc::clone(state));
+            }
+        }
+    }
+
+    pub(super) fn note_indirect_jump(&mut self, index: usize, state: &State) {
+        self.tentative.indirect_jumps.insert(index, state.clone());
+    }
+
+    /// Another state has come to `to`: does it show that the edge which led there first is false?
+    pub(super) fn refute_by(&mut self, to: usize, state: &State, wrong: Subjects) {
+        let (Some(&(edge, _)), Some(first)) = (self.tentative.taken.get(&to), &self.entries[to])
+        else {
+            return;
+        };
+        let sp = self.machine.sp;
+        let differs =
+            first.get(sp).distance_from(state.get(sp)).is_some_and(|distance| distance != 0);
+        if (differs || first.wrong & !wrong != 0)
+            && !state.guessed
+            && self.tentative.restarts < MAX_RESTARTS
+        {
+            self.tentative.refuted.insert(edge);
+        }
+    }
+
+    /// Reaches one more block, by the most trusted means left. Returns `false` when all is done.
+    pub(super) fn reach_further(&mut self) -> bool {
+        self.take_agreeing_edge()
+            || self.guess_a_case()
+            || self.take_doubtful_edge()
+            || self.assume_a_row()
+    }
+
+    /// The first instruction after the edge that is not padding.
+    fn landing(&self, edge: Edge) -> usize {
+        match edge.kind {
+            Kind::Return => self.region.after_padding(edge.from).unwrap_or(edge.to),
+            Kind::LandingPad | Kind::Case => edge.to,
+        }
+    }
+
+    fn is_explained(&self, edge: Edge, state: &State) -> bool {
+        self.paths.reach[self.landing(edge)] >= Reach::of(state)
+    }
+
+    fn fits(&self, to: usize, state: &State) -> bool {
+        self.judge(to, state).wrong & !state.wrong == 0
+    }
+
+    fn take(&mut self, edge: Edge, state: &State) {
+        self.enter(Some(edge.from), edge.to, state);
+        self.tentative.taken.insert(self.landing(edge), (edge, Reach::of(state)));
+    }
+
+    fn callee(&mut self, edge: Edge) -> Option<Callee> {
+        let instruction = self.region.instruction(edge.from);
+        (edge.kind == Kind::Return).then(|| self.callees.at(instruction))
+    }
+
+    fn take_agreeing_edge(&mut self) -> bool {
+        while let Some((edge, state)) = self.tentative.waiting.pop_first() {
+            if self.is_explained(edge, &state) || self.callee(edge) == Some(Callee::NeverReturns) {
+                continue;
+            }
+            if self.fits(self.landing(edge), &state) && !self.tentative.refuted.contains(&edge) {
+                self.take(edge, &state);
+                return true;
+            }
+            self.tentative.doubtful.insert(edge, state);
+        }
+        false
+    }
+
+    /// Nothing else leads to the code, so the edge is real and it is the table that is wrong.
+    fn take_doubtful_edge(&mut self) -> bool {
+        while let Some((edge, state)) = self.tentative.doubtful.pop_first() {
+            let mut state = State::clone(&state);
+            let may_have_another_way_in = self.region.is_label(self.landing(edge))
+                || matches!(self.region.instruction(edge.from).flow, Flow::Interrupt);
+            state.guessed |= may_have_another_way_in
+                && self.callee(edge) == Some(Callee::Unknown)
+                && !self.tentative.refuted.contains(&edge);
+            if !self.is_explained(edge, &state) {
+                self.take(edge, &state);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The next unreached instruction that does something. Labels come last, as they may yet be
+    /// reached by their jumps.
+    fn next_unreached(&mut self, search: fn(&mut Tentative) -> &mut usize) -> Option<usize> {
+        let (region, count) = (self.region, self.region.len());
+        let position = search(&mut self.tentative);
+        while *position < 2 * count {
+            let (index, takes_labels) = (*position % count, *position >= count);
+            *position += 1;
+            if self.paths.reach[index] == Reach::No
+                && !matches!(
+                    region.instruction(index).flow,
+                    Flow::Padding | Flow::Interrupt | Flow::Trap
+                )
+                && region.may_start_block(index)
+                && region.is_label(index) == takes_labels
+            {
+                return Some(index);
+            }
+        }
+        None
+    }
+
+    /// Gives unreached code the state of an indirect jump that agrees with its row.
+    fn guess_a_case(&mut self) -> bool {
+        while !self.tentative.indirect_jumps.is_empty()
+            && let Some(to) = self.next_unreached(|tentative| &mut tentative.case_search)
+        {
+            let jumps = &self.tentative.indirect_jumps;
+            let mut nearest =
+                jumps.range(..to).rev().chain(jumps.range(to..)).take(MAX_JUMPS_TRIED);
+            if let Some((&from, state)) = nearest.find(|(_, state)| self.fits(to, state)) {
+                // With no frame to take down, the jump may as well be a tail call.
+                let mut state = state.clone();
+                state.guessed |= state.get(self.machine.sp) == self.machine.entry_sp();
+                self.enter(Some(from), to, &state);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Dead code, or code that is entered from elsewhere, is checked against its own first row.
+    fn assume_a_row(&mut self) -> bool {
+        while let Some(to) = self.next_unreached(|tentative| &mut tentative.last_search) {
+            let Some(rules) = self.region.rules(to) else { continue };
+            if let Some(mut state) = rules.assume(self.machine, self.region.instruction(to).address)
+            {
+                state.guessed = true;
+                self.enter(None, to, &state);
+                return true;
+            }
+            self.doubt(to, Doubt::UnknownWayIn);
+        }
+        false
+    }
+}

@@ -1,0 +1,250 @@
+//! A function's code with its rows, together with the other entries that it runs through.
+//!
+//! A compiler moves unlikely code to a cold part that has an FDE of its own, and assembly functions
+//! jump into each other. Such parts are joined to the function, so that a path can cross them.
+
+use std::ops::Range;
+
+use unwind_core::{EntryId, Rows, Table};
+use unwind_isa::effects::Flow;
+use unwind_protocol::Address;
+
+use super::callee::Callees;
+use super::listing::{Instruction, Listing, NoCode};
+use crate::machine::{Machine, Rules, State};
+
+const MAX_PARTS: usize = 12;
+/// Functions that are this close are neighbours; only alignment lies between them.
+const MAX_PADDING: u64 = 64;
+
+pub(crate) struct Part {
+    pub entry: Option<EntryId>,
+    pub addresses: Range<Address>,
+    /// Positions in the region.
+    pub instructions: Range<usize>,
+    pub rows: Option<Rows>,
+}
+
+/// What is known of one instruction's surroundings.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    part: u8,
+    /// One more than the position of its row, or 0 if it has none.
+    row: u32,
+    is_label: bool,
+    landing_pad: Option<u32>,
+}
+
+#[derive(Default)]
+pub(crate) struct Region {
+    pub listing: Listing,
+    /// The first is where execution starts.
+    pub parts: Vec<Part>,
+    contexts: Vec<Context>,
+}
+
+impl Region {
+    /// Code with no table.
+    pub fn bare(callees: &mut Callees, addresses: Range<Address>) -> Result<Self, NoCode> {
+        let mut region = Self::default();
+        region.add(callees, addresses, None)?;
+        region.mark_labels();
+        Ok(region)
+    }
+
+    pub fn around(
+        machine: &Machine,
+        callees: &mut Callees,
+        table: &Table,
+        id: EntryId,
+    ) -> Result<Self, NoCode> {
+        let mut region = Self::default();
+        region.add_entry(callees, table, id)?;
+        let next = Some(EntryId(id.0 + 1)).filter(|next| (next.0 as usize) < table.entries().len());
+        // A cold part that only a jump table leads to is known by its first row.
+        let mut wanted = Vec::from_iter(next.filter(|&next| starts_in_frame(machine, table, next)));
+        let mut scanned = 0;
+        while region.parts.len() < MAX_PARTS {
+            for target in
+                region.listing.instructions[scanned..].iter().filter_map(Instruction::jump_target)
+            {
+                if !region.contains(target)
+                    && let Some(other) = table.find(target)
+                    && (table.entry(other).start != target
+                        || Some(other) == next && lies_apart(callees, table, id, other)
+                        || starts_in_frame(machine, table, other))
+                {
+                    wanted.push(other);
+                }
+            }
+            scanned = region.len();
+            let Some(other) = wanted.pop() else { break };
+            let (start, image) = (table.entry(other).start, callees.image());
+            let is_stub = image.code_section_at(start).is_none_or(|section| section.is_plt());
+            if !is_stub && table.find(start) == Some(other) && !region.contains(start) {
+                // A jump to a part that cannot be read is taken to leave the function.
+                region.add_entry(callees, table, other).ok();
+            }
+        }
+        region.mark_labels();
+        region.mark_landing_pads(table);
+        Ok(region)
+    }
+
+    fn add_entry(
+        &mut self,
+        callees: &mut Callees,
+        table: &Table,
+        id: EntryId,
+    ) -> Result<(), NoCode> {
+        let entry = table.entry(id);
+        self.add(callees, entry.start..entry.end, Some((table, id)))
+    }
+
+    fn add(
+        &mut self,
+        callees: &mut Callees,
+        addresses: Range<Address>,
+        entry: Option<(&Table, EntryId)>,
+    ) -> Result<(), NoCode> {
+        let instructions =
+            self.listing.append(callees.image(), &mut callees.decoder, addresses.clone())?;
+        let rows = entry.map(|(table, id)| table.rows(id));
+        let (part, repeat) =
+            (self.parts.len() as u8, rows.as_ref().and_then(|rows| rows.info.repeat));
+        let all = rows.as_ref().map_or(&[][..], |rows| &rows.rows);
+        let mut row = 0;
+        for instruction in &self.listing.instructions[instructions.clone()] {
+            let distance = instruction.address - addresses.start;
+            let pc = addresses.start
+                + repeat.and_then(|block| distance.checked_rem(block)).unwrap_or(distance);
+            if !all.get(row).is_some_and(|row| row.contains(pc)) {
+                row = all.partition_point(|row| row.end <= pc);
+            }
+            let row = all.get(row).filter(|row| row.contains(pc)).map_or(0, |_| row as u32 + 1);
+            self.contexts.push(Context { part, row, ..Context::default() });
+        }
+        self.parts.push(Part { entry: entry.map(|(_, id)| id), addresses, instructions, rows });
+        Ok(())
+    }
+
+    fn mark_labels(&mut self) {
+        for index in 0..self.len() {
+            if let Some(label) =
+                self.instruction(index).jump_target().and_then(|target| self.find(target))
+            {
+                self.contexts[label].is_label = true;
+            }
+        }
+    }
+
+    fn mark_landing_pads(&mut self, table: &Table) {
+        for part in 0..self.parts.len() {
+            let Part { entry, ref instructions, .. } = self.parts[part];
+            let instructions = instructions.clone();
+            let mut done = instructions.start;
+            for site in
+                entry.and_then(|id| table.lsda(id)).map_or(Vec::new(), |lsda| lsda.call_sites)
+            {
+                let Some(pad) = site.landing_pad.and_then(|pad| self.find(pad)) else { continue };
+                self.contexts[pad].is_label = true;
+                // Call sites are in order, and the personality routine looks up a call's last byte.
+                let rest = &self.listing.instructions[done..instructions.end];
+                let [first, end] =
+                    [site.start, site.end].map(|at| done + rest.partition_point(|i| i.end() <= at));
+                (first..end).for_each(|index| self.contexts[index].landing_pad = Some(pad as u32));
+                done = end;
+            }
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.contexts.len()
+    }
+
+    pub fn instruction(&self, index: usize) -> &Instruction {
+        &self.listing.instructions[index]
+    }
+
+    pub fn contains(&self, address: Address) -> bool {
+        self.parts.iter().any(|part| part.addresses.contains(&address))
+    }
+
+    /// The instruction at `address`.
+    pub fn find(&self, address: Address) -> Option<usize> {
+        let part = self.parts.iter().find(|part| part.addresses.contains(&address))?;
+        let instructions = &self.listing.instructions[part.instructions.clone()];
+        let position =
+            instructions.partition_point(|instruction| instruction.address <= address) - 1;
+        let found = &instructions[position];
+        // x86 code skips a `lock` prefix when there is only one thread.
+        (found.address == address || found.has_lock_prefix && found.address + 1 == address)
+            .then_some(part.instructions.start + position)
+    }
+
+    /// The instruction that follows in memory.
+    pub fn next(&self, index: usize) -> Option<usize> {
+        let following = self.listing.instructions.get(index + 1)?;
+        let is_same_part = self.contexts[index].part == self.contexts[index + 1].part;
+        // A call that ends an entry does not return into the next one.
+        let runs_on = || {
+            let instruction = self.instruction(index);
+            instruction.flow == Flow::Next && instruction.end() == following.address
+        };
+        (is_same_part || runs_on()).then_some(index + 1)
+    }
+
+    /// The first instruction after this one that is a label or does something.
+    pub fn after_padding(&self, index: usize) -> Option<usize> {
+        std::iter::successors(self.next(index), |&index| self.next(index))
+            .find(|&index| self.is_label(index) || self.instruction(index).flow != Flow::Padding)
+    }
+
+    /// Whether a jump or a call site names the instruction.
+    pub fn is_label(&self, index: usize) -> bool {
+        self.contexts[index].is_label
+    }
+
+    /// Whether the instruction may be reached other than from the one before.
+    pub fn may_start_block(&self, index: usize) -> bool {
+        self.is_label(index)
+            || index == 0
+            || self.next(index - 1).is_none()
+            || !matches!(self.instruction(index - 1).flow, Flow::Next | Flow::Branch(..))
+    }
+
+    pub fn landing_pad(&self, call: usize) -> Option<usize> {
+        self.contexts[call].landing_pad.map(|pad| pad as usize)
+    }
+
+    pub fn rules(&self, index: usize) -> Option<Rules<'_>> {
+        let Context { part, row, .. } = self.contexts[index];
+        let rows = self.parts[usize::from(part)].rows.as_ref()?;
+        Some(Rules { row: rows.rows.get(row.checked_sub(1)? as usize)?, info: &rows.info })
+    }
+
+    pub fn share_row(&self, a: usize, b: usize) -> bool {
+        let (a, b) = (self.contexts[a], self.contexts[b]);
+        a.part == b.part && a.row == b.row
+    }
+}
+
+/// Whether the entry's first row is not that of a function that has just been called.
+pub(super) fn starts_in_frame(machine: &Machine, table: &Table, id: EntryId) -> bool {
+    let (start, info) = (table.entry(id).start, table.info(id));
+    table.row_at(id, start).is_ok_and(|row| {
+        Rules { row: &row, info: &info }.judge(machine, &State::at_entry(machine), start).wrong != 0
+    })
+}
+
+/// GCC writes a cold part's FDE right after its function's, but puts its code elsewhere.
+pub(super) fn lies_apart(
+    callees: &Callees,
+    table: &Table,
+    first: EntryId,
+    second: EntryId,
+) -> bool {
+    let (first, second) = (table.entry(first), table.entry(second));
+    let section = |address| callees.image().code_section_at(address).map(|section| section.id);
+    second.start - first.end > MAX_PADDING || section(first.start) != section(second.start)
+}

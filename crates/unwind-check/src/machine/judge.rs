@@ -1,0 +1,184 @@
+//! Asks whether a row recovers the right values from a state.
+//!
+//! The question is never whether the row is the one that we would have written: a register that
+//! is both intact and saved may be described either way.
+
+use unwind_core::{EntryInfo, Row, RowKind, Rule};
+use unwind_isa::Target;
+use unwind_isa::effects::Reg;
+use unwind_protocol::{Address, Register};
+
+use super::state::Slot;
+use super::{Base, Machine, SIGNING, State, Subjects, Value, members};
+use crate::expression::Algebra;
+
+/// A row, and what it shares with the other rows of its entry.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules<'a> {
+    pub row: &'a Row,
+    pub info: &'a EntryInfo,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Judgement {
+    pub wrong: Subjects,
+    /// The part of `wrong` where the rule gives something nameless. That is the right value after
+    /// all if the code got it back in a way that effects do not show.
+    pub inexact: Subjects,
+    /// The rule needs a value or an operation that is not followed.
+    pub unsure: Subjects,
+    /// The caller's value is in no register and no slot, so no rule could be right.
+    pub lost: Subjects,
+}
+
+impl Judgement {
+    fn blame(&mut self, subject: Reg, found: Value) {
+        self.wrong |= subject.bit();
+        if !found.is_exact() {
+            self.inexact |= subject.bit();
+        }
+    }
+}
+
+impl<'a> Rules<'a> {
+    /// The column that describes `subject`.
+    pub fn column(self, machine: &Machine, subject: Reg) -> Register {
+        if subject == machine.return_address {
+            self.info.return_address
+        } else {
+            machine.dwarf(subject)
+        }
+    }
+
+    pub fn rule(self, machine: &Machine, subject: Reg) -> &'a Rule {
+        self.row.rule(self.column(machine, subject)).unwrap_or(&Rule::SameValue)
+    }
+
+    /// While the CFA is wrong, the rules that depend on it are not judged: it is the one cause.
+    pub fn judge(self, machine: &Machine, state: &State, pc: Address) -> Judgement {
+        let mut judgement = Judgement::default();
+        if matches!(self.row.kind, RowKind::Outermost | RowKind::CannotUnwind) {
+            return judgement;
+        }
+        let stopped = Stopped { machine, state, pc };
+        let Some((cfa, callers_sp)) = self.frame(stopped) else {
+            return Judgement { unsure: machine.sp.bit(), ..judgement };
+        };
+        if callers_sp != Value::CFA {
+            match state.true_cfa(machine) {
+                Some(_) => judgement.blame(machine.sp, callers_sp),
+                None => judgement.lost = machine.sp.bit(),
+            }
+            return judgement;
+        }
+        for subject in members(machine.preserved | machine.return_address.bit()) {
+            let column = self.column(machine, subject);
+            let rule = self.rule(machine, subject);
+            if *rule != Rule::Undefined && self.info.tracks(column) {
+                match stopped.recover(column, rule, cfa) {
+                    Some(found) => self.compare(stopped, subject, found, &mut judgement),
+                    None => judgement.unsure |= subject.bit(),
+                }
+            }
+        }
+        judgement
+    }
+
+    fn compare(self, stopped: Stopped, subject: Reg, found: Value, judgement: &mut Judgement) {
+        let Stopped { machine, state, .. } = stopped;
+        let is_return_address = subject == machine.return_address;
+        if found == Value::entry(subject) || is_return_address && found == Value::SIGNED {
+            if is_return_address && self.row.signed != (found == Value::SIGNED) {
+                judgement.wrong |= SIGNING;
+            }
+        } else if state.holds(machine, subject) {
+            judgement.blame(subject, found);
+        } else if is_return_address
+            && self.info.return_address == machine.abi.return_address
+            && *self.rule(machine, subject) == Rule::SameValue
+        {
+            // The link register is overwritten, and the table could have said that it is gone.
+            judgement.wrong |= subject.bit();
+        } else {
+            judgement.lost |= subject.bit();
+        }
+    }
+
+    /// The CFA and the caller's stack pointer. A rule for the latter frees the CFA to be anything.
+    fn frame(self, stopped: Stopped) -> Option<(Value, Value)> {
+        let cfa = stopped.cfa(&self.row.cfa)?;
+        let sp = stopped.machine.abi.stack_pointer;
+        match self.row.rule(sp) {
+            None | Some(Rule::Undefined | Rule::SameValue) => Some((cfa, cfa)),
+            Some(rule) => Some((cfa, stopped.recover(sp, rule, cfa)?)),
+        }
+    }
+
+    /// A state of which the row is true, for code whose way in is not known.
+    pub fn assume(self, machine: &Machine, pc: Address) -> Option<State> {
+        // With a name for every register, the CFA comes out as one of them plus a constant.
+        let mut named = State::blank();
+        members(Subjects::MAX).for_each(|reg| named.put(reg, Value::entry(reg)));
+        let cfa = Stopped { machine, state: &named, pc }.cfa(&self.row.cfa)?;
+        let Base::Entry(base) = cfa.base else { return None };
+
+        let mut state = State::at_entry(machine);
+        state.slots.clear();
+        state.put(machine.sp, Value::new(Base::Moved(u16::MAX)));
+        for subject in members(machine.preserved | machine.return_address.bit()) {
+            let is_signed = self.row.signed && subject == machine.return_address;
+            let value = if is_signed { Value::SIGNED } else { Value::entry(subject) };
+            match *self.rule(machine, subject) {
+                Rule::Offset(offset) => {
+                    state.slots.push(Slot { address: machine.add(Value::CFA, offset), value });
+                }
+                Rule::Register(holder) => state.put(machine.reg(holder)?, value),
+                Rule::SameValue => state.put(machine.reg(self.column(machine, subject))?, value),
+                Rule::Undefined => {}
+                Rule::ValOffset(_) | Rule::Expression(_) | Rule::ValExpression(_) => return None,
+            }
+        }
+        state.put(base, machine.add(Value::CFA, -i64::from(cfa.offset)));
+        Some(state)
+    }
+}
+
+/// The state as a rule sees it when the program is stopped at `pc`.
+#[derive(Clone, Copy)]
+struct Stopped<'a> {
+    machine: &'a Machine,
+    state: &'a State,
+    pc: Address,
+}
+
+impl Algebra for Stopped<'_> {
+    type Value = Value;
+
+    fn target(&self) -> Target {
+        self.machine.target
+    }
+
+    fn number(&self, number: i64) -> Value {
+        self.machine.number(number)
+    }
+
+    fn as_number(&self, value: &Value) -> Option<i64> {
+        value.as_number()
+    }
+
+    fn register(&self, register: Register) -> Option<Value> {
+        if Some(register) == self.machine.abi.program_counter {
+            return Some(self.number(self.pc.0 as i64));
+        }
+        Some(self.state.get(self.machine.reg(register)?)).filter(|&value| value != Value::UNSURE)
+    }
+
+    fn add(&self, value: Value, amount: i64) -> Value {
+        self.machine.add(value, amount)
+    }
+
+    /// Memory that is not the stack is not followed.
+    fn load(&self, address: Value) -> Option<Value> {
+        (address.is_stack_address() || address.is_callers()).then(|| self.state.load(address))
+    }
+}

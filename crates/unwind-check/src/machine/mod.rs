@@ -1,0 +1,100 @@
+//! A CPU that computes with symbols: what is true of the frame at one point of one path.
+
+mod judge;
+mod state;
+mod truth;
+mod value;
+
+use unwind_isa::effects::Reg;
+use unwind_isa::{Abi, Cpu, Target};
+use unwind_protocol::Register;
+
+pub(crate) use judge::{Judgement, Rules};
+pub(crate) use state::State;
+pub(crate) use value::{Base, Value};
+
+/// Stands for the return address where no register holds it at entry.
+const STACKED_RETURN_ADDRESS: Reg = Reg(16);
+
+/// A set of the things that a row can get wrong.
+///
+/// Each preserved register has its own bit. The stack pointer's stands for the CFA.
+pub(crate) type Subjects = u64;
+
+/// Whether the return address is signed. No CPU preserves the register with this bit.
+pub(crate) const SIGNING: Subjects = 1 << 63;
+
+/// A target's calling convention, in the terms of effects.
+pub(crate) struct Machine {
+    pub target: Target,
+    pub abi: &'static Abi,
+    pub word: u8,
+    pub sp: Reg,
+    pub fp: Reg,
+    pub return_address: Reg,
+    /// The callee-saved registers.
+    pub preserved: Subjects,
+}
+
+impl Machine {
+    pub fn new(target: Target) -> Option<Self> {
+        let abi = target.abi()?;
+        let reg = |register| Reg::from_dwarf(target.cpu, register);
+        let others = abi.other_callee_saved.iter().flat_map(|&(low, high)| low..=high);
+        let preserved = abi.callee_saved.iter().copied().chain(others);
+        Some(Self {
+            target,
+            abi,
+            word: target.address_size,
+            sp: reg(abi.stack_pointer)?,
+            fp: reg(abi.frame_pointer)?,
+            return_address: reg(abi.return_address).unwrap_or(STACKED_RETURN_ADDRESS),
+            preserved: preserved.filter_map(|n| reg(Register(n))).map(Reg::bit).sum(),
+        })
+    }
+
+    pub fn reg(&self, register: Register) -> Option<Reg> {
+        Reg::from_dwarf(self.target.cpu, register)
+    }
+
+    pub fn dwarf(&self, reg: Reg) -> Register {
+        if reg == self.return_address {
+            self.abi.return_address
+        } else {
+            reg.to_dwarf(self.target.cpu)
+        }
+    }
+
+    /// Whether a callee may take its own arguments off the stack.
+    pub fn callees_pop(&self) -> bool {
+        self.target.cpu == Cpu::I386
+    }
+
+    /// The stack pointer at a function's first instruction, and at its return.
+    pub fn entry_sp(&self) -> Value {
+        self.add(Value::CFA, -self.abi.entry_cfa_offset)
+    }
+
+    pub fn number(&self, number: i64) -> Value {
+        self.add(Value::new(Base::Zero), number)
+    }
+
+    pub fn add(&self, value: Value, amount: i64) -> Value {
+        let sum = i64::from(value.offset).wrapping_add(amount);
+        match i32::try_from(sum) {
+            _ if !value.is_known() => Value::OTHER,
+            Ok(offset) => Value { offset, ..value },
+            Err(_) if self.word == 4 => Value { offset: sum as i32, ..value },
+            Err(_) => Value::OTHER,
+        }
+    }
+}
+
+/// The registers of a set, in order of number.
+pub(crate) fn members(mut set: Subjects) -> impl Iterator<Item = Reg> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| Reg(set.trailing_zeros() as u8))?;
+        set &= set - 1;
+        Some(lowest)
+    })
+}

@@ -1,0 +1,264 @@
+//! The registers and stack slots, and how effects change them.
+//!
+//! Only words that hold something of the frame are kept. Stores through pointers that are not
+//! known to be stack addresses are taken to miss them, as they do in any program that works.
+
+use unwind_isa::EntryReturnAddress;
+use unwind_isa::effects::{Effect, Reg, Sum};
+
+use super::{Base, Machine, Subjects, Value, members};
+
+/// Past this many slots, only the caller's values get one. Locals that point at locals do not.
+const SLOTS_FOR_ADDRESSES: usize = 48;
+const MAX_SLOTS: usize = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Slot {
+    pub address: Value,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct State {
+    registers: [Value; Reg::COUNT],
+    pub(super) slots: Vec<Slot>,
+    /// What the table already had wrong on the way here.
+    pub wrong: Subjects,
+    /// No path is known to lead here with this state, so a mismatch proves nothing.
+    pub guessed: bool,
+    /// The stack pointer was loaded with something that was not a stack address.
+    pub switched: bool,
+    /// Something of the frame has moved since this was last cleared.
+    pub touched: bool,
+}
+
+impl State {
+    /// The state at a function's first instruction.
+    pub fn at_entry(machine: &Machine) -> Self {
+        let mut state = Self::blank();
+        members(machine.preserved).for_each(|reg| state.put(reg, Value::entry(reg)));
+        state.put(machine.sp, machine.entry_sp());
+        let value = Value::entry(machine.return_address);
+        match machine.abi.entry_return_address {
+            EntryReturnAddress::LinkRegister => state.put(machine.return_address, value),
+            EntryReturnAddress::OnStack(offset) => {
+                state.slots.push(Slot { address: machine.add(Value::CFA, offset), value });
+            }
+        }
+        state
+    }
+
+    pub(super) fn blank() -> Self {
+        Self {
+            registers: [Value::OTHER; Reg::COUNT],
+            slots: Vec::new(),
+            wrong: 0,
+            guessed: false,
+            switched: false,
+            touched: true,
+        }
+    }
+
+    pub fn get(&self, register: Reg) -> Value {
+        self.registers[usize::from(register.0) % Reg::COUNT]
+    }
+
+    pub fn put(&mut self, register: Reg, value: Value) {
+        let old =
+            std::mem::replace(&mut self.registers[usize::from(register.0) % Reg::COUNT], value);
+        self.touched |= old.is_of_frame() || value.is_of_frame() || old == Value::UNSURE;
+    }
+
+    /// The address and the value of each word that is known.
+    pub fn slots(&self) -> impl Iterator<Item = (Value, Value)> {
+        self.slots.iter().map(|slot| (slot.address, slot.value))
+    }
+
+    pub fn load(&self, address: Value) -> Value {
+        self.slots
+            .iter()
+            .find(|slot| slot.address == address)
+            .map_or(Value::OTHER, |slot| slot.value)
+    }
+
+    pub fn sum(&self, machine: &Machine, sum: Sum) -> Value {
+        let base = sum.base.map_or(Value::new(Base::Zero), |base| self.get(base));
+        let Some(index) = sum.index.map(|index| self.get(index)) else {
+            return machine.add(base, sum.offset);
+        };
+        let scaled = |number: i64| (number * i64::from(sum.scale)).wrapping_add(sum.offset);
+        match (base.as_number(), index.as_number()) {
+            (_, Some(index)) => machine.add(base, scaled(index)),
+            (Some(base), _) if sum.scale == 1 => machine.add(index, scaled(base)),
+            _ => match base.distance_from(index) {
+                Some(distance) if sum.scale == -1 => machine.number(scaled(-distance)),
+                _ => Value::OTHER,
+            },
+        }
+    }
+
+    /// `site` tells this instruction from the others of its function.
+    pub fn apply(&mut self, machine: &Machine, effect: Effect, site: u16) {
+        let displaced = |from: Value| match from.is_stack_address() {
+            true => Value::new(Base::Moved(site)),
+            false => Value::OTHER,
+        };
+        let (to, value) = match effect {
+            Effect::Set { to, sum } => match (self.sum(machine, sum), sum.base) {
+                (Value::OTHER, Some(base)) => (to, displaced(self.get(base))),
+                (value, _) => (to, value),
+            },
+            Effect::SetExtended { to, sum, size, signed } => {
+                let fits = |number: i64| {
+                    let limit = 1 << (8 * size - u8::from(signed));
+                    (if signed { -limit } else { 0 }..limit).contains(&number)
+                };
+                match sum.index.map_or(Some(0), |index| self.get(index).as_number()) {
+                    Some(index) if fits(index) => (to, self.sum(machine, sum)),
+                    _ => (to, sum.base.map_or(Value::OTHER, |base| displaced(self.get(base)))),
+                }
+            }
+            Effect::Insert { to, bits, shift } => {
+                let insert = |old: i64| old & !(0xffff << shift) | i64::from(bits) << shift;
+                (
+                    to,
+                    self.get(to)
+                        .as_number()
+                        .map_or(Value::OTHER, |old| machine.number(insert(old))),
+                )
+            }
+            Effect::AddLoaded { to, .. } => (to, displaced(self.get(to))),
+            Effect::Displace { to, from } => (to, displaced(self.get(from))),
+            Effect::Load { to, address, size, .. } if size >= machine.word => {
+                (to, self.load(self.sum(machine, address)))
+            }
+            Effect::Load { to, .. } => (to, Value::OTHER),
+            Effect::Store { from, address, size } => {
+                return self.store(machine, from, address, size);
+            }
+            Effect::Clobber(set) => {
+                return members(set).for_each(|to| self.assign(machine, to, Value::OTHER, site));
+            }
+            Effect::CompareStack(_) => return,
+            Effect::Sign(signs) => {
+                let link = machine.return_address;
+                match self.get(link) {
+                    value if signs && value == Value::entry(link) => (link, Value::SIGNED),
+                    value if !signs && value.is_callers() => (link, Value::entry(link)),
+                    _ => (link, Value::OTHER),
+                }
+            }
+        };
+        self.assign(machine, to, value, site);
+    }
+
+    /// The stack pointer is always a stack address, so that pushes and pops can be followed.
+    fn assign(&mut self, machine: &Machine, to: Reg, mut value: Value, site: u16) {
+        if to == machine.sp && !value.is_stack_address() {
+            value = Value::new(Base::Moved(site));
+            self.switched = true;
+        }
+        self.put(to, value);
+    }
+
+    fn store(&mut self, machine: &Machine, from: Option<Reg>, sum: Sum, size: u8) {
+        let address = self.sum(machine, sum);
+        if !address.is_stack_address() {
+            return;
+        }
+        let value =
+            from.filter(|_| size >= machine.word).map_or(Value::OTHER, |from| self.get(from));
+        // Any other pointer may have been advanced by a callee, out of our sight.
+        let is_sure =
+            sum.base == Some(machine.sp) || sum.base == Some(machine.fp) || value.is_callers();
+        let overlap = 1 - i64::from(machine.word)..i64::from(size);
+        self.forget(|slot| {
+            slot.address.distance_from(address).is_some_and(|distance| overlap.contains(&distance))
+                && (is_sure || !slot.value.is_callers())
+        });
+        let room = if value.is_callers() { MAX_SLOTS } else { SLOTS_FOR_ADDRESSES };
+        if value.is_of_frame() && self.slots.len() < room && self.load(address) == Value::OTHER {
+            self.slots.push(Slot { address, value });
+            self.touched = true;
+        }
+    }
+
+    fn forget(&mut self, is_lost: impl Fn(&Slot) -> bool) {
+        let before = self.slots.len();
+        self.slots.retain(|slot| !is_lost(slot));
+        self.touched |= self.slots.len() != before;
+    }
+
+    /// What the calling convention lets a callee do. `kept` are registers that this one preserves.
+    pub fn call(&mut self, machine: &Machine, kept: Subjects) {
+        let sp = self.get(machine.sp);
+        self.forget(|slot| slot.address.distance_from(sp).is_some_and(|distance| distance < 0));
+        let kept = kept | machine.preserved | machine.sp.bit();
+        for (number, value) in self.registers.iter_mut().enumerate() {
+            if value.is_known() && kept >> number & 1 == 0 {
+                self.touched |= value.is_of_frame();
+                *value = if value.is_of_frame() { Value::UNSURE } else { Value::OTHER };
+            }
+        }
+        self.put(machine.return_address, Value::OTHER);
+    }
+
+    pub fn move_sp(&mut self, machine: &Machine, amount: i64) {
+        if amount != 0 {
+            self.assign(machine, machine.sp, machine.add(self.get(machine.sp), amount), 0);
+        }
+    }
+
+    /// Pushes a constant, which is worth a slot as it is about to be popped.
+    pub fn push(&mut self, machine: &Machine, value: Value) {
+        self.move_sp(machine, -i64::from(machine.word));
+        let address = self.get(machine.sp);
+        self.forget(|slot| slot.address == address);
+        if self.slots.len() < MAX_SLOTS {
+            self.slots.push(Slot { address, value });
+        }
+    }
+
+    /// Keeps what is true of both states. Returns whether anything was given up.
+    pub fn join(&mut self, machine: &Machine, other: &Self, wrong: Subjects, site: u16) -> bool {
+        let (our_sp, their_sp) = (self.get(machine.sp), other.get(machine.sp));
+        let sp = if our_sp == their_sp { our_sp } else { Value::new(Base::Moved(site)) };
+        // What lies as far from the stack pointer in both states still does when they are joined.
+        let common = |ours: Value, theirs: Value| match ours.distance_from(our_sp) {
+            _ if ours == theirs => ours,
+            Some(distance) if theirs.distance_from(their_sp) == Some(distance) => {
+                machine.add(sp, distance)
+            }
+            _ if ours == Value::UNSURE || theirs == Value::UNSURE => Value::UNSURE,
+            _ => Value::OTHER,
+        };
+        let mut changed = wrong & !self.wrong != 0 || other.switched && !self.switched;
+        self.wrong |= wrong;
+        self.switched |= other.switched;
+        for (ours, &theirs) in self.registers.iter_mut().zip(&other.registers) {
+            if *ours != theirs {
+                let joined = common(*ours, theirs);
+                // That a dead register is unsure is not worth another pass over the code.
+                changed |= joined != *ours && ours.is_known();
+                *ours = joined;
+            }
+        }
+        if self.slots != other.slots {
+            self.slots.retain_mut(|slot| {
+                let alike = other.slots.iter().filter(|theirs| theirs.value == slot.value);
+                let mut addresses = alike.map(|theirs| common(slot.address, theirs.address));
+                let address = addresses.find(|address| address.is_known());
+                changed |= address != Some(slot.address);
+                address.inspect(|&address| slot.address = address).is_some()
+            });
+        }
+        changed
+    }
+
+    /// What a return from here would not hand back as the caller left it.
+    pub fn unrestored(&self, machine: &Machine) -> Subjects {
+        let changed = members(machine.preserved).filter(|&reg| self.get(reg) != Value::entry(reg));
+        let is_balanced = self.get(machine.sp) == machine.entry_sp();
+        changed.chain((!is_balanced).then_some(machine.sp)).map(Reg::bit).sum()
+    }
+}
