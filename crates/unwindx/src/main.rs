@@ -43,6 +43,8 @@ enum Command {
     /// Write shell completions and man pages
     #[command(hide = true)]
     Generate(commands::generate::Args),
+    /// Check the tables against the machine code, and against each other
+    Check(commands::check::Args),
 }
 
 fn main() -> ExitCode {
@@ -54,6 +56,7 @@ fn main() -> ExitCode {
         Command::At(args) => at::run(args, &mut out),
         Command::Open(args) => commands::open::run(args, &mut out),
         Command::Generate(args) => commands::generate::run(args, Cli::command()),
+        Command::Check(args) => commands::check::run(args, &mut out),
     };
     match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
         Ok(status) => status,

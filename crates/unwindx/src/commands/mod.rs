@@ -1,6 +1,7 @@
 //! One module for each command.
 
 pub(crate) mod at;
+pub(crate) mod check;
 pub(crate) mod generate;
 pub(crate) mod info;
 pub(crate) mod open;

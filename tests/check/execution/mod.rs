@@ -1,0 +1,10 @@
+//! The judge: single-steps a program, and unwinds one frame at every step with gimli.
+//!
+//! The right answer at each step is what the registers held when the function was called. A change
+//! to a directive leaves the code alone, so one recording serves for every changed table.
+
+mod recording;
+mod stub;
+mod unwinding;
+
+pub use recording::{Cpu, Recording};

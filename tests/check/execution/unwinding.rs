@@ -1,0 +1,124 @@
+//! Applies a program's `.eh_frame`, as gimli reads it, to each step of a recording.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gimli::{
+    BaseAddresses, CfaRule, CieOrFde, EhFrame, EndianSlice, EvaluationResult, LittleEndian,
+    Location, Register, RegisterRule, UnwindContext, UnwindExpression, UnwindSection,
+    UnwindTableRow, Value,
+};
+use object::{Object, ObjectSection};
+
+use super::recording::{Cpu, Recording, Step};
+
+type Section<'a> = EhFrame<EndianSlice<'a, LittleEndian>>;
+
+struct Row {
+    rules: UnwindTableRow<usize>,
+    return_address: Register,
+    encoding: gimli::Encoding,
+}
+
+impl Recording {
+    /// The address at which each call first unwinds wrongly with this program's table.
+    /// `None` if gimli refuses the table.
+    pub fn first_wrong_addresses(&self, program: &[u8]) -> Option<BTreeSet<u64>> {
+        let file = object::File::parse(program).expect("the program is an ELF file");
+        let found = file.section_by_name(".eh_frame").expect("the program has a table");
+        let mut section = EhFrame::new(found.data().expect("the table is readable"), LittleEndian);
+        section.set_address_size(self.cpu.word as u8);
+        let rows = rows(&section, &BaseAddresses::default().set_eh_frame(found.address())).ok()?;
+        let mut first_by_call = BTreeMap::new();
+        for step in &self.steps {
+            let pc = step.registers[usize::from(self.cpu.pc)];
+            let (_, row) =
+                rows.range(..=pc).next_back().filter(|(_, row)| row.rules.contains(pc))?;
+            if (Unwinder { cpu: self.cpu, section: &section, row, step }).is_right() != Some(true) {
+                first_by_call.entry(step.call.number).or_insert(pc);
+            }
+        }
+        Some(first_by_call.into_values().collect())
+    }
+}
+
+fn rows(section: &Section, bases: &BaseAddresses) -> gimli::Result<BTreeMap<u64, Row>> {
+    let (mut rows, mut context) = (BTreeMap::new(), UnwindContext::new());
+    let mut entries = section.entries(bases);
+    while let Some(entry) = entries.next()? {
+        let CieOrFde::Fde(partial) = entry else { continue };
+        let fde = partial.parse(Section::cie_from_offset)?;
+        let (return_address, encoding) =
+            (fde.cie().return_address_register(), fde.cie().encoding());
+        let mut table = fde.rows(section, bases, &mut context)?;
+        while let Some(rules) = table.next_row()? {
+            if rules.start_address() < rules.end_address() {
+                rows.insert(
+                    rules.start_address(),
+                    Row { rules: rules.clone(), return_address, encoding },
+                );
+            }
+        }
+    }
+    Ok(rows)
+}
+
+struct Unwinder<'a> {
+    cpu: &'a Cpu,
+    section: &'a Section<'a>,
+    row: &'a Row,
+    step: &'a Step,
+}
+
+impl Unwinder<'_> {
+    fn is_right(&self) -> Option<bool> {
+        let call = &self.step.call;
+        let cfa = match self.row.rules.cfa() {
+            CfaRule::RegisterAndOffset { register, offset } => {
+                self.read(*register)?.wrapping_add_signed(*offset)
+            }
+            CfaRule::Expression(expression) => self.evaluate(*expression, None)?,
+        };
+        let saved =
+            self.cpu.callee_saved.iter().map(|&n| (Register(n), call.registers[usize::from(n)]));
+        let mut expected = saved.chain([(self.row.return_address, call.return_address)]);
+        Some(
+            cfa == call.cfa
+                && expected.all(|(register, value)| self.recover(register, cfa) == Some(value)),
+        )
+    }
+
+    fn read(&self, register: Register) -> Option<u64> {
+        self.step.registers.get(usize::from(register.0)).copied()
+    }
+
+    fn recover(&self, register: Register, cfa: u64) -> Option<u64> {
+        let load = |address| self.step.read(address, self.cpu.word);
+        match self.row.rules.register(register) {
+            None | Some(RegisterRule::SameValue) => self.read(register),
+            Some(RegisterRule::Offset(offset)) => load(cfa.wrapping_add_signed(offset)),
+            Some(RegisterRule::Register(holder)) => self.read(holder),
+            Some(RegisterRule::Expression(address)) => load(self.evaluate(address, Some(cfa))?),
+            Some(other) => panic!("compilers do not write {other:?}"),
+        }
+    }
+
+    fn evaluate(&self, expression: UnwindExpression<usize>, first: Option<u64>) -> Option<u64> {
+        let mut evaluation = expression.get(self.section).ok()?.evaluation(self.row.encoding);
+        first.into_iter().for_each(|cfa| evaluation.set_initial_value(cfa));
+        let mut state = evaluation.evaluate();
+        loop {
+            state = match state.ok()? {
+                EvaluationResult::RequiresRegister { register, .. } => {
+                    evaluation.resume_with_register(Value::Generic(self.read(register)?))
+                }
+                EvaluationResult::RequiresMemory { address, size, .. } => evaluation
+                    .resume_with_memory(Value::Generic(self.step.read(address, size.into())?)),
+                _ => break,
+            };
+        }
+        match evaluation.result().first()?.location {
+            Location::Address { address } => Some(address),
+            _ => None,
+        }
+    }
+}
