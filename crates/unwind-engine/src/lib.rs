@@ -38,6 +38,7 @@ impl Engine {
         self.session.remove(id);
         self.explore.forget(id);
         self.stack.forget(id);
+        self.check.forget(id);
     }
 
     pub fn answer(&mut self, request: Request) -> Reply {

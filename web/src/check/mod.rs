@@ -1,42 +1,24 @@
-//! The checker's views.
+//! The checker: its view of a whole file, and what it adds to the other views.
 
-use yew::prelude::*;
+mod finding;
+mod function;
+mod job;
+mod totals;
+mod view;
 
-#[component]
-pub fn CheckView() -> Html {
-    Html::default()
+pub use function::{FunctionFindings, FunctionMark, Verdict, use_overlay};
+pub use job::Checking;
+pub use totals::OverviewTotals;
+pub use view::CheckView;
+
+use unwind_protocol::check::Severity;
+use unwind_protocol::explore::grouped;
+
+/// The class that colours a finding. A note has none.
+fn tone(severity: Severity) -> Option<&'static str> {
+    (severity != Severity::Note).then(|| severity.key())
 }
 
-#[component]
-pub fn Verdict() -> Html {
-    Html::default()
-}
-
-#[component]
-pub fn FunctionFindings() -> Html {
-    Html::default()
-}
-
-#[component]
-pub fn OverviewTotals() -> Html {
-    Html::default()
-}
-
-#[derive(Properties, PartialEq)]
-pub struct FunctionMarkProps {
-    pub start: unwind_protocol::Address,
-    pub end: unwind_protocol::Address,
-    /// What the list shows for a function that has no finding.
-    pub children: Html,
-}
-
-#[component]
-pub fn FunctionMark(props: &FunctionMarkProps) -> Html {
-    props.children.clone()
-}
-
-/// The true CFA of the function on show, where it differs from the table's.
-#[hook]
-pub fn use_overlay() -> Option<std::rc::Rc<unwind_protocol::explore::Overlay>> {
-    None
+fn count(number: u32, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number.into()), if number == 1 { "" } else { "s" })
 }

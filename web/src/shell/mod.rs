@@ -44,7 +44,7 @@ pub fn Root() -> Html {
     html! {
         <ContextProvider<App> context={app}>
             <ContextProvider<Ink> context={ink}>
-                <Page {mode} />
+                <check::Checking><Page {mode} /></check::Checking>
             </ContextProvider<Ink>>
         </ContextProvider<App>>
     }

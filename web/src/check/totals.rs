@@ -1,0 +1,107 @@
+//! How far the whole-file check has come, and what it has found.
+
+use unwind_protocol::check::{Progress, Totals};
+use unwind_protocol::explore::grouped;
+use yew::prelude::*;
+
+use super::count;
+use super::job::{Job, use_job};
+use crate::state::{Action, Desk, Mode, use_app};
+use crate::ui::ProblemNote;
+
+#[component]
+pub fn JobStatus() -> Html {
+    let job = use_job();
+    if let Some(problem) = job.problem {
+        return html! { <ProblemNote {problem} /> };
+    }
+    let Some(progress) = job.progress.as_deref() else { return Html::default() };
+    let figure = |class: &'static str, number: u32, words: &'static str| {
+        html! {
+            <span class={classes!("tally", (number > 0).then_some(class))}>
+                <strong>{ grouped(number.into()) }</strong>{ " " }{ words }{ " " }
+            </span>
+        }
+    };
+    let Totals { agree, disagree, not_checked, .. } = progress.totals;
+    html! {
+        <div class="job" data-testid="check-status" aria-busy={job.is_running.to_string()}>
+            if progress.checked > 0 || progress.is_complete() {
+                <p class="tallies">
+                    { figure("agrees", agree, "agree") }
+                    { figure("disagrees", disagree, "disagree") }
+                    { figure("not-checked", not_checked, "not checked") }
+                </p>
+            }
+            if !progress.is_complete() {
+                { controls(&job, progress) }
+            }
+        </div>
+    }
+}
+
+fn controls(job: &Job, progress: &Progress) -> Html {
+    let (label, starts) = match (job.is_running, progress.checked) {
+        (true, _) => ("Cancel".to_owned(), false),
+        (false, 0) => (format!("Check {}", count(progress.functions, "function")), true),
+        (false, _) => ("Resume".to_owned(), true),
+    };
+    html! {
+        <p class="job-controls">
+            if job.is_running || progress.checked > 0 {
+                <progress
+                    aria-label="Functions checked"
+                    value={progress.checked.to_string()}
+                    max={progress.functions.to_string()}
+                />
+                <span class="dim">
+                    { format!("{} of {}", grouped(progress.checked.into()), grouped(progress.functions.into())) }
+                </span>
+            }
+            <button type="button" class="button" data-testid="check-toggle" onclick={job.set_running.reform(move |_| starts)}>
+                { label }
+            </button>
+        </p>
+    }
+}
+
+/// How many functions each version of SFrame can express.
+#[component]
+pub fn SframeTotals() -> Html {
+    let totals = use_job().progress.map(|progress| progress.totals).unwrap_or_default();
+    if totals.sframe_tried == 0 {
+        return Html::default();
+    }
+    let [first, second, third] = totals.sframe_fits.map(|fits| grouped(fits.into()));
+    let of = count(totals.sframe_tried, "function");
+    html! {
+        <p class="sframe-totals" data-testid="sframe-totals">
+            { format!("Of {of} with DWARF rules, ") }
+            <span class="term" tabindex="0" data-term="sframe">{ "SFrame" }</span>
+            { format!(" 1 can express {first}, SFrame 2 {second} and SFrame 3 {third}.") }
+        </p>
+    }
+}
+
+#[component]
+pub fn OverviewTotals() -> Html {
+    let app = use_app();
+    let has_findings = use_job().progress.is_some_and(|progress| !progress.kinds.is_empty());
+    if app.mode.desk() != Desk::Files {
+        return Html::default();
+    }
+    html! {
+        <>
+            <h3 class="panel-title">{ "The tables against the code" }</h3>
+            <JobStatus />
+            <SframeTotals />
+            if has_findings {
+                <p>
+                    <button type="button" class="link" onclick={app.callback(|_| Action::SetMode(Mode::Check))}>
+                        { "See the findings" }
+                    </button>
+                </p>
+            }
+        </>
+    }
+}
