@@ -1,8 +1,238 @@
-//! The simulator.
+//! The simulator: an editable stack, and the frames that it unwinds to.
 
+mod compare;
+mod drawers;
+mod editor;
+mod field;
+mod frames;
+mod inspect;
+mod source;
+mod steps;
+mod words;
+
+use std::rc::Rc;
+
+use unwind_protocol::explore::Selection;
+use unwind_protocol::message::ProgramId;
+use unwind_protocol::scenario::{Method, StackSource};
+use unwind_protocol::stack::{Focus, ShowStack, StackView};
+use unwind_protocol::{Address, printable};
+use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
+use self::compare::MethodComparison;
+pub use self::drawers::Drawer;
+use self::drawers::Drawers;
+use self::editor::{Editor, use_editor};
+use self::frames::FrameList;
+use self::source::SourceBar;
+use self::steps::{Position, Stepper};
+use self::words::WordList;
+use crate::state::{Action, App, Goal, use_app};
+use crate::ui::ProblemNote;
+use crate::worker::use_query;
+
+/// What is shown above the frames.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Extra {
+    #[default]
+    Nothing,
+    /// With the number of the step on show.
+    Steps(usize),
+    Comparison,
+}
+
+/// What the user has picked in the panel. None of it changes the walk.
+#[derive(Clone, Default, PartialEq)]
+struct Picks {
+    focus: Focus,
+    extra: Extra,
+    drawer: Option<Drawer>,
+}
+
+impl Picks {
+    fn with(&self, frame: usize, extra: Extra) -> Self {
+        let with_steps = matches!(extra, Extra::Steps(_));
+        Self { focus: Focus { frame, with_steps, ..self.focus.clone() }, extra, ..*self }
+    }
+}
+
+/// How the panel starts.
+#[derive(Properties, PartialEq)]
+pub struct StackPanelProps {
+    #[prop_or_default]
+    pub frame: usize,
+    #[prop_or_default]
+    pub compares: bool,
+    #[prop_or_default]
+    pub drawer: Option<Drawer>,
+}
+
 #[component]
-pub fn StackPanel() -> Html {
-    Html::default()
+pub fn StackPanel(props: &StackPanelProps) -> Html {
+    let app = use_app();
+    let editor = use_editor(&app);
+    let picks = use_state_eq(|| {
+        let extra = if props.compares { Extra::Comparison } else { Extra::Nothing };
+        Picks { drawer: props.drawer, ..Picks::default() }.with(props.frame, extra)
+    });
+    let setting = app.workspace().stack_setting();
+    let scenario = setting.scenario.clone();
+    let is_example = matches!(scenario.source, StackSource::Example { .. });
+    let has_stack = !is_example || setting.selection.is_some();
+    let query = has_stack.then(|| ShowStack { setting, focus: picks.focus.clone() });
+    let answer = use_query(query);
+    let fresh = answer.value.as_ref().filter(|_| answer.fresh);
+    use_follow_frame(&app, &picks, fresh.and_then(|view| selected_code(view)));
+
+    let problems = answer.value.iter().flat_map(|view| &view.source.problems);
+    let problems = answer.problem.iter().chain(problems).cloned();
+    html! {
+        <div class="stack-panel" onkeydown={editor.shortcuts()}>
+            <SourceBar editor={editor.clone()} view={answer.value.clone()} />
+            { for problems.map(|problem| html! { <ProblemNote {problem} /> }) }
+            if let Some(view) = &answer.value {
+                { walk(view, &editor, &picks, scenario.method) }
+            }
+        </div>
+    }
+}
+
+fn walk(
+    view: &Rc<StackView>,
+    editor: &Editor,
+    picks: &UseStateHandle<Picks>,
+    method: Method,
+) -> Html {
+    let selected = view.selected;
+    let on_select = pick(picks, |picks, frame| {
+        picks.with(frame, if picks.focus.with_steps { Extra::Steps(0) } else { picks.extra })
+    });
+    let on_move = pick(picks, |picks, to: Position| picks.with(to.frame, Extra::Steps(to.step)));
+    let on_reveal = pick(picks, |picks, address| {
+        let mut picks = picks.clone();
+        picks.focus.revealed.insert(address);
+        picks
+    });
+    let on_open = pick(picks, |picks, drawer| Picks { drawer, ..picks.clone() });
+    let toggle = |label: &'static str, extra: Extra, is_on: bool| {
+        let next = if is_on { Extra::Nothing } else { extra };
+        let onclick = pick(picks, move |picks, _| picks.with(selected, next));
+        html! {
+            <button type="button" class="link" aria-pressed={is_on.to_string()} {onclick}>
+                { label }
+            </button>
+        }
+    };
+    let step = match picks.extra {
+        Extra::Steps(step) => Some(step.min(view.steps.len().saturating_sub(1))),
+        _ => None,
+    };
+    let lit = step.and_then(|step| view.steps.get(step)?.slot);
+    let is_comparing = picks.extra == Extra::Comparison;
+    html! {
+        <>
+            <WordList view={view.clone()} editor={editor.clone()} {lit} on_reveal={on_reveal.clone()} />
+            <div class="stack-heading">
+                <h2 class="panel-title">{ "Unwinding" }</h2>
+                <div class="stack-links">
+                    { method_chooser(view, editor, method) }
+                    { toggle("step by step", Extra::Steps(0), step.is_some()) }
+                    { toggle("compare", Extra::Comparison, is_comparing) }
+                </div>
+            </div>
+            if let Some(step) = step {
+                <Stepper view={view.clone()} {step} {on_move} />
+            }
+            if is_comparing {
+                <MethodComparison />
+            }
+            <FrameList view={view.clone()} {on_select} />
+            <Drawers view={view.clone()} editor={editor.clone()} open={picks.drawer} {on_open} {on_reveal} />
+        </>
+    }
+}
+
+fn pick<T>(
+    picks: &UseStateHandle<Picks>,
+    change: impl Fn(&Picks, T) -> Picks + 'static,
+) -> Callback<T> {
+    let picks = picks.clone();
+    Callback::from(move |input| picks.set(change(&picks, input)))
+}
+
+fn method_chooser(view: &StackView, editor: &Editor, chosen: Method) -> Html {
+    let onchange = editor.callback(|scenario, event: Event| {
+        let key = event.target_unchecked_into::<HtmlSelectElement>().value();
+        scenario.method = Method::from_key(&key).unwrap_or_default();
+    });
+    // The key rebuilds the list, as a `<select>` that the user has touched ignores `selected`.
+    let options = view.methods.iter().map(|(method, title)| {
+        let key = format!("{}{}", method.key(), chosen.key());
+        html! { <option {key} value={method.key()} selected={*method == chosen}>{ title }</option> }
+    });
+    html! { <select class="quiet" aria-label="Method of unwinding" {onchange}>{ for options }</select> }
+}
+
+type Code = (ProgramId, Address);
+
+fn selected_code(view: &StackView) -> Option<Code> {
+    view.frames.iter().find(|frame| frame.number == view.selected)?.code
+}
+
+/// What the panel showed at its last render.
+#[derive(Default)]
+struct Followed {
+    source: Option<StackSource>,
+    selection: Option<Selection>,
+    frame: usize,
+    is_due: bool,
+}
+
+/// Shows the selected frame's code when a real stack arrives, or another frame is picked.
+///
+/// An example is the other way round: it follows the PC. A stack that arrives together with a
+/// selection, as from a link, leaves that selection alone.
+#[hook]
+fn use_follow_frame(app: &App, picks: &UseStateHandle<Picks>, code: Option<Code>) {
+    let followed = use_mut_ref(Followed::default);
+    let (app, picks) = (app.clone(), picks.clone());
+    use_effect(move || {
+        let workspace = app.workspace();
+        let (source, selection) = (&workspace.scenario.source, workspace.selection);
+        let last = &mut *followed.borrow_mut();
+        let is_new = last.source.as_ref() != Some(source);
+        let is_new_pick = last.frame != picks.focus.frame;
+        last.is_due |=
+            is_new_pick || (is_new && (selection.is_none() || selection == last.selection));
+        (last.selection, last.frame) = (selection, picks.focus.frame);
+        // The first stack keeps the frame that the panel was started with.
+        if is_new && last.source.replace(source.clone()).is_some() {
+            last.frame = 0;
+            picks.set(Picks { focus: Focus::default(), ..*picks }.with(0, picks.extra));
+        }
+        if matches!(source, StackSource::Example { .. }) {
+            last.is_due = false;
+        } else if let Some((program, pc)) = code.filter(|_| last.is_due && !workspace.is_busy()) {
+            last.is_due = false;
+            app.dispatch(match workspace.program_id() == Some(program) {
+                true => Action::GoTo(pc),
+                false => Action::ShowProgram(program, Some(Goal::At(pc))),
+            });
+        }
+    });
+}
+
+/// Calls `callback` for those events that give it an input.
+fn sometimes<E, T: 'static>(
+    callback: &Callback<T>,
+    input: impl Fn(E) -> Option<T> + 'static,
+) -> Callback<E> {
+    let callback = callback.clone();
+    Callback::from(move |event| input(event).into_iter().for_each(|input| callback.emit(input)))
+}
+
+/// Text from a file, made safe to show.
+fn shown(text: &str) -> String {
+    printable(text).into_owned()
 }

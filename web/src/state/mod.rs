@@ -132,6 +132,7 @@ pub enum Action {
     SetLayout(Layout),
     SetFilter(Option<Filter>),
     SetScenario(Rc<Scenario>),
+    AddRawImage(FileId),
     Notify(Problem),
     Dismiss(Problem),
 }
@@ -171,6 +172,7 @@ impl Reducible for State {
             Action::SetLayout(layout) => state.layout = layout,
             Action::SetFilter(filter) => workspace.filter = filter,
             Action::SetScenario(scenario) => workspace.scenario = scenario,
+            Action::AddRawImage(file) => workspace.raw_images.push(file),
             Action::Notify(problem) if state.notices.contains(&problem) => {}
             Action::Notify(problem) => state.notices.push(problem),
             Action::Dismiss(problem) => {

@@ -2,9 +2,12 @@
 
 use std::rc::Rc;
 
-use unwind_protocol::explore::{Catalog, Filter, ProgramView, Selection, Subject};
+use unwind_protocol::explore::{
+    Catalog, FileKind, Filter, ProgramItem, ProgramView, Selection, Subject,
+};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::{Scenario, StackSource};
+use unwind_protocol::stack::Setting;
 use unwind_protocol::{Address, Format};
 
 use super::opening::{Goal, Opened, Opening, Pending};
@@ -22,6 +25,8 @@ pub struct Workspace {
     pub subject: Option<Subject>,
     pub filter: Option<Filter>,
     pub scenario: Rc<Scenario>,
+    /// Files of bare stack bytes. They are in no catalog, as nothing tells what they are.
+    pub(super) raw_images: Vec<FileId>,
     /// What went wrong in the last attempt to open or find something.
     pub problems: Vec<Problem>,
     /// The files came with the app, and make way for any that the user opens.
@@ -40,6 +45,22 @@ impl Workspace {
     /// Whether there is a stack to unwind: a real one, or an example for the selected PC.
     pub fn has_stack(&self) -> bool {
         self.selection.is_some() || !matches!(self.scenario.source, StackSource::Example { .. })
+    }
+
+    /// What the simulator walks.
+    pub fn stack_setting(&self) -> Setting {
+        let is_example = matches!(self.scenario.source, StackSource::Example { .. });
+        let cores = self.catalog.files.iter().filter(|file| file.kind == FileKind::Core);
+        let is_loadable = |item: &&ProgramItem| {
+            Some(item.id) == self.program_id() || !(is_example || item.id.member.is_some())
+        };
+        Setting {
+            programs: self.catalog.programs.iter().filter(is_loadable).cloned().collect(),
+            files: cores.map(|file| file.id).chain(self.raw_images.iter().copied()).collect(),
+            program: self.program_id(),
+            selection: self.selection.filter(|_| is_example),
+            scenario: self.scenario.clone(),
+        }
     }
 
     /// Whether files are being opened, or a name is being looked up.

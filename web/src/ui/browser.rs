@@ -47,6 +47,23 @@ pub async fn fetch(path: &str) -> Result<Blob, Problem> {
     attempt.await.map_err(|_| Problem::error(format!("{path} could not be loaded from the site.")))
 }
 
+/// Hands a file to the user, as a link with `download` does.
+pub fn download(name: &str, contents: &Blob) {
+    /// The browser must have started to read the blob before its address is withdrawn.
+    const GRACE_MS: u32 = 60_000;
+    let Ok(url) = web_sys::Url::create_object_url_with_blob(contents) else { return };
+    if let Ok(link) = document().create_element("a") {
+        let link: web_sys::HtmlAnchorElement = link.unchecked_into();
+        link.set_href(&url);
+        link.set_download(name);
+        link.click();
+    }
+    gloo_timers::callback::Timeout::new(GRACE_MS, move || {
+        drop(web_sys::Url::revoke_object_url(&url))
+    })
+    .forget();
+}
+
 /// Whether the text reached the clipboard. A page served without TLS has none.
 pub async fn copy(text: &str) -> bool {
     let clipboard = window().navigator().clipboard();

@@ -1,6 +1,6 @@
 //! Chooses the callers of an example: real call sites where there are any, or else a stand-in.
 
-use unwind_core::{Function, Program};
+use unwind_core::{Cfa, Function, Program, Row};
 use unwind_protocol::Address;
 use unwind_protocol::scenario::Method;
 
@@ -9,7 +9,7 @@ use crate::{Process, Stop};
 /// How many callers an example gets, unless the user chooses.
 const DEPTH: usize = 3;
 /// How many return addresses are tried for each caller.
-const TRIES: usize = 8;
+const TRIES: usize = 16;
 
 /// Searches machine code for calls. An example's addresses are the file's own.
 pub trait CallSites {
@@ -106,10 +106,11 @@ fn place(program: &Program, function: &Function, sites: &mut impl CallSites) -> 
     let after_fullest_row = || {
         let (format, id) = function.entries().next()?;
         let rows = program.table(format)?.rows(id).rows;
-        let fullest = rows.iter().rev().max_by_key(|row| row.registers.len())?;
-        (fullest.registers.len() > rows[0].registers.len()
-            || rows.len() == 1 && fullest.registers.len() > 1)
-            .then_some(fullest.end.min(function.end))
+        let fullness = |row: &&Row| match row.cfa {
+            Cfa::Register { offset, .. } => (row.registers.len(), offset),
+            _ => (row.registers.len(), 0),
+        };
+        Some(rows.iter().rev().max_by_key(fullness)?.end.min(function.end))
     };
     sites.first_call_in(function).or_else(after_fullest_row)
 }
