@@ -23,5 +23,5 @@ pub use error::StackError;
 pub use hex::parse_hex;
 pub use layout::{Layout, Module};
 pub use memory::Memory;
-pub use snapshot::{Note, Registers, Snapshot, Thread, read_raw};
+pub use snapshot::{Note, Registers, Snapshot, Thread, read_raw, target_of};
 pub use text::{MAX_TEXT, decode_text, read_text};

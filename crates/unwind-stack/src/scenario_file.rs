@@ -15,7 +15,7 @@ use unwind_protocol::{Register, TargetName};
 
 use crate::hex::{format_bytes, parse_bytes, parse_prefixed};
 use crate::mappings::VDSO;
-use crate::{Layout, MAX_TEXT, Snapshot, StackError, capture};
+use crate::{Layout, MAX_TEXT, Snapshot, StackError, capture, target_of};
 
 /// How much of a large source is saved, from the stack pointer up.
 const SAVED_STACK: u64 = 1 << 20;
@@ -129,10 +129,7 @@ pub fn parse(text: &str, program: Option<Target>) -> Result<Scenario, StackError
     }
     let file: File = serde_json::from_str(text).map_err(bad)?;
     let name = chosen("target", file.target, &TargetName::ALL, TargetName::key)?;
-    // The program's own target also knows its byte order and ABI.
-    let named =
-        name.map(|name| program.filter(|own| own.name() == Some(name)).unwrap_or(name.into()));
-    let target = named.or(program).ok_or(StackError::TargetUnknown)?;
+    let target = target_of(&MachineState { target: name, ..MachineState::default() }, program)?;
     let (pc, registers) = read_registers(&file.registers, target)?;
     let memory = file.memory.iter().map(|block| read_block(block, target));
     let state = MachineState {

@@ -119,6 +119,14 @@ pub struct Snapshot {
     pub(crate) hints: Arc<Hints>,
 }
 
+/// The target of a spelled-out state. The program's own also knows its byte order and ABI.
+pub fn target_of(state: &MachineState, program: Option<Target>) -> Result<Target, StackError> {
+    match (state.target, program) {
+        (Some(name), Some(program)) if program.name() == Some(name) => Ok(program),
+        (name, _) => name.map(Target::from).or(program).ok_or(StackError::TargetUnknown),
+    }
+}
+
 /// A file whose bytes are the memory from `base` on.
 pub fn read_raw(source: Arc<dyn Source>, base: u64, target: Target) -> Snapshot {
     let mut snapshot = Snapshot::new(target);

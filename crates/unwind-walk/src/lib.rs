@@ -14,6 +14,9 @@ mod step;
 mod value;
 mod walk;
 
+pub mod debug_info;
+pub mod watch;
+
 pub use example::{CALLER_LIMIT, CallSites};
 pub use frame::Frame;
 pub use process::{Preferred, Process};

@@ -45,6 +45,8 @@ enum Command {
     Generate(commands::generate::Args),
     /// Check the tables against the machine code, and against each other
     Check(commands::check::Args),
+    /// Print the frames of a stack, and why the walk ends
+    Unwind(commands::unwind::Args),
 }
 
 fn main() -> ExitCode {
@@ -57,6 +59,7 @@ fn main() -> ExitCode {
         Command::Open(args) => commands::open::run(args, &mut out),
         Command::Generate(args) => commands::generate::run(args, Cli::command()),
         Command::Check(args) => commands::check::run(args, &mut out),
+        Command::Unwind(args) => commands::unwind::run(args, &mut out),
     };
     match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
         Ok(status) => status,

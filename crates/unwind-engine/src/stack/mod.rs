@@ -14,6 +14,7 @@ use unwind_core::ResolveError;
 use unwind_protocol::message::{FileId, Problem};
 use unwind_protocol::stack::{FindAddress, Request, Response, Setting};
 use unwind_stack::scenario_file;
+use unwind_walk::debug_info::Inspector;
 
 pub use example::Examples;
 pub use simulation::Simulation;
@@ -23,6 +24,7 @@ use crate::session::Session;
 #[derive(Default)]
 pub(crate) struct Cache {
     examples: Examples,
+    inspector: Inspector,
     source: Option<simulation::ReadSource>,
     last: Option<(Setting, Rc<Simulation>)>,
 }
@@ -52,8 +54,10 @@ pub(crate) fn answer(
             &cache.simulate(session, &query.setting)?.process,
         )),
         Request::InspectFrame(query) => {
-            cache.simulate(session, &query.setting)?;
-            Response::InspectFrame(Default::default())
+            let Simulation { process, walk, .. } = &*cache.simulate(session, &query.setting)?;
+            let frame = query.frame.min(walk.frames.len().saturating_sub(1));
+            let watches = &query.setting.scenario.watches;
+            Response::InspectFrame(cache.inspector.inspect(process, walk, frame, watches))
         }
         Request::FindAddress(query) => Response::FindAddress(find_address(cache, session, &query)?),
         Request::SaveScenario(query) => {

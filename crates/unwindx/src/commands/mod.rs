@@ -6,3 +6,4 @@ pub(crate) mod generate;
 pub(crate) mod info;
 pub(crate) mod open;
 pub(crate) mod table;
+pub(crate) mod unwind;
