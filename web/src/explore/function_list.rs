@@ -50,7 +50,7 @@ pub fn FunctionList() -> Html {
     html! {
         <nav class="function-list" aria-label="Functions">
             <SearchBox on_search={(*on_search).clone()} on_find={(*on_find).clone()} {arriving} />
-            <ListHeading {total} />
+            <ListHeading {total} is_narrowed={workspace.filter.is_some() || !search.is_empty()} />
             if total > 0 {
                 <VirtualList
                     id={LIST_ID}
@@ -142,6 +142,7 @@ fn on_key(app: &App, query: Option<ListFunctions>, page: &FunctionPage) -> Callb
 #[derive(Properties, PartialEq)]
 struct ListHeadingProps {
     total: u32,
+    is_narrowed: bool,
 }
 
 #[component]
@@ -151,7 +152,12 @@ fn ListHeading(props: &ListHeadingProps) -> Html {
     if workspace.program.is_none() {
         return Html::default();
     }
-    let noun = if props.total == 1 { "function" } else { "functions" };
+    let noun = match (props.is_narrowed, props.total) {
+        (false, 1) => "function",
+        (false, _) => "functions",
+        (true, 1) => "match",
+        (true, _) => "matches",
+    };
     html! {
         <>
             <button
@@ -210,6 +216,10 @@ fn SearchBox(props: &SearchBoxProps) -> Html {
     let text_of = |event: &Event| event.target_unchecked_into::<HtmlInputElement>().value();
     let oninput = props.on_search.reform(move |event: InputEvent| text_of(&event));
     let on_find = props.on_find.clone();
+    let onclick = {
+        let clear = clear.clone();
+        move |_| clear()
+    };
     let onkeydown = move |event: KeyboardEvent| match event.key().as_str() {
         "Enter" if !text_of(&event).trim().is_empty() => on_find.emit(text_of(&event)),
         "Escape" => clear(),
@@ -236,6 +246,7 @@ fn SearchBox(props: &SearchBoxProps) -> Html {
                 {onkeydown}
             />
             <kbd aria-hidden="true">{ "/" }</kbd>
+            <button type="button" class="close" aria-label="Clear the search" {onclick}>{ "×" }</button>
         </div>
     }
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use gloo_events::{EventListener, EventListenerOptions};
-use unwind_protocol::explore::{Catalog, FileItem, FileKind, ProgramView};
+use unwind_protocol::explore::{Catalog, FileItem, FileKind, ProgramItem, ProgramView};
 use unwind_protocol::message::{FileId, ProgramId};
 use unwind_protocol::printable;
 use wasm_bindgen::JsCast;
@@ -167,11 +167,21 @@ fn ProgramChooser(props: &ProgramChooserProps) -> Html {
             on_show.emit(item.id);
         }
     };
+    let options = |items: &[ProgramItem]| {
+        let option =
+            |item: &ProgramItem| html! { <option>{ printable(&item.name).into_owned() }</option> };
+        let options: Html = items.iter().map(option).collect();
+        let file = props.catalog.files.iter().find(|file| file.id == items[0].id.file);
+        match file.filter(|file| file.kind == FileKind::Archive) {
+            Some(archive) => {
+                html! { <optgroup label={archive.name.clone()}>{ options }</optgroup> }
+            }
+            None => options,
+        }
+    };
     html! {
         <select ref={select} aria-label="File or archive member" data-testid="member" {onchange}>
-            for item in &props.catalog.programs {
-                <option>{ printable(&item.name).into_owned() }</option>
-            }
+            { for props.catalog.programs.chunk_by(|a, b| a.id.file == b.id.file).map(options) }
         </select>
     }
 }

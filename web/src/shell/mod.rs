@@ -9,13 +9,14 @@ mod top_bar;
 use std::rc::Rc;
 
 use unwind_protocol::explore::{Layout, ListTerms};
+use unwind_protocol::printable;
 use yew::prelude::*;
 
 pub use files::FILE_INPUT;
 pub use first_visit::open_first;
 
-use crate::state::{Action, App, Mode, State, use_app, use_opener};
-use crate::ui::browser::{recall, remember};
+use crate::state::{Action, App, Desk, Mode, State, use_app, use_opener};
+use crate::ui::browser::{document, recall, remember};
 use crate::ui::{Ink, ProblemNote};
 use crate::worker::{self, use_query};
 use crate::{check, designer, explore, lessons, location, playground};
@@ -33,6 +34,11 @@ pub fn Root() -> Html {
     use_effect_with((), move |()| worker::on_trouble(notify));
     use_effect_with(app.layout.att_syntax, |&att| {
         remember(SYNTAX_KEY, if att { "att" } else { "intel" });
+    });
+    let file = app.workspace_at(Desk::Files).program.as_ref().map(|program| program.name.clone());
+    use_effect_with(file, |file| {
+        let prefix = file.as_ref().map(|name| format!("{} · ", printable(name)));
+        document().set_title(&(prefix.unwrap_or_default() + "Unwind Explorer"));
     });
     use_opener(&app);
     location::use_location(&app);

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use unwind_protocol::explore::{
-    Catalog, Describe, FileKind, Find, Identify, ListFunctions, ProgramView, Selection,
+    Catalog, Describe, FileKind, Find, FindMember, Identify, ListFunctions, ProgramView, Selection,
 };
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::{Scenario, StackSource};
@@ -122,7 +122,10 @@ impl Opened {
             let new = self.catalog.problems.iter().filter(is_new);
             self.problems = new.map(|(_, problem)| problem.clone()).collect();
         }
-        let chosen = self.choose_program(before.program_id());
+        let mut chosen = self.choose_program(before.program_id());
+        if let (Some(program), Some(Goal::Named(text))) = (&mut chosen, &self.pending.how.goal) {
+            program.member = member_with(*program, text).await?;
+        }
         if chosen != before.program_id() {
             (self.program, self.selection) = (None, None);
             if let Some(program) = chosen {
@@ -183,6 +186,14 @@ impl Opened {
         let new = self.pending.how.scenario.clone().or(in_a_file);
         self.scenario = new.or(core_closed.then(Rc::default)).or(self.scenario.take());
     }
+}
+
+/// In an archive, a name that the member on show lacks leads to the member that has it.
+async fn member_with(program: ProgramId, text: &str) -> Result<Option<u32>, Problem> {
+    if program.member.is_none() || ask(Find { program, text: text.to_owned() }).await.is_ok() {
+        return Ok(program.member);
+    }
+    Ok(ask(FindMember { file: program.file, text: text.to_owned() }).await?.or(program.member))
 }
 
 async fn resolve(

@@ -91,7 +91,7 @@ pub fn VirtualList(props: &VirtualListProps) -> Html {
     let (spacer, block) = (use_node_ref(), use_node_ref());
     let (_, height) = use_size(&scroller);
     let wanted = use_mut_ref(|| 0..0);
-    let revealed = use_mut_ref(|| (AttrValue::default(), None, false));
+    let revealed = use_mut_ref(|| (AttrValue::default(), None, 0));
 
     let measure = {
         let (scroller, header) = (scroller.clone(), header.clone());
@@ -120,7 +120,7 @@ pub fn VirtualList(props: &VirtualListProps) -> Html {
     {
         let (place_rows, spacer) = (place_rows.clone(), spacer.clone());
         let (count, row_height) = (props.count, props.row_height);
-        let now = (props.content.clone(), props.reveal, height > 0);
+        let now = (props.content.clone(), props.reveal, height);
         use_effect(move || {
             let full = u64::from(count) * u64::from(row_height);
             set_css(&spacer, "--row-height", &format!("{row_height}px"));

@@ -43,9 +43,16 @@ impl Ink {
         text.0.iter().map(|token| self.draw_token(token, "0")).collect()
     }
 
-    /// For use inside a list or a table that handles the keyboard itself.
-    pub fn draw_without_tab_stops(&self, text: &Text) -> Html {
-        text.0.iter().map(|token| self.draw_token(token, "-1")).collect()
+    /// Colours only the registers that frames are made of. Its table handles the keyboard.
+    pub fn draw_instruction(&self, text: &Text) -> Html {
+        let draw = |token: &Token| match token.style {
+            Style::Code => printable(&token.text).into_owned().into(),
+            Style::Register(register) if !self.palette.has(register) => {
+                printable(&token.text).into_owned().into()
+            }
+            _ => self.draw_token(token, "-1"),
+        };
+        text.0.iter().map(draw).collect()
     }
 
     fn draw_token(&self, token: &Token, tabindex: &'static str) -> Html {

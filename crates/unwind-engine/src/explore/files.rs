@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use unwind_core::{Input, Program};
+use unwind_core::{Input, Member, Program};
 use unwind_isa::Target;
 use unwind_protocol::Register;
 use unwind_protocol::explore::{Catalog, FileItem, FileKind, Palette, ProgramItem, ProgramView};
@@ -110,6 +110,20 @@ fn join_debug_files(
         id
     };
     Ok(session.open_together(&candidates)?.into_iter().map(keep).collect())
+}
+
+pub(super) fn member_defining(
+    session: &Session,
+    file: FileId,
+    text: &str,
+) -> Result<Option<u32>, Problem> {
+    let Content::Archive(archive) = session.content(file)? else { return Ok(None) };
+    let name = text.rsplit_once('+').map_or(text, |(name, _)| name).trim();
+    let defines = |member: &Member| {
+        let program = member.input.clone().open_program();
+        program.is_ok_and(|program| !program.symbols_named(name).is_empty())
+    };
+    Ok(archive.members.iter().position(defines).map(|index| index as u32))
 }
 
 pub(super) fn describe(id: ProgramId, program: &Program) -> ProgramView {

@@ -102,7 +102,7 @@ fn notes(sheet: &Sheet) -> Vec<Text> {
         let text = Text::from("The ").then(term("personality", "personality routine"));
         let text = text.plain(" is ").code(demangle(personality)).plain(".");
         notes.push(match lsda.call_sites.len() {
-            0 => text,
+            0 if lsda.address.is_none() => text,
             1 => text.plain(" Its ").then(term("lsda", "LSDA")).plain(" has 1 call site."),
             count => text
                 .plain(" Its ")

@@ -173,7 +173,8 @@ fn set_by(sheet: &Sheet, track: &Track, pc: Address) -> Vec<(Place, String)> {
             Format::EhFrame | Format::DebugFrame => dwarf_opcode(field),
             Format::Ehabi => Some(field.value.clone()),
             Format::Sframe | Format::Orc => (field.place == record.fields[0].place)
-                .then(|| format!("{} at +{:#x}", record.title, field.place.offset)),
+                .then(|| format!("{} at +{:#x}", record.title, field.place.offset))
+                .filter(|_| record.title != "ORC address"),
         };
         names.extend(name.map(|name| (field.place, name)));
     }
@@ -184,7 +185,7 @@ fn set_by(sheet: &Sheet, track: &Track, pc: Address) -> Vec<(Place, String)> {
 fn dwarf_opcode(field: &Field) -> Option<String> {
     const ABOUT_A_REGISTER: [&str; 7] =
         ["offset", "val_", "restore", "register", "undefined", "same_value", "expression"];
-    let name = field.name.trim_start_matches("DW_CFA_");
+    let name = field.name;
     if name.contains("_loc") {
         return None;
     }

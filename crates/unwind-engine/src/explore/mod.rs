@@ -106,6 +106,9 @@ pub(crate) fn answer(
             subject_at(ask.program, program, pc.into())?;
             Response::Find(pc)
         }
+        Request::FindMember(ask) => {
+            Response::FindMember(files::member_defining(session, ask.file, &ask.text)?)
+        }
         Request::Locate(ask) => {
             let subject = subject_at(ask.program, &*session.program(ask.program)?, ask.selection)?;
             let sheet = cache.sheet(session, subject, Some(ask.layout))?;

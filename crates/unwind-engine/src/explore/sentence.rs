@@ -5,7 +5,7 @@ use unwind_isa::EntryReturnAddress;
 use unwind_protocol::{Address, Register, Style, Text};
 
 /// The table shows the rest.
-const MAX_NAMED: usize = 7;
+const MAX_NAMED: usize = 4;
 
 pub(super) fn term(key: &'static str, words: &str) -> Text {
     Text::new().styled(Style::Term(key.into()), words)
@@ -50,10 +50,8 @@ fn cfa(wording: Wording, row: &Row) -> Text {
     let text = match (&row.cfa, distance) {
         (Cfa::Undefined, _) => return text.plain(" has no rule."),
         (_, None) => text,
-        (_, Some(0)) => text.plain(", the caller's stack pointer,"),
-        (_, Some(distance)) => {
-            text.plain(format!(", {distance} bytes above the caller's stack pointer,"))
-        }
+        (_, Some(0)) => text.plain(" (the caller's stack pointer)"),
+        (_, Some(distance)) => text.plain(format!(" (the caller's stack pointer + {distance})")),
     };
     text.plain(" is ").then(wording.cfa(&row.cfa)).plain(".")
 }
@@ -62,31 +60,27 @@ fn clauses(wording: Wording, info: EntryInfo, row: &Row) -> Vec<Text> {
     let is_return_address = |register| register == info.return_address;
     let mut rules: Vec<_> = row.registers.iter().map(|rule| (rule.register, &rule.rule)).collect();
     rules.retain(|&(register, rule)| is_return_address(register) || *rule != Rule::SameValue);
+    let frame_pointer = wording.target.abi().map(|abi| abi.frame_pointer);
     rules.sort_by_cached_key(|&(register, rule)| {
-        let depth = if let Rule::Offset(offset) = rule { offset.unsigned_abs() } else { u64::MAX };
-        if is_return_address(register) { 0 } else { depth }
+        (!is_return_address(register), Some(register) != frame_pointer, !is_saved(rule))
     });
-    // An expression takes several times the room of an offset.
-    let mut room = MAX_NAMED + 1;
-    let fits = |(_, rule): &&(Register, &Rule)| {
-        let has_room = room > 0;
-        room = room.saturating_sub(if matches!(rule, Rule::Offset(_)) { 1 } else { 3 });
-        has_room
-    };
-    let (named, rest) = rules.split_at(rules.iter().take_while(fits).count());
+    let count = if rules.len() > MAX_NAMED { MAX_NAMED - 1 } else { rules.len() };
+    let (named, rest) = rules.split_at(count);
 
     let mut clauses = Vec::new();
     if row.get(info.return_address).is_none() {
         clauses.push(unmentioned(wording, info, info.return_address));
     }
-    let same_side = |a: &(Register, &Rule), b: &(Register, &Rule)| matches!((a.1, b.1), (Rule::Offset(a), Rule::Offset(b)) if a.signum() == b.signum());
-    clauses.extend(named.chunk_by(same_side).map(|group| clause(wording, group)));
-    match rest.len() {
-        0 => {}
-        1 => clauses.push(clause(wording, rest)),
-        more => clauses.push(format!("{more} more registers have rules.").into()),
+    let groups = named.chunk_by(|(_, first), (_, second)| is_saved(first) && is_saved(second));
+    clauses.extend(groups.map(|group| clause(wording, group)));
+    if !rest.is_empty() {
+        clauses.push(format!("{} more registers have rules.", rest.len()).into());
     }
     clauses
+}
+
+fn is_saved(rule: &Rule) -> bool {
+    matches!(rule, Rule::Offset(_) | Rule::Expression(_))
 }
 
 fn subject(wording: Wording, register: Register) -> Text {
@@ -97,30 +91,25 @@ fn subject(wording: Wording, register: Register) -> Text {
     }
 }
 
-/// One register's rule, or those of several that are saved on one side of the CFA.
+/// One register's rule, or those of several that are all saved in memory.
 fn clause(wording: Wording, group: &[(Register, &Rule)]) -> Text {
+    let slot = |rule: &Rule| match rule {
+        Rule::Offset(offset) => wording.rule(&Rule::ValOffset(*offset)),
+        Rule::Expression(address) => wording.expression(address, true),
+        _ => wording.rule(rule),
+    };
     let (register, rule) = group[0];
     let text = subject(wording, register);
     let mut text = match rule {
         Rule::Undefined => text.plain(" cannot be recovered"),
         Rule::SameValue => text.plain(" is still in ").then(wording.register(register)),
-        Rule::Offset(0) => text.plain(" is saved at the CFA"),
-        Rule::Offset(offset) => {
-            let side = if *offset < 0 { "below" } else { "above" };
-            text.plain(format!(" is saved {} bytes {side} the CFA", offset.unsigned_abs()))
-        }
+        Rule::Offset(_) | Rule::Expression(_) => text.plain(" is saved at ").then(slot(rule)),
         Rule::Register(source) => text.plain(" is in ").then(wording.register(*source)),
-        Rule::Expression(address) => {
-            text.plain(" is saved at ").then(wording.expression(address, true))
-        }
         Rule::ValOffset(_) | Rule::ValExpression(_) => text.plain(" is ").then(wording.rule(rule)),
     };
     for (index, &(register, rule)) in group.iter().enumerate().skip(1) {
-        if let Rule::Offset(offset) = rule {
-            let joint = if index + 1 == group.len() { " and " } else { ", " };
-            let distance = format!(" {}", offset.unsigned_abs());
-            text = text.plain(joint).then(wording.register(register)).plain(distance);
-        }
+        let joint = if index + 1 == group.len() { " and " } else { ", " };
+        text = text.plain(joint).then(wording.register(register)).plain(" at ").then(slot(rule));
     }
     text.plain(".")
 }

@@ -9,6 +9,7 @@ use super::sheet::{Sheet, Track};
 
 /// A line of the timeline has at most about this many pieces, as no screen could show more.
 const RESOLUTION: u64 = 512;
+const MAX_LANES: usize = 12;
 
 pub(super) fn timeline(sheet: &Sheet) -> Timeline {
     let Some((own, others)) = sheet.tracks.split_first() else { return Timeline::default() };
@@ -18,6 +19,7 @@ pub(super) fn timeline(sheet: &Sheet) -> Timeline {
         steps: cfa_steps(track, size),
     };
     let registers = own.registers.iter().map(|&register| register_lane(own, register, size));
+    let registers = bundled(registers.filter(|lane| !lane.spans.is_empty()).collect()).into_iter();
     let lanes =
         registers.chain([signed_lane(own, size)]).chain(sheet.lsda.iter().map(handler_lane));
     Timeline {
@@ -76,6 +78,31 @@ fn register_lane(track: &Track, register: Register, size: u64) -> Lane {
         style: register_style(track, register),
         spans: runs.into_iter().filter_map(span).collect(),
     }
+}
+
+/// Where there are too many lanes to label, neighbours that are saved at the same times share one.
+fn bundled(lanes: Vec<Lane>) -> Vec<Lane> {
+    if lanes.len() <= MAX_LANES {
+        return lanes;
+    }
+    let extents = |lane: &Lane| -> Vec<_> { lane.spans.iter().map(|s| (s.start, s.end)).collect() };
+    let bundle = |group: &[Lane]| {
+        let mut lane = group[0].clone();
+        if let [first, .., last] = group {
+            lane.title = format!("{}…", first.title);
+            for (index, span) in lane.spans.iter_mut().enumerate() {
+                let name = |lane: &Lane| format!("{} {}", lane.title, lane.spans[index].label);
+                span.label = match group.len() {
+                    2 => format!("{}, {}", name(first), name(last)),
+                    count => format!("{count} registers: {} … {}", name(first), name(last)),
+                };
+            }
+        }
+        lane
+    };
+    let goes_with =
+        |a: &Lane, b: &Lane| a.style != Style::ReturnAddress && extents(a) == extents(b);
+    lanes.chunk_by(goes_with).map(bundle).collect()
 }
 
 fn signed_lane(track: &Track, size: u64) -> Lane {

@@ -80,6 +80,11 @@ pub enum Hue {
 impl Palette {
     pub const HUES: usize = 7;
 
+    pub fn has(&self, register: Register) -> bool {
+        [self.stack_pointer, self.return_address].contains(&Some(register))
+            || self.saved.contains(&register)
+    }
+
     pub fn hue(&self, register: Register) -> Hue {
         if self.stack_pointer == Some(register) {
             return Hue::Cfa;

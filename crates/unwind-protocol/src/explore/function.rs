@@ -87,6 +87,12 @@ pub struct LinePage {
     pub lines: Vec<Rc<Line>>,
 }
 
+impl LinePage {
+    pub fn get(&self, index: u32) -> Option<&Rc<Line>> {
+        self.lines.get(index.checked_sub(self.first)? as usize)
+    }
+}
+
 /// One instruction, or one row where there is no code to show.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Line {

@@ -34,6 +34,8 @@ queries! {
     } -> FunctionPage;
     /// The address that a name, `name+offset` or number stands for.
     Find { program: ProgramId, text: String } -> Address;
+    /// The first member of an archive that defines a name.
+    FindMember { file: FileId, text: String } -> Option<u32>;
     /// What covers the selected PC, and what its rules say there.
     Locate { program: ProgramId, selection: Selection, layout: Layout } -> PointView;
     ShowFunction { subject: Subject, layout: Layout } -> FunctionView;

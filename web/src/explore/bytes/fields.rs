@@ -7,8 +7,7 @@ use yew::prelude::*;
 
 use super::BytesPanelProps;
 use crate::explore::pointer::Pointer;
-use crate::ui::Ink;
-use crate::ui::use_ink;
+use crate::ui::{Ink, use_ink};
 use crate::worker::use_query;
 
 /// A longer field, such as padding, is cut short in the strip.
@@ -31,6 +30,15 @@ pub fn Record(props: &RecordProps) -> Html {
     let (subject, part) = (panel.view.subject, props.part);
     let around = if part == Part::Entry { panel.row } else { subject.start };
     let answer = use_query(Some(ListFields { subject, part, first, around }));
+    let node = use_node_ref();
+    let shown = (answer.value.clone(), props.in_full);
+    let record = node.clone();
+    use_effect_with((shown, panel.row), move |_| {
+        if part == Part::Entry {
+            reveal(&record, ".in-row");
+        }
+    });
+    use_effect_with((node.clone(), panel.pointer), |(record, _)| reveal(record, ".lit"));
     let Some(page) = answer.value else { return Html::default() };
 
     let turn = |label: &'static str, first: u32| {
@@ -40,7 +48,7 @@ pub fn Record(props: &RecordProps) -> Html {
     };
     let end = page.first + page.fields.len() as u32;
     html! {
-        <div class={classes!("record", props.in_full.then_some("in-full"))}>
+        <div ref={node} class={classes!("record", props.in_full.then_some("in-full"))}>
             <h4>{ props.title.clone() }</h4>
             <div>
                 if page.first > 0 {
@@ -55,7 +63,7 @@ pub fn Record(props: &RecordProps) -> Html {
                         aria-label={format!("Bytes of the {}", props.title)}
                         onkeydown={move_focus}
                     >
-                        { for page.fields.iter().enumerate().map(|(at, field)| chip(panel, field, at)) }
+                        { for page.fields.iter().zip(0..).map(|(each, at)| chip(panel, each, at)) }
                     </div>
                 }
                 if end < page.total {
@@ -63,6 +71,23 @@ pub fn Record(props: &RecordProps) -> Html {
                 }
             </div>
         </div>
+    }
+}
+
+/// Scrolls the panel, and nothing around it, to the record's first match for a selector.
+fn reveal(record: &NodeRef, selector: &str) {
+    let find = || {
+        let record = record.cast::<Element>()?;
+        Some((record.parent_element()?, record.query_selector(selector).ok()??))
+    };
+    // What is under the pointer must not move away from it.
+    let Some((panel, field)) = find().filter(|(panel, _)| panel.matches(":hover") == Ok(false))
+    else {
+        return;
+    };
+    let (outer, inner) = (panel.get_bounding_client_rect(), field.get_bounding_client_rect());
+    if inner.top() < outer.top() || inner.bottom() > outer.bottom() {
+        panel.set_scroll_top(panel.scroll_top() + (inner.top() - outer.top()) as i32 - 4);
     }
 }
 
@@ -78,10 +103,7 @@ fn classes_of(panel: &BytesPanelProps, field: &FieldView) -> Classes {
     )
 }
 
-fn point_at<E>(panel: &BytesPanelProps, field: &FieldView) -> Callback<E>
-where
-    E: 'static,
-{
+fn point_at<E: 'static>(panel: &BytesPanelProps, field: &FieldView) -> Callback<E> {
     let pointer = Pointer { field: Some(field.place), row: field.row };
     panel.on_point.reform(move |_| pointer)
 }
@@ -143,10 +165,14 @@ pub fn field_table(fields: &[FieldView], ink: &Ink, panel: Option<&BytesPanelPro
                 onfocusout={panel.map(point_away)}
                 onclick={panel.and_then(|panel| go_to_row(panel, field))}
             >
-                <td class="dim" title={field.location.clone()}>{ format!("+{:#x}", field.place.offset) }</td>
+                <td class="dim" title={field.location.clone()}>
+                    { format!("+{:#x}", field.place.offset) }
+                </td>
                 <td>{ hex(&field.bytes) }</td>
                 <th scope="row">
-                    <span class="term" tabindex="0" data-term={field.name.clone()}>{ field.name.clone() }</span>
+                    <span class="term" tabindex="0" data-term={field.name.clone()}>
+                        { field.name.clone() }
+                    </span>
                 </th>
                 <td>{ ink.draw(&field.meaning) }</td>
             </tr>

@@ -32,8 +32,9 @@ pub fn Chart(ChartProps { view, overlay, scale }: &ChartProps) -> Html {
     html! {
         <>
             { levels(scale) }
+            <path class="riser" d={outline(&timeline.cfa, scale)} />
             { for timeline.cfa.chunk_by(same_base).map(|run| cfa_run(run, scale, &ink)) }
-            { for overlays.zip(0..).map(|((line, class), at)| overlay_line(line, class, at, scale)) }
+            { for overlays.zip(0..).map(|((line, class), at)| over(line, class, at, scale)) }
             { for timeline.lanes.iter().enumerate().map(|(at, each)| lane(each, at, scale, &ink)) }
             { axis(view, scale) }
         </>
@@ -41,7 +42,8 @@ pub fn Chart(ChartProps { view, overlay, scale }: &ChartProps) -> Html {
 }
 
 fn text(class: &'static str, x: i32, y: i32, words: &str) -> Html {
-    html! { <text {class} x={x.to_string()} y={y.to_string()}>{ printable(words).into_owned() }</text> }
+    let words = printable(words).into_owned();
+    html! { <text {class} x={x.to_string()} y={y.to_string()}>{ words }</text> }
 }
 
 /// The label, cut short to fit between two x positions, or nothing if there is too little room.
@@ -115,7 +117,7 @@ fn cfa_run(run: &[CfaStep], scale: &Scale, ink: &Ink) -> Html {
     }
 }
 
-fn overlay_line(overlay: &Overlay, class: &'static str, position: i32, scale: &Scale) -> Html {
+fn over(overlay: &Overlay, class: &'static str, position: i32, scale: &Scale) -> Html {
     let y = FLOOR - 5 - position * LINE_HEIGHT;
     let left = scale.right() - 10 - overlay.title.chars().count() as i32 * CHARACTER;
     html! {
@@ -130,6 +132,7 @@ fn lane(lane: &Lane, index: usize, scale: &Scale, ink: &Ink) -> Html {
     let (top, pitch) = (scale.lane_top(index), scale.lane_pitch());
     let height = pitch - if pitch > 8 { 3 } else { 1 };
     let baseline = top + height / 2 + 4;
+    let arrow = |pad| format!("M{} {top}l6 {}l-6 {1}z", scale.x(pad), height / 2);
     let span = |span: &Span| {
         let (left, right) = (scale.x(span.start), scale.x(span.end));
         let width = (right - left - 1).max(1);
@@ -143,8 +146,8 @@ fn lane(lane: &Lane, index: usize, scale: &Scale, ink: &Ink) -> Html {
                 if pitch >= LINE_HEIGHT {
                     { fitted(&span.label, left, right, baseline) }
                 }
-                if let Some(pad) = span.leads_to {
-                    <path class="pad" d={format!("M{} {top}l5 {}l-5 {1}z", scale.x(pad), height / 2)} />
+                if let Some(pad) = span.leads_to.filter(|&pad| scale.shows(pad)) {
+                    <path d={arrow(pad)} data-tip={format!("Landing pad: {}", span.label)} />
                 }
             </>
         }

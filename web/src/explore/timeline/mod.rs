@@ -5,15 +5,17 @@ mod scale;
 
 use std::rc::Rc;
 
+use gloo_events::{EventListener, EventListenerOptions};
 use unwind_protocol::Address;
 use unwind_protocol::explore::{FunctionView, Overlay, PointView};
+use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use self::chart::Chart;
 use self::scale::{CHARACTER, Scale};
 use super::stepping::step;
-use crate::ui::browser::use_size;
+use crate::ui::browser::{document, use_size};
 
 #[derive(Properties, PartialEq)]
 pub struct TimelineChartProps {
@@ -34,6 +36,8 @@ pub fn TimelineChart(props: &TimelineChartProps) -> Html {
         Scale::new(view, overlay.as_deref(), *width)
     });
     let line = view.line_at(props.pc);
+
+    use_idle_arrows(view.clone(), line, props.on_move.clone());
 
     let move_to_pointer = {
         let (node, view, scale) = (node.clone(), view.clone(), scale.clone());
@@ -94,6 +98,25 @@ pub fn TimelineChart(props: &TimelineChartProps) -> Html {
             </svg>
         </div>
     }
+}
+
+/// With nothing focused, the left and right arrows still move the PC.
+#[hook]
+fn use_idle_arrows(view: Rc<FunctionView>, line: Option<usize>, on_move: Callback<Address>) {
+    use_effect(move || {
+        let options = EventListenerOptions::enable_prevent_default();
+        let listener =
+            EventListener::new_with_options(&document(), "keydown", options, move |event| {
+                let is_idle = event.target_dyn_into::<HtmlElement>() == document().body();
+                if let Some(event) = event.dyn_ref::<KeyboardEvent>().filter(|_| is_idle)
+                    && matches!(event.key().as_str(), "ArrowLeft" | "ArrowRight")
+                    && let Some(pc) = step(&view, line, event)
+                {
+                    on_move.emit(pc);
+                }
+            });
+        move || drop(listener)
+    });
 }
 
 fn cursor(props: &TimelineChartProps, scale: &Scale) -> Html {

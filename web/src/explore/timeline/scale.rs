@@ -6,13 +6,13 @@ use unwind_protocol::explore::{FunctionView, Overlay};
 /// The width of a character of the chart's labels.
 pub const CHARACTER: i32 = 7;
 pub const LEFT: i32 = 54;
-pub const TOP: i32 = 28;
+pub const TOP: i32 = 26;
 /// The bottom of the CFA's area.
-pub const FLOOR: i32 = 112;
+pub const FLOOR: i32 = 106;
 /// Where the smallest offset is drawn, high enough for a label beneath it.
 const LOWEST: i32 = FLOOR - 18;
 /// Lanes grow thinner when there are too many for this height.
-const LANES_HEIGHT: i32 = 156;
+const LANES_HEIGHT: i32 = 144;
 /// Beyond this ratio of the whole range to one step, a linear scale would hide that step.
 const LINEAR_RATIO: i128 = 24;
 
@@ -49,6 +49,10 @@ impl Scale {
         (self.width - 2).max(LEFT + 1)
     }
 
+    pub fn shows(&self, address: Address) -> bool {
+        address - self.start < self.size
+    }
+
     pub fn x(&self, address: Address) -> i32 {
         let distance = address.0.saturating_sub(self.start.0).min(self.size);
         LEFT + (distance as f64 / self.size as f64 * f64::from(self.right() - LEFT)).round() as i32
@@ -70,7 +74,7 @@ impl Scale {
     }
 
     pub fn lane_pitch(&self) -> i32 {
-        (LANES_HEIGHT / self.lanes.max(1)).clamp(3, 17)
+        (LANES_HEIGHT / self.lanes.max(1)).clamp(3, 16)
     }
 
     pub fn lane_top(&self, lane: usize) -> i32 {

@@ -1,0 +1,161 @@
+//! The function's instructions, with the rules beside each one at which a row starts.
+
+mod heading;
+mod line;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use unwind_protocol::explore::{FunctionView, Layout, Line, LinePage, ListLines, RowView};
+use unwind_protocol::{Address, Style};
+use yew::prelude::*;
+
+use self::heading::heading_row;
+use self::line::TableLine;
+use super::pointer::Pointer;
+use super::stepping::step;
+use crate::state::{Action, App, use_app};
+use crate::ui::browser::set_css;
+use crate::ui::{VirtualList, use_ink};
+use crate::worker::use_query;
+
+const ROW_HEIGHT: u32 = 22;
+/// The widest that a column grows, in characters.
+const CODE_WIDTH: u16 = 30;
+const RULE_WIDTH: u16 = 26;
+/// The narrowest that the last column shrinks to.
+const SET_BY_WIDTH: u32 = 24;
+
+#[derive(Properties, PartialEq)]
+pub struct RuleTableProps {
+    pub view: Rc<FunctionView>,
+    /// The line that holds the PC.
+    pub line: Option<usize>,
+    pub pointer: Pointer,
+    pub on_point: Callback<Pointer>,
+    pub on_go: Callback<Address>,
+}
+
+#[component]
+pub fn RuleTable(props: &RuleTableProps) -> Html {
+    let (app, ink, frame) = (use_app(), use_ink(), use_node_ref());
+    let view = &props.view;
+    use_effect_with((frame.clone(), column_widths(view)), |(frame, widths)| {
+        let columns: String = widths.iter().map(|width| format!("{width}ch ")).collect();
+        set_css(frame, "--columns", &format!("{columns}minmax({SET_BY_WIDTH}ch, 1fr)"));
+        set_css(frame, "--width", &format!("{}ch", widths.iter().sum::<u32>() + SET_BY_WIDTH));
+    });
+
+    let window = use_state_eq(|| 0..0);
+    let row_line = |line: u32| view.row_of(line as usize).map(|row| view.row_lines[row]);
+    let current = props.line.map(|line| line as u32);
+    let current_row = current.and_then(row_line);
+    let page = use_lines(view, app.layout, (*window).clone());
+    let shown = page.first..page.first + page.lines.len() as u32;
+    let row_page = use_lines(view, app.layout, current_row.map_or(0..0, |line| line..line + 1));
+    let row_start = current_row.and_then(|line| row_page.get(line));
+
+    let draw = |index: u32, line: &Rc<Line>| {
+        let end = view.line_start(index as usize + 1).unwrap_or(view.subject.end);
+        let is_current = current == Some(index);
+        html! {
+            <TableLine
+                key={index}
+                view={view.clone()}
+                line={line.clone()}
+                {index}
+                {end}
+                {is_current}
+                in_current_row={current_row.is_some() && row_line(index) == current_row}
+                repeats={row_start.filter(|_| is_current).cloned()}
+                pointer={concerning(props.pointer, line, end)}
+                on_point={props.on_point.clone()}
+                on_go={props.on_go.clone()}
+            />
+        }
+    };
+    // The selected row is always in the document, however far the list has scrolled from it.
+    let pinned = current_row.filter(|line| !shown.contains(line)).zip(row_start);
+    let header = html! {
+        <>
+            { heading_row(&app, &ink, view) }
+            { pinned.map(|(index, line)| draw(index, line)) }
+        </>
+    };
+    let window = window.setter();
+    let onmouseleave = props.on_point.reform(|_| Pointer::default());
+    html! {
+        <div ref={frame} class="rule-table" {onmouseleave}>
+            <VirtualList
+                role="grid"
+                label="Instructions and unwind rules"
+                count={view.stops.len() as u32}
+                row_height={ROW_HEIGHT}
+                first={page.first}
+                {header}
+                reveal={current}
+                content={view.subject.start.to_string()}
+                active={current.filter(|line| shown.contains(line)).map(line_id)}
+                on_window={move |range| window.set(range)}
+                onkeydown={on_key(&app, props, current.and_then(|line| page.get(line)))}
+            >
+                { for shown.clone().zip(&page.lines).map(|(index, line)| draw(index, line)) }
+            </VirtualList>
+        </div>
+    }
+}
+
+/// All the lines of a short function, or else the latest to arrive of those asked for.
+#[hook]
+fn use_lines(view: &FunctionView, layout: Layout, range: Range<u32>) -> Rc<LinePage> {
+    let subject = view.subject;
+    let answer = use_query(view.lines.is_none().then_some(ListLines { subject, layout, range }));
+    let fetched = answer.value.filter(|page| page.subject == subject);
+    let lines = view.lines.clone().unwrap_or_default();
+    fetched.unwrap_or_else(|| Rc::new(LinePage { subject, first: 0, lines }))
+}
+
+fn line_id(index: u32) -> String {
+    format!("line-{index}")
+}
+
+/// In characters, for all columns but the last.
+fn column_widths(view: &FunctionView) -> Vec<u32> {
+    let address = Address(view.subject.end - view.base).to_string().len() as u16;
+    let code = (view.code_width > 0).then(|| view.code_width.clamp(20, CODE_WIDTH));
+    let rules = view.columns.iter().map(|column| column.width.min(RULE_WIDTH));
+    let fixed = [address].into_iter().chain(code).chain(rules);
+    fixed.map(|width| u32::from(width) + 2).collect()
+}
+
+/// The pointer if it lights anything in this line, so that other lines are not drawn again.
+fn concerning(pointer: Pointer, line: &Line, end: Address) -> Pointer {
+    let has_rule = |row: &RowView| row.cells.iter().any(|cell| pointer.lights(cell.origin, None));
+    let concerns = [Some(line.pc), Some(end)].contains(&pointer.row)
+        || line.row.as_ref().is_some_and(has_rule);
+    if concerns { pointer } else { Pointer::default() }
+}
+
+/// Arrows move the PC, and Enter follows the instruction's call or branch.
+fn on_key(
+    app: &App,
+    props: &RuleTableProps,
+    current: Option<&Rc<Line>>,
+) -> Callback<KeyboardEvent> {
+    let tokens = current.and_then(|line| line.instruction.as_ref()).map(|text| &text.0);
+    let target = tokens.into_iter().flatten().find_map(|token| match token.style {
+        Style::Link(address) => Some(address),
+        _ => None,
+    });
+    let (app, view, line) = (app.clone(), props.view.clone(), props.line);
+    Callback::from(move |event: KeyboardEvent| {
+        if let Some(pc) = step(&view, line, &event) {
+            app.dispatch(Action::Scrub(pc));
+        } else if let Some(target) = target
+            && event.key() == "Enter"
+            && event.target_dyn_into::<web_sys::Element>().is_some_and(|at| at.tag_name() == "DIV")
+        {
+            app.dispatch(Action::GoTo(target));
+        }
+    })
+}
