@@ -43,6 +43,11 @@ impl Ink {
         text.0.iter().map(|token| self.draw_token(token, "0")).collect()
     }
 
+    /// For use inside a list that handles the keyboard itself.
+    pub fn draw_without_tab_stops(&self, text: &Text) -> Html {
+        text.0.iter().map(|token| self.draw_token(token, "-1")).collect()
+    }
+
     /// Colours only the registers that frames are made of. Its table handles the keyboard.
     pub fn draw_instruction(&self, text: &Text) -> Html {
         let draw = |token: &Token| match token.style {
