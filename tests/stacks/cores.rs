@@ -52,6 +52,14 @@ fn the_wrong_file_is_named() {
 }
 
 #[test]
+fn ten_thousand_recursive_calls_are_all_found() {
+    let core = recorded("x86_64-bare-kernel/deep.dump.gz");
+    let text = unwind(&core).arg(core.with_file_name("program")).succeed().stdout;
+    assert_eq!(text.lines().filter(|line| line.contains(" recurse+")).count(), 10_001);
+    assert_says(text.lines().rev().nth(1).unwrap(), "outermost");
+}
+
+#[test]
 fn a_missing_program_is_named() {
     for core in ["x86_64-bare-kernel/signals", "ppc64-bare/calls"] {
         let walk = json(&mut unwind(recorded(&format!("{core}.core.gz"))));

@@ -97,7 +97,7 @@ fn text_shows_frames_registers_and_steps() {
         "stopped by SIGSEGV",
         " leaf at scenes.c:8",
         "saved at 0x",
-        "DW_OP_breg12",
+        "breg12 (r12)",
         "stop (outermost)",
     ] {
         assert_says(&text, part);

@@ -15,11 +15,14 @@ pub fn differences(core: &Path) -> Vec<String> {
     let (mut differences, mut compared) = (Vec::new(), 0);
     for (frame, theirs) in list(&walk["frames"]).iter().zip(&expected) {
         let Some(scopes) = theirs["scopes"].as_array() else { continue };
+        // gdb hides an inlined call that is stopped at its first instruction.
+        let own = list(&frame["scopes"]);
+        let own = &own[usize::from(frame["pc"] == expected[0]["pc"] && own.len() > scopes.len())..];
         let places = |scopes: &[Value]| {
             Vec::from_iter(scopes.iter().map(|scope| json!([scope["function"], scope["line"]])))
         };
-        assert_eq!(places(list(&frame["scopes"])), places(scopes), "{}", core.display());
-        for (ours, theirs) in list(&frame["scopes"]).iter().zip(scopes) {
+        assert_eq!(places(own), places(scopes), "{}", core.display());
+        for (ours, theirs) in own.iter().zip(scopes) {
             let named = |scope: &Value, name: &Value| {
                 list(&scope["variables"]).iter().find(|variable| variable["name"] == *name).cloned()
             };
@@ -51,9 +54,15 @@ pub fn differences(core: &Path) -> Vec<String> {
 fn agrees(ours: &Value, gdb: &Value) -> bool {
     // gdb gives up on clang's mixed types, and misreads a piece that is wider than its value.
     let is_confused = !gdb["error"].is_null() || gdb["value"].to_string().contains("= <synthetic");
-    is_confused
-        || ours["value"] == gdb["value"]
-            && (gdb["address"].is_null() || ours["address"] == gdb["address"])
+    let is_elsewhere = !gdb["address"].is_null() && ours["address"] != gdb["address"];
+    is_confused || comparable(ours) == comparable(gdb) && !is_elsewhere
+}
+
+/// gdb has two words for an unknown value, and follows ppc64's function descriptors.
+fn comparable(variable: &Value) -> String {
+    let value = variable["value"].as_str().expect("a value is text");
+    let value = value.strip_prefix('@').and_then(|rest| rest.split(':').next()).unwrap_or(value);
+    value.replace("<unavailable>", "<unknown>").replace("<optimized out>", "<unknown>")
 }
 
 #[test]

@@ -36,6 +36,8 @@ struct Reader<'a> {
     blocks: Vec<Block>,
     /// The size of each value, if the last command gave one.
     commanded_width: Option<usize>,
+    /// The last command asked for hex, so a short value at the end of a line was cut off.
+    is_hex_commanded: bool,
     is_repeating: bool,
     repeat_budget: u64,
 }
@@ -48,6 +50,7 @@ pub(super) fn apply(lines: &[Line], snapshot: &mut Snapshot) -> Vec<Note> {
         snapshot,
         blocks: Vec::new(),
         commanded_width: None,
+        is_hex_commanded: false,
         is_repeating: false,
         repeat_budget: MAX_REPEATED,
     };
@@ -84,6 +87,7 @@ impl Reader<'_> {
             self.is_repeating = true;
         } else if let Some(format) = text.strip_prefix("x/").or_else(|| text.strip_prefix("x /")) {
             let letters = format.split([' ', '$']).next().unwrap_or_default();
+            self.is_hex_commanded = letters.contains('x');
             let sizes = [
                 ('a', self.snapshot.target.address_size.into()),
                 ('b', 1),
@@ -94,7 +98,7 @@ impl Reader<'_> {
             self.commanded_width =
                 sizes.iter().find(|(letter, _)| letters.contains(*letter)).map(|&(_, size)| size);
         } else if line.is_command {
-            self.commanded_width = None;
+            (self.commanded_width, self.is_hex_commanded) = (None, false);
         } else if text.split(' ').all(|word| parse_prefixed(word).is_some())
             && super::maps::mapping(&text).is_none()
         {
@@ -205,8 +209,8 @@ impl Reader<'_> {
     fn encode(&mut self, line: usize, values: &[(u64, usize)], width: usize) -> Vec<u8> {
         let is_short = |&(_, digits): &(u64, usize)| digits != 2 * width;
         let has_padding = values.iter().copied().any(is_padded);
-        let whole =
-            values.iter().position(is_short).filter(|_| has_padding).unwrap_or(values.len());
+        let is_cut = |&at: &usize| has_padding || self.is_hex_commanded && at + 1 == values.len();
+        let whole = values.iter().position(is_short).filter(is_cut).unwrap_or(values.len());
         if whole < values.len() {
             self.warn(
                 line,

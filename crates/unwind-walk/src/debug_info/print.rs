@@ -213,13 +213,14 @@ impl<'a> Printer<'a> {
     ) -> Printed {
         if is_pointer(type_) {
             let address = self.read(frame, start, frame.bits_of(type_)?)?;
-            let is_string = type_
-                .type_()
-                .as_ref()
-                .and_then(plain)
-                .is_some_and(|pointee| is_character(&pointee));
-            let string = is_string.then(|| string_at(frame, low_word(&address))).flatten();
-            return self.put(format_args!("{address:#x}{}", string.unwrap_or_default()));
+            let remark = match type_.type_().as_ref().and_then(plain) {
+                Some(pointee) if is_character(&pointee) => string_at(frame, low_word(&address)),
+                Some(pointee) if pointee.tag() == gimli::DW_TAG_subroutine_type => {
+                    function_at(frame, low_word(&address))
+                }
+                _ => None,
+            };
+            return self.put(format_args!("{address:#x}{}", remark.unwrap_or_default()));
         }
         let is_enum = type_.tag() == gimli::DW_TAG_enumeration_type;
         let stored = type_
@@ -278,6 +279,11 @@ fn float(number: &Number, cpu: Cpu) -> Result<String, Unknown> {
         _ => number.float()?,
     };
     Ok(format!("{value:?}").trim_end_matches(".0").to_owned())
+}
+
+fn function_at(frame: &Activation<'_>, pointer: u64) -> Option<String> {
+    let (program, address) = frame.process.program_at(frame.process.code_address(pointer))?;
+    Some(format!(" <{:#}>", program.name_of(address)?))
 }
 
 fn string_at(frame: &Activation<'_>, address: u64) -> Option<String> {
