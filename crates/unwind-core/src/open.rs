@@ -201,7 +201,7 @@ fn what_it_is(head: &[u8]) -> String {
         }
         _ if head.iter().all(|byte| *byte >= b' ' || byte.is_ascii_whitespace()) => "text",
         _ => {
-            let start = crate::image::hex(&head[..head.len().min(4)]);
+            let start = unwind_protocol::hex_bytes(&head[..head.len().min(4)]);
             return format!("not an ELF file: it starts with the bytes {start}, not 7f454c46");
         }
     };

@@ -6,6 +6,7 @@
 pub mod check;
 pub mod code;
 pub mod explore;
+pub mod print;
 pub mod share;
 pub mod stack;
 
@@ -25,7 +26,6 @@ pub struct Engine {
     explore: explore::Cache,
     stack: stack::Cache,
     check: check::Cache,
-    share: share::Cache,
 }
 
 impl Engine {
@@ -54,7 +54,8 @@ impl Engine {
                 check::answer(&mut self.check, session, request).map(Response::Check)
             }
             Request::Share(request) => {
-                share::answer(&mut self.share, session, request).map(Response::Share)
+                share::answer(&mut self.explore, &mut self.stack, session, request)
+                    .map(Response::Share)
             }
         }
     }

@@ -7,12 +7,15 @@ use std::sync::Arc;
 use unwind_core::{Archive, CORE_HAS_NO_TABLES, Input, Opened, Program, open_all};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 
+use crate::share::{self, OpenedLink};
+
 /// What a file holds, once any compression is undone.
 #[derive(Clone)]
 pub(crate) enum Content {
     Program(Arc<Program>),
     Archive(Arc<Archive>),
     Core(Input),
+    Link(Arc<OpenedLink>),
     /// It may be text or a raw stack. The problem says why it is no program.
     Other(Input, Problem),
 }
@@ -57,7 +60,10 @@ impl Session {
             Opened::Program(program) => Content::Program(Arc::from(program)),
             Opened::Archive(archive) => Content::Archive(Arc::new(archive)),
             Opened::Core(input) => Content::Core(input),
-            Opened::Other(input, why) => Content::Other(input, Problem::error(why)),
+            Opened::Other(input, why) => match OpenedLink::from_file(&input) {
+                Some(link) => Content::Link(Arc::new(link.map_err(share::refusal)?)),
+                None => Content::Other(input, Problem::error(why)),
+            },
         };
         self.contents.borrow_mut().insert(id, content.clone());
         Ok(content)
@@ -77,6 +83,10 @@ impl Session {
                 let member = id.member.and_then(|index| archive.members.get(index as usize));
                 let member = member.ok_or_else(|| Problem::error("There is no such member."))?;
                 member.input.clone().open_program().map_err(Problem::error)?
+            }
+            (Content::Link(link), _) => {
+                let program = link.programs.get(id.member.unwrap_or(0) as usize).cloned();
+                return program.ok_or_else(|| Problem::error("That file is not in this link."));
             }
             (Content::Core(_), _) => return Err(Problem::error(CORE_HAS_NO_TABLES)),
             (Content::Other(_, why), _) => return Err(why),

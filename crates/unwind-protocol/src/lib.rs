@@ -19,4 +19,4 @@ pub mod stack;
 pub use address::{Address, Place, Register, SectionId};
 pub use format::Format;
 pub use target::TargetName;
-pub use text::{Style, Text, Token, printable};
+pub use text::{Style, Text, Token, hex_bytes, printable};

@@ -1,9 +1,108 @@
 //! Permalinks and exports.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Request {}
+use crate::explore::{Layout, Selection, Subject};
+use crate::message::{ProgramId, queries};
+use crate::scenario::Scenario;
+use crate::stack::Setting;
+use crate::{Address, Format};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Response {}
+queries! {
+    Share:
+    /// The selection gives the route its place.
+    MakeLink {
+        setting: Setting,
+        selection: Option<Selection>,
+        route: Route,
+        texts: BTreeMap<String, String>,
+        extent: Extent
+    } -> MadeLink;
+    ReadLink { text: String } -> LinkView;
+    /// Whether `file` is the build that the link's `excerpt` was cut from.
+    MatchBuild { excerpt: ProgramId, file: ProgramId } -> bool;
+    ExportTable { subject: Subject, kind: TableExport } -> String;
+    /// An SVG picture.
+    ExportTimeline { subject: Subject, layout: Layout, pc: Address } -> String;
+    /// An SVG picture.
+    ExportStack { setting: Setting } -> String;
+}
+
+/// Where links point unless the user says otherwise: the address that `cargo xtask serve` uses.
+pub const LOCAL_BASE: &str = "http://127.0.0.1:8080/";
+/// The public address of the site, if the build was given one.
+pub const PUBLIC_BASE: Option<&str> = match option_env!("UNWIND_EXPLORER_BASE_URL") {
+    Some(base) if !base.is_empty() => Some(base),
+    _ => None,
+};
+/// Some mail and chat programs cut a longer link.
+pub const SAFE_LENGTH: usize = 2000;
+
+/// `base`, without any fragment of its own, then `fragment`.
+pub fn url(base: &str, fragment: &str) -> String {
+    format!("{}#{fragment}", base.split('#').next().unwrap_or(base))
+}
+
+/// Whether a URL leads to the reader's own machine.
+pub fn is_loopback(url: &str) -> bool {
+    let Some((scheme, rest)) = url.split_once("://") else { return false };
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest).to_ascii_lowercase();
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    let name = host.split(':').next().unwrap_or_default();
+    let is_number = name.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    scheme == "file"
+        || host.starts_with("[::1]")
+        || matches!(name, "localhost" | "0.0.0.0")
+        || name.ends_with(".localhost")
+        || (is_number && name.starts_with("127."))
+}
+
+/// The part of a link that is in plain words.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Route {
+    pub pc: Option<Address>,
+    pub format: Option<Format>,
+    /// Which of the link's entries of that format, where the PC alone does not tell.
+    pub entry: Option<u32>,
+    /// `None` for the explorer itself.
+    pub view: Option<String>,
+    pub lesson: Option<String>,
+    pub compare: bool,
+    pub embed: bool,
+}
+
+/// How much goes into a link, besides the selected function's unwind bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extent {
+    pub code: bool,
+    pub stack: bool,
+    /// Keep pasted text as it is, so that a reload loses nothing, and not only what it says.
+    pub as_typed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MadeLink {
+    pub fragment: String,
+    /// What it holds, in words.
+    pub contents: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LinkView {
+    pub route: Route,
+    /// The name of the program on show, if it holds any.
+    pub program: Option<String>,
+    pub build_id: Option<Vec<u8>>,
+    pub selection: Option<Selection>,
+    pub scenario: Option<Scenario>,
+    pub texts: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TableExport {
+    Text,
+    Markdown,
+    Json,
+}

@@ -8,10 +8,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use unwind_core::{CORE_HAS_NO_TABLES, Input, Opened, Program, Source};
+use unwind_engine::share::OpenedLink;
 use unwind_protocol::Format;
+use unwind_protocol::explore::Selection;
 
 use crate::output::Output;
 
+/// What a link that is given as an argument is called in messages.
+const LINK: &str = "the link";
 /// A pipe has to be held in memory, so it may bring no more than this.
 const MAX_PIPED: u64 = 1 << 30;
 
@@ -32,12 +36,18 @@ pub(crate) fn format_parser() -> impl TypedValueParser<Value = Format> {
 
 /// One program of an input.
 pub(crate) struct Unit {
-    pub program: Program,
+    pub program: Arc<Program>,
     /// Its name in the archive that it came from.
     pub member: Option<String>,
+    /// The row that a link leads to.
+    pub selection: Option<Selection>,
 }
 
 impl InputArgs {
+    pub fn name(&self) -> String {
+        name_of(&self.input)
+    }
+
     /// The program, or each ELF member of an archive in turn. Other members get a warning.
     pub fn for_each(
         &self,
@@ -67,17 +77,32 @@ pub(crate) fn for_each_program(
         }
     }
     let archive = match opened {
-        Opened::Program(program) => return each(Unit { program: *program, member: None }, out),
+        Opened::Program(program) => {
+            return each(Unit { program: program.into(), member: None, selection: None }, out);
+        }
         Opened::Archive(archive) => archive,
         Opened::Core(input) => bail!("{}: {CORE_HAS_NO_TABLES}, to `unwindx unwind`", input.name),
-        Opened::Other(_, error) => return Err(error.into()),
+        Opened::Other(input, error) => {
+            let link = open_link(&input).unwrap_or_else(|| Err(error.into()))?;
+            if link.programs.is_empty() {
+                bail!("{}: it leads to a page of the app, and holds no tables", input.name);
+            }
+            let (several, mut selection) = (link.programs.len() > 1, link.view.selection);
+            return link.programs.into_iter().try_for_each(|program| {
+                let member = several.then(|| program.name.clone());
+                each(Unit { program, member, selection: selection.take() }, out)
+            });
+        }
     };
     let mut opened_any = false;
     for member in archive.members {
         match member.input.open_program() {
             Ok(program) => {
                 opened_any = true;
-                each(Unit { program, member: Some(member.name) }, out)?;
+                each(
+                    Unit { program: program.into(), member: Some(member.name), selection: None },
+                    out,
+                )?;
             }
             Err(error) => out.warn(&error.to_string()),
         }
@@ -90,9 +115,34 @@ pub(crate) fn for_each_program(
         .ok_or_else(|| anyhow!("{}: no member of this ar archive is an ELF file", archive.name))
 }
 
-/// A file to be read lazily. `-` is standard input.
+/// `None` if the input holds no link.
+pub(crate) fn open_link(input: &Input) -> Option<Result<OpenedLink>> {
+    let opened = OpenedLink::from_file(input)?;
+    Some(if input.name == LINK {
+        opened.map_err(Into::into)
+    } else {
+        opened.with_context(|| input.name.clone())
+    })
+}
+
+/// The argument's own text, if it is a link and names no file.
+fn link_in(path: &Path) -> Option<&str> {
+    path.to_str().filter(|text| unwind_link::is_link(text) && !path.exists())
+}
+
+fn name_of(path: &Path) -> String {
+    link_in(path).map_or_else(|| path.display().to_string(), |_| LINK.to_owned())
+}
+
+/// A file to be read lazily. `-` is standard input, and a link stands for a file that holds it.
 pub(crate) fn open_file(path: &Path) -> Result<Input> {
-    let name = path.display().to_string();
+    if let Some(link) = link_in(path) {
+        return Ok(Input::from_bytes(LINK, link.into()));
+    }
+    let name = name_of(path);
+    if name.contains("://") && !path.exists() {
+        bail!("{name}: {}; nothing is ever downloaded", unwind_link::LinkError::NotALink);
+    }
     let open = || -> Result<Arc<dyn Source>> {
         if name == "-" {
             return slurp(io::stdin());

@@ -38,15 +38,17 @@ enum Command {
     Table(table::Args),
     /// Print the row that covers one address
     At(at::Args),
+    /// Check the tables against the machine code, and against each other
+    Check(commands::check::Args),
+    /// Print the frames of a stack, and why the walk ends
+    Unwind(commands::unwind::Args),
+    /// Make a permalink to a row
+    Link(commands::link::Args),
     /// Serve the page on loopback, with a file loaded
     Open(commands::open::Args),
     /// Write shell completions and man pages
     #[command(hide = true)]
     Generate(commands::generate::Args),
-    /// Check the tables against the machine code, and against each other
-    Check(commands::check::Args),
-    /// Print the frames of a stack, and why the walk ends
-    Unwind(commands::unwind::Args),
 }
 
 fn main() -> ExitCode {
@@ -60,6 +62,7 @@ fn main() -> ExitCode {
         Command::Generate(args) => commands::generate::run(args, Cli::command()),
         Command::Check(args) => commands::check::run(args, &mut out),
         Command::Unwind(args) => commands::unwind::run(args, &mut out),
+        Command::Link(args) => commands::link::run(args, &mut out),
     };
     match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
         Ok(status) => status,

@@ -4,17 +4,13 @@ use std::collections::HashMap;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use unwind_core::{Problem, Program};
+use unwind_engine::print::{Look, write_json};
 use unwind_protocol::{Style, Text, printable};
+
+use crate::input::Unit;
 
 /// More warnings of one kind than this about one file are only counted.
 const MAX_WARNINGS: usize = 20;
-
-/// The user's choices about how things look.
-#[derive(Clone, Copy)]
-pub(crate) struct Look {
-    pub colour: bool,
-    pub demangle: bool,
-}
 
 pub(crate) struct Output {
     pub json: bool,
@@ -37,6 +33,14 @@ impl Output {
         self.look.write(text, &mut line);
         line.push(b'\n');
         self.write_all(&line)
+    }
+
+    /// In text, says which member of an archive follows.
+    pub fn member_heading(&mut self, unit: &Unit) -> io::Result<()> {
+        if self.json || unit.member.is_none() {
+            return Ok(());
+        }
+        self.line(&Text::new().styled(Style::Mnemonic, format!("{}:", unit.program.name)))
     }
 
     /// One JSON value on a line of its own.
@@ -89,53 +93,5 @@ impl Write for Output {
 
     fn flush(&mut self) -> io::Result<()> {
         self.stdout.flush()
-    }
-}
-
-impl Look {
-    /// The escape sequence that starts a style, if colour is on and the style has one.
-    pub fn start(self, style: &Style) -> Option<&'static [u8]> {
-        const REGISTERS: [&[u8]; 4] = [b"\x1b[32m", b"\x1b[35m", b"\x1b[36m", b"\x1b[31m"];
-        let sequence: &[u8] = match style {
-            Style::Plain | Style::Code | Style::Term(_) => return None,
-            Style::Dim => b"\x1b[2m",
-            Style::Mnemonic => b"\x1b[1m",
-            Style::Cfa | Style::Link(_) => b"\x1b[34m",
-            Style::ReturnAddress => b"\x1b[33m",
-            Style::Register(register) => REGISTERS[usize::from(register.0) % REGISTERS.len()],
-        };
-        self.colour.then_some(sequence)
-    }
-
-    /// Appends bytes that are known to be printable.
-    #[inline]
-    pub fn paint(self, style: &Style, text: &[u8], out: &mut Vec<u8>) {
-        match self.colour.then(|| self.start(style)).flatten() {
-            Some(start) => out.extend([start, text, b"\x1b[0m"].concat()),
-            None => out.extend_from_slice(text),
-        }
-    }
-
-    pub fn write(self, text: &Text, out: &mut Vec<u8>) {
-        for token in &text.0 {
-            self.paint(&token.style, printable(&token.text).as_bytes(), out);
-        }
-    }
-}
-
-/// Appends JSON in which the control characters that JSON allows are escaped too.
-pub(crate) fn write_json(value: &(impl serde::Serialize + ?Sized), out: &mut Vec<u8>) {
-    let start = out.len();
-    serde_json::to_writer(&mut *out, value).expect("plain data goes into memory without fail");
-    if out[start..].iter().all(|&byte| byte < 0x7f) {
-        return;
-    }
-    for c in String::from_utf8_lossy(&out.split_off(start)).chars() {
-        let mut buffer = [0; 4];
-        let text = c.encode_utf8(&mut buffer);
-        match printable(text) {
-            std::borrow::Cow::Borrowed(_) => out.extend(text.bytes()),
-            std::borrow::Cow::Owned(_) => out.extend(format!("\\u{:04x}", u32::from(c)).bytes()),
-        }
     }
 }

@@ -3,6 +3,7 @@
 mod bench;
 mod dist;
 mod lint;
+mod release_folder;
 mod shell;
 mod site;
 mod test;

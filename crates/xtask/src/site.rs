@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use unwind_serve::{Routes, Server};
 
 use crate::shell::{Run, repository, say, target_folder};
-use crate::tools;
+use crate::{release_folder, tools};
 
 pub const FOLDER: &str = "dist";
 pub const WASM_PACKAGES: [&str; 3] = ["unwind-web", "unwind-worker", "unwind-asm-worker"];
@@ -46,6 +46,7 @@ pub fn build(profile: Profile) -> Result<()> {
         trunk.env("CARGO_ENCODED_RUSTFLAGS", flags_that_hide_local_paths());
     }
     trunk.run()?;
+    release_folder::seal(Path::new(FOLDER))?;
     say(&format!("the site is in {FOLDER}/"));
     Ok(())
 }

@@ -10,6 +10,7 @@ use yew::prelude::*;
 
 use crate::check::FunctionMark;
 use crate::shell::FILE_INPUT;
+use crate::location;
 use crate::state::{Action, App, use_app};
 use crate::ui::VirtualList;
 use crate::ui::browser::document;
@@ -42,7 +43,13 @@ pub fn FunctionList() -> Html {
         let search = search.setter();
         Callback::from(move |text| search.set(text))
     });
-    let on_find = use_memo((), |()| app.callback(Action::Find));
+    let on_find = use_memo((), |()| {
+        let app = app.clone();
+        Callback::from(move |text: String| match location::looks_like_link(&text) {
+            true => location::open_pasted(&app, text),
+            false => app.dispatch(Action::Find(text)),
+        })
+    });
     let window = window.setter();
     let shown = page.first..page.first + page.items.len() as u32;
     let active = page.around.filter(|index| shown.contains(index));

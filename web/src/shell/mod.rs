@@ -19,7 +19,7 @@ use crate::state::{Action, App, Desk, Mode, State, use_app, use_opener};
 use crate::ui::browser::{document, recall, remember};
 use crate::ui::{Ink, ProblemNote};
 use crate::worker::{self, use_query};
-use crate::{check, designer, explore, lessons, location, playground};
+use crate::{check, designer, explore, lessons, location, playground, share};
 
 const SYNTAX_KEY: &str = "unwind-explorer.v1.syntax";
 
@@ -27,7 +27,7 @@ const SYNTAX_KEY: &str = "unwind-explorer.v1.syntax";
 pub fn Root() -> Html {
     let state = use_reducer(|| {
         let att_syntax = recall(SYNTAX_KEY).is_some_and(|syntax| syntax == "att");
-        State::new(Layout { att_syntax, compare: false })
+        State::new(Layout { att_syntax, compare: false }, location::is_embedded())
     });
     let app = App::new(&state);
     let notify = app.callback(Action::Notify);
@@ -42,15 +42,16 @@ pub fn Root() -> Html {
     });
     use_opener(&app);
     location::use_location(&app);
+    share::use_offline_copy(app.workspace_at(Desk::Files).program.is_some() || app.mode != Mode::Explore);
 
     let go_to = use_memo((), |()| app.callback(Action::GoTo));
     let palette = app.workspace().program.as_ref().map(|program| program.palette.clone());
     let ink = Ink { palette: Rc::new(palette.unwrap_or_default()), go_to: (*go_to).clone() };
-    let mode = app.mode;
+    let (mode, embed) = (app.mode, app.embed);
     html! {
         <ContextProvider<App> context={app}>
             <ContextProvider<Ink> context={ink}>
-                <check::Checking><Page {mode} /></check::Checking>
+                <check::Checking><Page {mode} {embed} /></check::Checking>
             </ContextProvider<Ink>>
         </ContextProvider<App>>
     }
@@ -59,6 +60,7 @@ pub fn Root() -> Html {
 #[derive(Properties, PartialEq)]
 struct PageProps {
     mode: Mode,
+    embed: bool,
 }
 
 #[component]
@@ -74,13 +76,18 @@ fn Page(props: &PageProps) -> Html {
     };
     html! {
         <>
-            <top_bar::TopBar />
-            <main>
+            if !props.embed {
+                <top_bar::TopBar />
+            }
+            <main class={classes!(props.embed.then_some("embedded"))}>
                 <Problems />
                 <div class="view">{ view }</div>
                 <files::DropTarget />
                 <tooltip::Tooltip {terms} />
             </main>
+            if props.embed {
+                <share::EmbedFooter />
+            }
         </>
     }
 }

@@ -3,18 +3,22 @@
 //! This is domain state alone: scroll positions, hovering and drafts stay in their components.
 
 mod opening;
+mod visit;
 mod workspace;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use unwind_protocol::explore::{Filter, Layout, Selection, Subject};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::Scenario;
+use unwind_protocol::share::LinkView;
 use unwind_protocol::{Address, Format};
 use web_sys::Blob;
 use yew::prelude::*;
 
 pub use opening::{Goal, Opened, Opening, use_opener};
+pub use visit::Visit;
 pub use workspace::Workspace;
 
 use crate::worker;
@@ -87,8 +91,14 @@ pub struct State {
     pub layout: Layout,
     /// The lesson step on show, such as `cfa.push`. With none, the lessons are listed.
     pub lesson: Option<String>,
+    /// What the user typed into the playground and the designer, by name.
+    pub texts: Rc<BTreeMap<String, String>>,
     /// Problems that belong to no file.
     pub notices: Vec<Problem>,
+    /// The page is inside an iframe, and shows little but the row.
+    pub embed: bool,
+    /// The last link could not be read, and the user has not moved on since.
+    pub link_refused: bool,
     /// Counts the moves that Back should undo, unlike scrubbing and editing.
     pub jumps: u32,
     /// Counts every action, so that states need not be compared.
@@ -96,8 +106,8 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(layout: Layout) -> Self {
-        Self { layout, ..Self::default() }
+    pub fn new(layout: Layout, embed: bool) -> Self {
+        Self { layout, embed, ..Self::default() }
     }
 
     /// The workspace of the mode on show.
@@ -114,6 +124,9 @@ impl State {
 pub enum Action {
     SetMode(Mode),
     SetLesson(Option<String>),
+    Follow { view: Box<LinkView>, is_jump: bool },
+    RefuseLink(Problem),
+    Revisit(Visit),
     /// Made by [`App::open`].
     Open(Vec<(FileId, String)>, Opening),
     Opened(Desk, Box<Opened>),
@@ -133,6 +146,8 @@ pub enum Action {
     SetFilter(Option<Filter>),
     SetScenario(Rc<Scenario>),
     AddRawImage(FileId),
+    /// Adds to `State::texts`.
+    SetTexts(Vec<(String, String)>),
     Notify(Problem),
     Dismiss(Problem),
 }
@@ -141,6 +156,7 @@ impl Action {
     fn is_jump(&self) -> bool {
         match self {
             Self::Opened(_, opened) => opened.is_jump,
+            Self::Follow { is_jump, .. } => *is_jump,
             Self::SetMode(_) | Self::Select(_) | Self::GoTo(_) => true,
             Self::ShowOverview | Self::SetFormat(_) | Self::SetLesson(_) => true,
             _ => false,
@@ -155,12 +171,26 @@ impl Reducible for State {
         let mut state = Rc::unwrap_or_clone(self);
         state.revision += 1;
         state.jumps += u32::from(action.is_jump());
+        state.link_refused &= !action.is_jump() && !matches!(action, Action::Follow { .. } | Action::Revisit(_));
         let workspace = &mut state.workspaces[state.mode.desk() as usize];
         match action {
             Action::SetMode(mode) => state.mode = mode,
             Action::SetLesson(step) => state.lesson = step,
             Action::Open(files, how) => state.workspaces[how.desk as usize].open(files, how),
-            Action::Opened(desk, opened) => state.workspaces[desk as usize].finish(*opened),
+            Action::Follow { view, .. } => state.follow(*view),
+            Action::RefuseLink(problem) => {
+                // Rows that stayed on show could be taken for the link's.
+                workspace.select(None);
+                workspace.problems.push(problem);
+                state.link_refused = true;
+            }
+            Action::Revisit(visit) => state.revisit(visit),
+            Action::Opened(desk, mut opened) => {
+                if let Some(view) = opened.link.take() {
+                    state.follow(view);
+                }
+                state.workspaces[desk as usize].finish(*opened);
+            }
             Action::ShowProgram(program, goal) => workspace.show(program, goal),
             Action::Close(file) => workspace.close(file),
             Action::Find(text) => workspace.find(text),
@@ -173,6 +203,7 @@ impl Reducible for State {
             Action::SetFilter(filter) => workspace.filter = filter,
             Action::SetScenario(scenario) => workspace.scenario = scenario,
             Action::AddRawImage(file) => workspace.raw_images.push(file),
+            Action::SetTexts(texts) => Rc::make_mut(&mut state.texts).extend(texts),
             Action::Notify(problem) if state.notices.contains(&problem) => {}
             Action::Notify(problem) => state.notices.push(problem),
             Action::Dismiss(problem) => {

@@ -6,11 +6,12 @@
 use std::rc::Rc;
 
 use unwind_protocol::explore::{
-    Catalog, Describe, FileKind, Find, FindMember, Identify, ListFunctions, ProgramView, Selection,
+    Catalog, Describe, FileKind, Find, FindMember, Identify, LinkItem, ListFunctions, ProgramView, Selection,
 };
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::{Scenario, StackSource};
-use unwind_protocol::{Address, Format};
+use unwind_protocol::share::{LinkView, MatchBuild};
+use unwind_protocol::{Address, Format, hex_bytes};
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
@@ -60,6 +61,8 @@ pub struct Opened {
     pub(super) scenario: Option<Rc<Scenario>>,
     pub(super) problems: Vec<Problem>,
     pub(super) is_jump: bool,
+    /// A link that was among the new files.
+    pub(super) link: Option<LinkView>,
 }
 
 /// Starts work on each new wish, and takes closed files away from the engine.
@@ -104,6 +107,7 @@ async fn carry_out(before: &Workspace, pending: Rc<Pending>) -> Opened {
         selection: before.selection,
         scenario: None,
         problems: Vec::new(),
+        link: None,
         is_jump: !pending.how.quietly,
         pending,
     };
@@ -122,7 +126,9 @@ impl Opened {
             let new = self.catalog.problems.iter().filter(is_new);
             self.problems = new.map(|(_, problem)| problem.clone()).collect();
         }
-        let mut chosen = self.choose_program(before.program_id());
+        let link = self.catalog.links.iter().rfind(|link| self.pending.arrived.contains(&link.file)).cloned();
+        let linked = link.as_ref().and_then(|link| link.shown);
+        let mut chosen = linked.or_else(|| self.choose_program(before.program_id()));
         if let (Some(program), Some(Goal::Named(text))) = (&mut chosen, &self.pending.how.goal) {
             program.member = member_with(*program, text).await?;
         }
@@ -131,7 +137,11 @@ impl Opened {
             if let Some(program) = chosen {
                 self.program = Some(Rc::new(ask(Describe { program }).await?));
             }
-            self.carry_over(before);
+            self.carry_over(before, link.is_some()).await;
+        }
+        if let Some(LinkItem { view, .. }) = link {
+            (self.selection, self.scenario) = (view.selection, Some(Rc::default()));
+            self.link = Some(view);
         }
         self.choose_scenario(before);
         let (Some(program), Some(goal)) = (chosen, &self.pending.how.goal) else { return Ok(()) };
@@ -152,18 +162,19 @@ impl Opened {
     }
 
     /// Keeps the place and the stack if the new program is the old one in a fuller form.
-    fn carry_over(&mut self, before: &Workspace) {
+    async fn carry_over(&mut self, before: &Workspace, follows_link: bool) {
         if let (Some(old), Some(new)) = (&before.program, &self.program) {
-            let same_build = old.build_id.is_some() && old.build_id == new.build_id;
+            let completes_link = old.sparse && !new.sparse && !follows_link;
+            let same_build = match completes_link {
+                true => ask(MatchBuild { excerpt: old.id, file: new.id }).await == Ok(true),
+                false => old.build_id.is_some() && old.build_id == new.build_id,
+            };
             if same_build || (new.id.uses(old.id.file) && new.id.member == old.id.member) {
                 self.selection = before.selection.map(|old| Selection { entry: None, ..old });
                 return;
             }
-            if old.sparse && !new.sparse && old.build_id.is_some() && old.name == new.name {
-                self.problems.push(Problem::warning(format!(
-                    "{} is a different build from the one in the link: their build ids differ.",
-                    new.name
-                )));
+            if completes_link && self.pending.arrived.contains(&new.id.file) {
+                self.problems.push(different_build(old, new));
             }
         }
         let is_made_up = matches!(before.scenario.source, StackSource::Example { .. });
@@ -194,6 +205,15 @@ async fn member_with(program: ProgramId, text: &str) -> Result<Option<u32>, Prob
         return Ok(program.member);
     }
     Ok(ask(FindMember { file: program.file, text: text.to_owned() }).await?.or(program.member))
+}
+
+fn different_build(link: &ProgramView, file: &ProgramView) -> Problem {
+    let id = |program: &ProgramView| program.build_id.as_deref().map_or("none".to_owned(), hex_bytes);
+    let evidence = match (&link.build_id, &file.build_id) {
+        (None, None) => "neither has a build id, and their bytes differ".to_owned(),
+        _ => format!("its build id is {}, and the link's is {}", id(file), id(link)),
+    };
+    Problem::warning(format!("{} is a different build from the link's {}: {evidence}.", file.name, link.name))
 }
 
 async fn resolve(

@@ -51,8 +51,10 @@ impl Workspace {
     pub fn stack_setting(&self) -> Setting {
         let is_example = matches!(self.scenario.source, StackSource::Example { .. });
         let cores = self.catalog.files.iter().filter(|file| file.kind == FileKind::Core);
+        let is_linked = |id: ProgramId| self.catalog.links.iter().any(|link| link.file == id.file);
         let is_loadable = |item: &&ProgramItem| {
-            Some(item.id) == self.program_id() || !(is_example || item.id.member.is_some())
+            let is_in_archive = item.id.member.is_some() && !is_linked(item.id);
+            Some(item.id) == self.program_id() || !(is_example || is_in_archive)
         };
         Setting {
             programs: self.catalog.programs.iter().filter(is_loadable).cloned().collect(),

@@ -21,7 +21,7 @@ pub struct Connection {
 impl Connection {
     /// Starts a worker. `receive` gets each message, or the reason why there will be no more.
     pub fn start(receive: fn(Result<FromWorker<Js>, String>)) -> Option<Self> {
-        let worker = Worker::new(SCRIPT).ok()?;
+        let worker = Worker::new(&crate::ui::browser::asset(SCRIPT)).ok()?;
         let messages = EventListener::new(&worker, "message", move |event| {
             let data = event.unchecked_ref::<MessageEvent>().data();
             let message = serde_wasm_bindgen::from_value(data);

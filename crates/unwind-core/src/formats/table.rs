@@ -223,6 +223,11 @@ impl Table {
         }
     }
 
+    /// Whether the entry points to an LSDA, without the cost of decoding it.
+    pub fn has_lsda(&self, id: EntryId) -> bool {
+        self.decoder.handler(self.entry(id)).is_some_and(|handler| handler.lsda.is_some())
+    }
+
     /// The entry's exception-handling data, if it names a personality routine or an LSDA.
     pub fn lsda(&self, id: EntryId) -> Option<Lsda> {
         let entry = self.entry(id);

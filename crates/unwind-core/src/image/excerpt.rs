@@ -69,6 +69,25 @@ impl SectionExcerpt {
 }
 
 impl Image {
+    /// Whether each of this excerpt's sections and bytes is the same in `whole`.
+    pub fn is_part_of(&self, whole: &Image) -> bool {
+        let is_in_whole = |section: &Section| {
+            let same = |other: &&Section| {
+                (&other.name, other.address, other.size)
+                    == (&section.name, section.address, section.size)
+            };
+            whole.sections.iter().find(same).is_some_and(|other| {
+                let mut pieces = self.data(section).pieces.iter();
+                pieces.all(|(offset, bytes)| {
+                    whole.read_section(other, *offset, bytes.len() as u64).as_ref() == Ok(bytes)
+                })
+            })
+        };
+        self.target == whole.target
+            && !self.sections.is_empty()
+            && self.sections.iter().all(is_in_whole)
+    }
+
     pub(crate) fn from_excerpt(excerpt: ImageExcerpt) -> Result<Self, String> {
         let mut image = Self::new(excerpt.target, excerpt.kind);
         image.is_excerpt = true;

@@ -19,7 +19,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use unwind_isa::Target;
-use unwind_protocol::{Address, Place, SectionId};
+use unwind_protocol::{Address, Place, SectionId, hex_bytes};
 
 pub use demangle::demangle;
 pub use load::DebugLink;
@@ -136,7 +136,7 @@ impl Image {
     }
 
     pub fn build_id_hex(&self) -> Option<String> {
-        self.build_id.as_deref().map(hex)
+        self.build_id.as_deref().map(hex_bytes)
     }
 
     pub fn sections(&self) -> &[Section] {
@@ -255,8 +255,4 @@ impl Image {
         let bytes = self.read(address, width.min(8).into()).ok()?;
         (bytes.len() == usize::from(width)).then(|| self.target.endian.read(&bytes))
     }
-}
-
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -123,9 +123,19 @@ impl<'a> Cutter<'a> {
         });
     }
 
-    /// The name of what the pointer at `slot` leads to, if that is known.
-    pub fn add_slot(&mut self, slot: Address) {
-        self.slots.extend(self.program.image.pointee_name(slot).map(|name| (slot, name)));
+    /// Whatever names an address in an instruction: code, data, or a slot that a call goes through.
+    pub fn add_reference(&mut self, address: Address) {
+        let image = &*self.program.image;
+        self.add_name(address);
+        let nearest = image.symbols.within(Address(0)..address).last();
+        nearest
+            .filter(|symbol| address - symbol.address < symbol.size)
+            .inspect(|symbol| self.add_symbol(symbol));
+        if image.section_at(address).is_some_and(|section| {
+            section.name.starts_with(".got") || section.name.starts_with(".data")
+        }) {
+            self.slots.extend(image.pointee_name(address).map(|name| (address, name)));
+        }
     }
 
     /// The bytes at some addresses.

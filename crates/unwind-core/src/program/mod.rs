@@ -102,6 +102,9 @@ impl Program {
             self.problems().into_iter().find(|problem| problem.kind == ProblemKind::Damage);
         let cause = if let Some(damage) = damage {
             return Some(format!("no unwind table can be read: {}", image.explain(&damage)));
+        } else if image.is_excerpt {
+            "they are not in this link, which names the file but no function; open the file itself"
+                .to_owned()
         } else if let Some(needed) = self.needed_file() {
             needed.message
         } else if !image.sections().iter().any(|section| section.is_code() && section.size > 0) {

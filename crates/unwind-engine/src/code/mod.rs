@@ -134,6 +134,15 @@ impl Listing {
         indices.map(|index| self.line(image, index, wording)).collect()
     }
 
+    /// Every address that an instruction leads or refers to.
+    pub fn mentions(&self, image: &Image) -> impl Iterator<Item = Address> {
+        (0..self.len()).filter_map(|index| {
+            let (address, state) = (self.address(index), self.items[index].state?);
+            let step = text::step(image.target, address, self.bytes_of(index), state)?;
+            Relocated::find(image, address, &step, state).map_or(step.mentioned(), |to| to.address)
+        })
+    }
+
     fn line(&self, image: &Image, index: usize, wording: Wording) -> Line {
         let (address, bytes) = (self.address(index), self.bytes_of(index));
         let state = self.items[index].state;

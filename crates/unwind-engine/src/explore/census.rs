@@ -79,7 +79,7 @@ pub(super) fn examine(
         ControlFlow::Continue(())
     });
     traits.note(Filter::Damaged, faults.iter().any(|fault| fault.kind == ProblemKind::Damage));
-    traits.note(Filter::HasLsda, table.lsda(id).is_some_and(|lsda| lsda.address.is_some()));
+    traits.note(Filter::HasLsda, table.has_lsda(id));
     let other_bases = [Filter::CfaFramePointer, Filter::CfaOtherRegister, Filter::CfaExpression];
     if other_bases.into_iter().any(|base| traits.has(base)) {
         traits.0 &= !Traits::bit(Filter::CfaStackPointer);

@@ -5,12 +5,15 @@ use std::sync::Arc;
 use unwind_core::{Input, Member, Program};
 use unwind_isa::Target;
 use unwind_protocol::Register;
-use unwind_protocol::explore::{Catalog, FileItem, FileKind, Palette, ProgramItem, ProgramView};
+use unwind_protocol::explore::{
+    Catalog, FileItem, FileKind, LinkItem, Palette, ProgramItem, ProgramView,
+};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::{Scenario, StackSource};
 use unwind_stack::{MAX_TEXT, StackError, decode_text, read_text, scenario_file};
 
 use crate::session::{Content, Session};
+use crate::share::same_build;
 
 /// A file with thousands of faults is no better understood for seeing them all.
 const MAX_PROBLEMS: usize = 12;
@@ -26,6 +29,8 @@ pub(super) fn identify(session: &Session, files: &[FileId]) -> Result<Catalog, P
     let joined = join_debug_files(session, &programs)?;
     let target = programs.last().map(|(_, program)| program.image.target);
 
+    let with_debug_file =
+        |file: FileId| joined.iter().copied().find(|pair| pair.file == file).unwrap_or(file.into());
     let mut catalog = Catalog::default();
     for &id in files {
         let name = session.raw_file(id)?.name;
@@ -34,10 +39,26 @@ pub(super) fn identify(session: &Session, files: &[FileId]) -> Result<Catalog, P
                 Ok((FileKind::Debug, None))
             }
             Content::Program(program) => {
-                let id = joined.iter().copied().find(|pair| pair.file == id).unwrap_or(id.into());
+                let id = with_debug_file(id);
                 catalog.programs.push(ProgramItem { id, name: program.name.clone() });
-                let is_link = program.image.is_excerpt;
-                Ok((if is_link { FileKind::Link } else { FileKind::Program }, None))
+                Ok((FileKind::Program, None))
+            }
+            Content::Link(link) => {
+                // The file itself, if it is open, stands in for the link's part of it.
+                let ids = link.programs.iter().zip(0..).map(|(excerpt, index)| {
+                    let whole = programs
+                        .iter()
+                        .filter(|(file, _)| joined.iter().all(|pair| pair.debug != Some(*file)))
+                        .find(|(_, file)| same_build(excerpt, file));
+                    whole.map(|&(file, _)| with_debug_file(file)).unwrap_or_else(|| {
+                        let id = ProgramId { member: (index > 0).then_some(index), ..id.into() };
+                        catalog.programs.push(ProgramItem { id, name: excerpt.name.clone() });
+                        id
+                    })
+                });
+                let shown = ids.collect::<Vec<_>>().first().copied();
+                catalog.links.push(LinkItem { file: id, shown, view: link.view.clone() });
+                Ok((FileKind::Link, link.view.scenario.clone()))
             }
             Content::Archive(archive) => {
                 let members = archive.members.iter().zip(0..).map(|(member, index)| ProgramItem {
@@ -93,9 +114,7 @@ fn join_debug_files(
         let by_checksum = ours.build_id.is_none() && ours.debug_link.is_some();
         // Of just two files, a debug file that does not match deserves a warning.
         let is_meant = programs.len() == 2 && theirs.is_debug_file();
-        !ours.is_excerpt
-            && !theirs.is_excerpt
-            && (is_named || same_build || by_checksum || is_meant)
+        is_named || same_build || by_checksum || is_meant
     };
     let takes_part = |(id, program): &&(FileId, Arc<Program>)| {
         let mut others = programs.iter().filter(|(other, _)| other != id);

@@ -15,7 +15,7 @@ mod timeline;
 use std::sync::Arc;
 
 use unwind_core::Program;
-use unwind_protocol::explore::{Layout, Request, Response, Subject};
+use unwind_protocol::explore::{FunctionView, Layout, Request, Response, Subject};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 
 pub use fields::field_view;
@@ -62,6 +62,15 @@ impl Cache {
             finder: list::Finder::default(),
             summary: overview::Summary::default(),
         }))
+    }
+
+    pub fn function(
+        &mut self,
+        session: &Session,
+        subject: Subject,
+        layout: Layout,
+    ) -> Result<FunctionView, Problem> {
+        Ok(function::view(self.sheet(session, subject, Some(layout))?))
     }
 
     /// With no `layout`, any will do.
@@ -115,8 +124,7 @@ pub(crate) fn answer(
             Response::Locate(function::point(sheet, ask.selection.pc))
         }
         Request::ShowFunction(ask) => {
-            let sheet = cache.sheet(session, ask.subject, Some(ask.layout))?;
-            Response::ShowFunction(function::view(sheet))
+            Response::ShowFunction(cache.function(session, ask.subject, ask.layout)?)
         }
         Request::ListLines(ask) => {
             let sheet = cache.sheet(session, ask.subject, Some(ask.layout))?;

@@ -18,6 +18,7 @@ use unwind_walk::debug_info::Inspector;
 
 pub use example::Examples;
 pub use simulation::Simulation;
+pub(crate) use view::show;
 
 use crate::session::Session;
 

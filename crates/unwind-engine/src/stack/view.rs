@@ -14,7 +14,7 @@ use super::{Simulation, words};
 /// More lines than this in a frame's card are left to the list of registers.
 const DETAIL_LIMIT: usize = 7;
 
-pub(super) fn show(simulation: &Simulation, focus: &Focus) -> StackView {
+pub(crate) fn show(simulation: &Simulation, focus: &Focus) -> StackView {
     let Simulation { process, walk, .. } = simulation;
     let report = Report::new(process, walk).brief();
     let frame_count = walk.frames.len();

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::message::{FileId, Problem, ProgramId};
 use crate::scenario::Scenario;
+use crate::share::LinkView;
 use crate::{Format, Register, TargetName};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,6 +13,7 @@ pub struct Catalog {
     pub files: Vec<FileItem>,
     /// The programs in them. An archive gives one for each member.
     pub programs: Vec<ProgramItem>,
+    pub links: Vec<LinkItem>,
     /// Why a file is of no use, or of less than it should be.
     pub problems: Vec<(FileId, Problem)>,
 }
@@ -41,6 +43,14 @@ pub enum FileKind {
 pub struct ProgramItem {
     pub id: ProgramId,
     pub name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LinkItem {
+    pub file: FileId,
+    /// The program that it leads into: its own part of a file, or the file itself if that is open.
+    pub shown: Option<ProgramId>,
+    pub view: LinkView,
 }
 
 /// What every view needs to know about the program on show.

@@ -4,6 +4,8 @@ pub(crate) mod at;
 pub(crate) mod check;
 pub(crate) mod generate;
 pub(crate) mod info;
+pub(crate) mod link;
 pub(crate) mod open;
+mod place;
 pub(crate) mod table;
 pub(crate) mod unwind;

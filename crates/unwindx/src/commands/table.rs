@@ -4,11 +4,12 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use unwind_core::{EntryId, Problem, Program, Table};
-use unwind_protocol::{Format, Style, Text};
+use unwind_engine::print::Job;
+use unwind_protocol::Format;
 
 use crate::input::{InputArgs, Unit, format_parser};
 use crate::output::Output;
-use crate::render::{Extras, Job};
+use crate::render::{self, Extras};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -40,7 +41,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
                     args.function.as_ref().map_or(String::new(), |name| format!(" for \"{name}\""));
                 refusal.get_or_insert(format!(
                     "{}: no member has unwind tables{wanted} ({cause})",
-                    args.input.input.display()
+                    args.input.name()
                 ));
             }
             Err(cause) => refusal = Some(format!("{}: {cause}", unit.program.name)),
@@ -111,21 +112,19 @@ fn print(
     chosen: &[(&Table, Vec<EntryId>)],
     out: &mut Output,
 ) -> Result<()> {
-    let (program, member) = (&unit.program, unit.member.as_deref());
-    if member.is_some() && !out.json {
-        out.line(&Text::new().styled(Style::Mnemonic, format!("{}:", program.name)))?;
-    }
+    let (program, member) = (&*unit.program, unit.member.as_deref());
+    out.member_heading(unit)?;
     let mut problems = program.problems();
     for &(table, ref ids) in chosen {
-        let job = Job { member, extras: args.extras, ..Job::new(program, table) };
+        let job = args.extras.add_to(Job { member, ..Job::new(program, table, out.look) });
         let Some(name) = &args.function else {
-            problems.extend(job.print(ids, out)?);
+            problems.extend(render::print(job, ids, out)?);
             continue;
         };
         for &id in ids {
             let start = table.entry(id).start;
-            let alias = super::at::alias(program, name, start);
-            problems.extend(Job { alias: alias.as_deref(), ..job }.print(&[id], out)?);
+            let alias = super::place::alias(program, name, start);
+            problems.extend(render::print(Job { alias, ..job }, &[id], out)?);
             problems.extend(
                 program.neighbours_covered(table, id).chain(program.audit_at(table, id, start)),
             );

@@ -5,7 +5,9 @@
 
 use std::fmt;
 
-use crate::image::{Image, hex};
+use unwind_protocol::hex_bytes;
+
+use crate::image::Image;
 use crate::problem::{Problem, ProblemKind};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,7 +44,7 @@ pub(super) fn choose(image: &Image, states: &[u8]) -> Choice {
     let hash = image
         .section_named(".orc_header")
         .and_then(|header| image.data(header).bytes().get(..20))
-        .map(hex);
+        .map(hex_bytes);
     match HASHES.iter().find(|(known, _)| Some(*known) == hash.as_deref()) {
         Some(&(_, layout)) => Choice { layout, guessed: false },
         None => Choice { layout: guess(states), guessed: true },

@@ -1,7 +1,8 @@
 //! One 6-byte ORC state, and the row that it stands for.
 //!
-//! The kernel adds no offset to a scratch register. `SP_INDIRECT` is read as since Linux 5.12:
-//! load, then add. No file says whether it is from before then.
+//! An offset from a scratch register is kept, as objtool keeps it, though the kernel's unwinder
+//! leaves it out. `SP_INDIRECT` is read as since Linux 5.12: load, then add. No file says whether
+//! it is from before then.
 
 use unwind_protocol::{Place, Register};
 
@@ -190,7 +191,7 @@ impl State {
                 Cfa::Expression(Expression::register_offset(RSP, 0).load().plus(offset))
             }
             Base::BpIndirect => Cfa::Expression(Expression::register_offset(RBP, offset).load()),
-            Base::Scratch(register, _) => Cfa::Register { register, offset: 0 },
+            Base::Scratch(register, _) => Cfa::Register { register, offset },
             Base::None | Base::Cfa | Base::Invalid(_) => {
                 return invalid(format!("a CFA from {}", self.sp.name()));
             }

@@ -1,10 +1,10 @@
-//! One entry as a heading and aligned rows.
+//! An entry's rows in aligned columns.
 
-use unwind_core::{Cfa, Entry, EntryId, EntryInfo, Precision, Record, Row, RowKind, Rule, Wording};
+use unwind_core::{Cfa, Row, RowKind, Rule, Wording};
 use unwind_protocol::{Address, Register, Style, Text, printable};
 
-use super::{Job, Sheet, append_short, hex, hex_len, integer, register_name};
-use crate::output::Look;
+use super::{Look, append_short, hex, hex_len, integer, register_name};
+use crate::code;
 
 /// The space between columns.
 const GAP: usize = 2;
@@ -12,8 +12,16 @@ const GAP: usize = 2;
 const MAX_WIDTH: usize = 48;
 /// Nearly every cell fits in this many bytes.
 const SHORT: usize = 16;
-/// Bytes on one line of `--bytes`.
-const BYTES_PER_LINE: usize = 8;
+const TITLE: &str = "Instruction";
+
+/// What all of an entry's lines are printed by.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub base: Address,
+    pub end: Address,
+    pub wording: Wording,
+    pub look: Look,
+}
 
 /// An entry's cells, gathered before the widths of its columns are known.
 #[derive(Default)]
@@ -37,7 +45,6 @@ struct Column {
 
 struct Line {
     start: Address,
-    end: Address,
     cells: std::ops::Range<usize>,
     remark: &'static str,
 }
@@ -51,59 +58,8 @@ struct Cell {
 /// The register has no rule. Every grid's text starts with this cell's.
 const NO_RULE: Cell = Cell { start: 0, len: 1 };
 
-pub(super) fn entry(job: Job, id: EntryId, look: Look, sheet: &mut Sheet) {
-    let Sheet { bytes: out, row, grid, .. } = sheet;
-    let (image, entry, info) = (&job.program.image, job.table.entry(id), job.table.info(id));
-    let wording = Wording::new(image.target, info.return_address);
-    let base = Address(entry.start.0.wrapping_sub(image.location(entry.start).offset));
-    heading(job, id, &info, base, look, out);
-    grid.clear(wording);
-    let problems = job.rows(id, row, |row| grid.add(row, wording));
-    grid.print(entry, base, wording, look, out);
-    for problem in &problems {
-        look.write(&Text::from(format!("  ! {}", image.explain(problem))), out);
-        out.push(b'\n');
-    }
-    if job.extras.bytes {
-        let lsda = job.table.lsda(id).map(|lsda| lsda.records).unwrap_or_default();
-        job.table.records(id).iter().chain(&lsda).for_each(|each| record(job, each, look, out));
-    }
-    out.push(b'\n');
-    sheet.problems.extend(problems);
-}
-
-fn heading(job: Job, id: EntryId, info: &EntryInfo, base: Address, look: Look, out: &mut Vec<u8>) {
-    let (image, entry) = (&job.program.image, job.table.entry(id));
-    let name = job.name(id, look);
-    look.paint(&Style::Mnemonic, printable(name.as_deref().unwrap_or("(no name)")).as_bytes(), out);
-    out.extend_from_slice(b"  ");
-    if let Some(section) = image.location(entry.start).section {
-        out.extend_from_slice(printable(section).as_bytes());
-        out.push(b'+');
-    }
-    hex(entry.start - base, out);
-    out.extend_from_slice(b"..");
-    hex(entry.end - base, out);
-    out.extend_from_slice(b"  ");
-    out.extend_from_slice(printable(&image.section(entry.place.section).name).as_bytes());
-    out.push(b'+');
-    hex(entry.place.offset, out);
-    let repeats = info.repeat.map(|block| format!("the rows repeat every {block} bytes"));
-    let remarks = [
-        info.signal.then_some("signal frame"),
-        entry.leftover.then_some("left over from discarded code"),
-        (entry.size() == 0).then_some("covers no bytes"),
-        (info.precision == Precision::FinishedFrame).then_some("describes only the finished frame"),
-        repeats.as_deref(),
-    ];
-    for remark in remarks.into_iter().flatten() {
-        look.paint(&Style::Dim, format!("  ({remark})").as_bytes(), out);
-    }
-    out.push(b'\n');
-}
-
 impl Grid {
-    fn clear(&mut self, wording: Wording) {
+    pub fn clear(&mut self, wording: Wording) {
         self.columns.clear();
         self.lines.clear();
         self.cells.clear();
@@ -147,7 +103,7 @@ impl Grid {
         *width = (*width).max((cell.len as usize).min(MAX_WIDTH));
     }
 
-    fn add(&mut self, row: &Row, wording: Wording) {
+    pub fn add(&mut self, row: &Row, wording: Wording) {
         let first = self.cells.len();
         let cfa = self.cell(|text| match row.cfa {
             Cfa::Register { register, offset } => {
@@ -175,43 +131,65 @@ impl Grid {
             _ if row.signed => "return address signed",
             _ => "",
         };
-        self.lines.push(Line {
-            start: row.start,
-            end: row.end,
-            cells: first..self.cells.len(),
-            remark,
-        });
+        self.lines.push(Line { start: row.start, cells: first..self.cells.len(), remark });
     }
 
-    fn print(
+    /// `only` is marked among the instructions.
+    pub fn print(
         &mut self,
-        entry: &Entry,
-        base: Address,
-        wording: Wording,
-        look: Look,
+        frame: Frame,
+        code: &[code::Line],
+        only: Option<Address>,
         out: &mut Vec<u8>,
     ) {
-        if self.lines.is_empty() {
+        let Frame { base, end, look, .. } = frame;
+        if self.lines.is_empty() && code.is_empty() {
             return;
         }
         self.text.extend_from_slice(&[0; SHORT]);
-        let address_width = hex_len(entry.end - base);
-        out.extend_from_slice(b"  PC");
-        let titles = self.columns.iter().map(|column| column.title);
-        self.print_cells(address_width - 2, titles, wording, look, out);
+        let address_width = hex_len(end - base);
+        let width_of = |text: &Text| printable(&text.to_string()).chars().count();
+        let code_width =
+            code.iter().map(|line| width_of(&line.text).clamp(TITLE.len(), MAX_WIDTH)).max();
+        // Writes what comes before the rules, and returns the padding that is still owed.
+        let margin = |address: Option<Address>,
+                      instruction: Option<&Text>,
+                      is_marked: bool,
+                      out: &mut Vec<u8>| {
+            let start = out.len();
+            out.extend_from_slice(if is_marked { b"> " } else { b"  " });
+            match address {
+                Some(address) => hex(address - base, out),
+                None => out.extend_from_slice(b"PC"),
+            }
+            let owed = (2 + address_width).saturating_sub(out.len() - start);
+            let Some(width) = code_width else { return owed };
+            pad(owed + GAP, out);
+            instruction.inspect(|text| look.write(text, out));
+            width.saturating_sub(instruction.map_or(0, width_of))
+        };
+        let owed = margin(None, code_width.map(|_| Text::from(TITLE)).as_ref(), false, out);
+        self.print_cells(owed, self.columns.iter().map(|column| column.title), frame, out);
         out.push(b'\n');
-        for line in &self.lines {
-            out.extend_from_slice(b"  ");
-            hex(line.start - base, out);
-            let cells =
-                self.cells[line.cells.clone()].iter().copied().chain(std::iter::repeat(NO_RULE));
-            let owed = self.print_cells(
-                address_width.saturating_sub(hex_len(line.start - base)),
-                cells,
-                wording,
-                look,
+        let is_marked =
+            |line: &code::Line| only.is_some_and(|pc| pc - line.address < line.bytes.len() as u64);
+        let mut code = code.iter().peekable();
+        for line in self.lines.iter().map(Some).chain([None]) {
+            while let Some(alone) =
+                code.next_if(|next| line.is_none_or(|line| next.address < line.start))
+            {
+                margin(Some(alone.address), Some(&alone.text), is_marked(alone), out);
+                out.push(b'\n');
+            }
+            let Some(line) = line else { break };
+            let beside = code.next_if(|next| next.address == line.start);
+            let owed = margin(
+                Some(line.start),
+                beside.map(|it| &it.text),
+                beside.is_some_and(is_marked),
                 out,
             );
+            let owed = self.print_cells(owed, self.cells_of(line), frame, out);
             if !line.remark.is_empty() {
                 pad(owed + GAP, out);
                 look.paint(&Style::Dim, line.remark.as_bytes(), out);
@@ -220,14 +198,40 @@ impl Grid {
         }
     }
 
+    /// The titles, then each row, as plain cells.
+    pub fn strings(&self, base: Address) -> Vec<Vec<String>> {
+        let text = |cell: Cell| {
+            String::from_utf8_lossy(&self.text[cell.start as usize..][..cell.len as usize])
+                .into_owned()
+        };
+        let has_remarks = self.lines.iter().any(|line| !line.remark.is_empty());
+        let row = |first: String, cells: &mut dyn Iterator<Item = Cell>, remark: &str| {
+            [first]
+                .into_iter()
+                .chain(cells.map(text))
+                .chain(has_remarks.then(|| remark.to_owned()))
+                .collect()
+        };
+        let titles = row("PC".to_owned(), &mut self.columns.iter().map(|column| column.title), "");
+        let rows = self.lines.iter().map(|line| {
+            row(format!("{:#x}", line.start - base), &mut self.cells_of(line), line.remark)
+        });
+        [titles].into_iter().chain(rows).collect()
+    }
+
+    #[inline]
+    fn cells_of(&self, line: &Line) -> impl Iterator<Item = Cell> {
+        let known = &self.cells[line.cells.clone()];
+        (0..self.columns.len()).map(|index| known.get(index).copied().unwrap_or(NO_RULE))
+    }
+
     /// `owed` is the padding that the column before still needs; the result is that of the last.
     #[inline]
     fn print_cells(
         &self,
         mut owed: usize,
         cells: impl Iterator<Item = Cell>,
-        wording: Wording,
-        look: Look,
+        Frame { wording, look, .. }: Frame,
         out: &mut Vec<u8>,
     ) -> usize {
         for (column, cell) in self.columns.iter().zip(cells) {
@@ -279,36 +283,5 @@ fn rule(rule: &Rule, wording: Wording, out: &mut Vec<u8>) {
             out.push(b']');
         }
         _ => out.extend(wording.rule(rule).to_string().bytes()),
-    }
-}
-
-fn record(job: Job, record: &Record, look: Look, out: &mut Vec<u8>) {
-    let Some(first) = record.fields.first() else { return };
-    let mut line = |text: Text| {
-        look.write(&text, out);
-        out.push(b'\n');
-    };
-    let place = job.program.image.describe_place(first.place);
-    line(Text::from("  ").styled(Style::Mnemonic, record.title).plain(format!(" at {place}")));
-    for field in &record.fields {
-        let width = 3 * BYTES_PER_LINE;
-        let mut chunks = field
-            .bytes
-            .chunks(BYTES_PER_LINE)
-            .map(|chunk| chunk.iter().map(|byte| format!("{byte:02x} ")).collect::<String>());
-        let start = Text::new().styled(Style::Dim, format!("    {:#06x}  ", field.place.offset));
-        let bytes = format!("{:width$} ", chunks.next().unwrap_or_default());
-        let arithmetic = if field.arithmetic.is_empty() {
-            String::new()
-        } else {
-            format!("  ({})", field.arithmetic)
-        };
-        line(
-            start
-                .code(bytes)
-                .plain(format!("{}: {}", field.name, field.value))
-                .styled(Style::Dim, arithmetic),
-        );
-        chunks.for_each(|more| line(format!("{:12}{}", "", more.trim_end()).into()));
     }
 }

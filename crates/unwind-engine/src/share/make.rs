@@ -1,0 +1,221 @@
+//! Chooses what goes into a link.
+
+use std::ops::Range;
+
+use unwind_core::{Cutter, Entry, EntryId, Excerpt, Program, Table};
+use unwind_link::{Link, Stack};
+use unwind_protocol::Address;
+use unwind_protocol::explore::Selection;
+use unwind_protocol::scenario::{MachineState, Scenario, StackSource};
+use unwind_protocol::share::Extent;
+
+use super::EVERYTHING;
+use crate::code::Listing;
+use crate::stack::Simulation;
+
+/// A link takes no more code than this, from the start of the function.
+const MAX_CODE: u64 = 256 << 10;
+
+/// A link in the making.
+pub struct Draft<'a> {
+    link: Link,
+    /// The program on show comes first.
+    cutters: Vec<(&'a Program, Cutter<'a>)>,
+    /// The entry on show, if the PC alone does not lead to it.
+    chosen: Option<(&'a Table, Entry)>,
+    contents: Vec<String>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(link: Link) -> Self {
+        Self { link, cutters: Vec::new(), chosen: None, contents: Vec::new() }
+    }
+
+    pub fn cutter(&mut self, program: &'a Program) -> &mut Cutter<'a> {
+        let position = self.cutters.iter().position(|(known, _)| std::ptr::eq(*known, program));
+        let position = position.unwrap_or_else(|| {
+            self.cutters.push((program, Cutter::new(program)));
+            self.cutters.len() - 1
+        });
+        &mut self.cutters[position].1
+    }
+
+    /// The function at the selection, in every format that covers it.
+    pub fn show(&mut self, program: &'a Program, selection: Selection, with_code: bool) {
+        let Selection { pc, format, entry } = selection;
+        let named =
+            entry.and_then(|entry| Some((program.table(entry.format)?, EntryId(entry.index))));
+        let named = named.filter(|(table, id)| (id.0 as usize) < table.entries().len());
+        let shown = named.or_else(|| program.find(format, pc)).or_else(|| program.find(None, pc));
+        let cutter = self.cutter(program);
+        cutter.add_function(pc);
+        let function = program.function_index(pc).map(|index| &program.functions()[index]);
+        let mut range = function.map(|function| function.start..function.end);
+        if let Some((table, id)) = shown {
+            let entry = table.entry(id);
+            cutter.add_entry(table, id);
+            cutter.add_function(entry.start);
+            cutter.add_function(Address(entry.end.0.saturating_sub(1)).max(entry.start));
+            // An EHABI entry can run on over a whole program.
+            range = range.filter(|_| entry.size() > MAX_CODE).or(Some(entry.start..entry.end));
+        }
+        let range = range
+            .filter(|_| with_code)
+            .map(|range| range.start..range.end.min(range.start.saturating_add(MAX_CODE)));
+        let code_size = range.map_or(0, |range| add_code(cutter, program, range));
+        let name = program.name_of(pc).map_or_else(
+            || program.describe(pc),
+            |named| unwind_core::demangle(&named.name).into_owned(),
+        );
+        self.contents.push(format!("The name and unwind bytes of {name}"));
+        if code_size > 0 {
+            self.contents.push(format!(
+                "Its {code_size} bytes of machine code, and the names that they refer to"
+            ));
+        }
+        self.chosen = shown
+            .filter(|&(table, id)| table.find(pc) != Some(id))
+            .map(|(table, id)| (table, *table.entry(id)));
+        let preferred = program.find(None, pc).map(|(table, _)| table.format);
+        let needed = shown
+            .map(|(table, _)| table.format)
+            .filter(|&own| Some(own) != preferred || self.chosen.is_some());
+        (self.link.route.pc, self.link.route.format) = (Some(pc), needed.or(format));
+    }
+
+    /// The stack, and every function of its walk.
+    pub fn add_walk(&mut self, simulation: &'a Simulation, extent: Extent) {
+        let Simulation { process, walk, scenario, .. } = simulation;
+        let is_example = matches!(scenario.source, StackSource::Example { .. });
+        let mut addresses: Vec<_> = walk.frames.iter().map(|frame| frame.lookup_pc()).collect();
+        // An edit can hide an example's callers, and a reset brings them back.
+        addresses.extend(simulation.callers.iter().map(|caller| caller.0.wrapping_sub(1)));
+        addresses.sort_unstable();
+        addresses.dedup();
+        let mut used = Vec::new();
+        for address in addresses {
+            let Some(module) = process.layout.module_at(address) else { continue };
+            used.push(module.load_address);
+            let Some(program) = module.program.as_deref() else { continue };
+            let cutter = self.cutter(program);
+            if !is_example {
+                cutter.add_layout();
+            }
+            cutter.add_function(module.to_file(address));
+        }
+        let read = process.words_read(walk);
+        // Signal trampolines with no table are known by their instructions, and a rule can read
+        // a constant from the file.
+        for range in read.iter().filter(|range| {
+            process.snapshot.memory.bytes(range.start, range.end - range.start).is_none()
+        }) {
+            if let Some(module) = process.layout.module_at(range.start)
+                && let Some(program) = module.program.as_deref()
+            {
+                self.cutter(program)
+                    .add_bytes(module.to_file(range.start)..module.to_file(range.end));
+            }
+        }
+        let functions = walk.entries().len();
+        self.contents.push(format!(
+            "The names and unwind bytes of the walk's {functions} function{}",
+            if functions == 1 { "" } else { "s" }
+        ));
+        let (stack, words) = stack(simulation, &read, &used, extent.as_typed);
+        self.contents.push(words);
+        self.link.data.stack = Some(stack);
+    }
+
+    /// A stack that cannot be walked yet, such as text that is half typed.
+    pub fn add_scenario(&mut self, scenario: &Scenario) {
+        if *scenario != Scenario::default()
+            && !matches!(scenario.source, StackSource::Core { .. } | StackSource::Raw { .. })
+        {
+            self.contents.push("The stack as you gave it, with your edits".to_owned());
+            self.link.data.stack = Some(Stack { scenario: scenario.clone(), example: None });
+        }
+    }
+
+    /// The link, and what it holds in words.
+    pub fn finish(mut self) -> (Link, Vec<String>) {
+        let excerpts: Vec<Excerpt> =
+            self.cutters.into_iter().map(|(_, cutter)| cutter.finish()).collect();
+        if let Some(((table, entry), first)) = self.chosen.zip(excerpts.first()) {
+            let mut seeds = first.seeds.iter().filter(|seed| seed.format == table.format);
+            let position = seeds.position(|seed| {
+                (seed.place.offset, seed.start) == (entry.place.offset, entry.start)
+            });
+            self.link.route.entry = position.map(|position| position as u32);
+        }
+        if !excerpts.is_empty() {
+            let names: Vec<_> = excerpts.iter().map(|excerpt| excerpt.name.as_str()).collect();
+            self.contents.push(format!(
+                "The file name, build id and section addresses of {}",
+                names.join(", ")
+            ));
+        }
+        self.link.data.programs = excerpts;
+        (self.link, self.contents)
+    }
+}
+
+/// Returns how many bytes of code there are.
+fn add_code(cutter: &mut Cutter, program: &Program, range: Range<Address>) -> u64 {
+    let image = &program.image;
+    let Ok(listing) = Listing::new(image, range.clone(), []) else { return 0 };
+    let end = listing.address(listing.len());
+    cutter.add_code(range.start..end);
+    for address in listing.mentions(image) {
+        cutter.add_reference(address);
+    }
+    end - range.start
+}
+
+/// The stack in a form that needs no other file, and that form in words.
+fn stack(
+    simulation: &Simulation,
+    read: &[Range<u64>],
+    used: &[u64],
+    as_typed: bool,
+) -> (Stack, String) {
+    let mut scenario = Scenario::clone(&simulation.scenario);
+    let layout = &simulation.process.layout;
+    let capture = |ranges: &[Range<u64>]| {
+        let mut state = unwind_stack::capture(&simulation.unedited, layout, ranges);
+        state.modules.retain(|module| used.contains(&module.start));
+        state
+    };
+    let size =
+        |state: &MachineState| state.memory.iter().map(|block| block.bytes.len()).sum::<usize>();
+    let mut example = None;
+    let words = match &scenario.source {
+        StackSource::Example { .. } => {
+            scenario.source = StackSource::Example { callers: simulation.callers.clone() };
+            example = (!scenario.edits.is_empty())
+                .then(|| MachineState { modules: Vec::new(), ..capture(&[EVERYTHING]) });
+            "The example stack".to_owned()
+        }
+        StackSource::Text(_) if as_typed => {
+            // The symbols that placed the modules may not be in the link.
+            let placed =
+                layout.modules.iter().filter(|module| module.program.is_some() && module.bias != 0);
+            scenario
+                .load_addresses
+                .extend(placed.map(|module| (module.name.clone(), module.load_address)));
+            "The text that you pasted".to_owned()
+        }
+        source => {
+            let is_file = matches!(source, StackSource::Core { .. } | StackSource::Raw { .. });
+            let state = capture(if is_file { read } else { &[EVERYTHING] });
+            let words = format!(
+                "The registers, and {} bytes of memory{}",
+                size(&state),
+                if is_file { ": only what the walk read" } else { "" }
+            );
+            scenario.source = StackSource::Explicit(state);
+            words
+        }
+    };
+    let edits = if scenario.edits.is_empty() { "" } else { ", with your edits" };
+    (Stack { scenario, example }, words + edits)
+}

@@ -1,0 +1,54 @@
+//! Version 1 of a link's data. It is frozen: links that people have sent depend on every line.
+//!
+//! postcard is positional, so no field or variant may be added, moved or retyped. The structs
+//! here use nothing from other crates, whose types are free to change.
+
+mod program;
+mod stack;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Data, LinkError};
+use program::Program;
+use stack::Stack;
+
+#[derive(Serialize, Deserialize)]
+struct Payload {
+    programs: Vec<Program>,
+    stack: Option<Stack>,
+    texts: Vec<(String, String)>,
+}
+
+pub(crate) fn encode(data: &Data) -> Result<Vec<u8>, LinkError> {
+    let payload = Payload {
+        programs: data.programs.iter().map(Program::freeze).collect(),
+        stack: data.stack.as_ref().map(Stack::freeze),
+        texts: data.texts.clone().into_iter().collect(),
+    };
+    postcard::to_allocvec(&payload).map_err(|error| LinkError::Corrupt(error.to_string()))
+}
+
+pub(crate) fn decode(bytes: &[u8]) -> Result<Data, LinkError> {
+    let malformed =
+        || LinkError::Corrupt("its data is not laid out as format 1 lays it out".to_owned());
+    let payload: Payload = postcard::from_bytes(bytes).map_err(|_| malformed())?;
+    Ok(Data {
+        programs: payload
+            .programs
+            .into_iter()
+            .map(Program::thaw)
+            .collect::<Option<_>>()
+            .ok_or_else(malformed)?,
+        stack: payload.stack.map(|stack| stack.thaw().ok_or_else(malformed)).transpose()?,
+        texts: payload.texts.into_iter().collect(),
+    })
+}
+
+/// A value's number: its position in a list whose order is frozen.
+fn number<T: PartialEq>(list: &[T], value: &T) -> u8 {
+    list.iter().position(|each| each == value).map_or(u8::MAX, |position| position as u8)
+}
+
+fn numbered<T: Copy>(list: &[T], number: u8) -> Option<T> {
+    list.get(usize::from(number)).copied()
+}

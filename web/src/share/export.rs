@@ -1,0 +1,79 @@
+//! The menu that copies or saves a table, the timeline or the stack.
+
+use unwind_protocol::message::Problem;
+use unwind_protocol::share::{ExportStack, ExportTable, ExportTimeline, TableExport};
+use web_sys::Element;
+use yew::platform::spawn_local;
+use yew::prelude::*;
+
+use crate::state::{Action, App, use_app};
+use crate::ui::browser::{blob, copy, download};
+use crate::worker::ask;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Export {
+    Table(TableExport),
+    Timeline,
+    Stack,
+}
+
+/// Each with its label and its file's name.
+const EXPORTS: [(Export, &str, &str); 5] = [
+    (Export::Table(TableExport::Text), "Table as text", "table.txt"),
+    (Export::Table(TableExport::Markdown), "Table as Markdown", "table.md"),
+    (Export::Table(TableExport::Json), "Table as JSON", "table.json"),
+    (Export::Timeline, "Timeline as SVG", "timeline.svg"),
+    (Export::Stack, "Stack as SVG", "stack.svg"),
+];
+
+async fn make(app: &App, export: Export) -> Result<String, Problem> {
+    let workspace = app.workspace();
+    let (subject, pc) = workspace.subject.zip(workspace.pc()).ok_or_else(|| Problem::error("Select a function first."))?;
+    match export {
+        Export::Table(kind) => ask(ExportTable { subject, kind }).await,
+        Export::Timeline => ask(ExportTimeline { subject, layout: app.layout, pc }).await,
+        Export::Stack => ask(ExportStack { setting: workspace.stack_setting() }).await,
+    }
+}
+
+#[component]
+pub fn ExportMenu() -> Html {
+    let app = use_app();
+    let menu = use_node_ref();
+    // With no file name, the export is copied.
+    let run = |export: Export, file: Option<&'static str>| {
+        let (app, menu) = (app.clone(), menu.clone());
+        move |_| {
+            menu.cast::<Element>().map(|menu| menu.remove_attribute("open"));
+            let app = app.clone();
+            spawn_local(async move {
+                match (make(&app, export).await, file) {
+                    (Ok(text), Some(name)) => download(name, &blob(text.as_bytes())),
+                    (Ok(text), None) if copy(&text).await => {}
+                    (Ok(_), None) => {
+                        app.dispatch(Action::Notify(Problem::warning("The browser refused to copy; save the export instead.")));
+                    }
+                    (Err(problem), _) => app.dispatch(Action::Notify(problem)),
+                }
+            });
+        }
+    };
+    html! {
+        <details class="menu" ref={menu.clone()}>
+            <summary data-testid="export">{ "Export" }</summary>
+            <ul class="menu-body export-list">
+                for (export, label, file) in EXPORTS {
+                    <li>
+                        <span>{ label }</span>
+                        <button type="button" class="link" aria-label={format!("Copy: {label}")} onclick={run(export, None)}>
+                            { "copy" }
+                        </button>
+                        <button type="button" class="link" aria-label={format!("Save: {label}")} onclick={run(export, Some(file))}>
+                            { "save" }
+                        </button>
+                    </li>
+                }
+            </ul>
+        </details>
+    }
+}
