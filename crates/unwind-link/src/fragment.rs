@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use unwind_protocol::share::Route;
 use unwind_protocol::{Address, Format};
 
-use crate::{LinkError, MAX_TEXT, VERSION};
+use crate::{LinkError, MAX_TEXT, REACH, VERSION};
 
 /// Link scanners and redirectors each encode a link once more.
 const MAX_ENCODINGS: usize = 3;
@@ -32,8 +32,6 @@ pub(crate) fn write(route: &Route, packed: Option<&str>) -> String {
 
 /// Whether `text` holds a link, sound or not.
 pub fn is_link(text: &str) -> bool {
-    // A link starts near the top of whatever was pasted with it.
-    const REACH: usize = 16 << 10;
     fragment_in(&unwrap(&text[..text.floor_char_boundary(REACH)])).is_some()
 }
 

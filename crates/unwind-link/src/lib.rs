@@ -20,6 +20,8 @@ pub use fragment::is_link;
 const VERSION: u32 = 1;
 /// The most characters that a link, with whatever surrounds it, may have.
 pub const MAX_TEXT: usize = 8 << 20;
+/// A link starts within this many bytes of the top of whatever was pasted with it.
+pub const REACH: usize = 16 << 10;
 /// The most bytes that its data may inflate to.
 const MAX_DATA: usize = 8 << 20;
 

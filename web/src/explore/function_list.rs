@@ -9,8 +9,8 @@ use yew::platform::spawn_local;
 use yew::prelude::*;
 
 use crate::check::FunctionMark;
-use crate::shell::FILE_INPUT;
 use crate::location;
+use crate::shell::FILE_INPUT;
 use crate::state::{Action, App, use_app};
 use crate::ui::VirtualList;
 use crate::ui::browser::document;

@@ -51,7 +51,8 @@ impl History {
         let workspace = app.workspace();
         let has_something = workspace.program.is_some() || app.mode.desk() != Desk::Files;
         // A link that could not be read stays where the user can copy it.
-        if before.as_ref() == Some(app) || workspace.is_busy() || !has_something || app.link_refused {
+        if before.as_ref() == Some(app) || workspace.is_busy() || !has_something || app.link_refused
+        {
             return;
         }
         let request = link_request(app, EXTENT);
@@ -72,14 +73,17 @@ impl History {
         }
         inner.round += 1;
         inner.wanted = Some(request.clone());
-        let is_in_a_run = Date::now() - std::mem::replace(&mut inner.changed_at, Date::now()) < 2.0 * f64::from(PAUSE_MS);
+        let is_in_a_run = Date::now() - std::mem::replace(&mut inner.changed_at, Date::now())
+            < 2.0 * f64::from(PAUSE_MS);
         let (history, round) = (self.clone(), inner.round);
         let delay = if is_in_a_run && !is_jump { PAUSE_MS } else { 0 };
-        inner.timer = Some(Timeout::new(delay, move || spawn_local(history.publish(request, round))));
+        inner.timer =
+            Some(Timeout::new(delay, move || spawn_local(history.publish(request, round))));
     }
 
     async fn publish(self, request: MakeLink, round: u64) {
-        let smaller = MakeLink { extent: Extent { stack: false, ..request.extent }, ..request.clone() };
+        let smaller =
+            MakeLink { extent: Extent { stack: false, ..request.extent }, ..request.clone() };
         let made = match ask(request).await {
             // A stack too large for a link must not leave the last row's link standing.
             Err(_) => ask(smaller).await,
@@ -111,7 +115,8 @@ impl History {
 
 fn write(step: u64, fragment: Option<&str>, is_new_step: bool) {
     let Ok(history) = window().history() else { return };
-    let (state, url) = (JsValue::from_f64(step as f64), fragment.map(|fragment| format!("#{fragment}")));
+    let (state, url) =
+        (JsValue::from_f64(step as f64), fragment.map(|fragment| format!("#{fragment}")));
     // A browser may refuse. The page works without, and the next change tries again.
     let _ = match is_new_step {
         true => history.push_state_with_url(&state, "", url.as_deref()),

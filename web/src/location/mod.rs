@@ -31,7 +31,8 @@ enum Arrival {
 /// Whether the engine should look for a link in this text.
 pub fn looks_like_link(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
-    ["#v=", "%23v%3d", "%23v=", "#v%3d", "#embed=1&v="].iter().any(|mark| text.contains(mark)) || text.trim_start().starts_with("v=1&")
+    ["#v=", "%23v%3d", "%23v=", "#v%3d", "#embed=1&v="].iter().any(|mark| text.contains(mark))
+        || text.trim_start().starts_with("v=1&")
 }
 
 /// Opens a link to any host. Only its text is read; the host is never contacted.
@@ -56,10 +57,15 @@ async fn follow(app: App, text: String, arrival: Arrival) {
     };
     let file = shows_a_file(&view).then(|| (LINK_FILE.to_owned(), blob(text.as_bytes())));
     let program = view.program.clone().filter(|_| file.is_some());
-    app.dispatch(Action::Follow { view: Box::new(view), is_jump: arrival == Arrival::Pasted && file.is_none() });
+    app.dispatch(Action::Follow {
+        view: Box::new(view),
+        is_jump: arrival == Arrival::Pasted && file.is_none(),
+    });
     match (arrival, file) {
         (Arrival::First, file) => open_first(&app, file.zip(program)),
-        (_, Some(file)) => app.open([file], Opening { quietly: arrival != Arrival::Pasted, ..Opening::default() }),
+        (_, Some(file)) => {
+            app.open([file], Opening { quietly: arrival != Arrival::Pasted, ..Opening::default() })
+        }
         (_, None) => {}
     }
 }
@@ -77,21 +83,27 @@ pub fn use_location(app: &App) {
     let app = app.clone();
     use_effect_with((), move |()| {
         match fragment() {
-            text if text.trim_start_matches('#').is_empty() || text == "#embed=1" => open_first(&app, None),
+            text if text.trim_start_matches('#').is_empty() || text == "#embed=1" => {
+                open_first(&app, None)
+            }
             text => spawn_local(follow(app.clone(), text, Arrival::First)),
         }
         let on_travel = {
             let app = app.clone();
             move |_: &Event| match (history.travel(), fragment()) {
                 (Some(visit), _) => app.dispatch(Action::Revisit(visit)),
-                (None, text) if text.len() > 1 => spawn_local(follow(app.clone(), text, Arrival::Navigated)),
+                (None, text) if text.len() > 1 => {
+                    spawn_local(follow(app.clone(), text, Arrival::Navigated))
+                }
                 (None, _) => history.resume(),
             }
         };
         let options = EventListenerOptions::enable_prevent_default();
         let listeners = [
             EventListener::new(&window(), "popstate", on_travel),
-            EventListener::new_with_options(&window(), "paste", options, move |event| on_paste(&app, event)),
+            EventListener::new_with_options(&window(), "paste", options, move |event| {
+                on_paste(&app, event)
+            }),
         ];
         move || drop(listeners)
     });
@@ -101,7 +113,10 @@ fn on_paste(app: &App, event: &Event) {
     let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
     let is_editing = target.is_some_and(|target| target.matches("textarea") == Ok(true));
     let data = event.dyn_ref::<ClipboardEvent>().and_then(ClipboardEvent::clipboard_data);
-    if let Some(text) = data.and_then(|data| data.get_data("text").ok()).filter(|text| !is_editing && looks_like_link(text)) {
+    if let Some(text) = data
+        .and_then(|data| data.get_data("text").ok())
+        .filter(|text| !is_editing && looks_like_link(text))
+    {
         event.prevent_default();
         open_pasted(app, text);
     }

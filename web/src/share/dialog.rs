@@ -49,13 +49,14 @@ fn ShareDialog(props: &DialogProps) -> Html {
     use_effect_with(dialog.clone(), |dialog| {
         dialog.cast::<HtmlDialogElement>().map(|dialog| dialog.show_modal());
     });
-    let (code, stack, embed) = (use_state_eq(|| true), use_state_eq(|| true), use_state_eq(|| false));
+    let (code, stack, embed) =
+        (use_state_eq(|| true), use_state_eq(|| true), use_state_eq(|| false));
     let mut request = link_request(&app, Extent { code: *code, stack: *stack, as_typed: false });
     request.route.embed = *embed;
     let answer = use_query(Some(request));
     let close = {
         let dialog = dialog.clone();
-        move |_| drop(dialog.cast::<HtmlDialogElement>().map(|dialog| dialog.close()))
+        move |_| dialog.cast::<HtmlDialogElement>().iter().for_each(HtmlDialogElement::close)
     };
     let is_file = app.mode.desk() == Desk::Files;
     html! {
@@ -85,7 +86,8 @@ fn ShareDialog(props: &DialogProps) -> Html {
 
 fn option(label: &'static str, id: &'static str, is_on: &UseStateHandle<bool>) -> Html {
     let setter = is_on.setter();
-    let onchange = move |event: Event| setter.set(event.target_unchecked_into::<HtmlInputElement>().checked());
+    let onchange =
+        move |event: Event| setter.set(event.target_unchecked_into::<HtmlInputElement>().checked());
     html! { <label><input type="checkbox" data-testid={id} checked={**is_on} {onchange} />{ label }</label> }
 }
 

@@ -28,7 +28,10 @@ const EXPORTS: [(Export, &str, &str); 5] = [
 
 async fn make(app: &App, export: Export) -> Result<String, Problem> {
     let workspace = app.workspace();
-    let (subject, pc) = workspace.subject.zip(workspace.pc()).ok_or_else(|| Problem::error("Select a function first."))?;
+    let (subject, pc) = workspace
+        .subject
+        .zip(workspace.pc())
+        .ok_or_else(|| Problem::error("Select a function first."))?;
     match export {
         Export::Table(kind) => ask(ExportTable { subject, kind }).await,
         Export::Timeline => ask(ExportTimeline { subject, layout: app.layout, pc }).await,
@@ -51,7 +54,9 @@ pub fn ExportMenu() -> Html {
                     (Ok(text), Some(name)) => download(name, &blob(text.as_bytes())),
                     (Ok(text), None) if copy(&text).await => {}
                     (Ok(_), None) => {
-                        app.dispatch(Action::Notify(Problem::warning("The browser refused to copy; save the export instead.")));
+                        app.dispatch(Action::Notify(Problem::warning(
+                            "The browser refused to copy; save the export instead.",
+                        )));
                     }
                     (Err(problem), _) => app.dispatch(Action::Notify(problem)),
                 }

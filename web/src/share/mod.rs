@@ -33,7 +33,13 @@ pub fn link_request(state: &State, extent: Extent) -> MakeLink {
     // A lesson's step sets its own file, row and stack.
     let workspace = Some(state.workspace()).filter(|_| desk != Desk::Lessons);
     let setting = workspace.map(Workspace::stack_setting).unwrap_or_default();
-    MakeLink { setting, selection: workspace.and_then(|workspace| workspace.selection), route, texts: texts.map(|(key, text)| (key.clone(), text.clone())).collect(), extent }
+    MakeLink {
+        setting,
+        selection: workspace.and_then(|workspace| workspace.selection),
+        route,
+        texts: texts.map(|(key, text)| (key.clone(), text.clone())).collect(),
+        extent,
+    }
 }
 
 /// The way out of an iframe, to the same row in the whole app.

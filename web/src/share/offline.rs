@@ -23,7 +23,9 @@ pub fn use_offline_copy(is_ready: bool) {
 /// A page that is not served over TLS or from loopback has no service workers, and works without.
 fn register() {
     let navigator = window().navigator();
-    if Reflect::get(&navigator, &"serviceWorker".into()).is_ok_and(|container| container.is_object()) {
+    if Reflect::get(&navigator, &"serviceWorker".into())
+        .is_ok_and(|container| container.is_object())
+    {
         let registering = JsFuture::from(navigator.service_worker().register(SCRIPT));
         spawn_local(async move { drop(registering.await) });
     }

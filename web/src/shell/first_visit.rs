@@ -23,16 +23,23 @@ pub fn open_first(app: &App, link: Option<((String, Blob), String)>) {
     let served = parameter("open");
     let (link, linked_name) = link.unzip();
     let place = if served.is_some() { parameter("at") } else { Some(EXAMPLE_PLACE.to_owned()) };
-    let how = Opening { quietly: true, goal: place.filter(|_| link.is_none()).map(Goal::Named), ..Opening::default() };
+    let how = Opening {
+        quietly: true,
+        goal: place.filter(|_| link.is_none()).map(Goal::Named),
+        ..Opening::default()
+    };
     let Some(name) = served else {
         let bundled = linked_name.is_none_or(|name| name == EXAMPLE_NAME);
         let example = bundled.then(|| (EXAMPLE_NAME.to_owned(), blob(EXAMPLE)));
         return app.open(example.into_iter().chain(link), Opening { bundled, ..how });
     };
-    let url = Url::new_with_base(SERVED_FILE, &location.href().unwrap_or_default()).map(|url| url.href());
+    let url =
+        Url::new_with_base(SERVED_FILE, &location.href().unwrap_or_default()).map(|url| url.href());
     let app = app.clone();
     spawn_local(async move {
-        let file = fetch(&url.unwrap_or_default()).await.map_err(|problem| app.dispatch(Action::Notify(problem)));
+        let file = fetch(&url.unwrap_or_default())
+            .await
+            .map_err(|problem| app.dispatch(Action::Notify(problem)));
         app.open(file.ok().map(|file| (name, file)).into_iter().chain(link), how);
     });
 }

@@ -42,7 +42,9 @@ pub fn Root() -> Html {
     });
     use_opener(&app);
     location::use_location(&app);
-    share::use_offline_copy(app.workspace_at(Desk::Files).program.is_some() || app.mode != Mode::Explore);
+    share::use_offline_copy(
+        app.workspace_at(Desk::Files).program.is_some() || app.mode != Mode::Explore,
+    );
 
     let go_to = use_memo((), |()| app.callback(Action::GoTo));
     let palette = app.workspace().program.as_ref().map(|program| program.palette.clone());

@@ -124,7 +124,10 @@ impl State {
 pub enum Action {
     SetMode(Mode),
     SetLesson(Option<String>),
-    Follow { view: Box<LinkView>, is_jump: bool },
+    Follow {
+        view: Box<LinkView>,
+        is_jump: bool,
+    },
     RefuseLink(Problem),
     Revisit(Visit),
     /// Made by [`App::open`].
@@ -171,7 +174,8 @@ impl Reducible for State {
         let mut state = Rc::unwrap_or_clone(self);
         state.revision += 1;
         state.jumps += u32::from(action.is_jump());
-        state.link_refused &= !action.is_jump() && !matches!(action, Action::Follow { .. } | Action::Revisit(_));
+        state.link_refused &=
+            !action.is_jump() && !matches!(action, Action::Follow { .. } | Action::Revisit(_));
         let workspace = &mut state.workspaces[state.mode.desk() as usize];
         match action {
             Action::SetMode(mode) => state.mode = mode,

@@ -6,7 +6,8 @@
 use std::rc::Rc;
 
 use unwind_protocol::explore::{
-    Catalog, Describe, FileKind, Find, FindMember, Identify, LinkItem, ListFunctions, ProgramView, Selection,
+    Catalog, Describe, FileKind, Find, FindMember, Identify, LinkItem, ListFunctions, ProgramView,
+    Selection,
 };
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::{Scenario, StackSource};
@@ -126,7 +127,12 @@ impl Opened {
             let new = self.catalog.problems.iter().filter(is_new);
             self.problems = new.map(|(_, problem)| problem.clone()).collect();
         }
-        let link = self.catalog.links.iter().rfind(|link| self.pending.arrived.contains(&link.file)).cloned();
+        let link = self
+            .catalog
+            .links
+            .iter()
+            .rfind(|link| self.pending.arrived.contains(&link.file))
+            .cloned();
         let linked = link.as_ref().and_then(|link| link.shown);
         let mut chosen = linked.or_else(|| self.choose_program(before.program_id()));
         if let (Some(program), Some(Goal::Named(text))) = (&mut chosen, &self.pending.how.goal) {
@@ -208,12 +214,16 @@ async fn member_with(program: ProgramId, text: &str) -> Result<Option<u32>, Prob
 }
 
 fn different_build(link: &ProgramView, file: &ProgramView) -> Problem {
-    let id = |program: &ProgramView| program.build_id.as_deref().map_or("none".to_owned(), hex_bytes);
+    let id =
+        |program: &ProgramView| program.build_id.as_deref().map_or("none".to_owned(), hex_bytes);
     let evidence = match (&link.build_id, &file.build_id) {
         (None, None) => "neither has a build id, and their bytes differ".to_owned(),
         _ => format!("its build id is {}, and the link's is {}", id(file), id(link)),
     };
-    Problem::warning(format!("{} is a different build from the link's {}: {evidence}.", file.name, link.name))
+    Problem::warning(format!(
+        "{} is a different build from the link's {}: {evidence}.",
+        file.name, link.name
+    ))
 }
 
 async fn resolve(

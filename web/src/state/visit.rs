@@ -53,7 +53,10 @@ impl State {
         match visit.mode.desk() {
             Desk::Lessons => return,
             _ if is_same => {}
-            Desk::Files => (workspace.program, workspace.subject, workspace.filter) = (visit.program, None, None),
+            Desk::Files => {
+                (workspace.program, workspace.subject, workspace.filter) =
+                    (visit.program, None, None)
+            }
             // Its source has changed since, and typing is never undone by Back.
             Desk::Playground | Desk::Designer => return,
         }
@@ -72,7 +75,8 @@ impl State {
         }
         if matches!(self.mode.desk(), Desk::Playground | Desk::Designer) {
             let workspace = &mut self.workspaces[self.mode.desk() as usize];
-            workspace.select(view.selection.map(|selection| Selection { entry: None, ..selection }));
+            workspace
+                .select(view.selection.map(|selection| Selection { entry: None, ..selection }));
             workspace.scenario = Rc::new(view.scenario.unwrap_or_default());
         }
     }

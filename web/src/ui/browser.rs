@@ -39,13 +39,15 @@ pub fn named_blobs(files: Option<FileList>) -> Vec<(String, Blob)> {
 pub fn asset(path: &str) -> String {
     let script = document().query_selector("script[data-wasm]").ok().flatten();
     let base = script.map(|script| script.unchecked_into::<web_sys::HtmlScriptElement>().src());
-    web_sys::Url::new_with_base(path, &base.unwrap_or_default()).map_or_else(|_| path.to_owned(), |url| url.href())
+    web_sys::Url::new_with_base(path, &base.unwrap_or_default())
+        .map_or_else(|_| path.to_owned(), |url| url.href())
 }
 
 /// Fetches one of the app's own static files.
 pub async fn fetch(path: &str) -> Result<Blob, Problem> {
     let attempt = async {
-        let response: Response = JsFuture::from(window().fetch_with_str(&asset(path))).await?.into();
+        let response: Response =
+            JsFuture::from(window().fetch_with_str(&asset(path))).await?.into();
         if !response.ok() {
             return Err(JsValue::NULL);
         }

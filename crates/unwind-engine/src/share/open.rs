@@ -46,9 +46,17 @@ impl OpenedLink {
 
     /// `None` if the file does not hold a link at all.
     pub fn from_file(input: &Input) -> Option<Result<Self, LinkError>> {
-        let bytes = input.source.read_up_to(0, unwind_link::MAX_TEXT as u64 + 1).ok()?;
-        let text = unwind_stack::decode_text(&bytes);
-        unwind_link::is_link(&text).then(|| Self::from_text(&text))
+        let text = |len: usize| {
+            input
+                .source
+                .read_up_to(0, len as u64)
+                .ok()
+                .map(|bytes| unwind_stack::decode_text(&bytes))
+        };
+        // A core or a raw stack may have a link somewhere in its memory.
+        text(unwind_link::REACH)
+            .filter(|head| !head.contains('\0') && unwind_link::is_link(head))?;
+        Some(Self::from_text(&text(unwind_link::MAX_TEXT + 1)?))
     }
 }
 

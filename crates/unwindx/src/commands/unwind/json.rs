@@ -4,13 +4,14 @@ use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
+use unwind_engine::print::write_json;
 use unwind_protocol::stack::{Comparison, Step, StopView};
 use unwind_stack::Module;
 use unwind_walk::debug_info::{Scope, SourceLine, Variable};
 use unwind_walk::{compare, watch};
 
 use super::{Unwound, notes};
-use crate::output::{Output, write_json};
+use crate::output::Output;
 
 #[derive(Serialize)]
 struct Frame {

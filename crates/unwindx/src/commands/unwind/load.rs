@@ -12,7 +12,7 @@ use unwind_protocol::scenario::{Edits, Scenario, StackSource};
 use unwind_stack::{MAX_TEXT, Snapshot, StackError, parse_hex, scenario_file};
 
 use super::Args;
-use crate::input::open_file;
+use crate::input::{open_file, open_link};
 use crate::output::Output;
 
 pub(super) struct Stack {
@@ -20,6 +20,8 @@ pub(super) struct Stack {
     /// Without the scenario's edits.
     pub snapshot: Snapshot,
     pub programs: Vec<Arc<Program>>,
+    /// The table that an example was made from.
+    pub preferred: Option<unwind_walk::Preferred>,
 }
 
 pub(super) fn stack(args: &Args, out: &mut Output) -> Result<Stack> {
@@ -28,9 +30,18 @@ pub(super) fn stack(args: &Args, out: &mut Output) -> Result<Stack> {
     let (path, base) = split_address(&args.stack)?;
     let input = open_file(path)?;
     let name = input.name.clone();
-    let (mut scenario, snapshot) = match base {
-        Some(base) => raw(input, base, target),
-        None => source(input.open()?, target),
+    let Stack { mut scenario, snapshot, programs, preferred } = match (base, open_link(&input)) {
+        (None, Some(link)) => super::link::stack(link?, programs),
+        _ => match base {
+            Some(base) => raw(input, base, target),
+            None => source(input.open()?, target),
+        }
+        .map(|(scenario, snapshot)| Stack {
+            scenario,
+            snapshot,
+            programs,
+            preferred: None,
+        }),
     }
     .with_context(|| name.clone())?;
     if args.thread.is_some() && snapshot.threads.is_empty() {
@@ -44,7 +55,7 @@ pub(super) fn stack(args: &Args, out: &mut Output) -> Result<Stack> {
         apply(edit, snapshot.target, &mut scenario.edits)
             .with_context(|| format!("--set {edit}"))?;
     }
-    Ok(Stack { scenario, snapshot, programs })
+    Ok(Stack { scenario, snapshot, programs, preferred })
 }
 
 /// Splits `FILE@0xADDRESS`, unless a file has that whole name.

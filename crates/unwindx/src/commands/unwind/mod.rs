@@ -1,6 +1,7 @@
 //! `unwindx unwind`: the frames of a stack.
 
 mod json;
+mod link;
 mod load;
 mod text;
 
@@ -69,10 +70,11 @@ struct Unwound<'a> {
 }
 
 pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
-    let load::Stack { scenario, snapshot, programs } = load::stack(&args, out)?;
+    let load::Stack { scenario, snapshot, programs, preferred } = load::stack(&args, out)?;
     let edited = snapshot.edited(&scenario.edits);
     let layout = Layout::new(&edited, &programs, &scenario.load_addresses);
-    let process = Process::new(edited, layout);
+    let mut process = Process::new(edited, layout);
+    process.preferred = preferred;
     for note in notes(&process).filter(|note| note.is_warning) {
         out.warn(&note.message);
     }
