@@ -52,8 +52,10 @@ pub fn Field(props: &FieldProps) -> Html {
             }
             setter.set(Draft::Applied(text.clone()));
             let (editor, edit, setter) = (editor.clone(), edit.clone(), setter.clone());
+            let old = hex_digits(&current).and_then(|digits| to_value(&digits, false, size));
             spawn_local(async move {
                 match interpret(&editor, &edit, &text, size).await {
+                    Ok(value) if old == Some(value) => setter.set(Draft::None),
                     Ok(value) => editor.apply(&edit, value),
                     Err(problem) => setter.set(Draft::Refused(text, problem)),
                 }

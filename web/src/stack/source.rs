@@ -58,7 +58,7 @@ pub fn SourceBar(props: &SourceBarProps) -> Html {
                 </div>
             </div>
             if shows_text {
-                { paste_box(text.cloned().unwrap_or_default(), editor, source.filter(|_| text.is_some())) }
+                { paste_box(text.cloned().unwrap_or_default(), editor, is_pasting.setter(), source.filter(|_| text.is_some())) }
             }
             <div class="stack-caption">
                 <span>{ source.map(|source| shown(&source.caption)) }</span>
@@ -92,8 +92,14 @@ pub fn add_files(app: &App) -> Callback<Vec<(String, Blob)>> {
     })
 }
 
-fn paste_box(value: String, editor: &Editor, source: Option<&SourceView>) -> Html {
-    let oninput = editor.callback(|scenario, event: InputEvent| {
+fn paste_box(
+    value: String,
+    editor: &Editor,
+    is_pasting: UseStateSetter<bool>,
+    source: Option<&SourceView>,
+) -> Html {
+    let oninput = editor.callback(move |scenario, event: InputEvent| {
+        is_pasting.set(true);
         let text = event.target_unchecked_into::<HtmlTextAreaElement>().value();
         match &mut scenario.source {
             _ if text.is_empty() => set_source(scenario, StackSource::default()),

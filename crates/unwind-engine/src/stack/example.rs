@@ -71,10 +71,13 @@ impl Examples {
             function_around(program, selection.pc).map_or(selection.pc, |function| function.start);
         let key = (start, selection.format);
         self.chosen.take_if(|(last, _)| *last != key);
-        let search = || {
-            (key, process.choose_callers(start.0, &mut Search { program, calls: &mut self.calls }))
-        };
-        self.chosen.get_or_insert_with(search).1.clone()
+        let mut search = Search { program, calls: &mut self.calls };
+        let (_, usual) =
+            self.chosen.get_or_insert_with(|| (key, process.choose_callers(start.0, &mut search)));
+        match !usual.is_empty() && process.suits(selection.pc.0, usual) {
+            true => usual.clone(),
+            false => process.choose_callers(selection.pc.0, &mut search),
+        }
     }
 }
 

@@ -3,11 +3,11 @@
 use unwind_protocol::message::Problem;
 use unwind_protocol::scenario::{Method, StackSource};
 use unwind_protocol::stack::{
-    Focus, FrameView, Home, ModuleView, RegisterView, SourceView, StackView,
+    Focus, FrameView, Home, ModuleView, RegisterView, SourceView, StackView, StopView,
 };
 use unwind_protocol::{Address, Register, Text};
 use unwind_stack::Thread;
-use unwind_walk::{Origin, Reason, Recovered, Report, method_title};
+use unwind_walk::{End, Origin, Reason, Recovered, Report, Stop, method_title};
 
 use super::{Simulation, words};
 
@@ -36,7 +36,7 @@ pub(crate) fn show(simulation: &Simulation, focus: &Focus) -> StackView {
         frame_count,
         selected,
         frames: page.map(|number| frame(simulation, &report, number, selected)).collect(),
-        stop: report.stop(),
+        stop: stop(simulation, &report),
         registers: if frame_count == 0 {
             given_registers(simulation)
         } else {
@@ -47,6 +47,19 @@ pub(crate) fn show(simulation: &Simulation, focus: &Focus) -> StackView {
         } else {
             Vec::new()
         },
+    }
+}
+
+fn stop(simulation: &Simulation, report: &Report) -> StopView {
+    let Simulation { walk, callers, .. } = simulation;
+    let is_planted_end = walk.stop == Stop::Outermost(End::ZeroReturnAddress)
+        && !callers.is_empty()
+        && walk.frames.len() == callers.len() + 1;
+    match report.stop() {
+        stop if is_planted_end => {
+            StopView { advice: "The example has no more callers.".into(), ..stop }
+        }
+        stop => stop,
     }
 }
 

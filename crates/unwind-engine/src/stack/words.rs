@@ -167,7 +167,7 @@ impl Lister<'_> {
         let meaning = match (slot, frame) {
             (Some((number, role)), _) => Some(self.label(number, role)),
             (None, Some(number)) if is_first_plain(number) => Some(match number == self.selected {
-                true => "this frame's own".to_owned(),
+                true => "locals".to_owned(),
                 false => format!("{}'s frame", self.function(number)),
             }),
             _ => None,

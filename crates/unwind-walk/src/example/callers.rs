@@ -38,8 +38,8 @@ impl Process {
             if next.is_none() && chain.is_empty() {
                 let stand_ins =
                     stand_ins(program, function).filter_map(|f| place(program, f, sites));
-                let last_resort = function.start + 1;
-                next = self.first_usable(pc, &chain, stand_ins).or(Some(last_resort.0));
+                let last_resort = || self.reaches(pc, &[function.end.0]).and(Some(function.end.0));
+                next = self.first_usable(pc, &chain, stand_ins).or_else(last_resort);
             }
             let Some(next) = next else { break };
             chain.push(next);
@@ -75,14 +75,24 @@ impl Process {
         chain: &[u64],
         candidates: impl Iterator<Item = Address>,
     ) -> Option<u64> {
+        let is_usable = |&site: &u64| self.suits(pc, &[chain, &[site]].concat());
+        candidates.take(TRIES).map(|site| site.0).find(is_usable)
+    }
+
+    /// Whether an example with these callers walks through them all to a clean end.
+    ///
+    /// It may not, as when a caller's CFA is in a register that the row at `pc` loses.
+    pub fn suits(&self, pc: u64, callers: &[u64]) -> bool {
+        matches!(self.reaches(pc, callers), Some(Stop::Outermost(_)))
+    }
+
+    /// How the example's walk ends, if its frames are exactly these callers.
+    fn reaches(&self, pc: u64, callers: &[u64]) -> Option<Stop> {
         let mut trial = self.clone();
-        candidates.take(TRIES).map(|site| site.0).find(|&site| {
-            let callers = [chain, &[site]].concat();
-            trial.plant_example(pc, &callers);
-            let walk = trial.walk(Method::Auto);
-            let found = walk.frames.iter().skip(1).map(|frame| frame.pc);
-            found.eq(callers) && matches!(walk.stop, Stop::Outermost(_))
-        })
+        trial.plant_example(pc, callers);
+        let walk = trial.walk(Method::Auto);
+        let found = walk.frames.iter().skip(1).map(|frame| frame.pc);
+        found.eq(callers.iter().copied()).then_some(walk.stop)
     }
 }
 

@@ -114,7 +114,7 @@ impl<'a> Report<'a> {
             Some(Basis::Table(entry)) => method_of(entry.format).key(),
             Some(Basis::FramePointer { .. }) => Method::FramePointer.key(),
             Some(Basis::Trampoline { .. }) => "signal-context",
-            Some(Basis::FunctionEntry) => "function-entry",
+            Some(Basis::FunctionEntry | Basis::PltStub) => "function-entry",
             None => "none",
         }
     }
@@ -126,6 +126,7 @@ impl<'a> Report<'a> {
             Some(Basis::FramePointer { .. }) => self.title(Method::FramePointer),
             Some(Basis::Trampoline { .. }) => "signal context",
             Some(Basis::FunctionEntry) => "function entry",
+            Some(Basis::PltStub) => "PLT stub",
             None => "no rules",
         }
     }

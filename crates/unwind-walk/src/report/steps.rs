@@ -20,7 +20,8 @@ impl Report<'_> {
         let mut steps = vec![step("Look up the rules", self.lookup(index))];
         if let Some(rules) = self.rules(index) {
             self.cfa_steps(index, rules, &mut steps);
-            if self.frame(index).cfa.is_some() {
+            let cfa = self.frame(index).cfa;
+            if cfa.is_some() && self.callee(index).is_some_and(|callee| callee.end(cfa).is_none()) {
                 self.register_steps(index, rules, &mut steps);
             }
         }
@@ -75,7 +76,8 @@ impl Report<'_> {
             Basis::Trampoline { .. } => Text::from("The code at ")
                 .code(hex(frame.pc))
                 .plain(" asks the kernel to return from a signal handler, so the stack holds a signal context."),
-            Basis::FunctionEntry => text.plain("There is no code there, so the rules of a function's first instruction apply."),
+            Basis::PltStub => text.plain("It is in a PLT stub, which leaves the return address where the call put it."),
+ Basis::FunctionEntry => text.plain("There is no code there, so the rules of a function's first instruction apply."),
         }
     }
 

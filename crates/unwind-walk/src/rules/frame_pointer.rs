@@ -7,10 +7,10 @@
 //! whose return address lies in code.
 
 use unwind_core::{Cfa, Expression, Rule};
-use unwind_isa::{Abi, Cpu, Endian};
+use unwind_isa::{Abi, Cpu};
 use unwind_protocol::Register;
 
-use super::{Basis, Rules};
+use super::{Basis, Rules, prologue};
 use crate::{End, Frame, Process, Stop};
 
 /// A frame record. Offsets are from the register that points at it.
@@ -28,6 +28,7 @@ const fn record(register: u16, link: i64, return_address: Option<i64>, cfa: Opti
     Record { register, link, return_address, cfa }
 }
 
+const AARCH64: Record = record(29, 0, Some(8), None);
 const THUMB_CLANG: Record = record(7, 0, Some(4), None);
 const ARM_CLANG: Record = record(11, 0, Some(4), None);
 const ARM_GCC: Record = record(11, -4, Some(0), Some(4));
@@ -48,7 +49,7 @@ pub(super) fn follow(process: &Process, abi: &Abi, frame: &Frame) -> Result<Rule
     let records: &[Record] = match target.cpu {
         Cpu::X86_64 => &[record(6, 0, Some(8), Some(16))],
         Cpu::I386 => &[record(5, 0, Some(4), Some(8))],
-        Cpu::Aarch64 => &[record(29, 0, Some(8), None)],
+        Cpu::Aarch64 => &[AARCH64],
         Cpu::Arm if frame.is_thumb => &[THUMB_CLANG],
         Cpu::Arm => &[ARM_APCS, ARM_GCC, ARM_CLANG, ARM_GCC_LEAF],
         Cpu::Riscv64 => &[RISCV, RISCV_GCC_LEAF],
@@ -112,77 +113,19 @@ fn back_chain(process: &Process, abi: &Abi, frame: &Frame) -> Result<Rules, Stop
 
 /// The chain's rules, if the ABI or the function's prologue shows that `frame` is on the chain.
 pub(super) fn fall_back(process: &Process, abi: &Abi, frame: &Frame) -> Option<Rules> {
-    let is_on_chain = match process.target().cpu {
+    let cpu = process.target().cpu;
+    let code = prologue::read(process, frame).unwrap_or_default();
+    let is_on_chain = match cpu {
         Cpu::Ppc64 => !frame.is_interrupted,
-        cpu => prologue(process, frame).is_some_and(|code| sets_frame_pointer(cpu, &code)),
+        _ => prologue::sets_frame_pointer(cpu, &code),
     };
     let mut rules = follow(process, abi, frame).ok().filter(|_| is_on_chain)?;
+    if let Some(size) = prologue::aarch64_frame_size(&code).filter(|_| cpu == Cpu::Aarch64) {
+        rules = Record { cfa: Some(size), ..AARCH64 }.rules(abi);
+        rules.row.signed = true;
+    }
     if let Basis::FramePointer { is_fallback, .. } = &mut rules.basis {
         *is_fallback = true;
     }
     Some(rules)
-}
-
-/// The first instructions of the function, as far as it has run them.
-fn prologue(process: &Process, frame: &Frame) -> Option<Vec<u8>> {
-    const RETURNS: [&[u8]; 3] = [&[0xc3], &[0xc0, 0x03, 0x5f, 0xd6], &[0x82, 0x80]];
-    let is_at = |code: &[u8]| {
-        let bytes = &mut [0; 4][..code.len()];
-        process.read(frame.pc, bytes).is_some() && bytes == code
-    };
-    if frame.is_interrupted && RETURNS.into_iter().any(is_at) {
-        return None;
-    }
-    let start = process.function_start(frame.lookup_pc())?;
-    let mut code = vec![0; frame.pc.checked_sub(start)?.min(32) as usize];
-    process.read(start, &mut code).and(Some(code))
-}
-
-fn sets_frame_pointer(cpu: Cpu, code: &[u8]) -> bool {
-    let after_endbr = match code {
-        [0xf3, 0x0f, 0x1e, _, rest @ ..] => rest,
-        _ => code,
-    };
-    match cpu {
-        // push rbp; mov rbp, rsp
-        Cpu::X86_64 => after_endbr.starts_with(&[0x55, 0x48, 0x89, 0xe5]),
-        Cpu::I386 => after_endbr.starts_with(&[0x55, 0x89, 0xe5]),
-        // add x29, sp, #n
-        Cpu::Aarch64 => {
-            code.chunks_exact(4).any(|word| Endian::Little.read(word) & 0xffc0_03ff == 0x9100_03fd)
-        }
-        Cpu::Riscv64 => riscv_sets_frame_pointer(code),
-        _ => false,
-    }
-}
-
-/// Looks for `addi sp, sp, -n` and then `addi s0, sp, n`, in any of their encodings.
-fn riscv_sets_frame_pointer(mut code: &[u8]) -> bool {
-    let mut size = None;
-    while let Some(&first) = code.first() {
-        let Some((bytes, rest)) = code.split_at_checked(if first & 3 == 3 { 4 } else { 2 }) else {
-            break;
-        };
-        let word = Endian::Little.read(bytes) as i32;
-        let bits = |from: u32, count: u32, to: u32| (word >> from & ((1 << count) - 1)) << to;
-        let s0_offset = match (word & 0xf_ffff, word & 0xef83, word & 0xe01f) {
-            (0x1_0413, ..) => Some(word >> 20),
-            (_, _, 0) => Some(bits(11, 2, 4) | bits(7, 4, 6) | bits(6, 1, 2) | bits(5, 1, 3)),
-            _ => None,
-        };
-        let sp_change = match (word & 0xf_ffff, word & 0xef83) {
-            (0x1_0113, _) => Some(word >> 20),
-            (_, 0x0101) => Some(bits(2, 5, 0) - bits(12, 1, 5)),
-            (_, 0x6101) => Some(
-                (bits(6, 1, 4) | bits(2, 1, 5) | bits(5, 1, 6) | bits(3, 2, 7)) - bits(12, 1, 9),
-            ),
-            _ => None,
-        };
-        if s0_offset.is_some() {
-            return s0_offset == size;
-        }
-        size = size.or(sp_change.map(|change| -change));
-        code = rest;
-    }
-    false
 }

@@ -3,7 +3,9 @@
 //! Frame pointer chains and signal contexts are written as rows too, so that one step serves
 //! every method and every CPU.
 
+mod entry;
 mod frame_pointer;
+mod prologue;
 mod table;
 mod trampoline;
 
@@ -12,7 +14,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use unwind_core::{Cfa, EntryInfo, Origin, RegisterRule, Row, RowKind, Rule};
-use unwind_isa::{Abi, EntryReturnAddress};
+use unwind_isa::Abi;
 use unwind_protocol::scenario::Method;
 use unwind_protocol::{Address, Format, Register};
 
@@ -46,6 +48,8 @@ pub enum Basis {
     },
     /// The PC is where no code can be, so everything is as the call left it.
     FunctionEntry,
+    /// The PC is in a PLT stub, for which the linker wrote no entry.
+    PltStub,
 }
 
 #[derive(Clone, Debug)]
@@ -80,7 +84,7 @@ impl Rules {
         match &self.basis {
             Basis::Table(entry) => entry.info.tracks(register),
             Basis::FramePointer { .. } | Basis::Trampoline { .. } => false,
-            Basis::FunctionEntry => true,
+            Basis::FunctionEntry | Basis::PltStub => true,
         }
     }
 
@@ -95,15 +99,6 @@ impl Rules {
         let mut registers: Vec<_> = rules.into_iter().map(implied).collect();
         registers.sort_by_key(|rule| rule.register);
         Self { basis, row: Row { cfa, registers, ..Row::default() }, return_address }
-    }
-
-    fn at_function_entry(abi: &Abi) -> Self {
-        let cfa = Cfa::Register { register: abi.stack_pointer, offset: abi.entry_cfa_offset };
-        let rule = match abi.entry_return_address {
-            EntryReturnAddress::OnStack(offset) => Rule::Offset(offset),
-            EntryReturnAddress::LinkRegister => Rule::SameValue,
-        };
-        Self::implied(Basis::FunctionEntry, cfa, abi.return_address, [(abi.return_address, rule)])
     }
 }
 
@@ -150,9 +145,13 @@ impl<'a> Finder<'a> {
     fn without_tables(&self, frame: &Frame, stop: Stop) -> Result<Rules, Stop> {
         match stop {
             Stop::OutsideCode if frame.is_interrupted && self.process.cannot_run(frame.pc) => {
-                Ok(Rules::at_function_entry(self.abi))
+                Ok(entry::rules(Basis::FunctionEntry, self.abi, 0))
             }
-            Stop::NoEntry => frame_pointer::fall_back(self.process, self.abi, frame).ok_or(stop),
+            Stop::NoEntry | Stop::CannotUnwind(_) => {
+                entry::in_plt_stub(self.process, self.abi, frame)
+                    .or_else(|| frame_pointer::fall_back(self.process, self.abi, frame))
+                    .ok_or(stop)
+            }
             _ => Err(stop),
         }
     }

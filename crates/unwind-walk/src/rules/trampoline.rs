@@ -34,6 +34,8 @@ const X86_64: &[Trampoline] = &[
 const I386: &[Trampoline] = &[
     trampoline(1, &[0x58, 0xb8, 119, 0, 0, 0, 0xcd, 0x80], &[(0, 20), (1, 16), (6, 16)]),
     trampoline(1, &[0xb8, 173, 0, 0, 0, 0xcd, 0x80], &[(0, 176), (5, 176)]),
+    // qemu 7.2 returns to eight bytes before its trampoline.
+    trampoline(1, &[0, 0, 0, 0, 0, 0, 0, 0, 0xb8, 173, 0, 0, 0, 0xcd, 0x80], &[(0, 176)]),
 ];
 
 const AARCH64: &[Trampoline] = &[trampoline(4, &[0xd280_1168, 0xd400_0001], &[(0, 312), (4, 312)])];

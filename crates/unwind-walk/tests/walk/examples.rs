@@ -6,7 +6,7 @@ use unwind_core::{Cfa, Function, Program, Row, RowKind, Rule};
 use unwind_protocol::scenario::Method;
 use unwind_protocol::{Address, Register};
 use unwind_test_support::{TARGETS, files_in, fixture};
-use unwind_walk::{CallSites, Preferred, Recovered, Report, Stop};
+use unwind_walk::{CallSites, Preferred, Reason, Recovered, Report, Stop};
 
 use crate::{empty_process, open};
 
@@ -45,22 +45,28 @@ fn try_every_row(path: &Path) -> (usize, Vec<String>) {
         for id in table.by_address() {
             let rows = table.rows(id);
             process.preferred = Some(Preferred { format: table.format, entry: Some(id) });
-            if callers.is_empty() {
-                callers = process.choose_callers(table.entry(id).start.0, &mut NoCode);
-            }
             let is_wanted = |row: &&Row| can_have_caller(row, rows.info.return_address, &program);
-            for row in rows.rows.iter().filter(is_wanted).filter(|_| !callers.is_empty()) {
+            for row in rows.rows.iter().filter(is_wanted) {
                 count += 1;
+                if callers.is_empty() || !process.suits(row.start.0, &callers) {
+                    callers = process.choose_callers(row.start.0, &mut NoCode);
+                }
                 process.plant_example(row.start.0, &callers);
                 let walk = process.walk(Method::Auto);
                 let report = Report::new(&process, &walk);
                 let is_lost = |register| {
                     let value = walk.frames[1].register(register);
-                    matches!(value, Recovered::Unknown(unwind_walk::Reason::Failed { .. }))
+                    matches!(value, Recovered::Unknown(Reason::Failed { .. }))
                 };
-                if walk.frames.get(1).map(|frame| frame.pc) != Some(callers[0])
+                // In a file of leaf functions, no stand-in has a caller of its own.
+                let is_clean = matches!(
+                    walk.stop,
+                    Stop::Outermost(_) | Stop::ReturnAddress(Reason::OverwrittenByCall)
+                );
+                if callers.is_empty()
+                    || walk.frames.get(1).map(|frame| frame.pc) != Some(callers[0])
                     || row.registers.iter().any(|rule| is_lost(rule.register))
-                    || matches!(walk.stop, Stop::Loop(_) | Stop::FrameLimit)
+                    || !is_clean
                 {
                     let (place, stop) = (program.describe(row.start), report.stop().message);
                     failures.push(format!("{} {:?} {place}: {stop}", path.display(), table.format));

@@ -1,9 +1,14 @@
 //! Stacks written out word by word. The answers come from each fixture's source and `expect.md`.
 
+use std::fs;
+use std::sync::Arc;
+
+use unwind_core::{Input, Opened};
 use unwind_protocol::scenario::{Edits, Method};
 use unwind_protocol::stack::SlotRole;
+use unwind_stack::{Layout, read_core};
 use unwind_test_support::fixture;
-use unwind_walk::{FRAME_LIMIT, Process, Report, Walk, compare};
+use unwind_walk::{FRAME_LIMIT, Process, Report, Stop, Walk, compare};
 
 use crate::{empty_process, open};
 
@@ -139,6 +144,48 @@ fn a_call_through_a_null_pointer_has_a_caller() {
     let stack = Stack::at("cases/register-expressions/case.elf", "0x0").returns_to(0, "_start+1");
     assert_eq!(stack.summary(Method::Auto), "0x0 _start+0x1 outermost");
     assert_eq!(stack.summary(Method::Dwarf), "0x0 outside-code");
+}
+
+#[test]
+fn a_plt_stub_needs_no_entry() {
+    let cases = [(".plt", SP), (".plt+4", SP + 16), (".plt+36", SP)];
+    for (pc, caller_sp) in cases {
+        let stack = Stack::at("tables/targets/aarch64.so", pc).with("x30", 0x1234);
+        let walk = stack.0.walk(Method::Auto);
+        assert_eq!((walk.frames[1].pc, walk.frames[1].sp()), (0x1234, Some(caller_sp)), "{pc}");
+    }
+}
+
+#[test]
+fn with_no_table_auto_follows_a_chain_that_the_prologues_show() {
+    let folder = fixture("stacks/recorded/x86_64-bare-fp-sframe-O0");
+    let core = Input::from_bytes("core", fs::read(folder.join("calls.core.gz")).unwrap());
+    let Ok(Opened::Core(core)) = core.open() else { panic!("the core does not open") };
+    let walk = |bytes: Vec<u8>, method| {
+        let program = Arc::new(Input::from_bytes("program", bytes).open_program().unwrap());
+        let snapshot = read_core(core.source.clone()).unwrap();
+        let layout = Layout::new(&snapshot, &[program], &Default::default());
+        Process::new(snapshot, layout).walk(method)
+    };
+    let mut bytes = fs::read(folder.join("program")).unwrap();
+    let by_table = walk(bytes.clone(), Method::Dwarf);
+    blank_tables(&mut bytes);
+    assert_eq!(walk(bytes.clone(), Method::Dwarf).stop, Stop::NoEntry);
+    let by_chain = walk(bytes, Method::Auto);
+    let pcs = |walk: &Walk| walk.frames.iter().map(|frame| frame.pc).collect::<Vec<_>>();
+    // The next function realigns its stack before it sets the frame pointer.
+    assert_eq!(pcs(&by_chain), pcs(&by_table)[..4]);
+    assert_eq!(by_chain.stop, Stop::NoEntry);
+}
+
+fn blank_tables(file: &mut [u8]) {
+    let program = Input::from_bytes("program", file.to_vec()).open_program().unwrap();
+    for &id in program.tables().flat_map(|table| &table.sections) {
+        let section = program.image.section(id);
+        let bytes = program.image.read_section(section, 0, section.size).unwrap();
+        let start = file.windows(bytes.len()).position(|window| window == bytes).unwrap();
+        file[start..][..bytes.len()].fill(0);
+    }
 }
 
 #[test]
