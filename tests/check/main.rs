@@ -1,8 +1,12 @@
 //! The checker against real execution, real libraries, and cases whose faults are known.
 
 mod cases;
+mod compiling;
 mod execution;
+mod fixes;
+mod libraries;
 mod mutation;
+mod output;
 mod shapes;
 
 use std::collections::BTreeMap;

@@ -2,15 +2,13 @@
 //!
 //! `CHANGES` sets how many are tried for each way of compiling.
 
-use std::path::PathBuf;
-use std::process::Command;
-
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
-use unwind_test_support::{Run, Scratch, Target, fixture, target};
+use unwind_test_support::target;
 
 use crate::Report;
-use crate::execution::{Cpu, Recording};
+use crate::compiling::{Build, compile, compile_with_llvm, is_instruction};
+use crate::execution::{Cpu, Recording, Wrong};
 
 const DEFAULT_CHANGES: usize = 40;
 const GCC_FLAGS: [&str; 4] = [
@@ -31,47 +29,6 @@ struct Score {
     /// Changes that no step shows to be wrong, and those of them that drew an error all the same.
     harmless: usize,
     harmless_with_error: usize,
-}
-
-struct Build {
-    target: Target,
-    scratch: Scratch,
-}
-
-impl Build {
-    /// `None` if the assembler refuses the directives.
-    fn link(&self, lines: &[String]) -> Option<PathBuf> {
-        let start = match self.target.key {
-            "aarch64" => "bl drive",
-            _ => "call drive",
-        };
-        let source = format!("{}\n.text\n.globl _start\n_start: {start}\n", lines.join("\n"));
-        let (object, program) = (self.scratch.join("shapes.o"), self.scratch.join("shapes"));
-        let source = self.scratch.write("shapes.s", source);
-        let assembled = self.target.tool("as").arg(source).arg("-o").arg(&object).outcome();
-        (assembled.status == Some(0)).then_some(())?;
-        self.target.tool("ld").arg("--no-relax").arg(object).arg("-o").arg(&program).succeed();
-        Some(program)
-    }
-}
-
-fn compile(mut compiler: Command, flags: &str) -> Vec<String> {
-    compiler.args([
-        "-S",
-        "-o-",
-        "-ffreestanding",
-        "-fasynchronous-unwind-tables",
-        "-fno-stack-protector",
-    ]);
-    let assembly = compiler.args(flags.split(' ')).arg(fixture("check/shapes.c")).succeed().stdout;
-    assembly
-        .lines()
-        .map(|line| line.split(" # ").next().unwrap_or(line).trim().to_owned())
-        .collect()
-}
-
-fn is_instruction(line: &str) -> bool {
-    line.starts_with(|first: char| first.is_ascii_lowercase()) && !line.contains(':')
 }
 
 /// Drops the directive, changes one of its numbers, or moves it past an instruction.
@@ -99,7 +56,7 @@ fn change(lines: &mut Vec<String>, at: usize, word: i64, random: &mut TestRng) -
             (at, format!("{name} {}", operands.join(", ")))
         }
     };
-    let description = format!("`{directive}` became `{changed}` at line {}", position + 1);
+    let description = format!("`{directive}` became `{changed}`, at line {}", position + 1);
     lines.insert(position, changed);
     Some(description)
 }
@@ -111,13 +68,15 @@ fn try_changes(
     random: &mut TestRng,
     score: &mut Score,
 ) {
-    let (build, cpu) = (Build { target: target(key), scratch: Scratch::new() }, Cpu::named(key));
+    let (build, cpu) = (Build::new(key), Cpu::named(key));
     let program = build.link(original).expect("the compiler's output assembles");
     let recording = Recording::of(cpu, &program);
-    let judge = |program: &PathBuf| recording.first_wrong_addresses(&std::fs::read(program).ok()?);
-    let already_wrong = judge(&program).expect("gimli reads the compiler's table");
+    // Compilers have faults of their own, and the checker must report just those.
+    let Wrong { first: already_wrong, all } = recording.judge(&program).expect("gimli reads the table");
     let before = Report::of(&program).error_addresses();
-    assert_eq!(before, Vec::from_iter(already_wrong.iter().copied()), "{key} {name}, unchanged");
+    println!("{key} {name}, unchanged: errors at {before:x?}");
+    assert!(before.iter().all(|pc| all.contains(pc)), "wrong at {all:x?}");
+    assert!(already_wrong.iter().all(|pc| before.contains(pc)), "wrong at {already_wrong:x?}");
 
     let is_directive = |at: &usize| {
         let line = &original[*at];
@@ -131,7 +90,7 @@ fn try_changes(
             (original.to_vec(), directives[random.random_range(0..directives.len())]);
         let Some(what) = change(&mut lines, at, cpu.word as i64, random) else { continue };
         let Some(program) = build.link(&lines) else { continue };
-        let Some(wrong) = judge(&program) else { continue };
+        let Some(Wrong { first: wrong, .. }) = recording.judge(&program) else { continue };
         left -= 1;
         let mut errors = Report::of(&program).error_addresses();
         errors.retain(|pc| !before.contains(pc));
@@ -154,41 +113,38 @@ fn try_changes(
     }
 }
 
-fn measure(key: &str, with_clang: bool) {
+fn measure(key: &str) {
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]);
     let mut score = Score::default();
     for flags in GCC_FLAGS {
         try_changes(key, flags, &compile(target(key).tool("gcc"), flags), &mut random, &mut score);
     }
-    if with_clang {
-        let flags = format!("--target={} -O2 -fno-addrsig -fno-verbose-asm", target(key).triple);
-        try_changes(key, "clang", &compile(Command::new("clang"), &flags), &mut random, &mut score);
-    }
+    try_changes(key, "LLVM", &compile_with_llvm(target(key)), &mut random, &mut score);
     println!("{key}: {score:?}");
     assert!(score.wrong > score.harmless, "{score:?}");
     assert!(score.caught * 100 >= score.wrong * 99, "{score:?}");
 }
 
 #[test]
-#[ignore = "live: needs gcc, clang and qemu-user"]
+#[ignore = "live: needs gcc, clang, llc and qemu-user"]
 fn wrong_directives_are_caught_on_x86_64() {
-    measure("x86_64", true);
+    measure("x86_64");
 }
 
 #[test]
-#[ignore = "live: needs the cross gcc, clang and qemu-user"]
+#[ignore = "live: needs gcc, clang, llc and qemu-user"]
 fn wrong_directives_are_caught_on_i386() {
-    measure("i386", true);
+    measure("i386");
 }
 
 #[test]
-#[ignore = "live: needs the cross gcc and qemu-user"]
+#[ignore = "live: needs gcc, clang, llc and qemu-user"]
 fn wrong_directives_are_caught_on_aarch64() {
-    measure("aarch64", false);
+    measure("aarch64");
 }
 
 #[test]
-#[ignore = "live: needs the cross gcc and qemu-user"]
+#[ignore = "live: needs gcc, clang, llc and qemu-user"]
 fn wrong_directives_are_caught_on_riscv64() {
-    measure("riscv64", false);
+    measure("riscv64");
 }

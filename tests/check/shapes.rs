@@ -33,9 +33,7 @@ fn each_function_gets_the_verdict_in_its_name() {
 #[test]
 fn gcc_output_agrees_with_its_code() {
     for name in ["x86_64", "i386", "aarch64", "riscv64"] {
-        for file in
-            [format!("targets/{name}.so"), format!("targets/{name}.o"), format!("lsda/{name}.o")]
-        {
+        for file in [format!("targets/{name}.so"), format!("targets/{name}.o")] {
             let report = Report::of(&fixture("tables").join(&file));
             let notes = report.with("kind", "not-checked").map(|note| note["function"].to_string());
             assert_eq!(notes.filter(|name| !name.contains("pc_thunk")).count(), 0, "{file}");

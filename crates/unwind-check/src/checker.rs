@@ -3,10 +3,8 @@
 //! A function's result depends on nothing but the program, so functions can be checked in any
 //! order, on any thread, or one at a time as they are looked at.
 
-use std::ops::Range;
-
 use unwind_core::{EntryId, Function, Program, Row, Rows, Table};
-use unwind_protocol::check::{Derivation, Edit, Finding, Kind, Totals, Verdict};
+use unwind_protocol::check::{Finding, Kind, Totals, Verdict};
 use unwind_protocol::explore::Overlay;
 use unwind_protocol::{Address, Format, Text};
 
@@ -15,19 +13,18 @@ use crate::sample::Sample;
 use crate::tables::{self, Comparison, Fit};
 use crate::{entry_id, finding};
 
+#[derive(Default)]
 pub struct Outcome {
     pub verdict: Verdict,
     pub findings: Vec<Finding>,
     /// The true CFA, if the function has no table or a wrong CFA.
     pub truth: Option<Overlay>,
+    /// What it calls that has neither entry nor symbol.
+    pub unlisted_callees: Vec<Address>,
     fit: Option<Fit>,
 }
 
 impl Outcome {
-    fn new() -> Self {
-        Self { verdict: Verdict::Agrees, findings: Vec::new(), truth: None, fit: None }
-    }
-
     pub fn totals(&self) -> Totals {
         let is = |verdict| u32::from(self.verdict == verdict);
         Totals {
@@ -52,7 +49,7 @@ impl Outcome {
         }
     }
 
-    fn give_up(&mut self, pc: Address, reason: Text) {
+    pub(crate) fn give_up(&mut self, pc: Address, reason: Text) {
         if self.verdict == Verdict::Agrees {
             self.verdict = Verdict::NotChecked;
             self.findings.push(Finding { pc: Some(pc), ..finding(Kind::NotChecked, reason) });
@@ -61,8 +58,8 @@ impl Outcome {
 }
 
 pub struct Checker<'p> {
-    program: &'p Program,
-    analyser: Option<Analyser<'p>>,
+    pub(crate) program: &'p Program,
+    pub(crate) analyser: Option<Analyser<'p>>,
 }
 
 impl<'p> Checker<'p> {
@@ -93,15 +90,6 @@ impl<'p> Checker<'p> {
         Some(outcome)
     }
 
-    /// The directives that the code needs between `.cfi_startproc` and `.cfi_endproc`.
-    pub fn derive(&mut self, addresses: Range<Address>) -> Result<(Derivation, Overlay), Text> {
-        let program = self.program;
-        let analyser = self.analyser.as_mut().ok_or_else(|| unknown_effects(program))?;
-        let analysis = analyser.bare(addresses).map_err(|why| why.explain())?;
-        let explainer = Explainer { program, machine: &analyser.machine, analysis: &analysis };
-        Ok((explainer.derivation(), explainer.overlay()))
-    }
-
     /// Registers and a stack as they would really be at `pc`, on a path where the table is wrong.
     pub fn sample(
         &mut self,
@@ -120,58 +108,14 @@ impl<'p> Checker<'p> {
         self.program.image.code_section_at(address).is_some_and(|section| section.is_plt())
     }
 
-    fn check_bare(&mut self, addresses: Range<Address>) -> Outcome {
-        let Range { start, end } = addresses;
-        let mut outcome = Outcome { verdict: Verdict::NotChecked, ..Outcome::new() };
-        let image = &self.program.image;
-        if image.is_excerpt || image.read(start, 1).is_err() {
-            let reason = "its unwind data, if it has any, is not in this file".into();
-            outcome.findings.push(Finding { pc: Some(start), ..finding(Kind::NotChecked, reason) });
-            return outcome;
-        }
-        let mut message = Text::from(
-            "no unwind table covers this function, so a backtrace ends or goes astray here",
-        );
-        let edit = |at, place: &str, directive: &str| Edit {
-            at,
-            place: place.into(),
-            directives: vec![directive.to_owned()],
-        };
-        let mut fix = vec![
-            edit(start, "at the start", ".cfi_startproc"),
-            edit(end, "at the end", ".cfi_endproc"),
-        ];
-        let is_cold = self.program.name_of(start).is_some_and(|named| named.name.contains(".cold"));
-        match (image.target.abi(), self.derive(addresses)) {
-            (Some(abi), _) if start == image.entry && !image.is_relocatable() => {
-                fix[0].directives.push(format!(
-                    ".cfi_undefined {}",
-                    image.target.register_name(abi.return_address)
-                ));
-            }
-            (_, Ok((derivation, truth))) if !is_cold => {
-                fix.splice(1..1, derivation.edits);
-                outcome.truth = Some(truth);
-                if let Some(caveat) = derivation.caveat {
-                    message = message.plain("; the directives may not be enough, as ").then(caveat);
-                }
-            }
-            _ => fix.clear(),
-        }
-        outcome.findings.push(Finding {
-            pc: Some(start),
-            fix,
-            ..finding(Kind::MissingFde, message)
-        });
-        outcome
-    }
-
     /// The first entry is checked against the code, and the others against it.
     fn check_entries(&mut self, start: Address, entries: &[(&Table, EntryId)]) -> Outcome {
-        let mut outcome = Outcome::new();
+        let mut outcome = Outcome::default();
         let (table, id) = entries[0];
         let rows = self.rows(table, id, &mut outcome);
         let mut analysis = self.against_code(table, id, start, &mut outcome);
+        outcome.unlisted_callees =
+            analysis.as_ref().map_or(Vec::new(), |found| self.unlisted_callees(found));
         if !table.format.is_dwarf() {
             return outcome;
         }
@@ -284,7 +228,7 @@ impl<'p> Checker<'p> {
     }
 }
 
-fn unknown_effects(program: &Program) -> Text {
+pub(crate) fn unknown_effects(program: &Program) -> Text {
     format!("the checker does not follow {} code", program.image.target.title()).into()
 }
 

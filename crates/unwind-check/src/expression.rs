@@ -1,7 +1,7 @@
 //! Applies rules to symbolic values of any kind.
 //!
 //! Only straight-line DWARF expressions are followed. One that does more to a symbol than add a
-//! constant to it, or load from it, has no result.
+//! constant to it, align it or load from it, has no result.
 
 use gimli::{EndianSlice, Operation, RunTimeEndian};
 use unwind_core::{Cfa, Expression, Rule};
@@ -20,6 +20,11 @@ pub(crate) trait Algebra {
     fn register(&self, register: Register) -> Option<Self::Value>;
     fn add(&self, value: Self::Value, amount: i64) -> Self::Value;
     fn load(&self, address: Self::Value) -> Option<Self::Value>;
+
+    /// `value` with its low `bits` cleared.
+    fn align(&self, _value: Self::Value, _bits: u8) -> Option<Self::Value> {
+        None
+    }
 
     fn cfa(&self, cfa: &Cfa) -> Option<Self::Value> {
         match cfa {
@@ -89,6 +94,9 @@ pub(crate) trait Algebra {
             (Op::Plus, Some(a), _) => return Some(self.add(right, a)),
             (Op::Minus, _, Some(b)) => return Some(self.add(left, b.wrapping_neg())),
             (Op::And, Some(a), Some(b)) => a & b,
+            (Op::And, _, Some(mask)) if (mask.wrapping_neg() as u64).is_power_of_two() => {
+                return self.align(left, mask.trailing_zeros() as u8);
+            }
             (Op::Mul, Some(a), Some(b)) => a.wrapping_mul(b),
             (Op::Shl, Some(a), Some(b @ 0..64)) => a << b,
             (Op::Ge, Some(a), Some(b)) => (a >= b).into(),

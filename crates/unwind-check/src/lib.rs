@@ -4,6 +4,7 @@
 //! every path of a function. [`tables`] compares formats. A [`Checker`] puts them together.
 #![doc(hidden)]
 
+mod bare;
 mod checker;
 mod code;
 mod expression;

@@ -32,6 +32,9 @@ impl Sample {
                 Base::Other | Base::Unsure => SCRATCH,
                 Base::Zero => 0,
                 Base::Cfa => CFA,
+                Base::Aligned(bits, offset) => {
+                    CFA.wrapping_add_signed(offset.into()) >> bits << bits
+                }
                 Base::Moved(_) => CFA - MOVED_BY,
                 Base::Entry(register) if register != machine.return_address => {
                     CALLERS + u64::from(register.0)

@@ -80,7 +80,13 @@ pub enum Effect {
         bits: u16,
         shift: u8,
     },
-    /// Moves `from` by an amount that is known only at run time, as aligning does.
+    /// Clears the low `bits` of `from`.
+    Align {
+        to: Reg,
+        from: Reg,
+        bits: u8,
+    },
+    /// Moves `from` by an amount that is known only at run time.
     Displace {
         to: Reg,
         from: Reg,
@@ -109,6 +115,16 @@ pub enum Effect {
     CompareStack(Reg),
     /// Adds a pointer authentication code to the link register, or removes it.
     Sign(bool),
+}
+
+impl Effect {
+    /// `from & mask`.
+    pub(crate) fn masked(to: Reg, from: Reg, mask: u64) -> Self {
+        match mask.wrapping_neg().is_power_of_two() {
+            true => Self::Align { to, from, bits: mask.trailing_zeros() as u8 },
+            false => Self::Clobber(to.bit()),
+        }
+    }
 }
 
 /// Where a jump or call goes.

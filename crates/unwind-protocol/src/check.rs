@@ -126,8 +126,9 @@ pub struct Edit {
 }
 
 /// In order of weight: a function's verdict is the weightiest of its tables'.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Verdict {
+    #[default]
     Agrees,
     NotChecked,
     Disagrees,

@@ -8,3 +8,4 @@ mod stub;
 mod unwinding;
 
 pub use recording::{Cpu, Recording};
+pub use unwinding::Wrong;

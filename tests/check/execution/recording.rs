@@ -3,7 +3,8 @@
 //! Each call is given new values in the callee-saved registers, and the old ones are put back when
 //! it returns, so that a wrong rule cannot find the right value by chance.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -58,6 +59,7 @@ pub struct Call {
     pub registers: Vec<u64>,
     /// The caller's own values, which the recording replaced.
     replaced: Vec<u64>,
+    recent_sps: RefCell<Vec<u64>>,
 }
 
 pub struct Step {
@@ -65,7 +67,7 @@ pub struct Step {
     /// By DWARF number.
     pub registers: Vec<u64>,
     /// The stack around the CFA, the stack pointer and the frame pointer.
-    memory: [(u64, Vec<u8>); 3],
+    memory: Vec<(u64, Vec<u8>)>,
 }
 
 impl Step {
@@ -87,7 +89,7 @@ impl Recording {
         let functions = functions(program);
         let mut stub = Stub::start(unwind_test_support::target(cpu.key), program);
         let (mut steps, mut calls) = (Vec::new(), Vec::<Rc<Call>>::new());
-        let mut previous_pc = 0;
+        let mut previous_pc = cpu.registers(&mut stub)[usize::from(cpu.pc)];
         while stub.step() {
             let mut registers = cpu.registers(&mut stub);
             let (pc, sp) = (registers[usize::from(cpu.pc)], registers[usize::from(cpu.sp)]);
@@ -111,13 +113,26 @@ impl Recording {
                     let fresh = |n| 0x5000_0000 + 64 * number as u64 + u64::from(n);
                     set_callee_saved(cpu, &mut stub, &mut registers, fresh);
                     let registers = registers.clone();
-                    calls.push(Rc::new(Call { number, cfa, return_address, registers, replaced }));
+                    calls.push(Rc::new(Call {
+                        number,
+                        cfa,
+                        return_address,
+                        registers,
+                        replaced,
+                        recent_sps: RefCell::default(),
+                    }));
                 }
             }
             if let Some(call) = calls.last().cloned() {
-                let around = [call.cfa, sp, registers[usize::from(cpu.fp)]];
-                let starts = around.map(|address| address.saturating_sub(320));
-                let memory = starts.map(|start| (start, stub.read(start, 512)));
+                let mut around = BTreeSet::from([call.cfa, registers[usize::from(cpu.fp)]]);
+                // An epilogue's rules may still name slots near where the stack pointer used to be.
+                let mut recent = call.recent_sps.borrow_mut();
+                recent.retain(|old| old.abs_diff(sp) > 64);
+                recent.push(sp);
+                around.extend(recent.iter().rev().take(3));
+                drop(recent);
+                let starts = around.into_iter().map(|address| address.saturating_sub(320));
+                let memory = starts.map(|start| (start, stub.read(start, 512))).collect();
                 steps.push(Step { call, registers, memory });
             }
             previous_pc = pc;

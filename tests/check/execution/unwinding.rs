@@ -1,6 +1,7 @@
 //! Applies a program's `.eh_frame`, as gimli reads it, to each step of a recording.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use gimli::{
     BaseAddresses, CfaRule, CieOrFde, EhFrame, EndianSlice, EvaluationResult, LittleEndian,
@@ -13,6 +14,12 @@ use super::recording::{Cpu, Recording, Step};
 
 type Section<'a> = EhFrame<EndianSlice<'a, LittleEndian>>;
 
+pub struct Wrong {
+    /// The address at which each call first unwinds wrongly.
+    pub first: BTreeSet<u64>,
+    pub all: BTreeSet<u64>,
+}
+
 struct Row {
     rules: UnwindTableRow<usize>,
     return_address: Register,
@@ -20,24 +27,25 @@ struct Row {
 }
 
 impl Recording {
-    /// The address at which each call first unwinds wrongly with this program's table.
-    /// `None` if gimli refuses the table.
-    pub fn first_wrong_addresses(&self, program: &[u8]) -> Option<BTreeSet<u64>> {
+    /// Where this program's table unwinds wrongly. `None` if gimli refuses the table.
+    pub fn judge(&self, program: &Path) -> Option<Wrong> {
+        let program = &*std::fs::read(program).expect("the program is readable");
         let file = object::File::parse(program).expect("the program is an ELF file");
         let found = file.section_by_name(".eh_frame").expect("the program has a table");
         let mut section = EhFrame::new(found.data().expect("the table is readable"), LittleEndian);
         section.set_address_size(self.cpu.word as u8);
         let rows = rows(&section, &BaseAddresses::default().set_eh_frame(found.address())).ok()?;
-        let mut first_by_call = BTreeMap::new();
+        let (mut first_by_call, mut all) = (BTreeMap::new(), BTreeSet::new());
         for step in &self.steps {
             let pc = step.registers[usize::from(self.cpu.pc)];
             let (_, row) =
                 rows.range(..=pc).next_back().filter(|(_, row)| row.rules.contains(pc))?;
             if (Unwinder { cpu: self.cpu, section: &section, row, step }).is_right() != Some(true) {
                 first_by_call.entry(step.call.number).or_insert(pc);
+                all.insert(pc);
             }
         }
-        Some(first_by_call.into_values().collect())
+        Some(Wrong { first: first_by_call.into_values().collect(), all })
     }
 }
 
@@ -78,11 +86,14 @@ impl Unwinder<'_> {
             }
             CfaRule::Expression(expression) => self.evaluate(*expression, None)?,
         };
+        let sp = Register(self.cpu.sp);
+        let callers_sp =
+            self.row.rules.register(sp).map_or(Some(cfa), |_| self.recover(sp, cfa))?;
         let saved =
             self.cpu.callee_saved.iter().map(|&n| (Register(n), call.registers[usize::from(n)]));
         let mut expected = saved.chain([(self.row.return_address, call.return_address)]);
         Some(
-            cfa == call.cfa
+            callers_sp == call.cfa
                 && expected.all(|(register, value)| self.recover(register, cfa) == Some(value)),
         )
     }

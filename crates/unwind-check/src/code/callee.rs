@@ -115,8 +115,8 @@ impl<'p> Callees<'p> {
     }
 
     fn by_code(&mut self, start: Address) -> Option<Callee> {
-        let (table, id) = self.program.find(None, start)?;
-        let range = start..Some(table.entry(id)).filter(|entry| entry.start == start)?.end;
+        let function = self.program.functions()[self.program.function_index(start)?];
+        let range = (function.start == start).then_some(start..function.end)?;
         let code = Listing::of(self.image(), &mut self.decoder, range.clone()).ok()?.instructions;
         let pops = |instruction: &Instruction| match instruction.flow {
             Flow::Return { pops } => Some(Callee::Returns { pops }),

@@ -3,11 +3,15 @@
 //! The code is its own witness. If, by our account of it, it does not hand a register back to its
 //! caller, then our account is incomplete, and a mismatch about that register may be ours.
 
-use unwind_core::Origin;
+use unwind_core::Cfa;
+use unwind_isa::effects::Reg;
 
 use super::Analysis;
 use super::paths::{Doubt, Onset, Reach};
-use crate::machine::{Machine, Rules, SIGNING, Subjects, members};
+use crate::machine::{Machine, Rules, SIGNING, State, Subjects, Value, members};
+
+/// Past this many in one function, the rest are put down to the last.
+const MAX_CAUSES: usize = 50;
 
 pub(super) struct Cause<'a> {
     pub onset: &'a Onset,
@@ -43,14 +47,17 @@ impl Analysis {
         onsets.sort_by_key(|onset| (onset.pc, onset.after != onset.at.checked_sub(1)));
         let mut causes: Vec<Cause> = Vec::new();
         for onset in onsets {
+            if causes.len() == MAX_CAUSES {
+                break;
+            }
             let trusted = onset.judgement.wrong & !self.unproven(machine, onset);
-            let is_new = |&subject: &Subjects| {
+            let is_new = |&subject: &Reg| {
                 let mut earlier = causes
                     .iter()
-                    .filter(|cause| cause.subjects & (subject | machine.sp.bit()) != 0);
+                    .filter(|cause| cause.subjects & (subject.bit() | machine.sp.bit()) != 0);
                 !earlier.any(|cause| self.is_same_cause(machine, subject, cause, onset))
             };
-            let subjects = members(trusted).map(|subject| subject.bit()).filter(is_new).sum();
+            let subjects = members(trusted).filter(is_new).map(Reg::bit).sum();
             match causes.last_mut() {
                 _ if subjects == 0 => {}
                 Some(last) if last.onset.pc == onset.pc => last.subjects |= subjects,
@@ -60,40 +67,32 @@ impl Analysis {
         causes
     }
 
-    /// One fault shows on many paths: in a run of wrong rows, or wherever one rule is in force.
-    fn is_same_cause(
-        &self,
-        machine: &Machine,
-        subject: Subjects,
-        cause: &Cause,
-        later: &Onset,
-    ) -> bool {
-        let origin = |rules: Rules| match members(subject).next() {
-            Some(reg) if reg == machine.sp => Some(rules.row.cfa_origin),
-            Some(reg) if subject != SIGNING => Some(
-                rules
-                    .row
-                    .get(rules.column(machine, reg))
-                    .map_or(Origin::Implied, |rule| rule.origin),
-            ),
-            _ => None,
+    /// One fault shows on many paths: in a run of wrong rows, and wherever the table makes the
+    /// same mistake. The fix takes in all of them.
+    fn is_same_cause(&self, machine: &Machine, subject: Reg, cause: &Cause, later: &Onset) -> bool {
+        let is_same_mistake = || {
+            let [first, second] = [cause.onset, later]
+                .map(|onset| Some((self.region.rules(onset.at)?, &onset.state)));
+            let ((first, first_state), (second, second_state)) = first.zip(second)?;
+            Some(if subject == machine.sp {
+                let error = cfa_error(machine, first, first_state);
+                error == cfa_error(machine, second, second_state)
+                    && (error.is_some() || first.row.cfa == second.row.cfa)
+            } else {
+                subject.bit() == SIGNING
+                    || first.rule(machine, subject) == second.rule(machine, subject)
+            })
         };
-        let [first, second] =
-            [cause.onset, later].map(|onset| self.region.rules(onset.at).and_then(origin));
         let stays_wrong = |index: usize| {
             self.paths.reach[index] != Reach::Yes
-                || self.paths.wrong[index] & (subject | machine.sp.bit()) != 0
+                || self.paths.wrong[index] & (subject.bit() | machine.sp.bit()) != 0
         };
-        // The CFA can go wrong twice under one rule, at two pushes that are not described.
-        let is_same_rule = cause.subjects & subject != 0
-            && first.is_some()
-            && first == second
-            && (subject != machine.sp.bit() || later.after != later.at.checked_sub(1));
-        is_same_rule || (cause.onset.at + 1..later.at).all(stays_wrong)
+        cause.subjects & subject.bit() != 0 && is_same_mistake() == Some(true)
+            || (cause.onset.at + 1..later.at).all(stays_wrong)
     }
 
     /// The first instruction that could not be checked, and why.
-    pub(super) fn first_doubt(&self) -> Option<(usize, Doubt)> {
+    pub(super) fn first_doubt(&self, machine: &Machine) -> Option<(usize, Doubt)> {
         let paths = &self.paths;
         if paths.doubts.get(&0) == Some(&Doubt::TooManyPaths) {
             return Some((self.own.start, Doubt::TooManyPaths));
@@ -101,6 +100,9 @@ impl Analysis {
         let untrusted = self.own_onsets().map(|onset| match paths.imbalance {
             _ if paths.switches_stacks => (onset.at, Doubt::SwitchesStacks),
             Some(distance) => (onset.at, Doubt::Unbalanced(distance)),
+            None if paths.unrestored & machine.sp.bit() != 0 => {
+                (onset.at, Doubt::Unproven(machine.sp.bit()))
+            }
             None => (onset.at, Doubt::Unproven(onset.judgement.wrong)),
         });
         let met = paths.doubts.range(self.own.clone()).map(|(&at, &doubt)| (at, doubt));
@@ -111,6 +113,16 @@ impl Analysis {
                 _ => (paths.wrong[at] != 0).then_some((at, Doubt::WrongBefore)),
             })
         };
-        untrusted.chain(met).min_by_key(|&(at, _)| at).or_else(unjudged)
+        untrusted
+            .chain(met)
+            .min_by_key(|&(at, _)| at)
+            .or_else(unjudged)
+            .or(self.is_assumed.then_some((self.own.start, Doubt::StartsInFrame)))
     }
+}
+
+/// How far the table's CFA lies from the true one, if that is a constant.
+fn cfa_error(machine: &Machine, rules: Rules, state: &State) -> Option<i64> {
+    let Cfa::Register { register, offset } = rules.row.cfa else { return None };
+    machine.add(state.get(machine.reg(register)?), offset).distance_from(Value::CFA)
 }

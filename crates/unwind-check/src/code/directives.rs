@@ -11,7 +11,7 @@ use unwind_isa::{Cpu, EntryReturnAddress};
 use unwind_protocol::{Address, Register};
 
 use super::Analysis;
-use super::paths::Onset;
+use super::causes::Cause;
 use crate::machine::{Machine, Rules, SIGNING, State, Subjects, members};
 
 /// Directives, and the position of the instruction that they go before.
@@ -68,9 +68,10 @@ impl Analysis {
         self.own.clone().filter_map(insertion).collect()
     }
 
-    /// What to add to the table, from an onset up to the instruction `until`.
-    pub(super) fn mend(&self, machine: &Machine, onset: &Onset, until: usize) -> Vec<Insertion> {
-        let Some(Rules { row, info }) = self.region.rules(onset.at) else { return Vec::new() };
+    /// What to add to the table, from the first cause on.
+    pub(super) fn mend(&self, machine: &Machine, causes: &[Cause]) -> Vec<Insertion> {
+        let first = causes.first().map_or(self.own.start, |cause| cause.onset.at);
+        let Some(Rules { row, info }) = self.region.rules(first) else { return Vec::new() };
         let mut writer =
             Writer { machine, info: *info, row: row.clone(), eager: 0, directives: Vec::new() };
         let unmentioned = self.unmentioned(machine, self.own.clone());
@@ -78,7 +79,8 @@ impl Analysis {
         let insertion = |index| {
             let row = self.region.rules(index)?.row;
             writer.follow(std::mem::replace(&mut stated, row), row);
-            let state = if index == onset.at { &onset.state } else { self.state(index)? };
+            let cause = causes.binary_search_by_key(&index, |cause| cause.onset.at).ok();
+            let state = cause.map(|at| &causes[at].onset.state).or_else(|| self.state(index))?;
             let pc = self.region.instruction(index).address;
             if writer.judge(state, pc) & machine.sp.bit() != 0 {
                 // The instruction that moved the stack pointer unseen may have saved a register too.
@@ -86,13 +88,19 @@ impl Analysis {
                     |&subject: &Reg| matches!(state.true_rule(machine, subject), Rule::Offset(_));
                 writer.eager |=
                     members(unmentioned).filter(is_saved).map(Reg::bit).sum::<Subjects>();
-                let is_undescribed = index > 0 && self.region.share_row(index - 1, index);
+                let is_undescribed =
+                    self.region.runs_into(index) && self.region.share_row(index - 1, index);
                 writer.set_cfa(true_cfa(machine, state, &writer.row.cfa), is_undescribed);
+            }
+            let sp = machine.abi.stack_pointer;
+            if writer.row.rule(sp).is_some() && writer.judge(state, pc) & machine.sp.bit() != 0 {
+                writer.directives.push(writer.register_directive(sp, &Rule::SameValue));
+                writer.put(sp, None);
             }
             writer.correct_registers(state, pc);
             writer.finish(index)
         };
-        (onset.at..until.max(onset.at + 1)).filter_map(insertion).collect()
+        (first..self.own.end).filter_map(insertion).collect()
     }
 
     /// The preserved registers that none of the instructions' rows has a rule for.

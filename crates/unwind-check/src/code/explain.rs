@@ -12,9 +12,8 @@ use super::causes::Cause;
 use super::directives::{Insertion, true_cfa};
 use super::listing::{MAX_CODE, NoCode};
 use super::paths::Doubt;
-use crate::machine::{Machine, Rules, SIGNING, Subjects, members};
+use crate::machine::{Machine, Rules, SIGNING, State, Subjects, members};
 
-const MAX_ERRORS_IN_FUNCTION: usize = 100;
 /// Past this many wrong registers, a message only names them.
 const REGISTERS_SPELLED_OUT: usize = 3;
 
@@ -39,23 +38,26 @@ impl NoCode {
 }
 
 impl Explainer<'_> {
-    /// `table` is what to call the table.
+    /// `table` is what to call the table. Each error's fix runs up to the next error.
     pub fn errors(self, table: &str) -> Vec<Finding> {
         let causes = self.analysis.causes(self.machine);
-        let ends = causes.iter().skip(1).map(|next| next.onset.at).chain([self.analysis.own.end]);
-        let errors =
-            causes.iter().zip(ends).filter_map(|(cause, until)| self.error(cause, until, table));
-        errors.take(MAX_ERRORS_IN_FUNCTION).collect()
+        let mut insertions = self.analysis.mend(self.machine, &causes);
+        let error = |cause: &Cause| {
+            let fix = insertions.split_off(insertions.partition_point(|&(at, _)| at < cause.onset.at));
+            Some(Finding { fix: self.edits(fix), ..self.error(cause, table)? })
+        };
+        let mut errors: Vec<_> = causes.iter().rev().filter_map(error).collect();
+        errors.reverse();
+        errors
     }
 
-    fn error(self, cause: &Cause, until: usize, table: &str) -> Option<Finding> {
+    fn error(self, cause: &Cause, table: &str) -> Option<Finding> {
         let (machine, region, onset) = (self.machine, &self.analysis.region, cause.onset);
         let rules = region.rules(onset.at)?;
         let wording = Wording::new(machine.target, rules.info.return_address);
         let (kind, truth, stated) = if cause.subjects & machine.sp.bit() != 0 {
-            let truth = wording.cfa(&true_cfa(machine, &onset.state, &rules.row.cfa)?);
-            let truth = Text::from("the ").styled(Style::Cfa, "CFA").plain(" is ").then(truth);
-            (Kind::CfaMismatch, truth, self.stated_cfa(rules, wording))
+            let (truth, stated) = self.cfa(&onset.state, rules, wording)?;
+            (Kind::CfaMismatch, truth, stated)
         } else if cause.subjects == SIGNING {
             let (truth, stated) =
                 if rules.row.signed { ("not signed", "it is") } else { ("signed", "it is not") };
@@ -87,7 +89,6 @@ impl Explainer<'_> {
         Some(Finding {
             pc: Some(onset.pc),
             blamed: onset.after.map(|after| region.instruction(after).address),
-            fix: self.edits(self.analysis.mend(machine, onset, until)),
             ..crate::finding(
                 kind,
                 when.plain(" ").then(truth).plain(format!(", but {table} says ")).then(stated),
@@ -95,16 +96,17 @@ impl Explainer<'_> {
         })
     }
 
-    fn stated_cfa(self, rules: Rules, wording: Wording) -> Text {
-        let (sp, cfa) = (self.machine.abi.stack_pointer, wording.cfa(&rules.row.cfa));
-        match rules.row.rule(sp) {
-            Some(rule) => cfa
-                .plain(", with the caller's ")
-                .then(wording.register(sp))
-                .plain(" as ")
-                .then(wording.rule(rule)),
-            None => cfa,
-        }
+    /// What is true of the CFA, and what the table says of it.
+    fn cfa(self, state: &State, rules: Rules, wording: Wording) -> Option<(Text, Text)> {
+        let (sp, truth) =
+            (self.machine.abi.stack_pointer, true_cfa(self.machine, state, &rules.row.cfa)?);
+        let (subject, stated) = match rules.row.rule(sp).filter(|_| truth == rules.row.cfa) {
+            Some(rule) => {
+                (Text::from("the caller's ").then(wording.register(sp)), wording.rule(rule))
+            }
+            None => (self.subject(self.machine.sp), wording.cfa(&rules.row.cfa)),
+        };
+        Some((subject.plain(" is ").then(wording.cfa(&truth)), stated))
     }
 
     /// What is true of the wrong registers, and what the table says of them.
@@ -136,7 +138,7 @@ impl Explainer<'_> {
 
     /// Where the analysis first fell short, and why.
     pub fn doubt(self) -> Option<(Address, Text)> {
-        let (at, doubt) = self.analysis.first_doubt()?;
+        let (at, doubt) = self.analysis.first_doubt(self.machine)?;
         let names =
             |subjects: Subjects| listed(members(subjects).map(|subject| self.subject(subject)));
         let reason = match doubt {
@@ -146,9 +148,12 @@ impl Explainer<'_> {
             Doubt::Lost(subjects) => Text::from("no register or stack slot is known to hold ")
                 .then(names(subjects))
                 .plain(", so no rule can be judged"),
-            Doubt::Unproven(subjects) => Text::from("the checker loses track of ")
+            Doubt::Unproven(subjects) if subjects == self.machine.sp.bit() => {
+                "the stack pointer cannot be followed back to where it started".into()
+            }
+            Doubt::Unproven(subjects) => Text::from("the code is not seen to restore ")
                 .then(names(subjects))
-                .plain(" before the function returns"),
+                .plain(" before it returns"),
             Doubt::Unbalanced(distance) => {
                 let side = if distance < 0 { "below" } else { "above" };
                 format!("the code seems to return with the stack pointer {} bytes {side} where it started", distance.unsigned_abs()).into()
@@ -162,6 +167,7 @@ impl Explainer<'_> {
             Doubt::JumpsIntoInstruction => "it jumps into the middle of an instruction".into(),
             Doubt::UnknownWayIn => "no path is known to lead to some of its code".into(),
             Doubt::TooManyPaths => "it has too many paths to follow".into(),
+            Doubt::StartsInFrame => "it starts inside a frame that no code is seen to build; its later rows agree with its first".into(),
             Doubt::NoRow => "the table has no row for some of its code".into(),
             Doubt::WrongBefore => "the table is already wrong in the code that jumps here".into(),
         };
@@ -210,9 +216,9 @@ impl Explainer<'_> {
         let region = &self.analysis.region;
         let edit = |(index, directives): Insertion| {
             let at = region.instruction(index).address;
-            let place = match region.may_start_block(index) {
-                true => Text::from("before ").then(self.instruction(index)),
-                false => self.after(index - 1),
+            let place = match region.runs_into(index) {
+                true => self.after(index - 1),
+                false => Text::from("before ").then(self.instruction(index)),
             };
             Edit { at, place, directives }
         };

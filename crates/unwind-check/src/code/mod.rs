@@ -12,7 +12,7 @@ mod switch;
 use std::ops::Range;
 
 use unwind_core::{EntryId, Program, Table};
-use unwind_isa::effects::Flow;
+use unwind_isa::effects::{Destination, Flow};
 use unwind_protocol::Address;
 
 pub(crate) use explain::Explainer;
@@ -33,6 +33,8 @@ pub(crate) struct Analysis {
     region: Region,
     paths: Paths,
     entry: State,
+    /// The entry state was made from the first row, which is therefore not checked.
+    is_assumed: bool,
     /// The instructions that were asked about.
     own: Range<usize>,
 }
@@ -43,6 +45,24 @@ impl Analysis {
         self.own.clone().map(|index| {
             let instruction = self.region.instruction(index);
             (instruction.address..instruction.end(), self.state(index))
+        })
+    }
+
+    /// Where the last instruction that is surely reached ends.
+    pub fn reached_end(&self) -> Option<Address> {
+        let last = self.own.clone().rfind(|&index| self.paths.reach[index] == Reach::Yes)?;
+        Some(self.region.instruction(last).end())
+    }
+
+    /// What the calls that are surely reached name, outside the region.
+    pub fn callees(&self) -> impl Iterator<Item = Address> {
+        self.own.clone().filter_map(|index| match self.region.instruction(index).flow {
+            Flow::Call(Destination::Direct(callee))
+                if self.paths.reach[index] == Reach::Yes && !self.region.contains(callee) =>
+            {
+                Some(callee)
+            }
+            _ => None,
         })
     }
 
@@ -127,7 +147,13 @@ impl<'p> Analyser<'p> {
 
     fn explore(&mut self, region: Region, entry: State, keeps_states: bool) -> Analysis {
         let paths = self.paths(&region, &entry, keeps_states);
-        Analysis { own: region.parts[0].instructions.clone(), region, paths, entry }
+        Analysis {
+            own: region.parts[0].instructions.clone(),
+            region,
+            paths,
+            entry,
+            is_assumed: false,
+        }
     }
 
     /// `None` unless a path from the start of `owner` runs through the entry.
@@ -139,9 +165,19 @@ impl<'p> Analyser<'p> {
         let region = Region::around(&self.machine, &mut self.callees, table, owner).ok()?;
         let own = region.parts.iter().find(|part| part.entry == Some(id))?.instructions.clone();
         let analysis = self.explore(region, State::at_entry(&self.machine), false);
-        analysis.paths.reach[own.clone()]
-            .contains(&Reach::Yes)
-            .then_some(Analysis { own, ..analysis })
+        // A guessed case could land in the middle of any function with a like frame, so it is no proof.
+        let (region, is_reached) =
+            (&analysis.region, |index: usize| analysis.paths.reach[index] == Reach::Yes);
+        let first = own.clone().find(|&index| region.instruction(index).flow != Flow::Padding);
+        let leads_in = |index: usize| {
+            let target = || region.find(region.instruction(index).jump_target()?);
+            let is_own = |to| own.contains(&to);
+            !is_own(index)
+                && is_reached(index)
+                && target().or(region.landing_pad(index)).is_some_and(is_own)
+        };
+        let is_part = first.is_some_and(is_reached) || (0..region.len()).any(leads_in);
+        is_part.then_some(Analysis { own, ..analysis })
     }
 
     /// Either the first row is wrong, or the code is entered with a frame already built, as the
@@ -163,7 +199,14 @@ impl<'p> Analyser<'p> {
         if !paths.onsets.is_empty() && is_soon_right {
             called
         } else {
-            Analysis { paths, entry, ..called }
+            // The linker's stubs are known to be entered so.
+            let start = called.region.instruction(0).address;
+            let is_assumed = !self
+                .callees
+                .image()
+                .code_section_at(start)
+                .is_some_and(|section| section.is_plt());
+            Analysis { paths, entry, is_assumed, ..called }
         }
     }
 }

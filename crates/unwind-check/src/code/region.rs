@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use unwind_core::{EntryId, Rows, Table};
-use unwind_isa::effects::Flow;
+use unwind_isa::effects::{Destination, Flow};
 use unwind_protocol::Address;
 
 use super::callee::Callees;
@@ -14,6 +14,8 @@ use super::listing::{Instruction, Listing, NoCode};
 use crate::machine::{Machine, Rules, State};
 
 const MAX_PARTS: usize = 12;
+/// How many instructions before an indirect jump are searched for the load from its table.
+const MAX_JUMP_SETUP: usize = 32;
 /// Functions that are this close are neighbours; only alignment lies between them.
 const MAX_PADDING: u64 = 64;
 
@@ -32,6 +34,8 @@ struct Context {
     /// One more than the position of its row, or 0 if it has none.
     row: u32,
     is_label: bool,
+    /// It starts the run up to an indirect jump, so its state is needed to find the jump table.
+    leads_to_jump: bool,
     landing_pad: Option<u32>,
 }
 
@@ -135,6 +139,21 @@ impl Region {
             {
                 self.contexts[label].is_label = true;
             }
+            if let Flow::Jump(Destination::Computed(_) | Destination::Loaded(_)) =
+                self.instruction(index).flow
+            {
+                let is_call =
+                    |&before: &usize| matches!(self.instruction(before).flow, Flow::Call(_));
+                if let Some(call) = (index.saturating_sub(MAX_JUMP_SETUP)..index).rfind(is_call) {
+                    // i386 code learns its address by calling a `pop`.
+                    let call_ends = self.instruction(call).end();
+                    let pops =
+                        self.instruction(call).flow == Flow::Call(Destination::Direct(call_ends));
+                    self.contexts[index.min(call + 1 + usize::from(pops))].leads_to_jump = true;
+                } else if index > MAX_JUMP_SETUP {
+                    self.contexts[index - MAX_JUMP_SETUP].leads_to_jump = true;
+                }
+            }
         }
     }
 
@@ -168,6 +187,10 @@ impl Region {
 
     pub fn contains(&self, address: Address) -> bool {
         self.parts.iter().any(|part| part.addresses.contains(&address))
+    }
+
+    pub fn ends_at(&self, address: Address) -> bool {
+        self.parts.iter().any(|part| part.addresses.end == address)
     }
 
     /// The instruction at `address`.
@@ -205,12 +228,26 @@ impl Region {
         self.contexts[index].is_label
     }
 
+    /// Whether the state before the instruction must be kept.
+    pub fn starts_block(&self, index: usize) -> bool {
+        self.contexts[index].is_label || self.contexts[index].leads_to_jump
+    }
+
     /// Whether the instruction may be reached other than from the one before.
     pub fn may_start_block(&self, index: usize) -> bool {
         self.is_label(index)
             || index == 0
             || self.next(index - 1).is_none()
             || !matches!(self.instruction(index - 1).flow, Flow::Next | Flow::Branch(..))
+    }
+
+    /// Whether the instruction before leads straight here, with no label between them.
+    pub fn runs_into(&self, index: usize) -> bool {
+        let goes_on = |flow| matches!(flow, Flow::Next | Flow::Branch(..) | Flow::Call(_));
+        index > 0
+            && !self.is_label(index)
+            && self.next(index - 1).is_some()
+            && goes_on(self.instruction(index - 1).flow)
     }
 
     pub fn landing_pad(&self, call: usize) -> Option<usize> {

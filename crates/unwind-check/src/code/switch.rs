@@ -116,7 +116,9 @@ impl Terms {
                 let entry = self.load(address, size, false);
                 (to, combine(self.get(Some(to)), entry, Sum { scale: 1, offset: 0, ..address }))
             }
-            Effect::Insert { to, .. } | Effect::Displace { to, .. } => (to, INDEX),
+            Effect::Insert { to, .. } | Effect::Align { to, .. } | Effect::Displace { to, .. } => {
+                (to, INDEX)
+            }
             Effect::Clobber(set) => {
                 return members(set).for_each(|to| self.0[usize::from(to.0)] = INDEX);
             }

@@ -98,7 +98,7 @@ impl<'a> Rules<'a> {
             && *self.rule(machine, subject) == Rule::SameValue
         {
             // The link register is overwritten, and the table could have said that it is gone.
-            judgement.wrong |= subject.bit();
+            judgement.blame(subject, Value::OTHER);
         } else {
             judgement.lost |= subject.bit();
         }
@@ -175,6 +175,10 @@ impl Algebra for Stopped<'_> {
 
     fn add(&self, value: Value, amount: i64) -> Value {
         self.machine.add(value, amount)
+    }
+
+    fn align(&self, value: Value, bits: u8) -> Option<Value> {
+        self.machine.align(value, bits)
     }
 
     /// Memory that is not the stack is not followed.

@@ -79,6 +79,17 @@ impl Machine {
         self.add(Value::new(Base::Zero), number)
     }
 
+    /// `value` with its low `bits` cleared, if that has a name.
+    pub fn align(&self, value: Value, bits: u8) -> Option<Value> {
+        let below =
+            i16::try_from(value.offset).ok().filter(|_| value.base == Base::Cfa && bits < 16)?;
+        // The ABI aligns the CFA, but i386 code cannot count on its callers for that.
+        Some(match self.word == 8 && 1 << bits <= self.abi.stack_alignment {
+            true => Value { offset: value.offset & -1 << bits, ..value },
+            false => Value::new(Base::Aligned(bits, below)),
+        })
+    }
+
     pub fn add(&self, value: Value, amount: i64) -> Value {
         let sum = i64::from(value.offset).wrapping_add(amount);
         match i32::try_from(sum) {

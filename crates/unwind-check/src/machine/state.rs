@@ -128,6 +128,10 @@ impl State {
                 )
             }
             Effect::AddLoaded { to, .. } => (to, displaced(self.get(to))),
+            Effect::Align { to, from, bits } => {
+                let from = self.get(from);
+                (to, machine.align(from, bits).unwrap_or(displaced(from)))
+            }
             Effect::Displace { to, from } => (to, displaced(self.get(from))),
             Effect::Load { to, address, size, .. } if size >= machine.word => {
                 (to, self.load(self.sum(machine, address)))
@@ -259,6 +263,17 @@ impl State {
     pub fn unrestored(&self, machine: &Machine) -> Subjects {
         let changed = members(machine.preserved).filter(|&reg| self.get(reg) != Value::entry(reg));
         let is_balanced = self.get(machine.sp) == machine.entry_sp();
-        changed.chain((!is_balanced).then_some(machine.sp)).map(Reg::bit).sum()
+        let return_address = match machine.abi.entry_return_address {
+            EntryReturnAddress::LinkRegister => self.get(machine.return_address),
+            EntryReturnAddress::OnStack(offset) => self.load(machine.add(Value::CFA, offset)),
+        };
+        let others =
+            [(machine.sp, is_balanced), (machine.return_address, return_address.is_callers())];
+        changed
+            .chain(
+                others.into_iter().filter_map(|(reg, is_restored)| (!is_restored).then_some(reg)),
+            )
+            .map(Reg::bit)
+            .sum()
     }
 }

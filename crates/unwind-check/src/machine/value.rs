@@ -18,6 +18,8 @@ pub(crate) enum Base {
     Entry(Reg),
     /// The return address with a pointer authentication code.
     Signed,
+    /// The CFA plus the constant, with this many low bits cleared.
+    Aligned(u8, i16),
     /// A stack address whose distance from the CFA is known only at run time, as after `alloca`.
     /// The number tells apart the instructions that make one.
     Moved(u16),
@@ -48,7 +50,7 @@ impl Value {
     }
 
     pub fn is_stack_address(self) -> bool {
-        matches!(self.base, Base::Cfa | Base::Moved(_))
+        matches!(self.base, Base::Cfa | Base::Aligned(..) | Base::Moved(_))
     }
 
     pub fn is_callers(self) -> bool {
@@ -62,7 +64,7 @@ impl Value {
 
     /// Whether it is surely not any other value that has a name.
     pub fn is_exact(self) -> bool {
-        self.is_known() && !matches!(self.base, Base::Moved(_))
+        self.is_known() && !matches!(self.base, Base::Aligned(..) | Base::Moved(_))
     }
 
     pub fn as_number(self) -> Option<i64> {

@@ -66,9 +66,7 @@ pub(super) fn report(program: &Program, subject: Subject) -> FunctionReport {
 
 pub(super) fn derive(program: &Program, subject: Subject) -> Result<Derivation, Problem> {
     let derived = Checker::new(program).derive(subject.start..subject.end);
-    derived
-        .map(|(derivation, _)| derivation)
-        .map_err(|why| Problem::error(format!("No directives can be worked out: {why}.")))
+    derived.map_err(|why| Problem::error(format!("No directives can be worked out: {why}.")))
 }
 
 pub(super) fn demonstrate(

@@ -1,6 +1,6 @@
 //! Checks a whole program a slice at a time, so that other requests can come between.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use unwind_check::{Checker, structural_findings};
@@ -23,12 +23,13 @@ pub(super) struct Job {
     totals: Totals,
     findings: BTreeMap<Kind, Vec<Finding>>,
     marks: Vec<(Address, u32)>,
+    unlisted: BTreeSet<Address>,
 }
 
 impl Job {
     pub fn new(program: ProgramId) -> Self {
-        let (totals, findings, marks) = Default::default();
-        Self { program, checked: 0, has_begun: false, totals, findings, marks }
+        let (totals, findings, marks, unlisted) = Default::default();
+        Self { program, checked: 0, has_begun: false, totals, findings, marks, unlisted }
     }
 
     pub fn advance(&mut self, program: &Program) {
@@ -50,7 +51,14 @@ impl Job {
                 Some((function.start, errors.count() as u32)).filter(|&(_, errors)| errors > 0),
             );
             self.totals += outcome.totals();
+            self.unlisted.extend(outcome.unlisted_callees);
             self.add(outcome.findings);
+        }
+        if self.checked == program.functions().len() {
+            for outcome in checker.check_unlisted(std::mem::take(&mut self.unlisted)) {
+                self.totals += outcome.totals();
+                self.add(outcome.findings);
+            }
         }
     }
 

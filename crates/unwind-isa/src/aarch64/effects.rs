@@ -98,7 +98,7 @@ fn with_immediate(w: Word, address: Address) -> Option<Effect> {
         0b100 => {
             let to = if w.bits(29, 2) == 3 { w.or_zero(0)? } else { w.or_sp(0) };
             match (w.bits(29, 2), w.or_zero(5), bit_mask(w)) {
-                (0, Some(from), _) if is_wide => Some(Effect::Displace { to, from }),
+                (0, Some(from), Some(mask)) if is_wide => Some(Effect::masked(to, from, mask)),
                 (1, None, Some(mask)) => constant(to, mask),
                 _ => clobber(Some(to)),
             }

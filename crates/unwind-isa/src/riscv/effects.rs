@@ -51,6 +51,10 @@ fn displace(to: Option<Reg>, from: Option<Reg>) -> Option<Effect> {
     from.map_or(clobber(to), |from| Some(Effect::Displace { to: to?, from }))
 }
 
+fn mask(to: Option<Reg>, from: Option<Reg>, mask: i64) -> Option<Effect> {
+    from.map_or(clobber(to), |from| Some(Effect::masked(to?, from, mask as u64)))
+}
+
 fn load(to: Option<Reg>, address: Sum, size: u8, signed: bool) -> Option<Effect> {
     Some(Effect::Load { to: to?, address, size, signed })
 }
@@ -98,7 +102,7 @@ fn full(w: u32, address: Address, out: &mut Vec<Effect>) -> Flow {
         (0x07 | 0x27 | 0x0f, _) => None,
         (0x13, 0) => set(rd, plus(rs1, immediate)),
         (0x13, 1) => shift_left(rd, rs1, w >> 20),
-        (0x13, 7) => displace(rd, rs1),
+        (0x13, 7) => mask(rd, rs1, immediate),
         (0x1b, 0) => add_word(rd, rs1, immediate),
         (0x17, _) => set(rd, Sum::constant((address.0 as i64).wrapping_add(upper))),
         (0x37, _) => set(rd, Sum::constant(upper)),
@@ -177,7 +181,7 @@ fn compressed(w: u32, address: Address, out: &mut Vec<Effect>) -> Flow {
             set(rd, plus(rd, sign_extend(step, 10)))
         }
         (1, 3) => set(rd, Sum::constant(immediate << 12)).filter(|_| immediate != 0),
-        (1, 4) if bits(w, 10, 2) == 2 => displace(high, high),
+        (1, 4) if bits(w, 10, 2) == 2 => mask(high, high, immediate),
         (1, 4) if w & 0x1c60 == 0x0c00 => set(high, Sum::indexed(high, general(low), -1)),
         (1, 4) => clobber(high),
         (1, 5) => {

@@ -69,7 +69,11 @@ impl Decoder {
             FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => {
                 Flow::Jump(self.destination(i))
             }
-            FlowControl::Call | FlowControl::IndirectCall if i.mnemonic() == Mnemonic::Call => {
+            // i386 makes system calls through `gs`.
+            FlowControl::Call | FlowControl::IndirectCall
+                if i.mnemonic() == Mnemonic::Call
+                    && (self.word == 8 || i.segment_prefix() != Register::GS) =>
+            {
                 Flow::Call(self.destination(i))
             }
             FlowControl::Return if i.mnemonic() == Mnemonic::Ret => {
@@ -91,11 +95,17 @@ impl Decoder {
         }
     }
 
-    /// Besides `nop`, i386 assemblers pad with `lea esi, [esi+0]` and `mov esi, esi`.
+    /// Besides `nop`, i386 assemblers pad with `lea esi, [esi+0]` and `mov esi, esi`, and linkers
+    /// with zeros, which read as `add [eax], al`.
     fn is_padding(&self, i: &Instruction) -> bool {
         let whole = || self.whole(i, 0);
         match i.mnemonic() {
             Mnemonic::Nop => true,
+            Mnemonic::Add => {
+                i.code() == Code::Add_rm8_r8
+                    && i.op1_register() == Register::AL
+                    && self.address(i) == Some(Sum::at(Reg(0), 0))
+            }
             Mnemonic::Lea => whole().is_some_and(|to| self.address(i) == Some(Sum::at(to, 0))),
             Mnemonic::Mov => whole().is_some_and(|to| self.whole(i, 1) == Some(to)),
             _ => false,
@@ -204,6 +214,7 @@ impl Decoder {
             (Mnemonic::Add, _) => {
                 return Some(Effect::AddLoaded { to, address: self.address(i)?, size: size() });
             }
+            (Mnemonic::And, Some(mask)) => return Some(Effect::masked(to, to, mask as u64)),
             (Mnemonic::Sub | Mnemonic::And, _) => {
                 return Some(Effect::Displace { to, from: to });
             }

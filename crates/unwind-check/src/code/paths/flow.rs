@@ -21,8 +21,8 @@ impl Explorer<'_, '_> {
         match self.region.instruction(index).flow {
             Flow::Next | Flow::Padding => return self.region.next(index),
             Flow::Branch(target, condition) => {
-                self.branch(index, target, condition, state);
-                return self.region.next(index);
+                let may_go_on = self.branch(index, target, condition, state);
+                return self.region.next(index).filter(|_| may_go_on);
             }
             Flow::Call(destination) => return self.call(index, destination, state),
             Flow::Interrupt => return self.resume(index, state),
@@ -35,25 +35,42 @@ impl Explorer<'_, '_> {
         None
     }
 
+    /// Returns whether the branch may be not taken.
+    ///
     /// A loop that probes the stack ends when the stack pointer equals a register that is known.
-    fn branch(&mut self, index: usize, target: Address, condition: Condition, state: &mut State) {
+    fn branch(
+        &mut self,
+        index: usize,
+        target: Address,
+        condition: Condition,
+        state: &mut State,
+    ) -> bool {
         let compared = |index| match *self.region.listing.effects(index) {
             [Effect::CompareStack(limit)] => Some(state.get(limit)),
             _ => None,
         };
         let limit = compared(index).or_else(|| compared(index.checked_sub(1)?));
-        match (limit.filter(|limit| limit.is_stack_address()), condition) {
-            (Some(limit), Condition::Equal) => {
-                let mut equal = state.clone();
-                equal.put(self.machine.sp, limit);
-                self.jump(index, target, &equal);
-            }
-            (Some(limit), Condition::NotEqual) => {
-                self.jump(index, target, state);
-                state.put(self.machine.sp, limit);
-            }
-            _ => self.jump(index, target, state),
+        let Some(limit) =
+            limit.filter(|limit| limit.is_stack_address() && condition != Condition::Other)
+        else {
+            self.jump(index, target, state);
+            return true;
+        };
+        let sp = self.machine.sp;
+        let may_be_equal = limit.distance_from(state.get(sp)).is_none_or(|distance| distance == 0);
+        let mut equal = state.clone();
+        if !state.get(sp).is_exact() {
+            equal.put(sp, limit);
         }
+        if condition == Condition::NotEqual {
+            self.jump(index, target, state);
+            *state = equal;
+            return may_be_equal;
+        }
+        if may_be_equal {
+            self.jump(index, target, &equal);
+        }
+        true
     }
 
     fn jump(&mut self, index: usize, target: Address, state: &State) {
@@ -76,16 +93,22 @@ impl Explorer<'_, '_> {
         let before = self.entries[block].as_deref();
         let table =
             before.and_then(|before| JumpTable::find(machine, before, effects, destination));
-        let mut cases =
-            table.map_or(Vec::new(), |table| table.targets(image, |at| region.find(at)));
+        // The entry for a value that cannot occur may point just past the code.
+        let case = |at| region.find(at).map(Some).or_else(|| region.ends_at(at).then_some(None));
+        let cases = table.map_or(Vec::new(), |table| table.targets(image, case));
+        let mut cases: Vec<_> = cases.into_iter().flatten().collect();
         self.spend(cases.len() / 16);
         cases.sort_unstable();
         cases.dedup();
-        cases.retain(|&case| region.may_start_block(case));
-        if cases.is_empty() && state.get(machine.sp) == machine.entry_sp() {
-            self.leave(state, false);
+        cases.retain(|&case| {
+            region.may_start_block(case) && region.instruction(case).flow != Flow::Padding
+        });
+        // With no frame left, it is a tail call.
+        let height = state.get(machine.sp).distance_from(machine.entry_sp());
+        if cases.is_empty() && height.is_some_and(|height| height >= 0) {
+            self.leave(state, height != Some(0));
         }
-        self.note_indirect_jump(index, state);
+        self.note_indirect_jump(index, state, cases.is_empty() && height.is_none_or(|height| height < 0));
         self.offer(Kind::Case, index, &cases, state);
     }
 
@@ -150,12 +173,16 @@ impl Explorer<'_, '_> {
 
     /// After a call, code that has another way in, or other rules, may not follow from it.
     fn resume(&mut self, index: usize, state: &State) -> Option<usize> {
-        let (next, landing) = (self.region.next(index)?, self.region.after_padding(index)?);
-        if self.region.is_label(landing) || !self.region.share_row(index, landing) {
+        let region = self.region;
+        let (next, landing) = (region.next(index)?, region.after_padding(index)?);
+        if region.is_label(landing) {
+            self.offer(Kind::ReturnToLabel, index, &[next], state);
+        } else if !region.share_row(index, landing) || region.rules(index).is_none() {
             self.offer(Kind::Return, index, &[next], state);
-            return None;
+        } else {
+            return Some(next);
         }
-        Some(next)
+        None
     }
 
     fn leave(&mut self, state: &State, returns: bool) {

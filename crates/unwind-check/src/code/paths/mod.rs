@@ -48,6 +48,7 @@ pub(crate) enum Doubt {
     UnknownWayIn,
     TooManyPaths,
     NoRow,
+    StartsInFrame,
     /// The fault is in the part of the function that leads to this one, and is reported there.
     WrongBefore,
 }
@@ -155,7 +156,7 @@ impl<'a, 'p> Explorer<'a, 'p> {
             }
             self.paths.switches_stacks |= state.switched && !state.guessed;
             let Some(next) = self.follow_flow(start, index, &mut state) else { return };
-            if self.region.is_label(next) || self.entries[next].is_some() {
+            if self.region.starts_block(next) || self.entries[next].is_some() {
                 return self.enter(Some(index), next, &state);
             }
             let Some(wrong) = self.arrive(Some(index), next, &state) else { return };

@@ -8,7 +8,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use unwind_isa::effects::Flow;
+use unwind_isa::effects::{Destination, Flow};
 
 use super::{Doubt, Explorer, Reach};
 use crate::code::callee::Callee;
@@ -18,12 +18,16 @@ const MAX_RESTARTS: usize = 24;
 /// The most indirect jumps whose states are tried on code that no table led to.
 const MAX_JUMPS_TRIED: usize = 16;
 
+/// The most instructions that are read to tell a case from data.
+const MAX_CASE_READ: usize = 200;
+
 /// In order of trust.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     LandingPad,
     Case,
     Return,
+    ReturnToLabel,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,8 +45,11 @@ pub(super) struct Tentative {
     /// By the instruction that each first reached, with whether it was only a guess.
     taken: BTreeMap<usize, (Edge, Reach)>,
     indirect_jumps: BTreeMap<usize, State>,
-    /// How far the search for unreached cases has come, and that for any unreached code.
+    /// Those of them that stay in the function, by a table that was not found.
+    lost_switches: BTreeSet<usize>,
+    /// How far each search for unreached code has come.
     case_search: usize,
+    wrong_case_search: usize,
     last_search: usize,
     refuted: BTreeSet<Edge>,
     restarts: usize,
@@ -73,8 +80,9 @@ impl Explorer<'_, '_> {
         }
     }
 
-    pub(super) fn note_indirect_jump(&mut self, index: usize, state: &State) {
+    pub(super) fn note_indirect_jump(&mut self, index: usize, state: &State, is_lost_switch: bool) {
         self.tentative.indirect_jumps.insert(index, state.clone());
+        self.tentative.lost_switches.extend(is_lost_switch.then_some(index));
     }
 
     /// Another state has come to `to`: does it show that the edge which led there first is false?
@@ -99,13 +107,13 @@ impl Explorer<'_, '_> {
         self.take_agreeing_edge()
             || self.guess_a_case()
             || self.take_doubtful_edge()
-            || self.assume_a_row()
+            || self.force_a_case() || self.assume_a_row()
     }
 
     /// The first instruction after the edge that is not padding.
     fn landing(&self, edge: Edge) -> usize {
         match edge.kind {
-            Kind::Return => self.region.after_padding(edge.from).unwrap_or(edge.to),
+            Kind::Return | Kind::ReturnToLabel => self.region.after_padding(edge.from).unwrap_or(edge.to),
             Kind::LandingPad | Kind::Case => edge.to,
         }
     }
@@ -125,7 +133,7 @@ impl Explorer<'_, '_> {
 
     fn callee(&mut self, edge: Edge) -> Option<Callee> {
         let instruction = self.region.instruction(edge.from);
-        (edge.kind == Kind::Return).then(|| self.callees.at(instruction))
+        (edge.kind >= Kind::Return).then(|| self.callees.at(instruction))
     }
 
     fn take_agreeing_edge(&mut self) -> bool {
@@ -198,6 +206,42 @@ impl Explorer<'_, '_> {
             }
         }
         false
+    }
+
+    /// A jump that is known to stay in the function must lead to its unreached code, even if the
+    /// table disagrees. But what is unreached may be data, or left over after a call.
+    fn force_a_case(&mut self) -> bool {
+        while !self.tentative.lost_switches.is_empty()
+            && let Some(to) = self.next_unreached(|tentative| &mut tentative.wrong_case_search)
+        {
+            let jumps = self.tentative.lost_switches.iter().take(MAX_JUMPS_TRIED);
+            let states = jumps.map(|from| (*from, &self.tentative.indirect_jumps[from]));
+            let misfit = |(_, state): &(usize, &State)| {
+                let wrong = self.judge(to, state).wrong;
+                (wrong & self.machine.sp.bit(), wrong.count_ones())
+            };
+            if let Some((from, state)) = states.min_by_key(misfit).filter(|_| self.is_surely_a_case(to)) {
+                self.enter(Some(from), to, &state.clone());
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Whether the code follows a jump, and soon jumps back into what has been reached or leaves.
+    fn is_surely_a_case(&self, start: usize) -> bool {
+        let (region, flow) = (self.region, |index: usize| self.region.instruction(index).flow);
+        let before = (0..start).rev().map(flow).find(|&flow| flow != Flow::Padding);
+        let is_reached = |index: usize| self.paths.reach[index] == Reach::Yes;
+        let mut run = std::iter::successors(Some(start), |&index| region.next(index)).take(MAX_CASE_READ);
+        let ends_well = run.find_map(|index| match flow(index) {
+            _ if is_reached(index) => Some(true),
+            Flow::Jump(Destination::Direct(target)) => Some(region.find(target).is_some_and(is_reached)),
+            Flow::Jump(_) | Flow::Return { .. } => Some(true),
+            Flow::Unknown | Flow::Trap | Flow::Interrupt => Some(false),
+            _ => None,
+        });
+        matches!(before, Some(Flow::Jump(_) | Flow::Return { .. })) && ends_well == Some(true)
     }
 
     /// Dead code, or code that is entered from elsewhere, is checked against its own first row.

@@ -4,6 +4,7 @@ mod json;
 mod sarif;
 mod text;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -11,8 +12,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use anyhow::{Result, bail, ensure};
-use unwind_check::{Checker, structural_findings};
+use unwind_check::{Checker, Outcome, structural_findings};
 use unwind_core::Program;
+use unwind_protocol::Address;
 use unwind_protocol::check::{Finding, Severity, Totals};
 
 use crate::input::{Unit, for_each_program};
@@ -93,33 +95,52 @@ fn check(program: &Program) -> (Vec<Finding>, Totals) {
     let batches: Vec<_> = program.functions().chunks(BATCH).collect();
     let next = AtomicUsize::new(0);
     let work = || {
-        let mut checker = Checker::new(program);
-        let (mut found, mut totals) = (Vec::new(), Totals::default());
+        let (mut checker, mut harvest) = (Checker::new(program), Harvest::default());
         loop {
             let position = next.fetch_add(1, Ordering::Relaxed);
-            let Some(batch) = batches.get(position) else { return (found, totals) };
-            for outcome in batch.iter().filter_map(|function| checker.check(function)) {
-                totals += outcome.totals();
-                found.extend(outcome.findings.into_iter().map(|finding| (position, finding)));
-            }
+            let Some(batch) = batches.get(position) else { return harvest };
+            let outcomes = batch.iter().filter_map(|function| checker.check(function));
+            outcomes.for_each(|outcome| harvest.add(position, outcome));
         }
     };
     let threads = thread::available_parallelism().map_or(1, usize::from).min(batches.len());
-    let (mut findings, (mut found, totals)) = thread::scope(|scope| {
+    let (mut findings, mut harvest) = thread::scope(|scope| {
         let others: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
-        let structural = structural_findings(program);
-        let (mut found, mut totals) = work();
+        let (structural, mut harvest) = (structural_findings(program), work());
         for other in others {
-            let (more, counted) =
-                other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            found.extend(more);
-            totals += counted;
+            harvest.merge(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }
-        (structural, (found, totals))
+        (structural, harvest)
     });
-    found.sort_by_key(|&(position, _)| position);
-    findings.extend(found.into_iter().map(|(_, finding)| finding));
-    (findings, totals)
+    for outcome in Checker::new(program).check_unlisted(std::mem::take(&mut harvest.unlisted)) {
+        harvest.add(batches.len(), outcome);
+    }
+    harvest.findings.sort_by_key(|&(position, _)| position);
+    findings.extend(harvest.findings.into_iter().map(|(_, finding)| finding));
+    (findings, harvest.totals)
+}
+
+/// What one thread has found.
+#[derive(Default)]
+struct Harvest {
+    /// Each with the position of its batch.
+    findings: Vec<(usize, Finding)>,
+    totals: Totals,
+    unlisted: BTreeSet<Address>,
+}
+
+impl Harvest {
+    fn add(&mut self, position: usize, outcome: Outcome) {
+        self.totals += outcome.totals();
+        self.unlisted.extend(outcome.unlisted_callees);
+        self.findings.extend(outcome.findings.into_iter().map(|finding| (position, finding)));
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.totals += other.totals;
+        self.unlisted.extend(other.unlisted);
+        self.findings.extend(other.findings);
+    }
 }
 
 /// The finding's function, demangled if the user asked for that.
