@@ -54,8 +54,10 @@ fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) {
     if let Some(descriptors) = image.section_named(".opd").filter(|_| has_descriptors) {
         image.data(descriptors);
     }
+    let has_name =
+        |raw: &RawSymbol| strings.from(raw.name.into()).first().is_some_and(|&first| first != 0);
     for (index, (raw, home)) in
-        with_sections(image, table).enumerate().filter(|(_, (raw, _))| raw.name != 0)
+        with_sections(image, table).enumerate().filter(|(_, (raw, _))| has_name(raw))
     {
         let Some((mut address, mut kind)) = classify(image, index, raw, home) else { continue };
         if kind == SymbolKind::Label {

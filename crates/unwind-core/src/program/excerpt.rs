@@ -123,7 +123,7 @@ impl<'a> Cutter<'a> {
         });
     }
 
-    /// Whatever names an address in an instruction: code, data, or a slot that a call goes through.
+    /// Whatever names an address in an instruction, in code or in data.
     pub fn add_reference(&mut self, address: Address) {
         let image = &*self.program.image;
         self.add_name(address);
@@ -131,11 +131,11 @@ impl<'a> Cutter<'a> {
         nearest
             .filter(|symbol| address - symbol.address < symbol.size)
             .inspect(|symbol| self.add_symbol(symbol));
-        if image.section_at(address).is_some_and(|section| {
-            section.name.starts_with(".got") || section.name.starts_with(".data")
-        }) {
-            self.slots.extend(image.pointee_name(address).map(|name| (address, name)));
-        }
+    }
+
+    /// The name of what the pointer at `slot` leads to, if that is known.
+    pub fn add_slot(&mut self, slot: Address) {
+        self.slots.extend(self.program.image.pointee_name(slot).map(|name| (slot, name)));
     }
 
     /// The bytes at some addresses.
@@ -153,7 +153,17 @@ impl<'a> Cutter<'a> {
         let mappings = image.symbols.mappings();
         let first = mappings.partition_point(|(at, _)| *at <= range.start).saturating_sub(1);
         self.mappings.extend(mappings[first..].iter().take_while(|(at, _)| *at < range.end));
-        self.relocations.extend(image.relocations_in(range));
+        for relocation in image.relocations_in(range) {
+            // A call to a ppc64 function descriptor leads on to the code that it points at.
+            let target =
+                relocation.value.map(|value| value + relocation.addend.unwrap_or(0) as u64);
+            if let Some(slot) = target.filter(|&target| {
+                image.section_at(target).is_some_and(|section| section.name == ".opd")
+            }) {
+                self.add_bytes(slot..slot + 8);
+            }
+            self.relocations.push(relocation);
+        }
     }
 
     /// Where the file's code is and how it is loaded, which a walk of a real stack asks about.

@@ -82,13 +82,20 @@ impl Program {
     pub fn entry_name(&self, table: &Table, id: EntryId) -> Option<Cow<'_, str>> {
         let entry = Some(table.entry(id)).filter(|entry| !entry.leftover)?;
         let symbol = self.entry_symbol(entry);
-        if symbol.is_none_or(|symbol| symbol.kind == SymbolKind::Plt && symbol.size != entry.size())
-            && let Some(plt) =
-                self.image.code_section_at(entry.start).filter(|section| section.is_plt())
-        {
-            return Some(Cow::Borrowed(&plt.name));
+        let plt = || {
+            self.image
+                .code_section_at(entry.start)
+                .filter(|section| section.is_plt())
+                .map(|section| &*section.name)
+        };
+        match symbol {
+            // One entry for many stubs is not the first stub's.
+            Some(stub) if stub.kind == SymbolKind::Plt && stub.size < entry.size() => {
+                Some(plt().unwrap_or(".plt").into())
+            }
+            Some(symbol) => Some(self.image.symbols.name(symbol)),
+            None => plt().map(Cow::Borrowed),
         }
-        symbol.map(|symbol| self.image.symbols.name(symbol))
     }
 
     /// The name, as stored, of an item of `functions`.

@@ -18,12 +18,14 @@ pub(super) fn directives(dwarf: &Dwarf, entry: &Entry) -> Vec<Directive> {
         out.push(".cfi_b_key_frame");
     }
     if parts.cie.tagged {
-        out.push(".cfi_mte_tagged_frame");
+        // It changes no rule, and older assemblers refuse it.
+        out.push("/* .cfi_mte_tagged_frame, from binutils 2.41 on */");
     }
     if needs_barrier(dwarf, entry) {
         out.end_cie();
     }
     let default = default_row(target).unwrap_or_default();
+    let mut remembered = 0usize;
     each_instruction(dwarf, entry, |instruction, row| {
         out.address = row.start;
         match instruction.op {
@@ -38,8 +40,18 @@ pub(super) fn directives(dwarf: &Dwarf, entry: &Entry) -> Vec<Directive> {
                 Some(rule) if default.rule(register) != Some(rule) => out.rule(register, rule),
                 _ => out.restore(register),
             },
-            Op::RememberState => out.push(".cfi_remember_state"),
-            Op::RestoreState => out.push(".cfi_restore_state"),
+            Op::RememberState => {
+                remembered += 1;
+                out.push(".cfi_remember_state");
+            }
+            // The assembler refuses the directive, though it is what the file says.
+            Op::RestoreState if remembered == 0 => {
+                out.escape(&[instruction.opcode], "restore_state, with nothing remembered")
+            }
+            Op::RestoreState => {
+                remembered -= 1;
+                out.push(".cfi_restore_state");
+            }
             Op::ArgsSize(bytes) => {
                 let number = gimli::leb128::write::Leb128::unsigned(bytes);
                 out.escape(

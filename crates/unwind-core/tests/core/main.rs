@@ -1,0 +1,33 @@
+//! Properties that hold for every entry of every fixture, and for damaged copies of them.
+
+mod damage;
+mod directives;
+mod records;
+
+use std::path::PathBuf;
+
+use unwind_core::{Input, Opened, Program};
+use unwind_test_support::{files_in, fixture};
+
+/// Every fixture that is a program or an object.
+fn fixture_files() -> Vec<PathBuf> {
+    let is_binary = |path: &PathBuf| {
+        let extension = path.extension().and_then(|extension| extension.to_str());
+        matches!(extension, Some("elf" | "so" | "o" | "ko" | "vmlinux" | "debug"))
+    };
+    ["tables", "cases", "lessons"]
+        .into_iter()
+        .flat_map(|folder| files_in(fixture(folder), ""))
+        .filter(is_binary)
+        .collect()
+}
+
+fn programs() -> impl Iterator<Item = Program> {
+    fixture_files().into_iter().map(|path| {
+        let input = Input::from_bytes(&path.display().to_string(), std::fs::read(&path).unwrap());
+        match input.open().unwrap() {
+            Opened::Program(program) => *program,
+            _ => panic!("{} is no program", path.display()),
+        }
+    })
+}
