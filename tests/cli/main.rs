@@ -1,1 +1,175 @@
 //! The terminal output and the handling of bad input.
+
+use std::io::Read;
+use std::process::{Command, Stdio};
+
+use unwind_test_support::{Outcome, Run, Scratch, fixture, fixture_bytes, target};
+
+const CASE: &str = "cases/nested-remember-restore/case.elf";
+
+fn command(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_unwindx"));
+    command.current_dir(fixture("")).args(arguments);
+    command
+}
+
+fn unwindx(arguments: &[&str]) -> Outcome {
+    command(arguments).outcome()
+}
+
+/// Each line's words, so that the widths of columns do not matter.
+fn lines(arguments: &[&str]) -> Vec<String> {
+    let text = unwindx(arguments).expect_status(0).stdout;
+    text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+}
+
+fn assert_has_line(arguments: &[&str], wanted: &str) {
+    let lines = lines(arguments);
+    assert!(lines.iter().any(|line| line == wanted), "no line {wanted:?} in {lines:#?}");
+}
+
+#[test]
+fn text_shows_rows_code_and_bytes() {
+    // The expected lines are worked out from the cases' sources.
+    let cases: &[(&[&str], &str)] = &[
+        (&["table", CASE], "0x4000e8 rsp+48 [CFA-8] [CFA-16]"),
+        (
+            &["at", "cases/cfa-deref-expression/case.elf", "cfa_in_memory"],
+            "0x4000d5 [rsp + rcx*8] + 8 [CFA-8]",
+        ),
+        (
+            &["at", "cases/register-expressions/case.elf", "all_scrambled"],
+            "0x4000d7 rsp+16 [CFA-8] [CFA - 16] ~r12 CFA+24",
+        ),
+        (
+            &["at", "cases/negate-ra-state/case.elf", "signed_in_lr"],
+            "0x4000d0 sp+0 - return address signed",
+        ),
+        (&["at", CASE, "first_ret", "--code"], "> 0x4000e7 ret rsp+8 [CFA-8]"),
+        (&["table", CASE, "--code", "--att"], "0x4000d4 push %rbx rsp+8 [CFA-8] -"),
+        (
+            &["table", CASE, "--bytes"],
+            "0x0058 83 02 offset: rbx at CFA-16 (register 3, 2 × −8 = CFA−16)",
+        ),
+        (
+            &["table", "cases/exidx-covers-neighbour/case.elf", "--bytes"],
+            "0x000e 03 adjust vsp: vsp += 16 ((3 + 1) × 4 = 16)",
+        ),
+        (&["info", "cases/missing-cfi-after-push/case.elf"], "0x4000d2 no_fde"),
+    ];
+    for (arguments, wanted) in cases {
+        assert_has_line(arguments, wanted);
+    }
+}
+
+#[test]
+fn a_place_may_be_written_as_debuggers_print_it() {
+    let expected = unwindx(&["at", CASE, "0x4000e8", "--json"]).expect_status(0).stdout;
+    let spellings = [
+        "4000e8",
+        "0X4000E8",
+        " 0x00000000004000e8: ",
+        "three_exits+20",
+        "three_exits + 0x14",
+        "<three_exits+20>",
+        "0x4000e8 <three_exits+20>:",
+        "three_exits+0x14/0x1c",
+    ];
+    for place in spellings {
+        assert_eq!(unwindx(&["at", CASE, place, "--json"]).stdout, expected, "{place}");
+    }
+}
+
+#[test]
+fn names_are_demangled_only_on_request_and_found_either_way() {
+    let name = |extra: &[&str]| {
+        let outcome = unwindx(&[&["at", "tables/lsda/x86_64.so", "--json"], extra].concat());
+        outcome.expect_status(0).json()["name"].clone()
+    };
+    assert_eq!(name(&["catches_types"]), "_Z13catches_typesv");
+    assert_eq!(name(&["catches_types()+4"]), "_Z13catches_typesv");
+    assert_eq!(name(&["_Z13catches_typesv", "-C"]), "catches_types()");
+}
+
+#[test]
+fn info_says_what_a_file_has() {
+    let info = unwindx(&["info", "cases/missing-cfi-after-push/case.elf", "--json"])
+        .expect_status(0)
+        .json();
+    assert_eq!((&info["target"], &info["functions"]), (&"x86_64".into(), &3.into()));
+    assert_eq!(
+        (&info["formats"][0]["format"], &info["formats"][0]["entries"]),
+        (&"eh_frame".into(), &2.into())
+    );
+    assert_eq!(
+        info["no_unwind_data"],
+        serde_json::json!([{ "name": "no_fde", "start": "0x4000d2" }])
+    );
+    let stale = unwindx(&["info", "cases/zero-length-fde/case.elf"]).expect_status(0);
+    assert!(stale.stderr.contains("is led to the empty FDE at .eh_frame+0x18"), "{}", stale.stderr);
+}
+
+#[test]
+fn a_file_may_come_through_a_pipe() {
+    let piped = command(&["table", "-", "--json"])
+        .outcome_with_input(&fixture_bytes(CASE))
+        .expect_status(0);
+    assert_eq!(piped.stdout, unwindx(&["table", CASE, "--json"]).stdout);
+}
+
+#[test]
+fn escapes_in_a_name_reach_no_terminal() {
+    let mut bytes = fixture_bytes(CASE);
+    let at = bytes.windows(11).position(|window| window == b"three_exits").unwrap();
+    bytes[at..at + 11].copy_from_slice("\x1b[2J\u{9b}\u{202e}\n!".as_bytes());
+    let scratch = Scratch::new();
+    let file = scratch.write("named\x1b[1m.elf", bytes).display().to_string();
+    for arguments in [
+        &["table", "--code"][..],
+        &["table", "--json"],
+        &["info"],
+        &["at", "0x4000e8"],
+        &["at", "0x1"],
+        &["check"],
+    ] {
+        let outcome = unwindx(&[&arguments[..1], &[&file], &arguments[1..]].concat());
+        let all = outcome.stdout + &outcome.stderr;
+        assert!(
+            !all.is_empty() && !all.contains(['\x1b', '\u{9b}', '\u{202e}']),
+            "{arguments:?}: {all:?}"
+        );
+    }
+    assert_eq!(
+        unwindx(&["at", &file, "0x4000e8", "--json"]).json()["name"],
+        "\x1b[2J\u{9b}\u{202e}\n!"
+    );
+}
+
+#[test]
+#[ignore = "live: needs the machine's libc"]
+fn a_closed_pipe_ends_the_program_quietly() {
+    let libc = target("x86_64").libc().display().to_string();
+    let mut child =
+        command(&["table", &libc]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+#[ignore = "live: needs script, for a terminal"]
+fn a_terminal_gets_colour_unless_no_color_is_set() {
+    let line = format!("'{}' table '{}'", env!("CARGO_BIN_EXE_unwindx"), fixture(CASE).display());
+    let has_colour = |no_color: &str| {
+        let mut script = Command::new("script");
+        script
+            .args(["-qec", &line, "/dev/null"])
+            .env("TERM", "xterm")
+            .env("NO_COLOR", no_color)
+            .succeed()
+            .stdout
+            .contains("\x1b[")
+    };
+    assert_eq!((has_colour(""), has_colour("1")), (true, false));
+    assert!(!unwindx(&["table", CASE]).stdout.contains('\x1b'));
+}

@@ -22,9 +22,12 @@ pub fn use_offline_copy(is_ready: bool) {
 
 /// A page that is not served over TLS or from loopback has no service workers, and works without.
 fn register() {
+    // `unwindx open` serves under a new address each time, so its copy would never be used again.
+    let is_temporary = window().location().search().is_ok_and(|query| query.contains("open="));
     let navigator = window().navigator();
-    if Reflect::get(&navigator, &"serviceWorker".into())
-        .is_ok_and(|container| container.is_object())
+    if !is_temporary
+        && Reflect::get(&navigator, &"serviceWorker".into())
+            .is_ok_and(|container| container.is_object())
     {
         let registering = JsFuture::from(navigator.service_worker().register(SCRIPT));
         spawn_local(async move { drop(registering.await) });

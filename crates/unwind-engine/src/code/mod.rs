@@ -134,12 +134,14 @@ impl Listing {
         indices.map(|index| self.line(image, index, wording)).collect()
     }
 
-    /// Every address that an instruction leads or refers to.
-    pub fn mentions(&self, image: &Image) -> impl Iterator<Item = Address> {
+    /// Every address that an instruction leads or refers to, and whether it jumps through it.
+    pub fn mentions(&self, image: &Image) -> impl Iterator<Item = (Address, bool)> {
         (0..self.len()).filter_map(|index| {
             let (address, state) = (self.address(index), self.items[index].state?);
             let step = text::step(image.target, address, self.bytes_of(index), state)?;
-            Relocated::find(image, address, &step, state).map_or(step.mentioned(), |to| to.address)
+            let relocated = Relocated::find(image, address, &step, state);
+            let is_indirect = matches!(step.flow, Flow::Call(None) | Flow::Jump(None));
+            Some((relocated.map_or(step.mentioned(), |to| to.address)?, is_indirect))
         })
     }
 

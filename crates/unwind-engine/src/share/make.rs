@@ -165,8 +165,11 @@ fn add_code(cutter: &mut Cutter, program: &Program, range: Range<Address>) -> u6
     let Ok(listing) = Listing::new(image, range.clone(), []) else { return 0 };
     let end = listing.address(listing.len());
     cutter.add_code(range.start..end);
-    for address in listing.mentions(image) {
+    for (address, is_slot) in listing.mentions(image) {
         cutter.add_reference(address);
+        if is_slot {
+            cutter.add_slot(address);
+        }
     }
     end - range.start
 }
