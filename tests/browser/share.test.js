@@ -163,6 +163,26 @@ pageTest("the same build completes a link, and another is named", async ({ url, 
   await other.getByTestId("problem").filter({ hasText: "different build" }).waitFor();
 });
 
+pageTest("a file that is opened while a link is still loading keeps its turn", async ({ url, visitFresh }) => {
+  const link = unwindx("link", CASE, "first_ret", "--base", url).trim();
+  const same = await visitFresh(link);
+  await openFiles(same, CASE);
+  await same.getByTestId("instruction").first().waitFor();
+  await expectRow(same, "0x4000e7");
+  const other = await visitFresh(link);
+  await openFiles(other, OTHER_CASE);
+  await search(other, "after_push");
+  await expectRow(other, "0x4000c9");
+});
+
+pageTest("a reload keeps the whole example", async ({ page }) => {
+  await search(page, "main");
+  await eventually(async () => assert.match(unwindx("at", page.url()), /^main /));
+  const code = await pcsOf(page, "instruction");
+  await page.reload();
+  await eventually(async () => assert.deepEqual(await pcsOf(page, "instruction"), code));
+});
+
 pageTest("a link to another host opens from the search box or the clipboard", async ({ page }) => {
   const linkTo = (/** @type {string} */ place) => unwindx("link", CASE, place, "--base", "https://example.org/").trim();
   await search(page, `<${linkTo("first_ret")}>.`);

@@ -20,7 +20,6 @@ queries! {
         texts: BTreeMap<String, String>,
         extent: Extent
     } -> MadeLink;
-    ReadLink { text: String } -> LinkView;
     /// Whether `file` is the build that the link's `excerpt` was cut from.
     MatchBuild { excerpt: ProgramId, file: ProgramId } -> bool;
     ExportTable { subject: Subject, kind: TableExport } -> String;

@@ -51,7 +51,11 @@ impl History {
         let workspace = app.workspace();
         let has_something = workspace.program.is_some() || app.mode.desk() != Desk::Files;
         // A link that could not be read stays where the user can copy it.
-        if before.as_ref() == Some(app) || workspace.is_busy() || !has_something || app.link_refused
+        if before.as_ref() == Some(app)
+            || workspace.is_busy()
+            || app.workspace_at(Desk::Files).is_opening_link()
+            || !has_something
+            || app.link_refused
         {
             return;
         }

@@ -3,30 +3,17 @@
 mod history;
 
 use gloo_events::{EventListener, EventListenerOptions};
-use unwind_protocol::share::{LinkView, ReadLink};
 use wasm_bindgen::JsCast;
 use web_sys::{ClipboardEvent, Element};
-use yew::platform::spawn_local;
 use yew::prelude::*;
 
 use crate::shell::open_first;
-use crate::state::{Action, App, Desk, Mode, Opening};
+use crate::state::{Action, App, Opening};
 use crate::ui::browser::{blob, window};
-use crate::worker::ask;
 use history::History;
 
 /// What a link is called among the open files. A new one takes the place of the last.
 const LINK_FILE: &str = "the link";
-
-/// How a link came to the page.
-#[derive(Clone, Copy, PartialEq)]
-enum Arrival {
-    /// The page was opened with it.
-    First,
-    /// It is in the address bar already, so it makes no new step in the history.
-    Navigated,
-    Pasted,
-}
 
 /// Whether the engine should look for a link in this text.
 pub fn looks_like_link(text: &str) -> bool {
@@ -37,7 +24,7 @@ pub fn looks_like_link(text: &str) -> bool {
 
 /// Opens a link to any host. Only its text is read; the host is never contacted.
 pub fn open_pasted(app: &App, text: String) {
-    spawn_local(follow(app.clone(), text, Arrival::Pasted));
+    open_link(app, &text, false);
 }
 
 fn fragment() -> String {
@@ -50,29 +37,16 @@ pub fn is_embedded() -> bool {
     [fragment(), query].iter().any(|part| part.split(['#', '?', '&']).any(|pair| pair == "embed=1"))
 }
 
-async fn follow(app: App, text: String, arrival: Arrival) {
-    let view = match ask(ReadLink { text: text.clone() }).await {
-        Ok(view) => view,
-        Err(problem) => return app.dispatch(Action::RefuseLink(problem)),
-    };
-    let file = shows_a_file(&view).then(|| (LINK_FILE.to_owned(), blob(text.as_bytes())));
-    let program = view.program.clone().filter(|_| file.is_some());
-    app.dispatch(Action::Follow {
-        view: Box::new(view),
-        is_jump: arrival == Arrival::Pasted && file.is_none(),
-    });
-    match (arrival, file) {
-        (Arrival::First, file) => open_first(&app, file.zip(program)),
-        (_, Some(file)) => {
-            app.open([file], Opening { quietly: arrival != Arrival::Pasted, ..Opening::default() })
-        }
-        (_, None) => {}
-    }
+/// A link is opened like any file, so that it keeps its turn among them.
+fn open_link(app: &App, text: &str, is_in_address_bar: bool) {
+    let how = Opening { is_link: true, quietly: is_in_address_bar, ..Opening::default() };
+    app.open([(LINK_FILE.to_owned(), blob(text.as_bytes()))], how);
 }
 
-/// The playground and the designer build their own program from the link's text.
-fn shows_a_file(view: &LinkView) -> bool {
-    view.program.is_some() && Mode::of_route(&view.route).desk() == Desk::Files
+/// Returns whether the address holds a link.
+fn follow_address(app: &App) -> bool {
+    let text = fragment();
+    looks_like_link(&text).then(|| open_link(app, &text, true)).is_some()
 }
 
 /// Opens what the address names, or else the example, and then tracks the state.
@@ -82,20 +56,13 @@ pub fn use_location(app: &App) {
     history.track(app);
     let app = app.clone();
     use_effect_with((), move |()| {
-        match fragment() {
-            text if text.trim_start_matches('#').is_empty() || text == "#embed=1" => {
-                open_first(&app, None)
-            }
-            text => spawn_local(follow(app.clone(), text, Arrival::First)),
-        }
+        open_first(&app, follow_address(&app));
         let on_travel = {
             let app = app.clone();
-            move |_: &Event| match (history.travel(), fragment()) {
-                (Some(visit), _) => app.dispatch(Action::Revisit(visit)),
-                (None, text) if text.len() > 1 => {
-                    spawn_local(follow(app.clone(), text, Arrival::Navigated))
-                }
-                (None, _) => history.resume(),
+            move |_: &Event| match history.travel() {
+                Some(visit) => app.dispatch(Action::Revisit(visit)),
+                None if follow_address(&app) => {}
+                None => history.resume(),
             }
         };
         let options = EventListenerOptions::enable_prevent_default();

@@ -1,9 +1,10 @@
 //! What is open when the page starts.
 
-use web_sys::{Blob, Url, UrlSearchParams};
+use web_sys::{Url, UrlSearchParams};
 use yew::platform::spawn_local;
+use yew::prelude::*;
 
-use crate::state::{Action, App, Goal, Opening};
+use crate::state::{Action, App, Desk, Goal, Opening};
 use crate::ui::browser::{blob, fetch, window};
 
 const EXAMPLE: &[u8] = include_bytes!("../../example/reader.elf");
@@ -12,34 +13,61 @@ const EXAMPLE_PLACE: &str = "copy_block+0x1b";
 /// Where `unwindx open` serves its file. The query names the file, but never a URL.
 const SERVED_FILE: &str = "opened-file";
 
-/// Opens the file that `unwindx open` serves, or else the example.
-///
-/// `link` is a link as a file, and the name of its program. If the page has that program itself,
-/// the two are opened together, so that a reload keeps the whole file.
-pub fn open_first(app: &App, link: Option<((String, Blob), String)>) {
+/// Opens the file that `unwindx open` serves, or else the example, unless a link is being opened.
+pub fn open_first(app: &App, has_link: bool) {
     let location = window().location();
     let query = UrlSearchParams::new_with_str(&location.search().unwrap_or_default());
     let parameter = |name| query.as_ref().ok()?.get(name);
-    let served = parameter("open");
-    let (link, linked_name) = link.unzip();
-    let place = if served.is_some() { parameter("at") } else { Some(EXAMPLE_PLACE.to_owned()) };
-    let how = Opening {
-        quietly: true,
-        goal: place.filter(|_| link.is_none()).map(Goal::Named),
-        ..Opening::default()
+    let Some(name) = parameter("open") else {
+        if !has_link {
+            open_example(app, Some(EXAMPLE_PLACE));
+        }
+        return;
     };
-    let Some(name) = served else {
-        let bundled = linked_name.is_none_or(|name| name == EXAMPLE_NAME);
-        let example = bundled.then(|| (EXAMPLE_NAME.to_owned(), blob(EXAMPLE)));
-        return app.open(example.into_iter().chain(link), Opening { bundled, ..how });
-    };
+    let goal = parameter("at").filter(|_| !has_link).map(Goal::Named);
     let url =
         Url::new_with_base(SERVED_FILE, &location.href().unwrap_or_default()).map(|url| url.href());
     let app = app.clone();
     spawn_local(async move {
-        let file = fetch(&url.unwrap_or_default())
-            .await
-            .map_err(|problem| app.dispatch(Action::Notify(problem)));
-        app.open(file.ok().map(|file| (name, file)).into_iter().chain(link), how);
+        match fetch(&url.unwrap_or_default()).await {
+            Ok(file) => {
+                app.open([(name, file)], Opening { quietly: true, goal, ..Opening::default() })
+            }
+            Err(problem) => app.dispatch(Action::Notify(problem)),
+        }
+    });
+}
+
+/// With no place, the example takes over from the link that is open.
+fn open_example(app: &App, place: Option<&str>) {
+    let goal = place.map(|place| Goal::Named(place.to_owned()));
+    let how = Opening {
+        bundled: true,
+        quietly: true,
+        replace: goal.is_some(),
+        goal,
+        ..Opening::default()
+    };
+    app.open([(EXAMPLE_NAME.to_owned(), blob(EXAMPLE))], how);
+}
+
+/// Brings the example back when all that is open is a link into it, or a link to another view.
+#[hook]
+pub fn use_example_beside_links(app: &App) {
+    let files = app.workspace_at(Desk::Files);
+    let lone_link = match (&files.catalog.files[..], &files.catalog.links[..]) {
+        ([_], [link]) if !files.is_busy() => Some(link.clone()),
+        _ => None,
+    };
+    let app = app.clone();
+    use_effect_with(lone_link.as_ref().map(|link| link.file), move |_| {
+        let Some(link) = lone_link else { return };
+        let is_examples =
+            |id: &Vec<u8>| id.len() >= 8 && EXAMPLE.windows(id.len()).any(|bytes| bytes == id);
+        if link.shown.is_none() {
+            open_example(&app, Some(EXAMPLE_PLACE));
+        } else if link.view.build_id.as_ref().is_some_and(is_examples) {
+            open_example(&app, None);
+        }
     });
 }

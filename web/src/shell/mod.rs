@@ -42,6 +42,7 @@ pub fn Root() -> Html {
     });
     use_opener(&app);
     location::use_location(&app);
+    first_visit::use_example_beside_links(&app);
     share::use_offline_copy(
         app.workspace_at(Desk::Files).program.is_some() || app.mode != Mode::Explore,
     );

@@ -12,7 +12,6 @@ use std::rc::Rc;
 use unwind_protocol::explore::{Filter, Layout, Selection, Subject};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::Scenario;
-use unwind_protocol::share::LinkView;
 use unwind_protocol::{Address, Format};
 use web_sys::Blob;
 use yew::prelude::*;
@@ -124,11 +123,6 @@ impl State {
 pub enum Action {
     SetMode(Mode),
     SetLesson(Option<String>),
-    Follow {
-        view: Box<LinkView>,
-        is_jump: bool,
-    },
-    RefuseLink(Problem),
     Revisit(Visit),
     /// Made by [`App::open`].
     Open(Vec<(FileId, String)>, Opening),
@@ -159,7 +153,6 @@ impl Action {
     fn is_jump(&self) -> bool {
         match self {
             Self::Opened(_, opened) => opened.is_jump,
-            Self::Follow { is_jump, .. } => *is_jump,
             Self::SetMode(_) | Self::Select(_) | Self::GoTo(_) => true,
             Self::ShowOverview | Self::SetFormat(_) | Self::SetLesson(_) => true,
             _ => false,
@@ -174,27 +167,14 @@ impl Reducible for State {
         let mut state = Rc::unwrap_or_clone(self);
         state.revision += 1;
         state.jumps += u32::from(action.is_jump());
-        state.link_refused &=
-            !action.is_jump() && !matches!(action, Action::Follow { .. } | Action::Revisit(_));
+        state.link_refused &= !action.is_jump() && !matches!(action, Action::Revisit(_));
         let workspace = &mut state.workspaces[state.mode.desk() as usize];
         match action {
             Action::SetMode(mode) => state.mode = mode,
             Action::SetLesson(step) => state.lesson = step,
             Action::Open(files, how) => state.workspaces[how.desk as usize].open(files, how),
-            Action::Follow { view, .. } => state.follow(*view),
-            Action::RefuseLink(problem) => {
-                // Rows that stayed on show could be taken for the link's.
-                workspace.select(None);
-                workspace.problems.push(problem);
-                state.link_refused = true;
-            }
             Action::Revisit(visit) => state.revisit(visit),
-            Action::Opened(desk, mut opened) => {
-                if let Some(view) = opened.link.take() {
-                    state.follow(view);
-                }
-                state.workspaces[desk as usize].finish(*opened);
-            }
+            Action::Opened(desk, opened) => state.arrive(desk, *opened),
             Action::ShowProgram(program, goal) => workspace.show(program, goal),
             Action::Close(file) => workspace.close(file),
             Action::Find(text) => workspace.find(text),

@@ -31,6 +31,8 @@ pub struct Opening {
     pub quietly: bool,
     /// Keep showing the same program, as when libraries are added for a stack.
     pub stay: bool,
+    /// The file is a link. If it cannot be read, no rows stay on show.
+    pub is_link: bool,
     pub goal: Option<Goal>,
     pub format: Option<Format>,
     pub scenario: Option<Rc<Scenario>>,
@@ -64,6 +66,8 @@ pub struct Opened {
     pub(super) is_jump: bool,
     /// A link that was among the new files.
     pub(super) link: Option<LinkView>,
+    /// A link whose file was not the one that the user opened straight after it.
+    passed_over: Option<LinkView>,
 }
 
 /// Starts work on each new wish, and takes closed files away from the engine.
@@ -109,6 +113,7 @@ async fn carry_out(before: &Workspace, pending: Rc<Pending>) -> Opened {
         scenario: None,
         problems: Vec::new(),
         link: None,
+        passed_over: None,
         is_jump: !pending.how.quietly,
         pending,
     };
@@ -127,12 +132,7 @@ impl Opened {
             let new = self.catalog.problems.iter().filter(is_new);
             self.problems = new.map(|(_, problem)| problem.clone()).collect();
         }
-        let link = self
-            .catalog
-            .links
-            .iter()
-            .rfind(|link| self.pending.arrived.contains(&link.file))
-            .cloned();
+        let link = self.link_to_follow();
         let linked = link.as_ref().and_then(|link| link.shown);
         let mut chosen = linked.or_else(|| self.choose_program(before.program_id()));
         if let (Some(program), Some(Goal::Named(text))) = (&mut chosen, &self.pending.how.goal) {
@@ -145,8 +145,11 @@ impl Opened {
             }
             self.carry_over(before, link.is_some()).await;
         }
-        if let Some(LinkItem { view, .. }) = link {
-            (self.selection, self.scenario) = (view.selection, Some(Rc::default()));
+        if let Some(LinkItem { view, shown, .. }) = link {
+            if shown.is_some() {
+                self.selection = view.selection;
+                self.scenario = Some(Rc::new(view.scenario.clone().unwrap_or_default()));
+            }
             self.link = Some(view);
         }
         self.choose_scenario(before);
@@ -157,11 +160,29 @@ impl Opened {
         Ok(())
     }
 
+    /// The link among the new files, unless the user has opened another program since.
+    fn link_to_follow(&mut self) -> Option<LinkItem> {
+        let is_new = |file: FileId| self.pending.arrived.contains(&file);
+        let link = self.catalog.links.iter().rfind(|link| is_new(link.file))?;
+        let later = self
+            .catalog
+            .programs
+            .iter()
+            .filter(|item| is_new(item.id.file) && item.id.file > link.file);
+        let later: Vec<_> = later.map(|item| item.id).collect();
+        if link.shown.is_some_and(|shown| later.contains(&shown)) || later.is_empty() {
+            return Some(link.clone());
+        }
+        self.passed_over = link.shown.map(|_| link.view.clone());
+        None
+    }
+
     fn choose_program(&self, current: Option<ProgramId>) -> Option<ProgramId> {
         let ids = || self.catalog.programs.iter().map(|program| program.id);
         let same_as =
             |wanted: ProgramId| ids().find(|id| id.uses(wanted.file) && id.member == wanted.member);
-        let new = ids().find(|id| self.pending.arrived.contains(&id.file));
+        let is_link = |file| self.catalog.links.iter().any(|link| link.file == file);
+        let new = ids().find(|id| self.pending.arrived.contains(&id.file) && !is_link(id.file));
         let current = current.and_then(same_as);
         let kept = current.filter(|_| self.pending.how.stay);
         self.pending.show.and_then(same_as).or(kept).or(new).or(current).or_else(|| ids().next())
@@ -180,8 +201,13 @@ impl Opened {
                 return;
             }
             if completes_link && self.pending.arrived.contains(&new.id.file) {
-                self.problems.push(different_build(old, new));
+                self.problems.push(different_build(&old.name, old.build_id.as_deref(), new));
             }
+        }
+        if let (Some(LinkView { program: Some(name), build_id, .. }), Some(new)) =
+            (&self.passed_over, &self.program)
+        {
+            self.problems.push(different_build(name, build_id.as_deref(), new));
         }
         let is_made_up = matches!(before.scenario.source, StackSource::Example { .. });
         let came_with_link = before.program.as_ref().is_some_and(|old| old.sparse);
@@ -213,16 +239,17 @@ async fn member_with(program: ProgramId, text: &str) -> Result<Option<u32>, Prob
     Ok(ask(FindMember { file: program.file, text: text.to_owned() }).await?.or(program.member))
 }
 
-fn different_build(link: &ProgramView, file: &ProgramView) -> Problem {
-    let id =
-        |program: &ProgramView| program.build_id.as_deref().map_or("none".to_owned(), hex_bytes);
-    let evidence = match (&link.build_id, &file.build_id) {
+fn different_build(linked: &str, linked_id: Option<&[u8]>, file: &ProgramView) -> Problem {
+    let words = |id: Option<&[u8]>| id.map_or("none".to_owned(), hex_bytes);
+    let evidence = match (linked_id, file.build_id.as_deref()) {
         (None, None) => "neither has a build id, and their bytes differ".to_owned(),
-        _ => format!("its build id is {}, and the link's is {}", id(file), id(link)),
+        (theirs, ours) => {
+            format!("its build id is {}, and the link's is {}", words(ours), words(theirs))
+        }
     };
     Problem::warning(format!(
-        "{} is a different build from the link's {}: {evidence}.",
-        file.name, link.name
+        "{} is a different build from the link's {linked}: {evidence}.",
+        file.name
     ))
 }
 

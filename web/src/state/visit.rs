@@ -6,7 +6,7 @@ use unwind_protocol::explore::{ProgramView, Selection};
 use unwind_protocol::scenario::Scenario;
 use unwind_protocol::share::{LinkView, Route};
 
-use super::{Desk, Mode, State};
+use super::{Desk, Mode, Opened, State};
 
 /// What one step of the browser's history showed.
 #[derive(Clone)]
@@ -64,8 +64,27 @@ impl State {
         workspace.scenario = visit.scenario;
     }
 
-    /// Takes on all of a link but its programs, which are opened as a file.
-    pub(super) fn follow(&mut self, view: LinkView) {
+    /// Files have been opened, and a link may be among them.
+    pub(super) fn arrive(&mut self, desk: Desk, mut opened: Opened) {
+        let (link, was_link) = (opened.link.take(), opened.pending.how.is_link);
+        if !self.workspaces[desk as usize].finish(opened) {
+            return;
+        }
+        self.link_refused = was_link && link.is_none();
+        match link {
+            Some(view) => self.follow(view),
+            // Rows that stayed on show could be taken for the link's.
+            None if was_link => {
+                self.mode = Mode::Explore;
+                let workspace = &mut self.workspaces[desk as usize];
+                (workspace.selection, workspace.subject) = (None, None);
+            }
+            None => {}
+        }
+    }
+
+    /// Takes on all of a link but its programs.
+    fn follow(&mut self, view: LinkView) {
         self.mode = Mode::of_route(&view.route);
         self.layout.compare = view.route.compare;
         self.embed |= view.route.embed;

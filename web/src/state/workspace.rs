@@ -70,6 +70,10 @@ impl Workspace {
         self.pending.is_some()
     }
 
+    pub fn is_opening_link(&self) -> bool {
+        self.pending.as_ref().is_some_and(|pending| pending.how.is_link)
+    }
+
     /// The name of the file being opened, if what was on show should be hidden meanwhile.
     pub fn arriving(&self) -> Option<&str> {
         let pending = self.pending.as_ref().filter(|pending| !pending.how.quietly)?;
@@ -110,9 +114,10 @@ impl Workspace {
         self.pending = Some(Rc::new(pending));
     }
 
-    pub(super) fn finish(&mut self, opened: Opened) {
+    /// Returns false if a later wish has overtaken this one.
+    pub(super) fn finish(&mut self, opened: Opened) -> bool {
         if !self.pending.as_ref().is_some_and(|pending| Rc::ptr_eq(pending, &opened.pending)) {
-            return;
+            return false;
         }
         self.pending = None;
         self.files.retain(|&(id, _)| opened.catalog.files.iter().any(|file| file.id == id));
@@ -125,6 +130,7 @@ impl Workspace {
         if let Some(scenario) = opened.scenario {
             self.scenario = scenario;
         }
+        true
     }
 
     pub(super) fn select(&mut self, selection: Option<Selection>) {
@@ -142,7 +148,20 @@ impl Workspace {
 
     pub(super) fn set_subject(&mut self, subject: Subject) {
         if self.program_id() == Some(subject.program) && self.selection.is_some() {
-            self.subject = Some(subject);
+            let before = self.subject.replace(subject);
+            if before.is_some_and(|old| old.start != subject.start) {
+                self.release_linked_callers();
+            }
+        }
+    }
+
+    /// A link fixes its example's callers, but in a whole file each function has its own.
+    fn release_linked_callers(&mut self) {
+        let mut linked = self.catalog.links.iter().filter_map(|link| link.view.scenario.as_ref());
+        let is_linked = linked.any(|scenario| scenario.source == self.scenario.source);
+        let is_whole = self.program.as_ref().is_some_and(|program| !program.sparse);
+        if is_linked && is_whole && matches!(self.scenario.source, StackSource::Example { .. }) {
+            Rc::make_mut(&mut self.scenario).source = StackSource::default();
         }
     }
 

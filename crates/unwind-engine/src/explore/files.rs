@@ -44,8 +44,10 @@ pub(super) fn identify(session: &Session, files: &[FileId]) -> Result<Catalog, P
                 Ok((FileKind::Program, None))
             }
             Content::Link(link) => {
+                // The playground and the designer build their own program from the link's text.
+                let excerpts = if link.view.texts.is_empty() { &link.programs[..] } else { &[] };
                 // The file itself, if it is open, stands in for the link's part of it.
-                let ids = link.programs.iter().zip(0..).map(|(excerpt, index)| {
+                let ids = excerpts.iter().zip(0..).map(|(excerpt, index)| {
                     let whole = programs
                         .iter()
                         .filter(|(file, _)| joined.iter().all(|pair| pair.debug != Some(*file)))
@@ -58,7 +60,7 @@ pub(super) fn identify(session: &Session, files: &[FileId]) -> Result<Catalog, P
                 });
                 let shown = ids.collect::<Vec<_>>().first().copied();
                 catalog.links.push(LinkItem { file: id, shown, view: link.view.clone() });
-                Ok((FileKind::Link, link.view.scenario.clone()))
+                Ok((FileKind::Link, None))
             }
             Content::Archive(archive) => {
                 let members = archive.members.iter().zip(0..).map(|(member, index)| ProgramItem {

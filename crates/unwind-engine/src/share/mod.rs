@@ -30,9 +30,6 @@ pub(crate) fn answer(
 ) -> Result<Response, Problem> {
     Ok(match request {
         Request::MakeLink(ask) => Response::MakeLink(make_link(stacks, session, ask)?),
-        Request::ReadLink(ask) => {
-            Response::ReadLink(OpenedLink::from_text(&ask.text).map_err(refusal)?.view)
-        }
         Request::MatchBuild(ask) => Response::MatchBuild(same_build(
             &*session.program(ask.excerpt)?,
             &*session.program(ask.file)?,
