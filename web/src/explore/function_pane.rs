@@ -17,9 +17,17 @@ use crate::state::{Action, use_app};
 use crate::ui::{ProblemNote, Words};
 use crate::worker::use_query;
 
+#[derive(Properties, PartialEq)]
+pub struct FunctionPaneProps {
+    /// For a lesson in which the user is to find the bug.
+    #[prop_or_default]
+    pub hides_checker: bool,
+}
+
 /// Shows the selection of the workspace in use. It fills the height of its parent.
 #[component]
-pub fn FunctionPane() -> Html {
+pub fn FunctionPane(props: &FunctionPaneProps) -> Html {
+    let shows_checker = !props.hides_checker;
     let app = use_app();
     let workspace = app.workspace();
     let layout = app.layout;
@@ -27,7 +35,7 @@ pub fn FunctionPane() -> Html {
     let point = use_query(place.map(|(program, selection)| Locate { program, selection, layout }));
     let subject = point.value.as_ref().map(|point| point.subject);
     let view = use_query(subject.map(|subject| ShowFunction { subject, layout }));
-    let overlay = use_overlay();
+    let overlay = use_overlay().filter(|_| shows_checker);
     let set_subject = app.callback(Action::SetSubject);
     use_effect_with((subject, workspace.subject), move |&(found, known)| {
         if let Some(subject) = found.filter(|_| found != known) {
@@ -46,7 +54,7 @@ pub fn FunctionPane() -> Html {
         wanted.filter(|format| !view.formats.is_empty() && !view.formats.contains(format));
     html! {
         <section class="function-pane" aria-label="Function">
-            <Heading view={view.clone()} />
+            <Heading view={view.clone()} {shows_checker} />
             if let Some(format) = missing {
                 <p class="note">{ format!("{} does not cover this code.", format.section_name()) }</p>
             }
@@ -62,7 +70,9 @@ pub fn FunctionPane() -> Html {
             <p class="sentence" data-testid="sentence" aria-live="polite">
                 <Words text={point.sentence.clone()} />
             </p>
-            <FunctionFindings />
+            if shows_checker {
+                <FunctionFindings />
+            }
             <Details {view} />
         </section>
     }
@@ -73,14 +83,25 @@ struct ViewProps {
     view: Rc<FunctionView>,
 }
 
+#[derive(Properties, PartialEq)]
+struct HeadingProps {
+    view: Rc<FunctionView>,
+    shows_checker: bool,
+}
+
 #[component]
-fn Heading(ViewProps { view }: &ViewProps) -> Html {
+fn Heading(HeadingProps { view, shows_checker }: &HeadingProps) -> Html {
     let name = printable(&view.name).into_owned();
     html! {
         <>
             <header class="function-heading">
                 <h2 title={name.clone()} data-testid="function-name">{ name }</h2>
-                <p class="summary"><Words text={view.summary.clone()} /><Verdict /></p>
+                <p class="summary">
+                    <Words text={view.summary.clone()} />
+                    if *shows_checker {
+                        <Verdict />
+                    }
+                </p>
                 <div class="actions"><OpenInPlayground /><ExportMenu /></div>
             </header>
             for problem in &view.problems {

@@ -1,0 +1,173 @@
+// Does every exercise as a user would, in the real stack panel and table.
+//
+// The edits and answers come from the lessons' files, where gdb wrote them. The page does not use
+// a prediction's answer, so a mark of "right" means that the simulator agrees with gdb.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+
+import { eventually, fixture, openFiles, pageTest, pcsOf, repository } from "./harness/index.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+/** The steps of a lesson, or the lessons of the index. @param {string} name */
+function read(name) {
+  const text = readFileSync(join(repository, "web/lessons/site", `${name}.md`), "utf8");
+  const [, ...steps] = text.replace(/\{([^{}|\n]*)\|[^{}\n]+\}/g, "$1").split("\n## ");
+  return steps.map((step) => {
+    const field = (/** @type {string} */ key) => step.match(`\n${key}: (.*)`)?.[1] ?? "";
+    const choices = step.match(/### Predict\n[^]*### Try/)?.[0].match(/(?<=^- ).*/gm) ?? [];
+    return {
+      name: step.split(":")[0],
+      edit: field("edit"),
+      choices: choices.length,
+      right: choices.findIndex((choice) => choice.split(" => ").at(-1) === field("answer")),
+      terms: step.match(/(?<=\(term:)[^)]+/g) ?? [],
+    };
+  });
+}
+
+/** @param {Page} page @param {string} slug */
+const stepOnShow = (page, slug) => page.locator(`[data-step="${slug}"]`).waitFor();
+
+/** @param {Page} page @param {string} mark */
+const marked = (page, mark) =>
+  eventually(async () => {
+    const shown = page.getByTestId("mark");
+    assert.equal(await shown.getAttribute("data-mark"), mark, await shown.innerText());
+  });
+
+/** Carries out a step's `edit:`. @param {Page} page @param {string} edit */
+async function make(page, edit) {
+  const [kind, place] = edit.split(" ");
+  if (kind === "method") {
+    await page.getByLabel("Method of unwinding").selectOption(place);
+  } else if (kind === "select") {
+    await page.locator(`[data-testid="instruction"][data-pc="${place}"]`).click();
+  } else {
+    const box =
+      kind === "word"
+        ? page.locator(`[data-testid="stack-word"][data-address="${place}"]`)
+        : page.getByLabel(`Register ${place}`, { exact: true });
+    await box.fill(edit.split(" = ")[1]);
+    await box.press("Enter");
+  }
+}
+
+/** An edit of the same kind that misses the goal. @param {string} edit */
+function spoiled(edit) {
+  const [kind, place] = edit.split(" ");
+  return kind === "select" ? "" : edit.replace(/= .*/, kind === "word" ? `= ${place}` : "= 0x5");
+}
+
+const lessons = read("index");
+
+for (const { name: lesson } of lessons) {
+  pageTest(`the lesson "${lesson}" can be completed`, async ({ page }) => {
+    await page.getByRole("button", { name: "Lessons" }).click();
+    await page.locator(`a[href$="lesson=${lesson}"]`).click();
+    for (const step of read(lesson)) {
+      await stepOnShow(page, `${lesson}.${step.name}`);
+      await page.getByTestId("frame").first().waitFor();
+      await page.getByTestId("instruction").first().waitFor();
+      if (step.choices) {
+        await page.getByRole("radio").nth(step.right).check();
+      } else if (step.edit && spoiled(step.edit)) {
+        await make(page, spoiled(step.edit));
+        await marked(page, "wrong");
+      }
+      if (step.edit) {
+        await make(page, step.edit);
+        await marked(page, "right");
+      }
+      await page.getByRole("link", { name: /^(Next|All lessons)/ }).click();
+    }
+    if (lesson !== lessons.at(-1)?.name) {
+      await page.getByRole("link", { name: "Lessons", exact: true }).click();
+    }
+    await page.reload();
+    const done = page.getByTestId("lessons").getByRole("link", { name: "✓ done" });
+    assert.match((await done.getAttribute("href")) ?? "", new RegExp(`lesson=${lesson}$`));
+  });
+}
+
+pageTest("a wrong prediction is marked wrong, and can be tried again", async ({ url, visitFresh }) => {
+  const step = read("cfa").find(({ name }) => name === "walk");
+  assert.ok(step);
+  const page = await visitFresh(`${url}#v=1&view=lessons&lesson=cfa.walk`);
+  await page.getByRole("radio").nth((step.right + 1) % step.choices).check();
+  assert.equal(await page.getByTestId("mark").count(), 0);
+  await make(page, spoiled(step.edit));
+  await marked(page, "astray");
+  await page.getByRole("button", { name: "Do it for me" }).click();
+  await marked(page, "wrong");
+  assert.match(await page.getByTestId("mark").innerText(), /plot ← fill ← _start/);
+
+  await page.getByRole("button", { name: "Start this step again" }).click();
+  await page.getByTestId("mark").waitFor({ state: "detached" });
+  await eventually(async () => assert.equal((await pcsOf(page, "frame")).length, 4));
+});
+
+pageTest("the wrong instruction is marked wrong, and the checker gives nothing away", async ({ url, visitFresh }) => {
+  const page = await visitFresh(`${url}#v=1&view=lessons&lesson=bug.find`);
+  await page.getByTestId("instruction").filter({ hasText: "push rdx" }).click();
+  await marked(page, "wrong");
+  const pane = page.getByRole("region", { name: "Function" });
+  assert.doesNotMatch(await pane.innerText(), /cfi_adjust_cfa_offset/);
+  await page.getByRole("link", { name: "Next step" }).click();
+  await pane.getByText("cfi_adjust_cfa_offset").first().waitFor();
+});
+
+pageTest("the address bar follows the step, and Back returns to the one before", async ({ url, visitFresh }) => {
+  const page = await visitFresh(`${url}#v=1&view=lessons&lesson=arm.rules`);
+  await page.getByTestId("frame").first().waitFor();
+  await page.getByRole("link", { name: "Next step" }).click();
+  await page.waitForURL(/#v=1&view=lessons&lesson=arm\.chain$/);
+  await page.getByTestId("frame").first().waitFor();
+  await page.goBack();
+  await stepOnShow(page, "arm.rules");
+  await page.getByRole("radio").first().waitFor();
+});
+
+pageTest("a link to no step says so, and lists the lessons", async ({ url, visitFresh }) => {
+  for (const slug of ["nothing", "cfa.nothing"]) {
+    const page = await visitFresh(`${url}#v=1&view=lessons&lesson=${slug}`);
+    assert.match(await page.getByTestId("problem").innerText(), new RegExp(`called ${slug}`));
+    assert.equal(await page.getByTestId("lessons").getByRole("link").count(), lessons.length);
+  }
+});
+
+pageTest(
+  "a lesson is fetched only when it is opened, and leaves the user's file open",
+  async ({ page }) => {
+    /** @type {string[]} */
+    const fetched = [];
+    page.on("request", (request) => fetched.push(...(request.url().match(/(?<=\/lessons\/).*/) ?? [])));
+    await page.reload();
+    await openFiles(page, fixture("cases/negate-ra-state/case.elf"));
+    await page.getByRole("banner").getByText("case.elf").first().waitFor();
+    assert.deepEqual(fetched, []);
+
+    await page.getByRole("button", { name: "Lessons" }).click();
+    await page.getByRole("link", { name: "What a CFA is" }).click();
+    await page.getByTestId("frame").first().waitFor();
+    assert.deepEqual(fetched, ["index.md", "cfa.md", "programs/cfa.elf", "stacks/cfa.call.json"]);
+    await page.getByRole("button", { name: "Explore" }).click();
+    await page.getByRole("banner").getByText("case.elf").first().waitFor();
+  },
+  { serviceWorkers: "block" },
+);
+
+pageTest("every term that a lesson marks is in the glossary", async ({ page }) => {
+  const path = join(repository, "crates/unwind-engine/src/explore/glossary.txt");
+  const headings = readFileSync(path, "utf8").match(/(?<=\n\n)[\w -]+(?=:)/g) ?? [];
+  const known = headings.flatMap((heading) => heading.split(" "));
+  const used = lessons.flatMap(({ name }) => read(name).flatMap((step) => step.terms));
+  assert.deepEqual(used.filter((term) => !known.includes(term)), []);
+
+  await page.getByRole("button", { name: "Lessons" }).click();
+  await page.getByRole("link", { name: "What a CFA is" }).click();
+  await page.getByTestId("lesson").locator(".term").first().focus();
+  assert.match(await page.getByRole("tooltip").innerText(), /Return address/);
+});

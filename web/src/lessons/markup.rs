@@ -1,0 +1,93 @@
+//! Draws the little Markdown that lessons use: paragraphs, lists, listings, emphasis and links.
+
+use yew::prelude::*;
+
+use crate::state::{Action, App};
+
+pub fn blocks(text: &str, app: &App) -> Html {
+    let block = |text: &str| {
+        if text.starts_with("```") {
+            let code = text.split_once('\n').unwrap_or_default().1.trim_end_matches(['`', '\n']);
+            html! { <pre tabindex="0">{ code }</pre> }
+        } else if let Some(list) = text.strip_prefix("- ") {
+            html! { <ul>for item in list.split("\n- ") { <li>{ inline(item, app) }</li> }</ul> }
+        } else {
+            html! { <p>{ inline(text, app) }</p> }
+        }
+    };
+    text.split("\n\n").map(str::trim).filter(|text| !text.is_empty()).map(block).collect()
+}
+
+pub fn inline(text: &str, app: &App) -> Html {
+    let draw = |span| match span {
+        Span::Plain(text) => html! { { text } },
+        Span::Code(text) => html! { <code>{ text }</code> },
+        Span::Strong(text) => html! { <strong>{ text }</strong> },
+        Span::Emphasis(text) => html! { <em>{ text }</em> },
+        Span::Link(text, target) => link(text, target, app),
+    };
+    spans(text).into_iter().map(draw).collect()
+}
+
+fn link(text: &str, target: &str, app: &App) -> Html {
+    if let Some(term) = target.strip_prefix("term:") {
+        html! { <span class="term" tabindex="0" data-term={term.to_owned()}>{ text }</span> }
+    } else if let Some(place) = target.strip_prefix("at:").map(str::to_owned) {
+        let onclick = app.callback(move |_| Action::Find(place.clone()));
+        html! { <button type="button" class="link code" {onclick}>{ text }</button> }
+    } else {
+        html! { <a href={target.to_owned()}>{ text }</a> }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+enum Span<'a> {
+    Plain(&'a str),
+    Code(&'a str),
+    Strong(&'a str),
+    Emphasis(&'a str),
+    Link(&'a str, &'a str),
+}
+
+fn spans(mut text: &str) -> Vec<Span<'_>> {
+    let mut spans = Vec::new();
+    while !text.is_empty() {
+        let (span, rest) = marked(text).unwrap_or_else(|| {
+            let next = text.match_indices(['`', '*', '[']).find(|&(index, _)| index > 0);
+            let (plain, rest) = text.split_at(next.map_or(text.len(), |(index, _)| index));
+            (Span::Plain(plain), rest)
+        });
+        spans.push(span);
+        text = rest;
+    }
+    spans
+}
+
+/// The span that the text begins with, if that is not plain, and the rest.
+fn marked(text: &str) -> Option<(Span<'_>, &str)> {
+    let between = |open: &str, close: &str| text.strip_prefix(open)?.split_once(close);
+    if let Some((code, rest)) = between("`", "`") {
+        Some((Span::Code(code), rest))
+    } else if let Some((strong, rest)) = between("**", "**") {
+        Some((Span::Strong(strong), rest))
+    } else if let Some((emphasis, rest)) = between("*", "*") {
+        Some((Span::Emphasis(emphasis), rest))
+    } else {
+        let (label, rest) = between("[", "]")?;
+        let (target, rest) = rest.strip_prefix('(')?.split_once(')')?;
+        Some((Span::Link(label, target), rest))
+    }
+}
+
+#[test]
+fn marks_pair_up_or_stay_as_text() {
+    use Span::*;
+    let cases: &[(&str, &[Span])] = &[
+        ("`[fp - 3*8]` *is*", &[Code("[fp - 3*8]"), Plain(" "), Emphasis("is")]),
+        ("**ORC** ← [CFA](term:cfa)", &[Strong("ORC"), Plain(" ← "), Link("CFA", "term:cfa")]),
+        ("−[rsp] * 2", &[Plain("−"), Plain("[rsp] "), Plain("* 2")]),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(spans(text), *expected, "{text}");
+    }
+}
