@@ -253,7 +253,9 @@ fn SearchBox(props: &SearchBoxProps) -> Html {
                 {onkeydown}
             />
             <kbd aria-hidden="true">{ "/" }</kbd>
-            <button type="button" class="close" aria-label="Clear the search" {onclick}>{ "×" }</button>
+            <button type="button" class="close" aria-label="Clear the search" {onclick}>
+                { "×" }
+            </button>
         </div>
     }
 }

@@ -56,7 +56,9 @@ pub fn FunctionPane(props: &FunctionPaneProps) -> Html {
         <section class="function-pane" aria-label="Function">
             <Heading view={view.clone()} {shows_checker} />
             if let Some(format) = missing {
-                <p class="note">{ format!("{} does not cover this code.", format.section_name()) }</p>
+                <p class="note">
+                    { format!("{} does not cover this code.", format.section_name()) }
+                </p>
             }
             if view.subject.entry.is_some() || overlay.is_some() {
                 <TimelineChart

@@ -50,7 +50,7 @@ pub fn OverviewPane(OverviewPaneProps { program }: &OverviewPaneProps) -> Html {
 }
 
 fn body(app: &App, program: ProgramId, overview: &Overview) -> Html {
-    let is_listed = |count: &&Count| !matches!(count.filter, Filter::CoveredBy(_));
+    let counts = overview.counts.iter().filter(|each| !matches!(each.filter, Filter::CoveredBy(_)));
     html! {
         <>
             <dl class="facts">
@@ -68,9 +68,11 @@ fn body(app: &App, program: ProgramId, overview: &Overview) -> Html {
                 <h3 class="panel-title">{ "Which code each table covers" }</h3>
                 { coverage(app, &overview.map) }
             }
-            <h3 class="panel-title">{ format!("{} functions", grouped(overview.functions.into())) }</h3>
+            <h3 class="panel-title">
+                { format!("{} functions", grouped(overview.functions.into())) }
+            </h3>
             <div class="counts" aria-busy={(!overview.is_complete).to_string()}>
-                { for overview.counts.iter().filter(is_listed).map(|each| count(app, overview, each)) }
+                { for counts.map(|each| count(app, overview, each)) }
             </div>
             <OverviewTotals />
             if let Some(summary) = &overview.search_table {
@@ -95,7 +97,9 @@ fn table_card(app: &App, overview: &Overview, table: &TableSummary) -> Html {
     html! {
         <button type="button" class="card" aria-pressed={is_on.to_string()} {onclick}>
             <span class="card-title">
-                <span class="code term" data-term={table.format.key()}>{ table.format.section_name() }</span>
+                <span class="code term" data-term={table.format.key()}>
+                    { table.format.section_name() }
+                </span>
                 <span class="dim">{ " " }{ table.detail.clone() }</span>
             </span>
             { figure(grouped(table.entries.into()), "entries") }
@@ -112,11 +116,24 @@ fn count(app: &App, overview: &Overview, count: &Count) -> Html {
     let (is_on, onclick) = toggle(app, count.filter);
     let class = classes!("count", count.filter.is_trouble().then_some("trouble"));
     html! {
-        <button type="button" {class} data-testid="count" aria-pressed={is_on.to_string()} {onclick}>
+        <button
+            type="button"
+            {class}
+            data-testid="count"
+            aria-pressed={is_on.to_string()}
+            {onclick}
+        >
             <span>{ count.filter.title() }</span>
             <strong>{ " " }{ grouped(count.functions.into()) }</strong>
-            <svg viewBox={format!("0 0 {} 1", overview.functions)} preserveAspectRatio="none" aria-hidden="true">
-                <path d={format!("M0 0h{}v1H0z", count.functions)} vector-effect="non-scaling-stroke" />
+            <svg
+                viewBox={format!("0 0 {} 1", overview.functions)}
+                preserveAspectRatio="none"
+                aria-hidden="true"
+            >
+                <path
+                    d={format!("M0 0h{}v1H0z", count.functions)}
+                    vector-effect="non-scaling-stroke"
+                />
             </svg>
         </button>
     }
@@ -139,7 +156,12 @@ fn coverage(app: &App, map: &CoverageMap) -> Html {
         html! {
             <>
                 <span class="code">{ format.section_name() }</span>
-                <svg viewBox={format!("0 0 {width} 100")} preserveAspectRatio="none" aria-hidden="true" {onclick}>
+                <svg
+                    viewBox={format!("0 0 {width} 100")}
+                    preserveAspectRatio="none"
+                    aria-hidden="true"
+                    {onclick}
+                >
                     <path d={path + "V100z"} />
                 </svg>
             </>
@@ -155,7 +177,9 @@ fn coverage(app: &App, map: &CoverageMap) -> Html {
         <div class="coverage">
             { for map.lanes.iter().map(lane) }
             <span />
-            <svg class="sections" aria-hidden="true">{ for map.sections.iter().zip(ends).map(section) }</svg>
+            <svg class="sections" aria-hidden="true">
+                { for map.sections.iter().zip(ends).map(section) }
+            </svg>
         </div>
     }
 }

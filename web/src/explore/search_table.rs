@@ -28,7 +28,9 @@ pub fn SearchTable(SearchTableProps { program, summary }: &SearchTableProps) -> 
         <section class="search-table">
             <h3 class="panel-title">{ "Run-time lookup" }</h3>
             <p>
-                <span class="code term" tabindex="0" data-term="eh_frame_hdr">{ ".eh_frame_hdr" }</span>
+                <span class="code term" tabindex="0" data-term="eh_frame_hdr">
+                    { ".eh_frame_hdr" }
+                </span>
                 { " has " }{ size }
                 if summary.faults.is_empty() && summary.entries > 0 {
                     { "An unwinder that searches it finds every FDE. " }
@@ -41,7 +43,9 @@ pub fn SearchTable(SearchTableProps { program, summary }: &SearchTableProps) -> 
                 >{ if was_open { "Hide its contents" } else { "Show its contents" } }</button>
             </p>
             for fault in &summary.faults {
-                <p class="problem warning" data-testid="problem"><span>{ ink.draw(fault) }</span></p>
+                <p class="problem warning" data-testid="problem">
+                    <span>{ ink.draw(fault) }</span>
+                </p>
             }
             if was_open {
                 { field_table(&summary.fields, &ink, None) }

@@ -20,7 +20,9 @@ pub fn ProblemNote(props: &ProblemNoteProps) -> Html {
     let dismiss = props.on_dismiss.as_ref().map(|on_dismiss| {
         let problem = props.problem.clone();
         let onclick = on_dismiss.reform(move |_| problem.clone());
-        html! { <button type="button" class="close" aria-label="Dismiss" {onclick}>{ "×" }</button> }
+        html! {
+            <button type="button" class="close" aria-label="Dismiss" {onclick}>{ "×" }</button>
+        }
     });
     html! {
         <div {class} {role} data-testid="problem">

@@ -75,7 +75,7 @@ impl Geometry {
         first.saturating_sub(1) * CHUNK..(last + 2) * CHUNK
     }
 
-    /// Where to scroll to, if `index` is out of sight: just enough if it is near, else to centre it.
+    /// Where to scroll if `index` is out of sight: just enough if it is near, else to centre it.
     fn scroll_to_reveal(self, index: u32, scroll: f64) -> Option<f64> {
         let (top, y) = (scroll * self.scale(), f64::from(index) * self.row);
         let nearest = y.min(top.max(y + self.row - self.view));

@@ -8,6 +8,9 @@ use yew::prelude::*;
 const HUE_CLASSES: [&str; Palette::HUES] =
     ["hue-0", "hue-1", "hue-2", "hue-3", "hue-4", "hue-5", "hue-6"];
 
+/// Code this short is never wrapped, which a browser would do after the sign of `-16`.
+const UNBROKEN: usize = 20;
+
 /// How the program on show is coloured and linked. It changes only when the program does.
 #[derive(Clone, Default, PartialEq)]
 pub struct Ink {
@@ -80,7 +83,7 @@ impl Ink {
                 };
             }
             Style::Dim => classes!("dim"),
-            Style::Code => classes!("code"),
+            Style::Code => classes!("code", (text.len() <= UNBROKEN).then_some("unbroken")),
             Style::Mnemonic => classes!("code", "mnemonic"),
             // Prose such as "return address" keeps the face of the sentence around it.
             style => classes!(self.hue_class(style), (!is_prose(&text)).then_some("code")),

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use unwind_core::{Cfa, EntryId, Function, ProblemKind, Program, Row, RowKind, Rule, Table};
+use unwind_core::{Cfa, EntryId, Function, Program, Row, RowKind, Rule, Table};
 use unwind_isa::Abi;
 use unwind_protocol::Format;
 use unwind_protocol::explore::Filter;
@@ -78,7 +78,7 @@ pub(super) fn examine(
         rows += 1;
         ControlFlow::Continue(())
     });
-    traits.note(Filter::Damaged, faults.iter().any(|fault| fault.kind == ProblemKind::Damage));
+    traits.note(Filter::Damaged, !faults.is_empty());
     traits.note(Filter::HasLsda, table.has_lsda(id));
     let other_bases = [Filter::CfaFramePointer, Filter::CfaOtherRegister, Filter::CfaExpression];
     if other_bases.into_iter().any(|base| traits.has(base)) {

@@ -195,25 +195,26 @@ fn dwarf_opcode(field: &Field) -> Option<String> {
     Some(register.map_or(name.to_owned(), |register| format!("{name} {register}")))
 }
 
-/// Compares only what both formats state in a comparable way.
+/// Whether two formats state different rules for something that both of them follow.
 fn disagree(ours: &Track, theirs: &Track, pc: Address) -> bool {
     let (Some(our_row), Some(their_row)) = (ours.row_at(pc), theirs.row_at(pc)) else {
         return false;
     };
     let is_comparable = |track: &Track, row: &Row| {
-        track.info.precision == Precision::EveryInstruction
-            && row.kind == RowKind::Normal
-            && matches!(row.cfa, Cfa::Register { .. })
+        track.info.precision == Precision::EveryInstruction && row.kind == RowKind::Normal
     };
-    let slot = |row: &Row, register| match row.rule(register) {
-        Some(&Rule::Offset(offset)) => Some(offset),
-        _ => None,
-    };
-    let slots_differ = |&register: &Register| {
-        let slots = slot(our_row, register).zip(slot(their_row, register));
-        slots.is_some_and(|(ours, theirs)| ours != theirs)
+    // One expression can stand for many plain rows, as in the PLT.
+    let is_expression = |row: &Row| matches!(row.cfa, Cfa::Expression(_));
+    // Equal formulas can be encoded differently, so it is their wording that is compared.
+    let rule =
+        |row: &Row, register| ours.wording.rule(row.rule(register).unwrap_or(&Rule::SameValue));
+    let rules_differ = |&register: &Register| {
+        let is_followed = ours.info.tracks(register) && theirs.info.tracks(register);
+        is_followed && rule(our_row, register) != rule(their_row, register)
     };
     is_comparable(ours, our_row)
         && is_comparable(theirs, their_row)
-        && (our_row.cfa != their_row.cfa || ours.registers.iter().any(slots_differ))
+        && is_expression(our_row) == is_expression(their_row)
+        && (ours.wording.cfa(&our_row.cfa) != ours.wording.cfa(&their_row.cfa)
+            || ours.registers.iter().chain(&theirs.registers).any(rules_differ))
 }

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use unwind_core::{Function, Program, ResolveError, Row, SymbolKind, demangle};
+use unwind_core::{Function, ProblemKind, Program, ResolveError, Row, SymbolKind, demangle};
 use unwind_protocol::Address;
 use unwind_protocol::explore::{Filter, FunctionItem, FunctionPage, ListFunctions, grouped};
 use unwind_protocol::message::Problem;
@@ -167,7 +167,10 @@ fn item(program: &Program, function: &Function, typed: &str) -> FunctionItem {
     let examined = entry.map(|(table, id)| examine(program, table, id, &mut Row::default()));
     let (remark, trouble) = match examined {
         None => ("no unwind data".to_owned(), true),
-        Some((traits, ..)) if traits.has(Filter::Damaged) => ("damaged".to_owned(), true),
+        Some((.., faults)) if faults.iter().any(|fault| fault.kind == ProblemKind::Damage) => {
+            ("damaged".to_owned(), true)
+        }
+        Some((.., faults)) if !faults.is_empty() => ("illegal opcode".to_owned(), true),
         Some((traits, 1, _)) if traits.has(Filter::CannotUnwind) => {
             ("cannot unwind".to_owned(), true)
         }

@@ -103,7 +103,7 @@ impl Filter {
         match self {
             Self::CoveredBy(format) => format.section_name(),
             Self::NoUnwindData => "No unwind data",
-            Self::Damaged => "Damaged entry",
+            Self::Damaged => "Damaged or illegal entry",
             Self::CannotUnwind => "Marked as cannot unwind",
             Self::CfaStackPointer => "CFA from the stack pointer alone",
             Self::CfaFramePointer => "CFA from the frame pointer",

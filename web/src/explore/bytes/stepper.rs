@@ -62,13 +62,19 @@ pub fn Stepper(props: &StepperProps) -> Html {
                     value={position.to_string()}
                     {oninput}
                 />
-                <span class="dim">{ format!("{} of {}, in the {owner}", step.step + 1, step.total) }</span>
+                <span class="dim">
+                    { format!("{} of {}, in the {owner}", step.step + 1, step.total) }
+                </span>
             </div>
-            <div aria-live="polite">{ field_table(std::slice::from_ref(&step.opcode), &ink, None) }</div>
+            <div aria-live="polite">
+                { field_table(std::slice::from_ref(&step.opcode), &ink, None) }
+            </div>
             <dl>
                 <dt>{ format!("Row at {}", Address(step.location - props.base)) }</dt>
                 <dd>{ rules(&step.rules, &ink) }</dd>
-                <dt><span class="term" tabindex="0" data-term="remember-stack">{ "Remembered" }</span></dt>
+                <dt>
+                    <span class="term" tabindex="0" data-term="remember-stack">{ "Remembered" }</span>
+                </dt>
                 if step.remembered.is_empty() {
                     <dd class="dim">{ "nothing" }</dd>
                 }

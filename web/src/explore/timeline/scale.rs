@@ -93,7 +93,7 @@ impl Scale {
     /// Round addresses, far enough apart for labels of this many characters.
     pub fn ticks(&self, characters: usize) -> impl Iterator<Item = Address> {
         let room = ((self.right() - LEFT) / ((characters as i32 + 5) * CHARACTER)).max(1);
-        let stride = (self.size / room as u64 + 1).checked_next_power_of_two().unwrap_or(1 << 63);
+        let stride = self.size.div_ceil(room as u64).checked_next_power_of_two().unwrap_or(1 << 63);
         let (start, size) = (self.start, self.size);
         let distances = (0..=room as u64).filter_map(move |tick| tick.checked_mul(stride));
         distances.take_while(move |&distance| distance < size).map(move |distance| start + distance)
