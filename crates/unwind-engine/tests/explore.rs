@@ -106,7 +106,8 @@ fn check_function(page: &mut Page, selection: Selection, context: &str) -> BTree
 fn every_view_of_every_fixture_fits_together_and_its_terms_are_explained() {
     let mut used = BTreeSet::new();
     let endings = [".so", ".elf", ".ko", ".vmlinux"];
-    let paths: Vec<_> = endings.iter().flat_map(|ending| files_in("tables", ending)).collect();
+    let paths: Vec<_> =
+        endings.iter().flat_map(|ending| files_in(fixture("tables"), ending)).collect();
     for path in &paths {
         let mut page = Page::open(path);
         let overview = page.overview();
