@@ -104,7 +104,8 @@ impl<'a> Index<'a> {
     }
 
     pub fn pairs(&self) -> impl Iterator<Item = Pair> {
-        (0..self.count).map_while(|index| self.pair(index))
+        let mut reader = Reader::new(self.image, self.first_pair);
+        (0..self.count).map_while(move |_| self.read_pair(&mut reader))
     }
 
     /// The position of the pair that libgcc's binary search ends at, sorted or not.
@@ -189,13 +190,18 @@ impl<'a> Index<'a> {
             let message = format!("it is not sorted: {} comes after {}", after.start, before.start);
             problems.push(stale(message, after.place));
         }
-        let ids = table.by_address();
-        let is_exact = |(pair, &id): (&Pair, &EntryId)| {
+        // In a sorted index, an FDE is found if its own pair is the last to start before its end.
+        let mut before_end = 0;
+        for &id in table.by_address() {
             let entry = table.entry(id);
-            pair.start == entry.start && pair.fde == self.image.address_of(entry.place)
-        };
-        if unsorted.is_some() || pairs.len() != ids.len() || !pairs.iter().zip(&ids).all(is_exact) {
-            problems.extend(ids.into_iter().filter_map(|id| self.first_miss(table, id, &pairs)));
+            before_end +=
+                pairs[before_end..].iter().take_while(|pair| pair.start < entry.end).count();
+            let own = (entry.start, self.image.address_of(entry.place));
+            if unsorted.is_some()
+                || pairs[..before_end].last().map(|pair| (pair.start, pair.fde)) != Some(own)
+            {
+                problems.extend(self.first_miss(table, id, &pairs));
+            }
         }
         problems
     }

@@ -71,6 +71,7 @@ pub struct Table {
     /// The faults met while indexing. Those inside an entry come with its rows.
     pub problems: Vec<Problem>,
     entries: Vec<Entry>,
+    by_address: OnceLock<Vec<EntryId>>,
     /// Where each entry takes over, in order of address. Overlaps are resolved here.
     takeovers: OnceLock<Vec<(Address, EntryId)>>,
     decoder: Box<dyn Decoder>,
@@ -91,6 +92,7 @@ impl Table {
             detail,
             problems,
             entries,
+            by_address: OnceLock::new(),
             takeovers: OnceLock::new(),
             decoder,
             image,
@@ -117,7 +119,11 @@ impl Table {
     }
 
     /// The entries that cover any code, by start, the longer first.
-    pub fn by_address(&self) -> Vec<EntryId> {
+    pub fn by_address(&self) -> &[EntryId] {
+        self.by_address.get_or_init(|| self.sort())
+    }
+
+    fn sort(&self) -> Vec<EntryId> {
         let covering =
             self.ids().zip(&self.entries).filter(|(_, e)| !e.leftover && e.start < e.end);
         let mut keys: Vec<_> =
@@ -136,7 +142,7 @@ impl Table {
     fn resolve_overlaps(&self) -> Vec<(Address, EntryId)> {
         let mut takeovers = Vec::with_capacity(self.entries.len());
         let mut open: Vec<EntryId> = Vec::new();
-        for next in self.by_address().into_iter().map(Some).chain([None]) {
+        for next in self.by_address().iter().copied().map(Some).chain([None]) {
             let start = next.map_or(Address(u64::MAX), |id| self.entry(id).start);
             while let Some(closed) = open.pop_if(|id| self.entry(*id).end <= start) {
                 let end = self.entry(closed).end;

@@ -15,10 +15,20 @@ use super::{Image, Section, relocate};
 
 pub(super) fn read(image: &Image) -> Symbols {
     let mut symbols = Symbols::default();
-    for kind in [consts::SHT_SYMTAB, consts::SHT_DYNSYM] {
-        if let Some(table) = image.sections.iter().find(|section| section.kind == kind.0) {
-            read_table(image, table, &mut symbols);
-        }
+    let table =
+        |kind: consts::SectionType| image.sections.iter().find(|section| section.kind == kind.0);
+    // `sh_info` counts the local symbols, which come first.
+    let globals = |table: &Section| {
+        (table.size / elf::symbol_size(image.target)).saturating_sub(table.info.into())
+    };
+    let full = table(consts::SHT_SYMTAB);
+    full.inspect(|table| read_table(image, table, &mut symbols));
+    // `.symtab` has the dynamic symbols too, unless `strip` has kept only some of it.
+    let is_whole = |dynamic| {
+        !symbols.all().is_empty() && full.is_some_and(|full| globals(full) >= globals(dynamic))
+    };
+    if let Some(dynamic) = table(consts::SHT_DYNSYM).filter(|&dynamic| !is_whole(dynamic)) {
+        read_table(image, dynamic, &mut symbols);
     }
     symbols
 }

@@ -55,7 +55,7 @@ impl Program {
     fn overlaps(&self, table: &Table) -> Vec<Problem> {
         let mut problems = Vec::new();
         let mut furthest: Option<&crate::Entry> = None;
-        for entry in table.by_address().into_iter().map(|id| table.entry(id)) {
+        for entry in table.by_address().iter().map(|&id| table.entry(id)) {
             if let Some(other) = furthest.filter(|other| other.end > entry.start) {
                 let message = format!(
                     "this FDE overlaps the one at {}, from {} to {}; a sorted index picks the one that \

@@ -54,7 +54,7 @@ impl Program {
             |start, end, owner| Function { start, end, entries: [NONE; Format::ALL.len()], owner };
         let mut all = Vec::new();
         for table in self.tables() {
-            let covering = table.by_address().into_iter().map(|id| table.entry(id));
+            let covering = table.by_address().iter().map(|&id| table.entry(id));
             all.extend(covering.map(|entry| new(entry.start, entry.end, Some(table.format))));
         }
         for (symbol, end) in

@@ -170,7 +170,7 @@ fn coverage(program: &Program) -> (CoverageMap, Vec<u64>) {
     let (mut lanes, mut totals) = (Vec::new(), Vec::new());
     for table in program.tables() {
         let (mut covered, mut reached) = (vec![0; starts.len()], 0);
-        for entry in table.by_address().into_iter().map(|id| table.entry(id)) {
+        for entry in table.by_address().iter().map(|&id| table.entry(id)) {
             reached = code.position(entry.start).max(reached);
             let end = code.position(entry.end);
             while reached < end {

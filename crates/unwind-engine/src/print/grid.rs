@@ -28,6 +28,8 @@ pub(super) struct Frame {
 pub(super) struct Grid {
     /// The CFA, the return address, then the other registers as they appear.
     columns: Vec<Column>,
+    /// The register of each column after the first. It is searched for every cell.
+    registers: Vec<Register>,
     lines: Vec<Line>,
     /// For each line, a cell for each of the columns known by then.
     cells: Vec<Cell>,
@@ -61,6 +63,7 @@ const NO_RULE: Cell = Cell { start: 0, len: 1 };
 impl Grid {
     pub fn clear(&mut self, wording: Wording) {
         self.columns.clear();
+        self.registers.clear();
         self.lines.clear();
         self.cells.clear();
         self.text.clear();
@@ -79,18 +82,21 @@ impl Grid {
 
     #[inline]
     fn column(&mut self, register: Register, wording: Wording) -> usize {
-        self.columns.iter().position(|column| column.register == Some(register)).unwrap_or_else(
-            || {
-                let title = self.cell(|text| register_name(wording.name(register), text));
-                self.columns.push(Column {
-                    register: Some(register),
-                    title,
-                    width: title.len as usize,
-                    last: None,
-                });
-                self.columns.len() - 1
-            },
-        )
+        let known = self.registers.iter().position(|&known| known == register);
+        known.map_or_else(|| self.add_column(register, wording), |position| position + 1)
+    }
+
+    #[inline(never)]
+    fn add_column(&mut self, register: Register, wording: Wording) -> usize {
+        let title = self.cell(|text| register_name(wording.name(register), text));
+        self.columns.push(Column {
+            register: Some(register),
+            title,
+            width: title.len as usize,
+            last: None,
+        });
+        self.registers.push(register);
+        self.registers.len()
     }
 
     #[inline]

@@ -42,7 +42,7 @@ fn try_every_row(path: &Path) -> (usize, Vec<String>) {
     let mut process = empty_process(&program);
     for table in program.tables() {
         let mut callers = Vec::new();
-        for id in table.by_address() {
+        for &id in table.by_address() {
             let rows = table.rows(id);
             process.preferred = Some(Preferred { format: table.format, entry: Some(id) });
             let is_wanted = |row: &&Row| can_have_caller(row, rows.info.return_address, &program);
