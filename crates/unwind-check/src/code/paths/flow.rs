@@ -108,7 +108,10 @@ impl Explorer<'_, '_> {
         if cases.is_empty() && height.is_some_and(|height| height >= 0) {
             self.leave(state, height != Some(0));
         }
-        self.note_indirect_jump(index, state, cases.is_empty() && height.is_none_or(|height| height < 0));
+        // A PLT entry jumps through one fixed slot, with words pushed for the dynamic linker.
+        let is_through_slot = matches!(destination, Destination::Loaded(Sum { index: None, .. }));
+        let stays_inside = !is_through_slot && height.is_none_or(|height| height < 0);
+        self.note_indirect_jump(index, state, cases.is_empty() && stays_inside);
         self.offer(Kind::Case, index, &cases, state);
     }
 
