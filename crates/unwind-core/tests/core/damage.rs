@@ -86,6 +86,24 @@ fn open(bytes: Vec<u8>) {
     }
 }
 
+#[test]
+fn a_wrong_length_costs_no_other_entry() {
+    // readelf lists this file's FDEs at these offsets.
+    const FDES: [u64; 5] = [0x18, 0x44, 0x58, 0x6c, 0x94];
+    let bytes = unwind_test_support::fixture_bytes("cases/signal-at-first-instruction/case.elf");
+    let table = SAMPLES.iter().find(|sample| sample.bytes == bytes).unwrap().tables.last().unwrap();
+    for length in [0x0c, 0x18, 0x2c, 0x7fff_0000u32] {
+        let mut bytes = bytes.clone();
+        bytes[table.start + 0x44..][..4].copy_from_slice(&length.to_le_bytes());
+        let program = Input::from_bytes("damaged", bytes).open_program().unwrap();
+        let entries = program.table(Format::EhFrame).unwrap().entries();
+        let others =
+            entries.iter().map(|entry| entry.place.offset).filter(|&offset| offset != 0x44);
+        assert_eq!(Vec::from_iter(others), [FDES[0], FDES[2], FDES[3], FDES[4]], "{length:#x}");
+        assert!(!program.problems().is_empty(), "{length:#x}");
+    }
+}
+
 /// Bytes that mean something to a length, an opcode or a LEB128 number, or any other.
 fn byte() -> impl Strategy<Value = u8> {
     prop_oneof![Just(0), Just(0x7f), Just(0x80), Just(0xff), any::<u8>()]

@@ -76,6 +76,8 @@ impl Dwarf {
         let bytes = image.data(section).bytes();
         let mut offset = 0;
         let mut terminator = None;
+        // The entry whose length led to `offset`.
+        let mut previous = None;
         while let Some(rest) = bytes.get(offset..).filter(|rest| !rest.is_empty()) {
             let place = section.place(offset as u64);
             if rest.iter().take(4).all(|&byte| byte == 0) {
@@ -83,46 +85,33 @@ impl Dwarf {
                 offset += 4;
                 continue;
             }
-            if let Some(zero) = terminator.take() {
-                found.report(early_terminator(zero));
-            }
             let mut reader = Reader::new(&image, place);
             let outcome = self.index_entry(&mut reader, known, found);
             let end = (reader.place().offset + reader.left()) as usize;
-            offset = match outcome {
-                Ok(()) => end,
-                Err(error) => {
-                    found.report(error);
-                    self.next_sound_entry(section, offset, end, known)
-                }
+            let Err(error) = outcome else {
+                terminator.take().into_iter().for_each(|zero| found.report(early_terminator(zero)));
+                (previous, offset) = (Some(offset), end);
+                continue;
             };
+            found.report(error);
+            // The length at fault may be this entry's, or that of the one before.
+            let words = |from: usize, to: usize| (from + 4..to).step_by(4);
+            let swallowed = words(previous.take().unwrap_or(offset), offset);
+            let later = words(offset, end).chain([end]).chain(words(end & !3, bytes.len()));
+            let is_sound = |&at: &usize| self.is_sound(section.place(at as u64), known);
+            (terminator, offset) =
+                (None, swallowed.chain(later).find(is_sound).unwrap_or(bytes.len()));
         }
     }
 
-    /// Where to go on after damage at `offset`, whose length word, perhaps damaged too, says `end`.
-    fn next_sound_entry(
-        &self,
-        section: &Section,
-        offset: usize,
-        end: usize,
-        known: &KnownCies,
-    ) -> usize {
-        let is_sound = |&offset: &usize| {
-            let mut reader = Reader::new(&self.image, section.place(offset as u64));
-            match entry::open(&mut reader, self.format) {
-                Ok(Kind::Fde(cie)) => known.contains_key(&cie),
-                Ok(Kind::Cie) => {
-                    Cie::read(&mut reader, section.place(offset as u64), self.format).is_ok()
-                }
-                Err(_) => false,
-            }
-        };
-        let len = self.image.data(section).bytes().len();
-        (offset + 4..len)
-            .step_by(4)
-            .chain([end].into_iter().filter(|&end| end > offset))
-            .find(is_sound)
-            .unwrap_or(len)
+    /// Whether a CIE, or an FDE of a known CIE, starts at `place`.
+    fn is_sound(&self, place: Place, known: &KnownCies) -> bool {
+        let mut reader = Reader::new(&self.image, place);
+        match entry::open(&mut reader, self.format) {
+            Ok(Kind::Fde(cie)) => known.contains_key(&cie),
+            Ok(Kind::Cie) => Cie::read(&mut reader, place, self.format).is_ok(),
+            Err(_) => false,
+        }
     }
 
     /// Leaves `reader` limited to the entry.
