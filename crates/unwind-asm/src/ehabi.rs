@@ -14,7 +14,8 @@ use crate::syntax::{Statement, operands};
 const FINISH: u8 = 0xb0;
 const STACK_POINTER: u32 = 13;
 const SHF_LINK_ORDER: u64 = 0x80;
-const PREL31: Field = Field::distance(4, 31, 1, |value| value as u64 & 0x7fff_ffff).relocated_by(42);
+const PREL31: Field =
+    Field::distance(4, 31, 1, |value| value as u64 & 0x7fff_ffff).relocated_by(42);
 
 #[derive(Default)]
 pub(crate) struct Index(Option<Entry>);
@@ -39,7 +40,12 @@ struct Entry {
 
 impl Index {
     /// `None` if `name` is not one of these directives.
-    pub fn directive(&mut self, name: &str, rest: &str, context: &mut Context) -> Option<Result<()>> {
+    pub fn directive(
+        &mut self,
+        name: &str,
+        rest: &str,
+        context: &mut Context,
+    ) -> Option<Result<()>> {
         const INSIDE: &str = ".fnend .cantunwind .personality .personalityindex .handlerdata \
             .save .vsave .pad .setfp .movsp .unwind_raw";
         if name == ".fnstart" {
@@ -57,7 +63,7 @@ impl Index {
 
     fn start(&mut self, object: &mut Object) -> Result<()> {
         if let Some(entry) = &self.0 {
-            return Err(Problem::StillOpen(".fnstart", entry.opener.written_line()));
+            return Err(Problem::StillOpen(".fnstart", entry.opener.written().line));
         }
         self.0 = Some(Entry {
             opener: object.statement.clone(),
@@ -82,11 +88,14 @@ impl Index {
 
 impl Entry {
     fn directive(&mut self, name: &str, rest: &str, context: &mut Context) -> Result<()> {
-        let register = |text| arm::register(text).ok_or_else(|| Problem::expected("a register", text));
+        let register =
+            |text| arm::register(text).ok_or_else(|| Problem::expected("a register", text));
         match (name, &operands(rest)[..]) {
             (".cantunwind", []) => self.cannot_unwind = true,
             (".personality", [routine]) => self.personality = Some(context.expr(routine)?),
-            (".personalityindex", [index]) => self.personality_index = Some(context.constant(index)? as u8 & 15),
+            (".personalityindex", [index]) => {
+                self.personality_index = Some(context.constant(index)? as u8 & 15)
+            }
             (".handlerdata", []) => self.table = Some(self.write_table(context)?),
             (".save" | ".vsave", [list]) => self.save(list)?,
             (".pad", [size]) => {
@@ -95,8 +104,10 @@ impl Entry {
                 self.pending += size;
             }
             (".setfp", [pointer, base, more @ ..]) => {
-                let from = self.frame_pointer.filter(|_| arm::register(base) != Some(STACK_POINTER));
-                let depth = from.map_or(self.frame_size, |(_, depth)| depth) - offset(more, context)?;
+                let from =
+                    self.frame_pointer.filter(|_| arm::register(base) != Some(STACK_POINTER));
+                let depth =
+                    from.map_or(self.frame_size, |(_, depth)| depth) - offset(more, context)?;
                 self.frame_pointer = Some((register(pointer)?, depth));
             }
             (".movsp", [pointer, more @ ..]) => {
@@ -122,7 +133,9 @@ impl Entry {
         let short = |size: i64| ((size - 4) >> 2) as u8;
         match std::mem::take(&mut self.pending) {
             0 => {}
-            size @ 0x201.. => self.opcodes.push([vec![0xb2], uleb128((size - 0x204).max(0) as u64 >> 2)].concat()),
+            size @ 0x201.. => {
+                self.opcodes.push([vec![0xb2], uleb128((size - 0x204).max(0) as u64 >> 2)].concat())
+            }
             size @ 0x101.. => self.opcodes.push(vec![short(size - 0x100), 0x3f]),
             size @ 1.. => self.opcodes.push(vec![short(size)]),
             size => {
@@ -139,11 +152,17 @@ impl Entry {
             return Ok(());
         }
         let doubles = arm::vector_list(list).filter(|list| list.is_double);
-        let list = doubles.ok_or_else(|| Problem::expected("a list of core or `d` registers", list))?;
+        let list =
+            doubles.ok_or_else(|| Problem::expected("a list of core or `d` registers", list))?;
         let end = list.first + list.count;
-        for (opcode, first, end) in [(0xc8, list.first.max(16), end), (0xc9, list.first, end.min(16))] {
+        for (opcode, first, end) in
+            [(0xc8, list.first.max(16), end), (0xc9, list.first, end.min(16))]
+        {
             if first < end {
-                self.add(vec![opcode, ((first % 16) << 4 | (end - first - 1)) as u8], 8 * i64::from(end - first));
+                self.add(
+                    vec![opcode, ((first % 16) << 4 | (end - first - 1)) as u8],
+                    8 * i64::from(end - first),
+                );
             }
         }
         Ok(())
@@ -173,19 +192,23 @@ impl Entry {
     }
 
     fn is_short(&mut self) -> bool {
-        self.personality.is_none() && self.personality_index.unwrap_or(0) == 0 && self.bytes().len() <= 3
+        self.personality.is_none()
+            && self.personality_index.unwrap_or(0) == 0
+            && self.bytes().len() <= 3
     }
 
     /// The opcodes behind their header, as whole words.
     fn words(&mut self) -> Result<Piece> {
         let opcodes = self.bytes();
         let more_words = |header: usize| {
-            u8::try_from((header + opcodes.len()).div_ceil(4) - 1)
-                .map_err(|_| Problem::OutOfRange(".fnend".into(), "an entry holds 255 words of opcodes"))
+            u8::try_from((header + opcodes.len()).div_ceil(4) - 1).map_err(|_| {
+                Problem::OutOfRange(".fnend".into(), "an entry holds 255 words of opcodes")
+            })
         };
+        let is_short = self.is_short();
         let mut bytes = match &self.personality {
             Some(_) => vec![more_words(1)?],
-            None if self.is_short() => vec![0x80],
+            None if is_short => vec![0x80],
             None => vec![0x80 | self.personality_index.unwrap_or(1), more_words(2)?],
         };
         bytes.extend(opcodes);

@@ -107,7 +107,7 @@ impl Problem {
     /// Points at the quoted text, or else at the statement, or at the macro call that made it.
     pub(crate) fn at(&self, statement: &Statement, is_error: bool) -> Diagnostic {
         let mut message = self.to_string();
-        let written = statement.call.as_deref().unwrap_or(statement);
+        let written = statement.written();
         let text = &*written.text;
         let mut marked = 0..text.len();
         if statement.call.is_some() {

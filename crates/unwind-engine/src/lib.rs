@@ -6,6 +6,7 @@
 pub mod check;
 pub mod code;
 pub mod explore;
+pub mod playground;
 pub mod print;
 pub mod share;
 pub mod stack;
@@ -52,6 +53,9 @@ impl Engine {
             }
             Request::Check(request) => {
                 check::answer(&mut self.check, session, request).map(Response::Check)
+            }
+            Request::Playground(request) => {
+                playground::answer(session, request).map(Response::Playground)
             }
             Request::Share(request) => {
                 share::answer(&mut self.explore, &mut self.stack, session, request)

@@ -8,7 +8,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{check, explore, share, stack};
+use crate::{check, explore, playground, share, stack};
 
 /// Differs between builds whose messages may differ.
 pub const VERSION: &str =
@@ -159,6 +159,7 @@ features! {
     Stack => stack,
     Check => check,
     Share => share,
+    Playground => playground,
 }
 
 pub type Reply = Result<Response, Problem>;

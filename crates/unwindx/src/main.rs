@@ -49,6 +49,8 @@ enum Command {
     /// Write shell completions and man pages
     #[command(hide = true)]
     Generate(commands::generate::Args),
+    /// Print the table that the .cfi_* directives of an assembly file give
+    Assemble(commands::assemble::Args),
 }
 
 fn main() -> ExitCode {
@@ -63,6 +65,7 @@ fn main() -> ExitCode {
         Command::Check(args) => commands::check::run(args, &mut out),
         Command::Unwind(args) => commands::unwind::run(args, &mut out),
         Command::Link(args) => commands::link::run(args, &mut out),
+        Command::Assemble(args) => commands::assemble::run(args, &mut out),
     };
     match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
         Ok(status) => status,

@@ -66,12 +66,14 @@ impl Assembler {
     }
 
     fn octa(&mut self, text: &str) -> Result<()> {
-        let number = match text.strip_prefix("0x").and_then(|hex| u128::from_str_radix(hex, 16).ok()) {
-            Some(number) => number,
-            None => self.context.constant(text)? as u128,
-        };
+        let number =
+            match text.strip_prefix("0x").and_then(|hex| u128::from_str_radix(hex, 16).ok()) {
+                Some(number) => number,
+                None => self.context.constant(text)? as u128,
+            };
         let is_big = self.target().endian == unwind_isa::Endian::Big;
-        self.object().append(if is_big { number.to_be_bytes() } else { number.to_le_bytes() }.into())
+        self.object()
+            .append(if is_big { number.to_be_bytes() } else { number.to_le_bytes() }.into())
     }
 
     fn leb128(&mut self, text: &str, is_signed: bool) -> Result<()> {

@@ -122,8 +122,12 @@ impl Assembler {
             (Cpu::X86_64 | Cpu::I386, ".att_syntax", _) => mode.is_intel = false,
             (Cpu::X86_64, ".code64", _) | (Cpu::I386, ".code32", _) => {}
             (Cpu::Arm, ".syntax", _) => mode.is_unified = rest == "unified",
-            (Cpu::Arm, ".thumb" | ".force_thumb", _) | (Cpu::Arm, ".code", "16") => mode.is_thumb = true,
-            (Cpu::Arm, ".thumb_func", _) => (mode.is_thumb, self.next_label_is_thumb_function) = (true, true),
+            (Cpu::Arm, ".thumb" | ".force_thumb", _) | (Cpu::Arm, ".code", "16") => {
+                mode.is_thumb = true
+            }
+            (Cpu::Arm, ".thumb_func", _) => {
+                (mode.is_thumb, self.next_label_is_thumb_function) = (true, true)
+            }
             (Cpu::Arm, ".arm", _) | (Cpu::Arm, ".code", "32") => {
                 if std::mem::take(&mut mode.is_thumb) {
                     return Some(self.context.align(4, u64::MAX, Filler::Byte(0)));
@@ -137,7 +141,9 @@ impl Assembler {
             }
             (Cpu::Ppc64, ".abiversion", _) => {
                 let version = self.context.constant(rest);
-                return Some(version.map(|version| self.object().target.flags = version as u32 & 3));
+                return Some(
+                    version.map(|version| self.object().target.flags = version as u32 & 3),
+                );
             }
             _ => return None,
         }
@@ -154,7 +160,9 @@ impl Assembler {
                 "pic" | "nopic" => mode.is_pic = option == "pic",
                 "push" => self.pushed_modes.push(*mode),
                 "pop" => *mode = self.pushed_modes.pop().unwrap_or(*mode),
-                _ if option.starts_with("rv") => mode.compresses = has_compressed_instructions(option),
+                _ if option.starts_with("rv") => {
+                    mode.compresses = has_compressed_instructions(option)
+                }
                 _ => {}
             }
         }
@@ -163,7 +171,8 @@ impl Assembler {
 
 /// Reads a RISC-V architecture string, such as `rv64gc` or `rv64i2p1_m2p0_c2p0_zicsr2p0`.
 fn has_compressed_instructions(architecture: &str) -> bool {
-    let single_letters = |part: &str| part.split(['z', 's', 'x']).next().unwrap_or("").contains('c');
+    let single_letters =
+        |part: &str| part.split(['z', 's', 'x']).next().unwrap_or("").contains('c');
     architecture.split('_').any(|part| part.starts_with("zca") || single_letters(part))
 }
 

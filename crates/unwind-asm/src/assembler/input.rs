@@ -2,7 +2,7 @@
 
 use crate::error::{Limit, Problem, Result};
 use crate::limits;
-use crate::syntax::{Statement, split_label, split_name};
+use crate::syntax::{Statement, split_name, without_labels};
 
 #[derive(Default)]
 pub(super) struct Input {
@@ -74,15 +74,15 @@ impl Input {
         let mut body = Vec::new();
         let mut depth = 0;
         while let Some(statement) = self.next_of_block()? {
-            let mut rest = &*statement.text;
-            while let Some((_, after)) = split_label(rest) {
-                rest = after;
-            }
+            let rest = without_labels(&statement.text);
             let name = split_name(rest).0.to_ascii_lowercase();
             depth += i32::from(openers.contains(&name.as_str())) - i32::from(name == closer);
             if depth < 0 {
                 let labels = statement.text[..statement.text.len() - rest.len()].trim_end();
-                body.extend((!labels.is_empty()).then(|| Statement { text: labels.into(), ..statement.clone() }));
+                body.extend(
+                    (!labels.is_empty())
+                        .then(|| Statement { text: labels.into(), ..statement.clone() }),
+                );
                 return Ok(body);
             }
             body.push(statement);

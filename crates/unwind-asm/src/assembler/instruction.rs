@@ -14,14 +14,20 @@ impl Assembler {
         let word = split_word(text).0;
         let is_mnemonic_char = |c| is_name_char(c) || "+-{}=,(".contains(c);
         if !word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '{' || c == '_')
-            || !word.split(['%', '$', '*', '[', '#']).next().unwrap_or("").chars().all(is_mnemonic_char)
+            || !word
+                .split(['%', '$', '*', '[', '#'])
+                .next()
+                .unwrap_or("")
+                .chars()
+                .all(is_mnemonic_char)
         {
             return Err(Problem::expected("an instruction, a directive or a label", word));
         }
         if !is_balanced(text) {
             return Err(Problem::expected("as many closing brackets as opening ones", ""));
         }
-        let text = if self.aliases.is_empty() { text.to_owned() } else { self.without_aliases(text) };
+        let text =
+            if self.aliases.is_empty() { text.to_owned() } else { self.without_aliases(text) };
         self.start_code()?;
         let encoding = self.context.encode(&text)?;
         self.emit(encoding, word)
@@ -93,7 +99,8 @@ impl Assembler {
     }
 
     pub(super) fn flush_literals(&mut self) -> Result<()> {
-        let mut literals = self.context.literals.remove(&self.context.object.stream).unwrap_or_default();
+        let mut literals =
+            self.context.literals.remove(&self.context.object.stream).unwrap_or_default();
         literals.sort_by_key(|literal| literal.size);
         for literal in literals {
             self.context.align(literal.size as u64, u64::MAX, Filler::Byte(0))?;

@@ -178,7 +178,12 @@ fn argument_length(text: &str) -> usize {
             '(' | '[' => depth += 1,
             ')' | ']' => depth -= 1,
             ',' if depth <= 0 => break,
-            ' ' if depth <= 0 && before.ends_with(ends_term) && rest.trim_start().starts_with(starts_term) => break,
+            ' ' if depth <= 0
+                && before.ends_with(ends_term)
+                && rest.trim_start().starts_with(starts_term) =>
+            {
+                break;
+            }
             _ => {}
         }
         offset += quoted_length(rest).unwrap_or(c.len_utf8());
@@ -190,7 +195,8 @@ fn substitute(mut text: &str, values: &[(&str, &str)]) -> Result<String> {
     let mut result = String::new();
     while let Some((before, after)) = text.split_once('\\') {
         result.push_str(before);
-        let (name, rest) = if after.starts_with('@') { after.split_at(1) } else { split_name(after) };
+        let (name, rest) =
+            if after.starts_with('@') { after.split_at(1) } else { split_name(after) };
         text = if let Some((_, value)) = values.iter().find(|(known, _)| *known == name) {
             result.push_str(value);
             rest

@@ -24,7 +24,7 @@ use crate::error::{Limit, Problem, Result};
 use crate::expr::{self, Expr};
 use crate::limits;
 use crate::object::{Definition, LateProblem, Object, Position, Stream, SymbolKind};
-use crate::syntax::{self, Statement, split_label, split_name};
+use crate::syntax::{self, Statement, split_label, split_name, without_labels};
 
 pub fn assemble(source: &str, target: TargetName) -> Assembled {
     let mut assembler = Assembler::new(target.into());
@@ -55,9 +55,17 @@ struct Assembler {
     next_label_is_thumb_function: bool,
     frames: Frames,
     index: Index,
-    placed: Vec<(u32, Position, Position, StatementKind)>,
+    placed: Vec<Placed>,
     diagnostics: Vec<Diagnostic>,
     errors: usize,
+}
+
+struct Placed {
+    line: u32,
+    column: u32,
+    start: Position,
+    end: Position,
+    kind: StatementKind,
 }
 
 impl Assembler {
@@ -208,8 +216,11 @@ impl Assembler {
     }
 
     fn place(&mut self, start: Position, kind: StatementKind) {
-        let (line, end) = (self.object().statement.written_line(), self.object().here());
-        self.placed.push((line, start, end, kind));
+        let end = self.object().here();
+        let written = self.context.object.statement.written();
+        let labels = &written.text[..written.text.len() - without_labels(&written.text).len()];
+        let column = written.column + labels.chars().count() as u32;
+        self.placed.push(Placed { line: written.line, column, start, end, kind });
     }
 
     fn fail(&mut self, problem: Problem) {
@@ -246,10 +257,18 @@ impl Assembler {
         let object = &mut self.context.object;
         self.frames.write(object).map_err(|problem| vec![(object.statement.clone(), problem)])?;
         let file = object.write()?;
-        let placements = self.placed.iter().filter_map(|&(line, start, end, kind)| {
-            let (section, offset) = (*file.indices.get(&start.section)?, object.address(start));
-            Some(Placement { line, section, offset, size: object.address(end) - offset, kind })
-        });
+        let placements =
+            self.placed.iter().filter_map(|&Placed { line, column, start, end, kind }| {
+                let (section, offset) = (*file.indices.get(&start.section)?, object.address(start));
+                Some(Placement {
+                    line,
+                    column,
+                    section,
+                    offset,
+                    size: object.address(end) - offset,
+                    kind,
+                })
+            });
         let placements = placements.collect();
         Ok(Assembled { elf: Some(file.bytes), placements, diagnostics: Vec::new() })
     }

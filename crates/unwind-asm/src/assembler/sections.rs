@@ -50,16 +50,29 @@ impl Assembler {
     fn section(&mut self, rest: &str) -> Result<()> {
         let (name, subsection, details) = match &operands(rest)[..] {
             [] => return Err(Problem::expected("a section name", "")),
-            [name, number, more @ ..] if number.parse::<u32>().is_ok() => (*name, *number, more.to_vec()),
+            [name, number, more @ ..] if number.parse::<u32>().is_ok() => {
+                (*name, *number, more.to_vec())
+            }
             [name, more @ ..] => (*name, "", more.to_vec()),
         };
         let letters = details.first().map(|letters| unquote(letters));
-        let is_one_of_several = letters.is_some_and(|l| l.contains('G')) || details.contains(&"unique");
-        let group = if is_one_of_several { details.get(2..).unwrap_or(&[]).join(",") } else { String::new() };
+        let is_one_of_several =
+            letters.is_some_and(|l| l.contains('G')) || details.contains(&"unique");
+        let group = if is_one_of_several {
+            details.get(2..).unwrap_or(&[]).join(",")
+        } else {
+            String::new()
+        };
         self.enter(unquote(name), &group, letters, subsection)
     }
 
-    fn enter(&mut self, name: &str, group: &str, letters: Option<&str>, subsection: &str) -> Result<()> {
+    fn enter(
+        &mut self,
+        name: &str,
+        group: &str,
+        letters: Option<&str>,
+        subsection: &str,
+    ) -> Result<()> {
         let flag = |letter| match letter {
             'a' => Section::ALLOC,
             'w' => Section::WRITE,
@@ -87,7 +100,10 @@ impl Assembler {
             power @ 1..=30 if !takes_bytes => 1 << power,
             _ => {
                 let rule = "an alignment is a power of 2, up to 2^30";
-                return Err(Problem::OutOfRange(operands.first().copied().unwrap_or("").to_owned(), rule));
+                return Err(Problem::OutOfRange(
+                    operands.first().copied().unwrap_or("").to_owned(),
+                    rule,
+                ));
             }
         };
         let filler = byte.map_or_else(|| self.context.filler(), |byte| Filler::Byte(byte as u8));

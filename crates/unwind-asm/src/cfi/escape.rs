@@ -36,7 +36,9 @@ impl Escaped {
         let (Self::Sized(_, expr) | Self::Unsigned(expr) | Self::Signed(expr)) = self;
         let number = || expr.value(object)?.known(object);
         Ok(match *self {
-            Self::Sized(size @ 4.., _) => Piece::field(Field::data(object.target, size), expr.clone()),
+            Self::Sized(size @ 4.., _) => {
+                Piece::field(Field::data(object.target, size), expr.clone())
+            }
             Self::Sized(size, _) => Piece::word(object.target, size, number()? as u64),
             Self::Unsigned(_) => uleb128(number()? as u64).into(),
             Self::Signed(_) => sleb128(number()?).into(),

@@ -148,7 +148,10 @@ impl Frames {
     fn start(&mut self, has_initial_rules: bool, context: &mut Context) -> Result<()> {
         let object = &mut context.object;
         if let Some(&index) = self.open.get(&object.stream) {
-            return Err(Problem::StillOpen(".cfi_startproc", self.all[index].opener.written_line()));
+            return Err(Problem::StillOpen(
+                ".cfi_startproc",
+                self.all[index].opener.written().line,
+            ));
         }
         let conventions = Conventions::of(object.target);
         let here = object.here();
@@ -159,7 +162,10 @@ impl Frames {
             end: here,
             last: here,
             steps: if has_initial_rules { conventions.initial_steps() } else { Vec::new() },
-            traits: Traits { return_column: conventions.abi.return_address.0.into(), ..Traits::default() },
+            traits: Traits {
+                return_column: conventions.abi.return_address.0.into(),
+                ..Traits::default()
+            },
             lsda: None,
             sections: self.sections(),
             cfa_offset: if has_initial_rules { conventions.abi.entry_cfa_offset } else { 0 },
@@ -176,7 +182,12 @@ impl Frames {
 
 impl Frame {
     /// `None` if the operands are not of the right number.
-    fn directive(&mut self, name: &str, operands: &[&str], context: &mut Context) -> Result<Option<()>> {
+    fn directive(
+        &mut self,
+        name: &str,
+        operands: &[&str],
+        context: &mut Context,
+    ) -> Result<Option<()>> {
         if self.set_trait(name, operands, context)? {
             return Ok(Some(()));
         }
@@ -185,7 +196,8 @@ impl Frame {
             self.steps.push(Step::Advance(here));
         }
         // These take lists.
-        let is_list = matches!(name, "restore" | "undefined" | "same_value") && !operands.is_empty();
+        let is_list =
+            matches!(name, "restore" | "undefined" | "same_value") && !operands.is_empty();
         let groups = if is_list { operands.chunks(1).collect() } else { vec![operands] };
         for operands in groups {
             let Some(step) = self.step(name, operands, context)? else { return Ok(None) };
@@ -196,7 +208,9 @@ impl Frame {
 
     fn set_trait(&mut self, name: &str, operands: &[&str], context: &mut Context) -> Result<bool> {
         match (name, operands) {
-            ("personality", [encoding, value @ ..]) => self.traits.personality = pointer(encoding, value, context)?,
+            ("personality", [encoding, value @ ..]) => {
+                self.traits.personality = pointer(encoding, value, context)?
+            }
             ("lsda", [encoding, value @ ..]) => {
                 self.lsda = pointer(encoding, value, context)?;
                 self.traits.lsda_encoding = self.lsda.as_ref().map(|lsda| lsda.encoding);
@@ -208,19 +222,37 @@ impl Frame {
         Ok(true)
     }
 
-    fn step(&mut self, name: &str, operands: &[&str], context: &mut Context) -> Result<Option<Step>> {
+    fn step(
+        &mut self,
+        name: &str,
+        operands: &[&str],
+        context: &mut Context,
+    ) -> Result<Option<Step>> {
         let register = registers::number;
         Ok(Some(match (name, operands) {
-            ("def_cfa", [base, offset]) => Step::DefCfa(register(base, context)?, self.set_cfa_offset(offset, 0, context)?),
-            ("def_cfa_register", [base]) => Step::DefCfaRegister(register(base, context)?),
-            ("def_cfa_offset", [offset]) => Step::DefCfaOffset(self.set_cfa_offset(offset, 0, context)?),
-            ("adjust_cfa_offset", [change]) => Step::DefCfaOffset(self.set_cfa_offset(change, self.cfa_offset, context)?),
-            ("offset", [saved, offset]) => Step::Offset(register(saved, context)?, factorable(offset, 0, context)?),
-            ("rel_offset", [saved, offset]) => {
-                Step::Offset(register(saved, context)?, factorable(offset, self.cfa_offset, context)?)
+            ("def_cfa", [base, offset]) => {
+                Step::DefCfa(register(base, context)?, self.set_cfa_offset(offset, 0, context)?)
             }
-            ("val_offset", [saved, offset]) => Step::ValOffset(register(saved, context)?, factorable(offset, 0, context)?),
-            ("register", [saved, holder]) => Step::Register(register(saved, context)?, register(holder, context)?),
+            ("def_cfa_register", [base]) => Step::DefCfaRegister(register(base, context)?),
+            ("def_cfa_offset", [offset]) => {
+                Step::DefCfaOffset(self.set_cfa_offset(offset, 0, context)?)
+            }
+            ("adjust_cfa_offset", [change]) => {
+                Step::DefCfaOffset(self.set_cfa_offset(change, self.cfa_offset, context)?)
+            }
+            ("offset", [saved, offset]) => {
+                Step::Offset(register(saved, context)?, factorable(offset, 0, context)?)
+            }
+            ("rel_offset", [saved, offset]) => Step::Offset(
+                register(saved, context)?,
+                factorable(offset, self.cfa_offset, context)?,
+            ),
+            ("val_offset", [saved, offset]) => {
+                Step::ValOffset(register(saved, context)?, factorable(offset, 0, context)?)
+            }
+            ("register", [saved, holder]) => {
+                Step::Register(register(saved, context)?, register(holder, context)?)
+            }
             ("restore", [saved]) => Step::Restore(register(saved, context)?),
             ("undefined", [saved]) => Step::Undefined(register(saved, context)?),
             ("same_value", [saved]) => Step::SameValue(register(saved, context)?),
@@ -229,15 +261,17 @@ impl Frame {
                 Step::RememberState
             }
             ("restore_state", []) => {
-                let unopened = || Problem::NotOpened(".cfi_restore_state".into(), ".cfi_remember_state");
+                let unopened =
+                    || Problem::NotOpened(".cfi_restore_state".into(), ".cfi_remember_state");
                 self.cfa_offset = self.remembered_offsets.pop().ok_or_else(unopened)?;
                 Step::Opcode(0x0b)
             }
             ("window_save" | "negate_ra_state", []) => Step::Opcode(0x2d),
             ("negate_ra_state_with_pc", []) => Step::Opcode(0x2c),
             ("escape", [_, ..]) => {
- let items = escape::parse(operands, context)?;
- Step::Escape(items, context.object.statement.clone()) },
+                let items = escape::parse(operands, context)?;
+                Step::Escape(items, context.object.statement.clone())
+            }
             ("val_encoded_addr", [saved, encoding, value]) => {
                 let Some(address) = pointer(encoding, &[value], context)? else { return Ok(None) };
                 Step::ValEncodedAddress(register(saved, context)?, address)
@@ -258,7 +292,8 @@ impl Frame {
     /// Only a negative CFA offset is factored.
     fn set_cfa_offset(&mut self, text: &str, from: i64, context: &mut Context) -> Result<i64> {
         let offset = context.constant(text)?.wrapping_add(from);
-        self.cfa_offset = if offset < 0 { factorable(text, from.wrapping_neg(), context)? } else { offset };
+        self.cfa_offset =
+            if offset < 0 { factorable(text, from.wrapping_neg(), context)? } else { offset };
         Ok(offset)
     }
 }
@@ -280,7 +315,9 @@ fn pointer(encoding: &str, value: &[&str], context: &mut Context) -> Result<Opti
         (number, [value]) if number & !0x9f == 0 && matches!(number & 7, 0 | 2..=4) => {
             Ok(Some(Pointer { encoding: number as u8, value: context.expr(value)? }))
         }
-        (_, [_]) => Err(Problem::expected("an absolute or PC-relative encoding of fixed size", encoding)),
+        (_, [_]) => {
+            Err(Problem::expected("an absolute or PC-relative encoding of fixed size", encoding))
+        }
         _ => Err(Problem::expected("a comma and a symbol", "")),
     }
 }

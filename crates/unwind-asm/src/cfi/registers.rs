@@ -15,8 +15,9 @@ pub(super) fn number(text: &str, context: &mut Context) -> Result<u32> {
     }
     let unknown = || Problem::UnknownRegister(text.to_owned(), target.title());
     match context.constant(text) {
-        Ok(number) => u32::try_from(number)
-            .map_err(|_| Problem::OutOfRange(text.to_owned(), "a register number has 32 bits and no sign")),
+        Ok(number) => u32::try_from(number).map_err(|_| {
+            Problem::OutOfRange(text.to_owned(), "a register number has 32 bits and no sign")
+        }),
         Err(_) if text.starts_with(|c: char| c == '%' || c.is_ascii_alphabetic()) => Err(unknown()),
         Err(problem) => Err(problem),
     }
@@ -24,16 +25,18 @@ pub(super) fn number(text: &str, context: &mut Context) -> Result<u32> {
 
 pub(super) fn return_column(text: &str, context: &mut Context) -> Result<u32> {
     match number(text, context)? {
-        256.. if context.object.target.cpu != Cpu::Riscv64 => {
-            Err(Problem::OutOfRange(text.to_owned(), "a version 1 CIE keeps the column in one byte"))
-        }
+        256.. if context.object.target.cpu != Cpu::Riscv64 => Err(Problem::OutOfRange(
+            text.to_owned(),
+            "a version 1 CIE keeps the column in one byte",
+        )),
         column => Ok(column),
     }
 }
 
 fn named(text: &str, target: Target) -> Option<u16> {
     let name = text.trim_start_matches('%').to_ascii_lowercase();
-    let (prefix, digits) = name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len()));
+    let (prefix, digits) =
+        name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len()));
     match (target.cpu, prefix, digits.parse::<u16>().ok()) {
         (Cpu::Aarch64, "w", Some(n @ 0..31)) => Some(n),
         (Cpu::Aarch64, "wsp", None) => Some(31),

@@ -56,13 +56,16 @@ impl Conventions {
         let cfa = Step::DefCfa(stack_pointer, self.abi.entry_cfa_offset);
         match self.abi.entry_return_address {
             _ if self.target.cpu == Cpu::Riscv64 => vec![Step::DefCfaRegister(stack_pointer)],
-            EntryReturnAddress::OnStack(at) => vec![cfa, Step::Offset(self.abi.return_address.0.into(), at)],
+            EntryReturnAddress::OnStack(at) => {
+                vec![cfa, Step::Offset(self.abi.return_address.0.into(), at)]
+            }
             EntryReturnAddress::LinkRegister => vec![cfa],
         }
     }
 
     pub fn advance(self, distance: u64) -> Piece {
-        let with = |opcode, size, delta| Piece::from([opcode]).then(Piece::word(self.target, size, delta));
+        let with =
+            |opcode, size, delta| Piece::from([opcode]).then(Piece::word(self.target, size, delta));
         match distance / self.code_factor {
             0 => Piece::default(),
             delta @ 1..0x40 => [0x40 | delta as u8].into(),
@@ -84,7 +87,9 @@ impl Conventions {
             Step::DefCfaOffset(offset @ ..0) => Piece::from([0x13]).then(sleb128(factored(offset))),
             Step::DefCfaOffset(offset) => Piece::from([0x0e]).then(unsigned(offset)),
             Step::Offset(saved, offset @ 1..) => op(0x11, saved).then(sleb128(factored(offset))),
-            Step::Offset(saved @ ..0x40, offset) => Piece::from([0x80 | saved as u8]).then(unsigned(factored(offset))),
+            Step::Offset(saved @ ..0x40, offset) => {
+                Piece::from([0x80 | saved as u8]).then(unsigned(factored(offset)))
+            }
             Step::Offset(saved, offset) => op(0x05, saved).then(unsigned(factored(offset))),
             Step::ValOffset(saved, offset @ 1..) => op(0x15, saved).then(sleb128(factored(offset))),
             Step::ValOffset(saved, offset) => op(0x14, saved).then(unsigned(factored(offset))),
@@ -97,11 +102,14 @@ impl Conventions {
             Step::Opcode(opcode) => [opcode].into(),
             Step::ValEncodedAddress(saved, ref address) => {
                 // `DW_OP_addr`, or `DW_OP_GNU_encoded_addr`.
-                let operation = if address.encoding == 0 { vec![0x03] } else { vec![0xf1, address.encoding] };
+                let operation =
+                    if address.encoding == 0 { vec![0x03] } else { vec![0xf1, address.encoding] };
                 let expression = Piece::from(operation).then(self.pointer(address));
                 op(0x16, saved).then([expression.bytes.len() as u8]).then(expression)
             }
-            Step::Advance(_) | Step::Escape(..) | Step::Label(_) | Step::Nothing => Piece::default(),
+            Step::Advance(_) | Step::Escape(..) | Step::Label(_) | Step::Nothing => {
+                Piece::default()
+            }
         }
     }
 
@@ -120,7 +128,11 @@ impl Step {
     pub fn is_shareable(&self) -> bool {
         !matches!(
             self,
-            Self::Advance(_) | Self::RememberState | Self::Escape(..) | Self::ValEncodedAddress(..) | Self::Label(_)
+            Self::Advance(_)
+                | Self::RememberState
+                | Self::Escape(..)
+                | Self::ValEncodedAddress(..)
+                | Self::Label(_)
         )
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! Source: the Linux Standard Base, "Exception Frames", and DWARF 5, section 6.4.1.
 //!
-//! gas moves the directives that come before a function's first instruction into its CIE, and
-//! shares a CIE only among functions that start with exactly the same ones.
+//! gas takes the newest CIE whose instructions begin the function's. If there is none, it makes one
+//! of all the directives that come before the function's first instruction.
 
 use unwind_isa::Cpu;
 
@@ -57,7 +57,11 @@ impl<'a> Table<'a> {
 
     fn alignment(&self, is_last: bool) -> u64 {
         let target = self.object.target;
-        if self.is_eh && (!is_last || target.cpu == Cpu::Ppc64) { 4 } else { target.address_size.into() }
+        if self.is_eh && (!is_last || target.cpu == Cpu::Ppc64) {
+            4
+        } else {
+            target.address_size.into()
+        }
     }
 
     /// Adds the length and the padding.
@@ -68,24 +72,28 @@ impl<'a> Table<'a> {
         self.object.append(self.word(4, end - start).then(body))
     }
 
-    fn cie_for(&mut self, frame: &Frame, steps: &'a [Step]) -> Result<u64> {
+    /// The CIE's offset, and the steps that it leaves to the FDE.
+    fn cie_for(&mut self, frame: &'a Frame) -> Result<(u64, &'a [Step])> {
         let mut traits = frame.traits.clone();
         if !self.is_eh {
             (traits.personality, traits.lsda_encoding) = (None, None);
         }
-        let known = self.cies.iter().rev().find(|cie| cie.0 == traits && cie.1 == steps);
-        if let Some(&(.., offset)) = known {
-            return Ok(offset);
+        let known =
+            self.cies.iter().rev().find(|cie| cie.0 == traits && frame.steps.starts_with(cie.1));
+        if let Some(&(_, shared, offset)) = known {
+            return Ok((offset, &frame.steps[shared.len()..]));
         }
         if self.cies.len() == limits::CIES {
             return Err(Limit::Cies.into());
         }
+        let shared = frame.steps.iter().take_while(|step| step.is_shareable()).count();
+        let (steps, own) = frame.steps.split_at(shared);
         let offset = self.offset();
         let mut body = self.cie_header(&traits);
         steps.iter().for_each(|step| body.push(self.conventions.encode(step)));
         self.entry(body, false)?;
         self.cies.push((traits, steps, offset));
-        Ok(offset)
+        Ok((offset, own))
     }
 
     fn cie_header(&self, traits: &Traits) -> Piece {
@@ -99,15 +107,17 @@ impl<'a> Table<'a> {
             (b'S', traits.is_signal_frame),
             (0, true),
         ];
-        let letters: Vec<u8> = letters.iter().filter(|letter| letter.1).map(|letter| letter.0).collect();
+        let letters: Vec<u8> =
+            letters.iter().filter(|letter| letter.1).map(|letter| letter.0).collect();
         let (version, column) = match self.object.target.cpu {
             Cpu::Riscv64 => (3, uleb128(traits.return_column.into())),
             _ => (1, vec![traits.return_column as u8]),
         };
-        let header = (self.word(4, if self.is_eh { 0 } else { u64::MAX }).then([version]).then(letters))
-            .then(uleb128(self.conventions.code_factor))
-            .then(sleb128(self.conventions.data_factor))
-            .then(column);
+        let header =
+            (self.word(4, if self.is_eh { 0 } else { u64::MAX }).then([version]).then(letters))
+                .then(uleb128(self.conventions.code_factor))
+                .then(sleb128(self.conventions.data_factor))
+                .then(column);
         let mut data = Piece::default();
         if let Some(personality) = &traits.personality {
             data = Piece::from([personality.encoding]).then(self.conventions.pointer(personality));
@@ -122,9 +132,7 @@ impl<'a> Table<'a> {
 
     fn fde(&mut self, frame: &'a Frame, is_last: bool) -> Result<()> {
         self.object.statement = frame.opener.clone();
-        let shared = frame.steps.iter().take_while(|step| step.is_shareable()).count();
-        let (shared, own) = frame.steps.split_at(shared);
-        let cie = self.cie_for(frame, shared)?;
+        let (cie, own) = self.cie_for(frame)?;
         let mut body = self.fde_header(frame, cie);
         let mut address = self.object.address(frame.start);
         for step in own {
@@ -150,11 +158,15 @@ impl<'a> Table<'a> {
     }
 
     fn fde_header(&mut self, frame: &Frame, cie: u64) -> Piece {
-        let (cie_pointer, encoding) = if self.is_eh { (self.offset() + 4 - cie, START_ENCODING) } else { (cie, 0) };
+        let (cie_pointer, encoding) =
+            if self.is_eh { (self.offset() + 4 - cie, START_ENCODING) } else { (cie, 0) };
         let start = self.conventions.pointer(&Pointer { encoding, value: Expr::At(frame.start) });
         let length = self.object.address(frame.end) - self.object.address(frame.start);
         let length = self.word(start.bytes.len(), length);
         let lsda = frame.lsda.as_ref().map(|lsda| self.conventions.pointer(lsda));
-        self.word(4, cie_pointer).then(start).then(length).then(self.augmentation(lsda.unwrap_or_default()))
+        self.word(4, cie_pointer)
+            .then(start)
+            .then(length)
+            .then(self.augmentation(lsda.unwrap_or_default()))
     }
 }

@@ -50,19 +50,25 @@ pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -
             let count = scaled(immediate(count, context)?, 1, -32, 31)?;
             0x0420_5000 | base(from)? << 16 | bits(count, 5, 0, 5) as u32 | base(to)?
         }
-        ("ldp" | "stp" | "ldpsw", [first, second, address @ ..]) => pair(mnemonic, [first, second], address, context)?,
+        ("ldp" | "stp" | "ldpsw", [first, second, address @ ..]) => {
+            pair(mnemonic, [first, second], address, context)?
+        }
         (_, []) if position(HINTS, mnemonic).is_some() => hint(position(HINTS, mnemonic)?),
-        (_, [value, address @ ..]) if transfer_kind(mnemonic).is_some() => transfer(mnemonic, value, address, context)?,
+        (_, [value, address @ ..]) if transfer_kind(mnemonic).is_some() => {
+            transfer(mnemonic, value, address, context)?
+        }
         _ => {
             let plain = operands.iter().map(|text| plain_operand(text, context));
             library_word(Arch::Aarch64, mnemonic, &plain.collect::<Option<Vec<_>>>()?)?
         }
     };
     let piece = Piece::from(word.to_le_bytes());
-    Some(match operands.last().and_then(|last| last.trim_start_matches('#').strip_prefix(":lo12:")) {
-        Some(symbol) => piece.with(Field::linked(4, 277), context.operand(symbol)?),
-        None => piece,
-    })
+    Some(
+        match operands.last().and_then(|last| last.trim_start_matches('#').strip_prefix(":lo12:")) {
+            Some(symbol) => piece.with(Field::linked(4, 277), context.operand(symbol)?),
+            None => piece,
+        },
+    )
 }
 
 fn hint(number: u32) -> u32 {
@@ -74,27 +80,39 @@ fn with_label(mnemonic: &str, operands: &[&str], context: &mut Context) -> Optio
     let (word, field) = match (mnemonic, operands) {
         ("b", [_]) => (0x1400_0000, BRANCH.relocated_by(282)),
         ("bl", [_]) => (0x9400_0000, BRANCH.relocated_by(283)),
-        ("cbz" | "cbnz", [tested, _]) => {
-            (0x3400_0000 | u32::from(mnemonic == "cbnz") << 24 | wide(data(tested)?), NEAR.relocated_by(280))
-        }
+        ("cbz" | "cbnz", [tested, _]) => (
+            0x3400_0000 | u32::from(mnemonic == "cbnz") << 24 | wide(data(tested)?),
+            NEAR.relocated_by(280),
+        ),
         ("tbz" | "tbnz", [tested, bit, _]) => {
             let bit = scaled(immediate(bit, context)?, 1, 0, 63)?;
             let bit = (bits(bit, 5, 5, 31) | bits(bit, 4, 0, 19)) as u32;
             (0x3600_0000 | u32::from(mnemonic == "tbnz") << 24 | bit | data(tested)?.number, TEST)
         }
         ("adr", [to, _]) => (0x1000_0000 | data(to)?.number, ADR.relocated_by(274)),
-        ("adrp", [to, label]) if label.starts_with(':') => return Some((0x9000_0000 | data(to)?.number).to_le_bytes().into()),
+        ("adrp", [to, label]) if label.starts_with(':') => {
+            return Some((0x9000_0000 | data(to)?.number).to_le_bytes().into());
+        }
         ("adrp", [to, _]) => (0x9000_0000 | data(to)?.number, Field::linked(4, 275)),
         ("ldr", [to, label]) if !label.starts_with('[') => {
             let to = data(to)?;
-            let word = 0x1800_0000 | to.scale.checked_sub(2)? << 30 | u32::from(to.is_vector) << 26 | to.number;
+            let word = 0x1800_0000
+                | to.scale.checked_sub(2)? << 30
+                | u32::from(to.is_vector) << 26
+                | to.number;
             if let Some(value) = label.strip_prefix('=').filter(|_| to.scale <= 3) {
                 let value = context.operand(value)?;
-                return Some(Piece::from(word.to_le_bytes()).with(NEAR, context.literal(value, 1 << to.scale)));
+                return Some(
+                    Piece::from(word.to_le_bytes())
+                        .with(NEAR, context.literal(value, 1 << to.scale)),
+                );
             }
             (word, NEAR.relocated_by(273))
         }
-        (_, [_]) => (0x5400_0000 | condition(mnemonic.strip_prefix('b')?.trim_start_matches('.'))?, NEAR.relocated_by(280)),
+        (_, [_]) => (
+            0x5400_0000 | condition(mnemonic.strip_prefix('b')?.trim_start_matches('.'))?,
+            NEAR.relocated_by(280),
+        ),
         _ => return None,
     };
     Some(Piece::from(word.to_le_bytes()).with(field, context.operand(operands.last()?)?))
@@ -102,7 +120,9 @@ fn with_label(mnemonic: &str, operands: &[&str], context: &mut Context) -> Optio
 
 fn data(text: &str) -> Option<Data> {
     let general = |number, scale| Data { number, scale, is_vector: false };
-    let vector = |(scale, prefix)| Some(Data { number: numbered(text, prefix, 32)?, scale, is_vector: true });
+    let vector = |(scale, prefix)| {
+        Some(Data { number: numbered(text, prefix, 32)?, scale, is_vector: true })
+    };
     match text.to_ascii_lowercase().as_str() {
         "xzr" => Some(general(31, 3)),
         "wzr" => Some(general(31, 2)),
@@ -125,15 +145,22 @@ fn immediate(text: &str, context: &mut Context) -> Option<i64> {
     if text.starts_with(':') { Some(0) } else { context.number(text) }
 }
 
-/// Puts numbers in place of expressions, for `asm-rs`.
+/// Puts numbers in place of expressions for `asm-rs`, to which `#` starts a comment. It gets some
+/// vector instructions wrong, so it is given none.
 fn plain_operand(text: &str, context: &mut Context) -> Option<String> {
     let (first, amount) = split_word(text);
-    let is_shift = position("lsl lsr asr ror msl uxtb uxth uxtw uxtx sxtb sxth sxtw sxtx", &first.to_ascii_lowercase());
+    let is_shift = position(
+        "lsl lsr asr ror msl uxtb uxth uxtw uxtx sxtb sxth sxtw sxtx",
+        &first.to_ascii_lowercase(),
+    );
     let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '[' || c == '{');
     Some(match is_shift {
-        Some(_) if !amount.is_empty() => format!("{first} #{}", immediate(amount, context)?),
-        _ if is_word && !context.object.symbols.is_equated(crate::syntax::split_name(text).0) => text.to_owned(),
-        _ => format!("#{}", immediate(text, context)?),
+        Some(_) if !amount.is_empty() => format!("{first} {}", immediate(amount, context)?),
+        _ if is_word && text.contains(['.', '{', '#']) => return None,
+        _ if is_word && !context.object.symbols.is_equated(crate::syntax::split_name(text).0) => {
+            text.to_owned()
+        }
+        _ => immediate(text, context)?.to_string(),
     })
 }
 
@@ -145,19 +172,30 @@ fn address(parts: &[&str], context: &mut Context) -> Option<(u32, Address)> {
         ([], "", []) => Address::Offset(0),
         ([], "", [offset]) => Address::After(immediate(offset, context)?),
         ([offset], "!", []) => Address::Before(immediate(offset, context)?),
-        ([index], "", []) if data(index).is_some() => Address::Indexed(data(index)?.number, 3, None),
+        ([index], "", []) if data(index).is_some() => {
+            Address::Indexed(data(index)?.number, 3, None)
+        }
         ([offset], "", []) => Address::Offset(immediate(offset, context)?),
         ([index, extension], "", []) => {
             let (name, amount) = split_word(extension);
             let amount = if amount.is_empty() { None } else { Some(immediate(amount, context)?) };
-            Address::Indexed(data(index)?.number, position("- - uxtw lsl - - sxtw sxtx", &name.to_ascii_lowercase())?, amount)
+            Address::Indexed(
+                data(index)?.number,
+                position("- - uxtw lsl - - sxtw sxtx", &name.to_ascii_lowercase())?,
+                amount,
+            )
         }
         _ => return None,
     };
     Some((base(inside.first()?)?, address))
 }
 
-fn pair(mnemonic: &str, registers: [&str; 2], parts: &[&str], context: &mut Context) -> Option<u32> {
+fn pair(
+    mnemonic: &str,
+    registers: [&str; 2],
+    parts: &[&str],
+    context: &mut Context,
+) -> Option<u32> {
     let (first, second) = (data(registers[0])?, data(registers[1])?);
     let (kind, scale) = match (mnemonic, first.is_vector) {
         ("ldpsw", _) => (1, 2),
@@ -171,7 +209,10 @@ fn pair(mnemonic: &str, registers: [&str; 2], parts: &[&str], context: &mut Cont
         _ => return None,
     };
     let offset = bits(scaled(offset, 1 << scale, -64, 63)?, 6, 0, 15) as u32;
-    let opcode = kind << 30 | u32::from(first.is_vector) << 26 | mode << 23 | u32::from(mnemonic != "stp") << 22;
+    let opcode = kind << 30
+        | u32::from(first.is_vector) << 26
+        | mode << 23
+        | u32::from(mnemonic != "stp") << 22;
     Some(0x2800_0000 | opcode | offset | second.number << 10 | base << 5 | first.number)
 }
 
@@ -187,18 +228,28 @@ fn transfer(mnemonic: &str, value: &str, parts: &[&str], context: &mut Context) 
     let (loads, is_unscaled, suffix) = transfer_kind(mnemonic)?;
     let value = data(value)?;
     let scale = position("b h w", suffix.trim_start_matches('s')).unwrap_or(value.scale);
-    let operation = if suffix.starts_with('s') { 2 + u32::from(value.scale == 2) } else { u32::from(loads) | scale >> 2 << 1 };
+    let operation = if suffix.starts_with('s') {
+        2 + u32::from(value.scale == 2)
+    } else {
+        u32::from(loads) | scale >> 2 << 1
+    };
     let (base, address) = address(parts, context)?;
-    let unscaled = |offset, mode: u32| Some(bits(scaled(offset, 1, -256, 255)?, 8, 0, 12) as u32 | mode << 10);
+    let unscaled =
+        |offset, mode: u32| Some(bits(scaled(offset, 1, -256, 255)?, 8, 0, 12) as u32 | mode << 10);
     let addressing = match address {
-        Address::Offset(offset) => match scaled(offset, 1 << scale, 0, 4095).filter(|_| !is_unscaled) {
-            Some(offset) => 1 << 24 | (offset as u32) << 10,
-            None => unscaled(offset, 0)?,
-        },
+        Address::Offset(offset) => {
+            match scaled(offset, 1 << scale, 0, 4095).filter(|_| !is_unscaled) {
+                Some(offset) => 1 << 24 | (offset as u32) << 10,
+                None => unscaled(offset, 0)?,
+            }
+        }
         Address::After(offset) => unscaled(offset, 1)?,
         Address::Before(offset) => unscaled(offset, 3)?,
         Address::Indexed(index, extension, amount) => {
-            0x0020_0800 | index << 16 | extension << 13 | u32::from(amount == Some(scale.into())) << 12
+            0x0020_0800
+                | index << 16
+                | extension << 13
+                | u32::from(amount == Some(scale.into())) << 12
         }
     };
     let opcode = (scale & 3) << 30 | u32::from(value.is_vector) << 26 | operation << 22;

@@ -73,11 +73,12 @@ impl Context {
             Ok(_) | Err(Problem::NeedsLinker) => Ok(expr),
             Err(problem) => Err(problem),
         });
-        checked.map_err(|problem| match problem {
-            Problem::Expected { .. } => {}
-            _ => self.fault = Some(problem),
-        })
-        .ok()
+        checked
+            .map_err(|problem| match problem {
+                Problem::Expected { .. } => {}
+                _ => self.fault = Some(problem),
+            })
+            .ok()
     }
 
     /// An operand's value, which may come from a definition further down.
@@ -102,7 +103,8 @@ impl Context {
         let value = value.constant(&self.object).map_or(value, Expr::Number);
         let pool = self.literals.entry(self.object.stream).or_default();
         // No load reaches further than this many entries.
-        let same = pool.iter().rev().take(1024).find(|known| known.value == value && known.size == size);
+        let same =
+            pool.iter().rev().take(1024).find(|known| known.value == value && known.size == size);
         Expr::Symbol(same.map(|known| known.label).unwrap_or_else(|| {
             let label = self.object.symbols.add("", None);
             pool.push(Literal { label, value, size });

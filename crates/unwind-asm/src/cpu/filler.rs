@@ -36,7 +36,9 @@ impl Filler {
             (_, Cpu::Aarch64) => word(4, 0xd503_201f),
             (_, Cpu::Arm) => word(4, 0xe320_f000),
             (_, Cpu::Ppc64) => word(4, 0x6000_0000),
-            (_, Cpu::Riscv64) if size % 4 == 2 => return [word(2, 1), self.bytes(target, size - 2)].concat(),
+            (_, Cpu::Riscv64) if size % 4 == 2 => {
+                return [word(2, 1), self.bytes(target, size - 2)].concat();
+            }
             (_, Cpu::Riscv64) => word(4, 0x13),
             (_, Cpu::S390x) => vec![0x07],
             _ => {
@@ -54,11 +56,12 @@ impl Filler {
 pub(crate) fn opaque_bytes(target: Target, size: usize) -> Vec<u8> {
     let mut bytes = vec![0xff; size];
     match (target.cpu, size) {
-        (Cpu::X86_64 | Cpu::I386, _) => bytes.fill(0xd6),
+        (Cpu::X86_64, _) => bytes.fill(0xd6),
+        (Cpu::I386, 2) => bytes = vec![0x0f, 0x04],
+        (Cpu::Aarch64, 4) => bytes[3] = 0x03,
         (Cpu::Ppc64, _) | (Cpu::S390x, 2) => bytes.fill(0),
         (Cpu::S390x, 4) => bytes[0] = 0x81,
-        // The reserved compressed encoding, and the first custom opcode.
-        (Cpu::Riscv64, 2) => bytes = vec![0x00, 0x9c],
+        // The first custom opcode.
         (Cpu::Riscv64, _) => bytes[0] = 0x8b,
         (Cpu::Arm, 2) => bytes = vec![0x00, 0xb8],
         _ => {}

@@ -26,7 +26,10 @@ pub(crate) enum Encoding {
     Fixed(Piece),
     /// From the shortest to the longest; layout chooses.
     Choice(Vec<Piece>),
-    Opaque { size: usize, size_is_assumed: bool },
+    Opaque {
+        size: usize,
+        size_is_assumed: bool,
+    },
 }
 
 impl Encoding {
@@ -51,11 +54,13 @@ impl Context {
         let (mnemonic, operands) = (&mnemonic.to_ascii_lowercase(), &operands(rest));
         self.fault = None;
         let encoding = match self.object.target.cpu {
-            Cpu::Aarch64 => aarch64::encode(mnemonic, operands, self).map_or(Encoding::opaque(4), Encoding::Fixed),
+            Cpu::Aarch64 => aarch64::encode(mnemonic, operands, self)
+                .map_or(Encoding::opaque(4), Encoding::Fixed),
             Cpu::Arm => arm::encode(mnemonic, operands, self),
             Cpu::Ppc64 => ppc64::encode(mnemonic, operands, self),
-            Cpu::Riscv64 => riscv::encode(mnemonic, operands, self).unwrap_or(Encoding::opaque(4)),
+            Cpu::Riscv64 => riscv::encode(mnemonic, operands, self).unwrap_or(Encoding::assumed(4)),
             Cpu::S390x => s390x::encode(mnemonic, operands, self),
+            Cpu::I386 => x86::encode(text, self).unwrap_or(Encoding::assumed(2)),
             _ => x86::encode(text, self).unwrap_or(Encoding::assumed(1)),
         };
         self.fault.take().map_or(Ok(encoding), Err::<_, Problem>)
@@ -71,11 +76,11 @@ pub(crate) fn described_instruction(text: &str, context: &mut Context) -> Encodi
             Ok(word) => Piece::word(target, if word & 3 == 3 { 4 } else { 2 }, word as u64).into(),
             Err(_) => Encoding::assumed(4),
         },
-        (Cpu::Riscv64, _) => Encoding::opaque(if text.starts_with('c') { 2 } else { 4 }),
         (Cpu::S390x, [_, opcode, ..]) => match context.constant(opcode) {
             Ok(opcode) => Encoding::opaque((opcode.max(1).ilog2() as usize / 16 + 1).min(3) * 2),
             Err(_) => Encoding::assumed(4),
         },
+        (Cpu::I386, _) => Encoding::assumed(2),
         _ => Encoding::assumed(4),
     }
 }
@@ -124,11 +129,13 @@ fn split_base(text: &str) -> Option<(&str, &str)> {
 /// The number in a register's name, such as 19 for `x19`, if it is below `count`.
 fn numbered(text: &str, prefix: &str, count: u32) -> Option<u32> {
     let (start, digits) = text.split_at_checked(prefix.len())?;
-    let is_register = start.eq_ignore_ascii_case(prefix) && digits.bytes().all(|b| b.is_ascii_digit());
+    let is_register =
+        start.eq_ignore_ascii_case(prefix) && digits.bytes().all(|b| b.is_ascii_digit());
     digits.parse().ok().filter(|&number| is_register && number < count)
 }
 
 /// ARM's and AArch64's condition codes.
 fn condition(name: &str) -> Option<u32> {
-    position("eq ne cs cc mi pl vs vc hi ls ge lt gt le al", name).or(position("hs lo", name).map(|n| n + 2))
+    position("eq ne cs cc mi pl vs vc hi ls ge lt gt le al", name)
+        .or(position("hs lo", name).map(|n| n + 2))
 }

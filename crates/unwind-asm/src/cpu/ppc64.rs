@@ -13,7 +13,20 @@ const JUMP: Field = Field::distance(4, 26, 4, |value| bits(value, 25, 2, 2)).rel
 const BRANCH: Field = Field::distance(4, 16, 4, |value| bits(value, 15, 2, 2)).relocated_by(11);
 
 pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Encoding {
-    let is_prefixed = ["pl", "pst", "pm", "padd", "psub", "pnop", "xxblend", "xxeval", "xxpermx", "xxspltidp", "xxspltiw", "xxsplti32"];
+    let is_prefixed = [
+        "pl",
+        "pst",
+        "pm",
+        "padd",
+        "psub",
+        "pnop",
+        "xxblend",
+        "xxeval",
+        "xxpermx",
+        "xxspltidp",
+        "xxspltiw",
+        "xxsplti32",
+    ];
     if is_prefixed.iter().any(|start| mnemonic.starts_with(start)) {
         context.object.append_tail(Tail::PrefixGuard);
         return Encoding::opaque(8);
@@ -30,10 +43,16 @@ fn piece(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Pie
         Some((label, others)) if has_label => (Some(*label), others),
         _ => (None, operands),
     };
-    let mut plain = operands.iter().map(|text| plain_operand(text, context)).collect::<Option<Vec<_>>>()?;
-    let numbers: Vec<i64> = plain.iter().map_while(|text| text.parse::<i32>().ok().map(i64::from)).collect();
+    let mut plain =
+        operands.iter().map(|text| plain_operand(text, context)).collect::<Option<Vec<_>>>()?;
+    let numbers: Vec<i64> = plain
+        .iter()
+        .map_while(|text| text.parse().ok().filter(|n: &i64| n.unsigned_abs() >> 32 == 0))
+        .collect();
     let word = match (stem, &numbers[..]) {
-        ("bc" | "bcl", &[options, bit]) => 16 << 26 | bits(options, 4, 0, 21) | bits(bit, 4, 0, 16) | u64::from(stem == "bcl"),
+        ("bc" | "bcl", &[options, bit]) => {
+            16 << 26 | bits(options, 4, 0, 21) | bits(bit, 4, 0, 16) | u64::from(stem == "bcl")
+        }
         _ => {
             let (name, record) = mnemonic.split_at(mnemonic.find('.').unwrap_or(mnemonic.len()));
             let general = general_form(name, &numbers);
@@ -41,14 +60,21 @@ fn piece(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Pie
                 plain = numbers.iter().map(i64::to_string).collect();
             }
             plain.extend(label.map(|_| TARGET_OPERAND.to_owned()));
-            table_word(target, &[general.map_or(name, |(name, _)| name), record].concat(), &plain.join(","))?
+            table_word(
+                target,
+                &[general.map_or(name, |(name, _)| name), record].concat(),
+                &plain.join(","),
+            )?
         }
     };
     let piece = Piece::word(target, 4, word);
     let Some(label) = label else { return Some(piece) };
     // `__tls_get_addr(x@tlsgd)` names the variable for the linker, and `$` is the location.
-    let label = split_base(label).filter(|(_, inside)| inside.contains("@tls")).map_or(label, |(name, _)| name);
-    let label = context.operand(&label.strip_prefix('$').map_or(label.to_owned(), |rest| format!(".{rest}")))?;
+    let label = split_base(label)
+        .filter(|(_, inside)| inside.contains("@tls"))
+        .map_or(label, |(name, _)| name);
+    let label = context
+        .operand(&label.strip_prefix('$').map_or(label.to_owned(), |rest| format!(".{rest}")))?;
     Some(piece.with(if word >> 26 == 18 { JUMP } else { BRANCH }, label))
 }
 
@@ -60,6 +86,13 @@ fn general_form(name: &str, numbers: &[i64]) -> Option<(&'static str, Vec<i64>)>
         ("sub", &[to, left, right]) => ("subf", vec![to, right, left]),
         ("subc", &[to, left, right]) => ("subfc", vec![to, right, left]),
         ("subi", &[to, from, n]) => ("addi", vec![to, from, -n]),
+        ("rlwinm", &[to, from, n, mask]) => {
+            // The mask's ones may wrap around.
+            let mask = mask as u32;
+            let first = (mask & !mask.rotate_right(1)).leading_zeros() % 32;
+            let last = (mask & !mask.rotate_left(1)).leading_zeros().min(31);
+            ("rlwinm", vec![to, from, n, first.into(), last.into()])
+        }
         ("slwi", &[to, from, n]) => ("rlwinm", vec![to, from, n, 0, 31 - n]),
         ("srwi", &[to, from, n]) => ("rlwinm", vec![to, from, (32 - n) & 31, n, 31]),
         ("rotlwi", &[to, from, n]) => ("rlwinm", vec![to, from, n, 0, 31]),
@@ -78,7 +111,9 @@ fn general_form(name: &str, numbers: &[i64]) -> Option<(&'static str, Vec<i64>)>
 
 fn plain_operand(text: &str, context: &mut Context) -> Option<String> {
     match split_base(text) {
-        Some((offset, base)) if offset.ends_with(|c: char| c.is_alphanumeric() || c == ')' || c == '_') => {
+        Some((offset, base))
+            if offset.ends_with(|c: char| c.is_alphanumeric() || c == ')' || c == '_') =>
+        {
             Some(format!("{}({})", number(offset, context)?, number(base, context)?))
         }
         _ => number(text, context).map(|number| number.to_string()),

@@ -10,22 +10,38 @@ use super::{Context, Encoding, bits, numbered, position, split_base};
 use crate::object::{Field, Piece};
 use crate::syntax::operands;
 
-const NEAR: Field = Field::distance(2, 17, 2, |value| bits(value, 16, 1, 0)).from(-2).relocated_by(17);
-const FAR: Field = Field::distance(4, 33, 2, |value| bits(value, 32, 1, 0)).from(-2).relocated_by(20);
+const NEAR: Field =
+    Field::distance(2, 17, 2, |value| bits(value, 16, 1, 0)).from(-2).relocated_by(17);
+const FAR: Field =
+    Field::distance(4, 33, 2, |value| bits(value, 32, 1, 0)).from(-2).relocated_by(20);
 
 /// By mask.
 const CONDITIONS: [&str; 16] =
     ["nop", "o", "h", "nle", "l", "nhe", "lh", "ne", "e", "nlh", "he", "nl", "le", "nh", "no", ""];
 /// What a comparison's conditions, and then any condition, may also be called.
 const SYNONYMS: [(&str, &str); 12] = [
-    ("nhe", "l"), ("nle", "h"), ("nlh", "e"), ("he", "nl"), ("le", "nh"), ("lh", "ne"),
-    ("nz", "ne"), ("np", "nh"), ("nm", "nl"), ("z", "e"), ("p", "h"), ("m", "l"),
+    ("nhe", "l"),
+    ("nle", "h"),
+    ("nlh", "e"),
+    ("he", "nl"),
+    ("le", "nh"),
+    ("lh", "ne"),
+    ("nz", "ne"),
+    ("np", "nh"),
+    ("nm", "nl"),
+    ("z", "e"),
+    ("p", "h"),
+    ("m", "l"),
 ];
 
 pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Encoding {
     piece(mnemonic, operands, context).map(Encoding::Fixed).unwrap_or_else(|| {
         let is_vector = mnemonic.starts_with(['v', 'w']);
-        if is_vector { Encoding::opaque(6) } else { Encoding::assumed(if mnemonic.ends_with('r') { 4 } else { 6 }) }
+        if is_vector {
+            Encoding::opaque(6)
+        } else {
+            Encoding::assumed(if mnemonic.ends_with('r') { 4 } else { 6 })
+        }
     })
 }
 
@@ -33,9 +49,11 @@ fn piece(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Pie
     let (name, operands) = with_named_condition(mnemonic, operands, context)?;
     let names = spellings(&name);
     let target = context.object.target;
-    let find = |plain: &[String]| names.iter().find_map(|name| table_word(target, name, &plain.join(",")));
+    let find =
+        |plain: &[String]| names.iter().find_map(|name| table_word(target, name, &plain.join(",")));
     let Some((last, others)) = operands.split_last() else { return find(&[]).map(bytes) };
-    let mut plain = others.iter().map(|text| plain_operand(text, context)).collect::<Option<Vec<_>>>()?;
+    let mut plain =
+        others.iter().map(|text| plain_operand(text, context)).collect::<Option<Vec<_>>>()?;
     if let Some(word) = find(&[&plain[..], &[TARGET_OPERAND.to_owned()]].concat()) {
         let mut piece = bytes(word);
         let field = if matches!(word >> 40, 0xc0..=0xcf) { FAR } else { NEAR };
@@ -59,14 +77,20 @@ fn bytes(word: u64) -> Piece {
     word.to_be_bytes()[2..][..[2, 4, 4, 6][(word >> 46 & 3) as usize]].to_vec().into()
 }
 
-fn with_named_condition<'a>(mnemonic: &str, operands: &[&'a str], context: &mut Context) -> Option<(String, Vec<&'a str>)> {
+fn with_named_condition<'a>(
+    mnemonic: &str,
+    operands: &[&'a str],
+    context: &mut Context,
+) -> Option<(String, Vec<&'a str>)> {
     let compares = position("crj cgrj clrj clgrj cij cgij clij clgij", mnemonic).is_some();
     let (before, after, place) = match mnemonic {
         "bcr" => ("b", "r", 0),
         "bc" => ("b", "", 0),
         "brc" => ("j", "", 0),
         "brcl" => ("jg", "", 0),
-        "locr" | "locgr" | "loc" | "locg" | "stoc" | "stocg" | "lochi" | "locghi" => (mnemonic, "", 2),
+        "locr" | "locgr" | "loc" | "locg" | "stoc" | "stocg" | "lochi" | "locghi" => {
+            (mnemonic, "", 2)
+        }
         _ if compares => (mnemonic, "", 2),
         _ => return Some((mnemonic.to_owned(), operands.to_vec())),
     };
@@ -82,21 +106,30 @@ fn spellings(name: &str) -> Vec<String> {
         Some(stem) if name.starts_with('b') => (stem, "r"),
         _ => (name, ""),
     };
-    let renamed = SYNONYMS.iter().filter_map(|(other, usual)| Some([stem.strip_suffix(other)?, usual, ending].concat()));
-    let older = position("tml tmh jas jasl jct jctg llgfi", name).map(|n| ["tmll", "tmlh", "bras", "brasl", "brct", "brctg", "llilf"][n as usize]);
+    let renamed = SYNONYMS
+        .iter()
+        .filter_map(|(other, usual)| Some([stem.strip_suffix(other)?, usual, ending].concat()));
+    let older = position("tml tmh jas jasl jct jctg llgfi", name)
+        .map(|n| ["tmll", "tmlh", "bras", "brasl", "brct", "brctg", "llilf"][n as usize]);
     [older.unwrap_or(name).to_owned()].into_iter().chain(renamed).collect()
 }
 
 fn plain_operand(text: &str, context: &mut Context) -> Option<String> {
-    let parts = split_base(text).filter(|(offset, inside)| inside.contains(['%', ',']) || offset.ends_with(char::is_alphanumeric));
+    let parts = split_base(text).filter(|(offset, inside)| {
+        inside.contains(['%', ',']) || offset.ends_with(char::is_alphanumeric)
+    });
     let Some((offset, inside)) = parts else { return number(text, context) };
-    let inside = operands(inside).into_iter().map(|text| number(text, context)).collect::<Option<Vec<_>>>()?;
+    let inside = operands(inside)
+        .into_iter()
+        .map(|text| number(text, context))
+        .collect::<Option<Vec<_>>>()?;
     Some(format!("{}({})", number(offset, context)?, inside.join(",")))
 }
 
 /// The value of a label is left zero, as the size does not depend on it.
 fn number(text: &str, context: &mut Context) -> Option<String> {
-    let register = ["%r", "%f", "%v", "%a", "%c"].iter().find_map(|prefix| numbered(text, prefix, 32));
+    let register =
+        ["%r", "%f", "%v", "%a", "%c"].iter().find_map(|prefix| numbered(text, prefix, 32));
     let number = match register {
         Some(number) => number.into(),
         None if text.is_empty() => 0,

@@ -73,7 +73,8 @@ impl Parser<'_> {
 
     fn unary(&mut self) -> Result<Expr> {
         self.steps = self.steps.checked_sub(1).ok_or(Limit::Expression)?;
-        let with = |operator, number, operand| Expr::binary(operator, Expr::Number(number), operand);
+        let with =
+            |operator, number, operand| Expr::binary(operator, Expr::Number(number), operand);
         if self.eat("-") {
             Ok(with(Subtract, 0, self.unary()?))
         } else if self.eat("~") {
@@ -91,10 +92,14 @@ impl Parser<'_> {
     fn primary(&mut self) -> Result<Expr> {
         if self.eat("(") {
             let inside = self.binary(0)?;
-            return self.eat(")").then_some(inside).ok_or_else(|| Problem::expected("`)`", self.rest));
+            return self
+                .eat(")")
+                .then_some(inside)
+                .ok_or_else(|| Problem::expected("`)`", self.rest));
         }
         let text = self.rest.trim_start();
-        let (word, rest) = quoted_length(text).map_or_else(|| split_name(text), |n| text.split_at(n));
+        let (word, rest) =
+            quoted_length(text).map_or_else(|| split_name(text), |n| text.split_at(n));
         self.rest = rest;
         match word.as_bytes() {
             [] => Err(Problem::expected("a number or a name", text)),

@@ -51,13 +51,18 @@ impl Object {
             return Err(problems);
         }
         let bytes = writer.finish(relocations);
-        let failure = |error: write::Error| (self.statement.clone(), Problem::Raised(error.to_string()));
+        let failure =
+            |error: write::Error| (self.statement.clone(), Problem::Raised(error.to_string()));
         let mut bytes = bytes.map_err(|error| vec![failure(error)])?;
         self.link_sections(&mut bytes, &indices);
         Ok(File { bytes, indices })
     }
 
-    fn contents(&self, id: SectionId, problems: &mut Vec<LateProblem>) -> (Vec<u8>, Vec<Relocation>) {
+    fn contents(
+        &self,
+        id: SectionId,
+        problems: &mut Vec<LateProblem>,
+    ) -> (Vec<u8>, Vec<Relocation>) {
         let section = self.section(id);
         let mut bytes = Vec::new();
         let mut fixups = Vec::new();
@@ -163,7 +168,8 @@ impl<'a> Writer<'a> {
             }
             Base::Undefined(id) => {
                 let known = self.externals.get(&id).copied();
-                let symbol = known.unwrap_or_else(|| self.add_symbol(id, SymbolSection::Undefined, 0));
+                let symbol =
+                    known.unwrap_or_else(|| self.add_symbol(id, SymbolSection::Undefined, 0));
                 self.externals.insert(id, symbol);
                 symbol
             }

@@ -30,7 +30,15 @@ impl Field {
     /// A signed distance of `bits` bits from the start of the word.
     pub const fn distance(size: usize, bits: u32, step: i64, place: fn(i64) -> u64) -> Self {
         let range = (-(1 << (bits - 1)), (1 << (bits - 1)) - 1);
-        Self { size, relative_to: Some(0), rounds_origin: false, range, step, place, relocation: None }
+        Self {
+            size,
+            relative_to: Some(0),
+            rounds_origin: false,
+            range,
+            step,
+            place,
+            relocation: None,
+        }
     }
 
     /// A field that stays zero, with a relocation to say what it stands for.
@@ -41,8 +49,11 @@ impl Field {
 
     /// A whole word, signed or not.
     pub fn data(target: Target, size: usize) -> Self {
-        let range =
-            if size < 8 { (-(1 << (8 * size)), (1 << (8 * size)) - 1) } else { (i64::MIN, i64::MAX) };
+        let range = if size < 8 {
+            (-(1 << (8 * size)), (1 << (8 * size)) - 1)
+        } else {
+            (i64::MIN, i64::MAX)
+        };
         let relocation = data_relocation(target.cpu, size, false);
         let place = |value| value as u64;
         Self { size, relative_to: None, rounds_origin: false, range, step: 1, place, relocation }

@@ -19,10 +19,23 @@ use crate::limits;
 pub(crate) enum Tail {
     /// Encodings from the shortest to the longest. The first that reaches its target is taken.
     Choice(Vec<Piece>),
-    Align { boundary: u64, most: u64, filler: Filler },
-    Space { size: Expr, byte: u8 },
-    Until { offset: Expr, byte: u8 },
-    Leb128 { value: Expr, is_signed: bool },
+    Align {
+        boundary: u64,
+        most: u64,
+        filler: Filler,
+    },
+    Space {
+        size: Expr,
+        byte: u8,
+    },
+    Until {
+        offset: Expr,
+        byte: u8,
+    },
+    Leb128 {
+        value: Expr,
+        is_signed: bool,
+    },
     /// ppc64's `nop` before a prefixed instruction that would cross a 64-byte boundary.
     PrefixGuard,
 }
@@ -42,7 +55,8 @@ struct Pass {
 impl Object {
     pub fn lay_out(&mut self) -> Result<(), LateProblem> {
         self.is_laid_out = true;
-        let mut passes: Vec<_> = (0..self.sections.len()).map(|n| self.plan(SectionId(n))).collect();
+        let mut passes: Vec<_> =
+            (0..self.sections.len()).map(|n| self.plan(SectionId(n))).collect();
         for round in 0..limits::LAYOUT_PASSES {
             let mut changed = None;
             for (pass, order) in &mut passes {
@@ -73,7 +87,11 @@ impl Object {
     }
 
     /// Returns a statement whose size changed.
-    fn run(&mut self, pass: &mut Pass, order: &[usize]) -> Result<Option<super::Statement>, LateProblem> {
+    fn run(
+        &mut self,
+        pass: &mut Pass,
+        order: &[usize],
+    ) -> Result<Option<super::Statement>, LateProblem> {
         let (mut address, mut changed) = (0, None);
         for &index in order {
             let fragment = &mut self.sections[pass.section.0].fragments[index];
@@ -82,7 +100,8 @@ impl Object {
             address += fragment.bytes.len() as u64;
             let fragment = &self.section(pass.section).fragments[index];
             let Some((tail, statement)) = &fragment.tail else { continue };
-            let end = Position { section: pass.section, fragment: index, offset: fragment.bytes.len() };
+            let end =
+                Position { section: pass.section, fragment: index, offset: fragment.bytes.len() };
             let size = self.size_of(tail, end, fragment.tail_size, pass);
             address = address.saturating_add(size);
             if address > limits::OUTPUT_BYTES {
@@ -107,7 +126,9 @@ impl Object {
         match tail {
             Tail::Choice(forms) => self.choose(forms, at, last_size, pass),
             Tail::Align { boundary, most, .. } => {
-                Some(address.next_multiple_of(*boundary) - address).filter(|n| n <= most).unwrap_or(0)
+                Some(address.next_multiple_of(*boundary) - address)
+                    .filter(|n| n <= most)
+                    .unwrap_or(0)
             }
             Tail::PrefixGuard => 4 * u64::from(address % 64 == 60),
             _ if pass.is_first => 0,

@@ -13,7 +13,7 @@ use unwind_isa::Cpu;
 
 pub(crate) use words::{
     is_balanced, is_name_char, operands, quoted_length, replace_names, split_label, split_name,
-    split_word, string_bytes, unquote,
+    split_word, string_bytes, unquote, without_labels,
 };
 
 /// One instruction or directive with its labels, and no comments.
@@ -27,9 +27,9 @@ pub(crate) struct Statement {
 }
 
 impl Statement {
-    /// The line that a reader would say made this statement.
-    pub fn written_line(&self) -> u32 {
-        self.call.as_ref().map_or(self.line, |call| call.line)
+    /// The statement that a reader would say made this one.
+    pub fn written(&self) -> &Self {
+        self.call.as_deref().unwrap_or(self)
     }
 }
 
@@ -99,7 +99,12 @@ impl Cutter {
         let trimmed = text.trim_start();
         if !trimmed.is_empty() {
             let column = column + (text.len() - trimmed.len()) as u32;
-            self.found.push(Statement { text: trimmed.trim_end().into(), line, column, call: None });
+            self.found.push(Statement {
+                text: trimmed.trim_end().into(),
+                line,
+                column,
+                call: None,
+            });
         }
     }
 }

@@ -23,6 +23,13 @@ pub(crate) fn split_label(text: &str) -> Option<(&str, &str)> {
     Some((unquote(name), rest.trim_start()))
 }
 
+pub(crate) fn without_labels(mut text: &str) -> &str {
+    while let Some((_, rest)) = split_label(text) {
+        text = rest;
+    }
+    text
+}
+
 /// The length of the string or character constant that starts `text`.
 pub(crate) fn quoted_length(text: &str) -> Option<usize> {
     let mut chars = text.chars();
@@ -92,7 +99,8 @@ pub(crate) fn replace_names<'a>(
     while let Some(start) = text.find(is_name_char) {
         let (name, rest) = split_name(&text[start..]);
         // A vector register's arrangement follows its name: `acc.4s`.
-        let (stem, suffix) = name.split_at(name.rfind('.').filter(|&n| n > 0).unwrap_or(name.len()));
+        let (stem, suffix) =
+            name.split_at(name.rfind('.').filter(|&n| n > 0).unwrap_or(name.len()));
         replaced.extend([&text[..start], replacement(stem).unwrap_or(stem), suffix]);
         text = rest;
     }

@@ -10,7 +10,7 @@ use crate::Endian;
 use crate::text::table::Table;
 use crate::text::{Code, Flow, Reference, Step, bits, signed};
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(&[include_str!("text.table")], 48));
+pub(crate) static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(&[include_str!("text.table")], 48));
 
 const LINK_REGISTER: u64 = 14;
 

@@ -12,6 +12,7 @@ use unwind_protocol::{Address, Style, Text};
 use crate::{Cpu, Endian, Target, aarch64, arm, ppc64, riscv, s390x, x86};
 
 pub use arm::text::looks_like_thumb;
+pub use table::reverse::{TARGET_OPERAND, encode};
 
 /// No instruction on any target has more bytes than this.
 pub const LONGEST_INSTRUCTION: usize = 16;

@@ -23,6 +23,8 @@
 //! | `{NAME}` | the template that `let` named, or else what the CPU's code computes |
 //! | `<`, `>` | `{`, `}` |
 
+pub(super) mod reverse;
+
 use super::{bits, signed};
 
 /// Computes a named operand, or refuses the row.

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub(crate) mod assemble;
 pub(crate) mod at;
 pub(crate) mod check;
 pub(crate) mod generate;

@@ -13,29 +13,49 @@ const BRANCH: Field = Field::distance(4, 26, 4, |v| bits(v, 25, 2, 0)).from(8);
 const LITERAL: Field = Field::distance(4, 13, 1, signed_magnitude).from(8).within(-4095, 4095);
 /// `add` or `sub` of the PC. Every multiple of 4 in this range is a rotated byte.
 const ADDRESS: Field = Field::distance(4, 11, 1, |v| {
-    u64::from(rotated_constant(v.unsigned_abs() as u32).unwrap_or(0) | if v < 0 { 1 << 22 } else { 1 << 23 })
+    u64::from(
+        rotated_constant(v.unsigned_abs() as u32).unwrap_or(0)
+            | if v < 0 { 1 << 22 } else { 1 << 23 },
+    )
 })
 .from(8)
 .within(i32::MIN as i64, i32::MAX as i64);
 
 const NARROW_IF: Field = Field::distance(2, 9, 2, |v| bits(v, 8, 1, 0)).from(4);
 const NARROW_BRANCH: Field = Field::distance(2, 12, 2, |v| bits(v, 11, 1, 0)).from(4);
-const IF_ZERO: Field = Field::distance(2, 8, 2, |v| bits(v, 6, 6, 9) | bits(v, 5, 1, 3)).from(4).within(0, 126);
-const NARROW_LITERAL: Field = word_aligned(Field::distance(2, 11, 4, |v| bits(v, 9, 2, 0)).within(0, 1020));
+const IF_ZERO: Field =
+    Field::distance(2, 8, 2, |v| bits(v, 6, 6, 9) | bits(v, 5, 1, 3)).from(4).within(0, 126);
+const NARROW_LITERAL: Field =
+    word_aligned(Field::distance(2, 11, 4, |v| bits(v, 9, 2, 0)).within(0, 1020));
 const WIDE_IF: Field = Field::distance(4, 21, 2, |v| {
-    halves(bits(v, 20, 20, 26) | bits(v, 17, 12, 16) | bits(v, 18, 18, 13) | bits(v, 19, 19, 11) | bits(v, 11, 1, 0))
+    halves(
+        bits(v, 20, 20, 26)
+            | bits(v, 17, 12, 16)
+            | bits(v, 18, 18, 13)
+            | bits(v, 19, 19, 11)
+            | bits(v, 11, 1, 0),
+    )
 })
 .from(4)
 .relocated_by(51);
 const WIDE_BRANCH: Field = Field::distance(4, 25, 2, |v| {
     let folded = if v < 0 { v } else { !v };
-    halves(bits(v, 24, 24, 26) | bits(v, 21, 12, 16) | bits(folded, 23, 23, 13) | bits(folded, 22, 22, 11) | bits(v, 11, 1, 0))
+    halves(
+        bits(v, 24, 24, 26)
+            | bits(v, 21, 12, 16)
+            | bits(folded, 23, 23, 13)
+            | bits(folded, 22, 22, 11)
+            | bits(v, 11, 1, 0),
+    )
 })
 .from(4);
-const WIDE_LITERAL: Field = word_aligned(Field::distance(4, 13, 1, |v| halves(signed_magnitude(v))).within(-4095, 4095));
+const WIDE_LITERAL: Field =
+    word_aligned(Field::distance(4, 13, 1, |v| halves(signed_magnitude(v))).within(-4095, 4095));
 const WIDE_ADDRESS: Field = word_aligned(
-    Field::distance(4, 13, 1, |v| halves(u64::from(wide::spread(v.wrapping_abs()) | if v < 0 { 0x00a0_0000 } else { 0 })))
-        .within(-4095, 4095),
+    Field::distance(4, 13, 1, |v| {
+        halves(u64::from(wide::spread(v.wrapping_abs()) | if v < 0 { 0x00a0_0000 } else { 0 }))
+    })
+    .within(-4095, 4095),
 );
 
 const fn word_aligned(field: Field) -> Field {
@@ -53,7 +73,12 @@ fn signed_magnitude(value: i64) -> u64 {
 /// A two-byte form, if there is one, and a four-byte form.
 type Forms = (Option<(u32, Field)>, (u32, Field));
 
-pub(super) fn encode(instruction: &Instruction, operands: &[&str], width: Width, context: &mut Context) -> Option<Encoding> {
+pub(super) fn encode(
+    instruction: &Instruction,
+    operands: &[&str],
+    width: Width,
+    context: &mut Context,
+) -> Option<Encoding> {
     let (label, registers) = operands.split_last()?;
     let name = instruction.name;
     let first = match registers {
@@ -66,7 +91,11 @@ pub(super) fn encode(instruction: &Instruction, operands: &[&str], width: Width,
         let half = (0xb100 | nonzero << 11 | tested) as u16;
         return Some(Piece::from(half.to_le_bytes()).with(IF_ZERO, context.operand(label)?).into());
     }
-    let (narrow, (word, field)) = if width.is_thumb { thumb(instruction, first, width)? } else { classic(instruction, first)? };
+    let (narrow, (word, field)) = if width.is_thumb {
+        thumb(instruction, first, width)?
+    } else {
+        classic(instruction, first)?
+    };
     let target = match label.strip_prefix('=').zip(first) {
         Some((value, to)) => {
             let value = context.operand(value)?;
@@ -79,17 +108,27 @@ pub(super) fn encode(instruction: &Instruction, operands: &[&str], width: Width,
     };
     let full = width.piece(word).with(field, target.clone());
     Some(match narrow.filter(|_| width.may_narrow) {
-        Some((half, field)) => Encoding::Choice(vec![Piece::from((half as u16).to_le_bytes()).with(field, target), full]),
+        Some((half, field)) => Encoding::Choice(vec![
+            Piece::from((half as u16).to_le_bytes()).with(field, target),
+            full,
+        ]),
         None => full.into(),
     })
 }
 
 /// `ldr r0, =1` needs no pool.
-fn as_move(load: &Instruction, to: u32, value: &Expr, width: Width, context: &Context) -> Option<Piece> {
+fn as_move(
+    load: &Instruction,
+    to: u32,
+    value: &Expr,
+    width: Width,
+    context: &Context,
+) -> Option<Piece> {
     let value = value.constant(&context.object)? as i32;
     let is_rotated = rotated_constant(value as u32).or(rotated_constant(!value as u32)).is_some();
     let operands = vec![Register(to), Immediate(value.into())];
-    let piece = Instruction { name: "mov", operands, ..*load }.piece(Width { may_narrow: false, ..width }, false);
+    let piece = Instruction { name: "mov", operands, ..*load }
+        .piece(Width { may_narrow: false, ..width }, false);
     piece.filter(|_| width.is_thumb || is_rotated)
 }
 
@@ -108,8 +147,12 @@ fn thumb(instruction: &Instruction, register: Option<u32>, width: Width) -> Opti
     let condition = if width.in_it_block { ALWAYS } else { instruction.condition };
     let low = |opcode: u32, to: u32| (to < 8).then_some((opcode | to << 8, NARROW_LITERAL));
     Some(match (instruction.name, register) {
-        ("b", None) if condition == ALWAYS => (Some((0xe000, NARROW_BRANCH)), (0xf000_9000, WIDE_BRANCH.relocated_by(30))),
-        ("b", None) => (Some((0xd000 | condition << 8, NARROW_IF)), (0xf000_8000 | condition << 22, WIDE_IF)),
+        ("b", None) if condition == ALWAYS => {
+            (Some((0xe000, NARROW_BRANCH)), (0xf000_9000, WIDE_BRANCH.relocated_by(30)))
+        }
+        ("b", None) => {
+            (Some((0xd000 | condition << 8, NARROW_IF)), (0xf000_8000 | condition << 22, WIDE_IF))
+        }
         ("bl", None) => (None, (0xf000_d000, WIDE_BRANCH.relocated_by(10))),
         ("ldr", Some(to)) => (low(0x4800, to), (0xf85f_0000 | to << 12, WIDE_LITERAL)),
         ("adr", Some(to)) => (low(0xa000, to), (0xf20f_0000 | to << 8, WIDE_ADDRESS)),

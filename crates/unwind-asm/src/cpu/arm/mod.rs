@@ -41,9 +41,14 @@ struct Instruction<'a> {
 
 pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Encoding {
     let is_thumb = context.mode.is_thumb;
-    if let Some(pattern) = mnemonic.strip_prefix("it").filter(|rest| rest.len() < 4 && rest.chars().all(|c| "te".contains(c))) {
+    if let Some(pattern) = mnemonic
+        .strip_prefix("it")
+        .filter(|rest| rest.len() < 4 && rest.chars().all(|c| "te".contains(c)))
+    {
         context.it_block = pattern.len() as u32 + 1;
-        let half = operands.first().and_then(|first| narrow::it(pattern, condition(&first.to_ascii_lowercase())?));
+        let half = operands
+            .first()
+            .and_then(|first| narrow::it(pattern, condition(&first.to_ascii_lowercase())?));
         return match half {
             _ if !is_thumb => Piece::default().into(),
             Some(half) => Piece::from(half.to_le_bytes()).into(),
@@ -85,21 +90,27 @@ fn split_mnemonic(stem: &str) -> Option<Instruction<'_>> {
     (1..=stem.len()).rev().find_map(|length| {
         let (name, rest) = stem.split_at_checked(length)?;
         let may_set_flags = position(DATA, name).or(position(FLAG_SETTERS, name)).is_some();
-        let flagless = rest.strip_prefix('s').or(rest.strip_suffix('s').filter(|_| rest.len() == 3));
+        let flagless =
+            rest.strip_prefix('s').or(rest.strip_suffix('s').filter(|_| rest.len() == 3));
         let flagless = flagless.filter(|_| may_set_flags);
         let condition = match flagless.unwrap_or(rest) {
             "" => ALWAYS,
             name => condition(name)?,
         };
-        (may_set_flags || position(OTHERS, name).is_some())
-            .then(|| Instruction { name, sets_flags: flagless.is_some(), condition, operands: Vec::new() })
+        (may_set_flags || position(OTHERS, name).is_some()).then(|| Instruction {
+            name,
+            sets_flags: flagless.is_some(),
+            condition,
+            operands: Vec::new(),
+        })
     })
 }
 
 impl Instruction<'_> {
     fn generalise(self) -> Option<Self> {
         let shift = operand::shift_kind(self.name);
-        let takes_three = position("and eor sub rsb add adc sbc rsc orr bic orn mul addw subw", self.name).is_some();
+        let takes_three =
+            position("and eor sub rsb add adc sbc rsc orr bic orn addw subw", self.name).is_some();
         let (name, operands) = match (self.name, &self.operands[..]) {
             ("push", &[list]) => ("push", vec![Updated(SP), list]),
             ("pop", &[list]) => ("pop", vec![Updated(SP), list]),
@@ -107,9 +118,14 @@ impl Instruction<'_> {
             ("stmia" | "stmea", all) => ("stm", all.to_vec()),
             ("stmfd", all) => ("stmdb", all.to_vec()),
             ("swi", all) => ("svc", all.to_vec()),
+            ("mul", &[to, by]) => ("mul", vec![to, by, to]),
             ("neg", &[to, from]) => ("rsb", vec![to, from, Immediate(0)]),
-            ("ldrd" | "strd", &[Register(first), address]) => (self.name, vec![Register(first), Register((first + 1) % 16), address]),
-            ("rrx", &[to, from]) => ("mov", vec![to, from, Shift(operand::Shift { kind: 3, amount: 0 })]),
+            ("ldrd" | "strd", &[Register(first), address]) => {
+                (self.name, vec![Register(first), Register((first + 1) % 16), address])
+            }
+            ("rrx", &[to, from]) => {
+                ("mov", vec![to, from, Shift(operand::Shift { kind: 3, amount: 0 })])
+            }
             (_, &[to, by] | &[to, _, by]) if shift.is_some() => {
                 let by = match by {
                     Register(by) => ShiftBy(shift?, by),
@@ -118,7 +134,9 @@ impl Instruction<'_> {
                 };
                 ("mov", vec![to, self.operands[self.operands.len() - 2], by])
             }
-            (_, &[to, _] | &[to, _, Shift(_)]) if takes_three => (self.name, [&[to], &self.operands[..]].concat()),
+            (_, &[to, _] | &[to, _, Shift(_)]) if takes_three => {
+                (self.name, [&[to], &self.operands[..]].concat())
+            }
             (name, all) => (name, all.to_vec()),
         };
         Some(Self { name, operands, ..self })
@@ -130,7 +148,9 @@ impl Instruction<'_> {
             return Some((half as u16).to_le_bytes().into());
         }
         let word = match width.is_thumb {
-            true => vector::encode(self).map(|word| ALWAYS << 28 | word).or_else(|| wide::encode(self))?,
+            true => vector::encode(self)
+                .map(|word| ALWAYS << 28 | word)
+                .or_else(|| wide::encode(self))?,
             false => vector::encode(self).or_else(|| classic::encode(self))? | self.condition << 28,
         };
         Some(width.piece(word))
@@ -140,7 +160,12 @@ impl Instruction<'_> {
     fn as_single_transfer(&self) -> Option<Self> {
         let [_, List(mask)] = self.operands[..] else { return None };
         let (name, offset) = [("str", -4), ("ldr", 4)][position("push pop", self.name)? as usize];
-        let address = operand::Memory { base: SP, offset: operand::Offset::Immediate(offset), is_indexed_first: offset < 0, writes_back: true };
+        let address = operand::Memory {
+            base: SP,
+            offset: operand::Offset::Immediate(offset),
+            is_indexed_first: offset < 0,
+            writes_back: true,
+        };
         let operands = vec![Register(mask.trailing_zeros()), Operand::Memory(address)];
         (mask.count_ones() == 1).then_some(Self { name, operands, ..*self })
     }
@@ -148,7 +173,8 @@ impl Instruction<'_> {
 
 /// The operation that does the same with a negated or inverted constant, and that constant.
 fn opposite(name: &str, value: i64) -> Option<(&'static str, i64)> {
-    const PAIRS: [&str; 10] = ["add", "sub", "cmp", "cmn", "mov", "mvn", "and", "bic", "adc", "sbc"];
+    const PAIRS: [&str; 10] =
+        ["add", "sub", "cmp", "cmn", "mov", "mvn", "and", "bic", "adc", "sbc"];
     let index = PAIRS.iter().position(|known| *known == name)?;
     Some((PAIRS[index ^ 1], if index < 4 { -value } else { !value }))
 }

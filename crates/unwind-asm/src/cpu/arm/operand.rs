@@ -58,7 +58,10 @@ pub(crate) fn register(text: &str) -> Option<u32> {
 fn mask(list: &str, register: impl Fn(&str) -> Option<u32>) -> Option<u32> {
     list.strip_prefix('{')?.strip_suffix('}')?.split(',').try_fold(0, |mask, range| {
         let (first, last) = range.split_once('-').unwrap_or((range, range));
-        Some((register(first.trim())?..=register(last.trim())?).fold(mask, |mask, number| mask | 1 << number))
+        Some(
+            (register(first.trim())?..=register(last.trim())?)
+                .fold(mask, |mask, number| mask | 1 << number),
+        )
     })
 }
 
@@ -70,7 +73,11 @@ pub(crate) fn vector_list(text: &str) -> Option<VectorList> {
     let doubles = mask(text, |name| numbered(name, "d", 32));
     let mask = doubles.or(mask(text, |name| numbered(name, "s", 32))).filter(|&mask| mask != 0)?;
     let (first, count) = (mask.trailing_zeros(), mask.count_ones());
-    ((mask >> first).trailing_ones() == count).then_some(VectorList { first, count, is_double: doubles.is_some() })
+    ((mask >> first).trailing_ones() == count).then_some(VectorList {
+        first,
+        count,
+        is_double: doubles.is_some(),
+    })
 }
 
 pub(super) fn parse_all(texts: &[&str], context: &mut Context) -> Option<Vec<Operand>> {
@@ -130,7 +137,11 @@ fn memory(bracket: &str, after: &[&str], context: &mut Context) -> Option<Memory
         [] => Offset::Immediate(0),
         [first, ref more @ ..] => match (register(first.trim_start_matches(['+', '-'])), more) {
             (None, []) => Offset::Immediate(immediate(first, context)?),
-            (Some(index), []) => Offset::Register { index, subtracts: first.starts_with('-'), shift: Shift::default() },
+            (Some(index), []) => Offset::Register {
+                index,
+                subtracts: first.starts_with('-'),
+                shift: Shift::default(),
+            },
             (Some(index), [shift]) => {
                 let Operand::Shift(shift) = parse(shift, context)? else { return None };
                 Offset::Register { index, subtracts: first.starts_with('-'), shift }
@@ -139,5 +150,10 @@ fn memory(bracket: &str, after: &[&str], context: &mut Context) -> Option<Memory
         },
     };
     let is_indexed_first = after.is_empty();
-    Some(Memory { base: register(base)?, offset, is_indexed_first, writes_back: !is_indexed_first || mark.trim() == "!" })
+    Some(Memory {
+        base: register(base)?,
+        offset,
+        is_indexed_first,
+        writes_back: !is_indexed_first || mark.trim() == "!",
+    })
 }

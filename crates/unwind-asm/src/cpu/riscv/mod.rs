@@ -28,9 +28,11 @@ const SHORT_JUMP: Field = Field::distance(2, 12, 2, |v| {
     high | bits(v, 6, 6, 7) | bits(v, 7, 7, 6) | bits(v, 3, 1, 3) | bits(v, 5, 5, 2)
 });
 /// An `auipc` and the instruction that adds the low twelve bits.
-const PAIR: Field = Field::distance(8, 32, 1, |v| bits(v.wrapping_add(0x800), 31, 12, 12) | bits(v, 11, 0, 52));
-const STORING_PAIR: Field =
-    Field::distance(8, 32, 1, |v| bits(v.wrapping_add(0x800), 31, 12, 12) | bits(v, 11, 5, 57) | bits(v, 4, 0, 39));
+const PAIR: Field =
+    Field::distance(8, 32, 1, |v| bits(v.wrapping_add(0x800), 31, 12, 12) | bits(v, 11, 0, 52));
+const STORING_PAIR: Field = Field::distance(8, 32, 1, |v| {
+    bits(v.wrapping_add(0x800), 31, 12, 12) | bits(v, 11, 5, 57) | bits(v, 4, 0, 39)
+});
 
 const R_RISCV_CALL_PLT: u32 = 19;
 const R_RISCV_PCREL_HI20: u32 = 23;
@@ -39,12 +41,13 @@ const STORES: &str = "sb sh sw sd fsw fsd";
 
 pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Encoding> {
     if let Some(full) = mnemonic.strip_prefix("c.") {
-        return Some(explicitly_compressed(full, operands, context).unwrap_or(Encoding::opaque(2)));
+        return explicitly_compressed(full, operands, context);
     }
     if let Some(encoding) = branch(mnemonic, operands, context) {
         return Some(encoding);
     }
-    let is_symbol = |text: &str| split_base(text).and_then(|(_, base)| register(base, context)).is_none();
+    let is_symbol =
+        |text: &str| split_base(text).and_then(|(_, base)| register(base, context)).is_none();
     let (load, store) = (position(LOADS, mnemonic).is_some(), position(STORES, mnemonic).is_some());
     let piece = match (mnemonic, operands) {
         ("li", [to, value]) => {
@@ -60,11 +63,17 @@ pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -
         ("la.tls.gd", [to, _]) => pair(to, ("addi", to), "", context)?,
         ("la" | "lla", [to, label]) => pair(to, ("addi", to), label, context)?,
         (_, [to, label]) if load && is_symbol(label) => pair(to, (mnemonic, to), label, context)?,
-        (_, [value, label, scratch]) if load || store => pair(scratch, (mnemonic, value), label, context)?,
+        (_, [value, label, scratch]) if load || store => {
+            pair(scratch, (mnemonic, value), label, context)?
+        }
         ("zext.w" | "zext.h" | "sext.b" | "sext.h", [to, from]) => {
             let count = ["56", "48", "32"][position("b h w", &mnemonic[5..])? as usize];
             let back = if mnemonic.starts_with('z') { "srli" } else { "srai" };
-            single("slli", &[to, from, count], context)?.then(single(back, &[to, to, count], context)?)
+            single("slli", &[to, from, count], context)?.then(single(
+                back,
+                &[to, to, count],
+                context,
+            )?)
         }
         ("unimp", []) if context.mode.compresses => [0, 0].into(),
         ("unimp", []) => 0xc000_1073u32.to_le_bytes().into(),
@@ -81,7 +90,8 @@ fn register(text: &str, context: &Context) -> Option<u32> {
 fn single(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Piece> {
     let word = word(mnemonic, operands, context)?;
     // A relocated instruction keeps its size, and only the short spelling of `jalr` is compressed.
-    let is_fixed = operands.iter().any(|text| text.contains('%')) || mnemonic == "jalr" && operands.len() > 1;
+    let is_fixed =
+        operands.iter().any(|text| text.contains('%')) || mnemonic == "jalr" && operands.len() > 1;
     Some(match compress::compress(word).filter(|_| context.mode.compresses && !is_fixed) {
         Some(half) => half.to_le_bytes().into(),
         None => word.to_le_bytes().into(),
@@ -92,22 +102,38 @@ fn word(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<u32>
     let is_register = |text: &str| register(text, context).is_some();
     let (name, operands): (String, Vec<&str>) = match (mnemonic, operands) {
         ("add", &[to, left, right, _relocation]) => ("add".into(), vec![to, left, right]),
-        ("add" | "and" | "or" | "xor" | "sll" | "srl" | "sra" | "slt" | "addw" | "sllw" | "srlw" | "sraw" | "sltu", [.., last])
-            if !is_register(last) =>
-        {
-            (format!("{}i{}", mnemonic.trim_end_matches(['w', 'u']), &mnemonic[mnemonic.len().min(3)..]), operands.to_vec())
-        }
+        (
+            "add" | "and" | "or" | "xor" | "sll" | "srl" | "sra" | "slt" | "addw" | "sllw" | "srlw"
+            | "sraw" | "sltu",
+            [.., last],
+        ) if !is_register(last) => (
+            format!(
+                "{}i{}",
+                mnemonic.trim_end_matches(['w', 'u']),
+                &mnemonic[mnemonic.len().min(3)..]
+            ),
+            operands.to_vec(),
+        ),
         ("sgt" | "sgtu", &[to, left, right]) => (mnemonic.replace('g', "l"), vec![to, right, left]),
-        ("fgt.s" | "fgt.d" | "fge.s" | "fge.d", &[to, left, right]) => (mnemonic.replace('g', "l"), vec![to, right, left]),
+        ("fgt.s" | "fgt.d" | "fge.s" | "fge.d", &[to, left, right]) => {
+            (mnemonic.replace('g', "l"), vec![to, right, left])
+        }
         ("zext.b", &[to, from]) => ("andi".into(), vec![to, from, "255"]),
         ("move", _) => ("mv".into(), operands.to_vec()),
         ("fmv.x.s" | "fmv.s.x", _) => (mnemonic.replace('s', "w"), operands.to_vec()),
         _ => (mnemonic.into(), operands.to_vec()),
     };
+    if let ("fence", [before, after]) = (mnemonic, &operands[..]) {
+        let set =
+            |letters: &str| letters.chars().try_fold(0, |set, c| Some(set | 1 << "wroi".find(c)?));
+        return Some(0x0f | set(before)? << 24 | set(after)? << 20);
+    }
     let rounding = operands.last().and_then(|last| position("rne rtz rdn rup rmm - - dyn", last));
     let plain = operands[..operands.len() - usize::from(rounding.is_some())].iter();
-    let plain = plain.map(|text| if name == "fence" { Some((*text).to_owned()) } else { plain_operand(text, &name, context) });
+    let plain = plain.map(|text| plain_operand(text, &name, context));
     let word = library_word(Arch::Rv64, &name, &plain.collect::<Option<Vec<_>>>()?)?;
+    // These conversions are exact, and gas leaves their rounding mode zero.
+    let rounding = rounding.or(position("fcvt.d.s fcvt.d.w fcvt.d.wu", mnemonic).map(|_| 0));
     Some(rounding.map_or(word, |mode| word & !0x7000 | mode << 12))
 }
 
@@ -122,8 +148,14 @@ fn plain_operand(text: &str, mnemonic: &str, context: &mut Context) -> Option<St
     {
         return Some(format!("{}({})", immediate(offset, context)?, named(base)));
     }
-    let is_csr_name = mnemonic.starts_with("csr") && text.starts_with(char::is_alphabetic) && !context.object.symbols.is_equated(text);
-    if is_csr_name { Some(text.to_owned()) } else { immediate(text, context).map(|number| number.to_string()) }
+    let is_csr_name = mnemonic.starts_with("csr")
+        && text.starts_with(char::is_alphabetic)
+        && !context.object.symbols.is_equated(text);
+    if is_csr_name {
+        Some(text.to_owned())
+    } else {
+        immediate(text, context).map(|number| number.to_string())
+    }
 }
 
 /// A relocation such as `%lo(name)` leaves its field zero.
@@ -159,13 +191,19 @@ fn constant(to: &str, value: i64, from_zero: &str, context: &mut Context) -> Opt
 }
 
 /// `auipc` into `scratch`, then an instruction based on it. No label means a slot of the GOT.
-fn pair(scratch: &str, (mnemonic, register): (&str, &str), label: &str, context: &mut Context) -> Option<Piece> {
+fn pair(
+    scratch: &str,
+    (mnemonic, register): (&str, &str),
+    label: &str,
+    context: &mut Context,
+) -> Option<Piece> {
     let second = match mnemonic {
         "addi" | "jalr" => word(mnemonic, &[register, scratch, "0"], context)?,
         _ => word(mnemonic, &[register, &format!("0({scratch})")], context)?,
     };
     let field = if position(STORES, mnemonic).is_some() { STORING_PAIR } else { PAIR };
-    let field = field.relocated_by(if mnemonic == "jalr" { R_RISCV_CALL_PLT } else { R_RISCV_PCREL_HI20 });
+    let field =
+        field.relocated_by(if mnemonic == "jalr" { R_RISCV_CALL_PLT } else { R_RISCV_PCREL_HI20 });
     let target = if label.is_empty() { Expr::Linked } else { context.operand(label)? };
     let first = word("auipc", &[scratch, "0"], context)?;
     Some(Piece::from(first.to_le_bytes()).then(second.to_le_bytes()).with(field, target))
@@ -173,10 +211,13 @@ fn pair(scratch: &str, (mnemonic, register): (&str, &str), label: &str, context:
 
 fn branch(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Encoding> {
     let (label, registers) = operands.split_last()?;
-    let registers: Vec<u32> = registers.iter().map(|text| register(text, context)).collect::<Option<_>>()?;
+    let registers: Vec<u32> =
+        registers.iter().map(|text| register(text, context)).collect::<Option<_>>()?;
     let jump = |link: u32, target| Piece::from((0x6f | link << 7).to_le_bytes()).with(JUMP, target);
     let (name, left, right) = match (mnemonic, &registers[..]) {
-        ("jal", [] | [_]) => return Some(jump(*registers.first().unwrap_or(&1), context.operand(label)?).into()),
+        ("jal", [] | [_]) => {
+            return Some(jump(*registers.first().unwrap_or(&1), context.operand(label)?).into());
+        }
         ("j", []) => {
             let target = context.operand(label)?;
             let short = Piece::from(0xa001u16.to_le_bytes()).with(SHORT_JUMP, target.clone());
@@ -196,20 +237,25 @@ fn branch(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<En
     let half = |test: u32| (0xc001 | test << 13 | (left & 7) << 7) as u16;
     let near = Piece::from(word(test).to_le_bytes()).with(BRANCH, target.clone());
     // Out of reach, the opposite test skips a jump.
-    Some(Encoding::Choice(if context.mode.compresses && test < 2 && right == 0 && (8..16).contains(&left) {
-        let skip = half(test ^ 1) | (SHORT_BRANCH.place)(6) as u16;
-        let short = Piece::from(half(test).to_le_bytes()).with(SHORT_BRANCH, target.clone());
-        vec![short, near, Piece::from(skip.to_le_bytes()).then(jump(0, target))]
-    } else {
-        let skip = word(test ^ 1) | (BRANCH.place)(8) as u32;
-        vec![near, Piece::from(skip.to_le_bytes()).then(jump(0, target))]
-    }))
+    Some(Encoding::Choice(
+        if context.mode.compresses && test < 2 && right == 0 && (8..16).contains(&left) {
+            let skip = half(test ^ 1) | (SHORT_BRANCH.place)(6) as u16;
+            let short = Piece::from(half(test).to_le_bytes()).with(SHORT_BRANCH, target.clone());
+            vec![short, near, Piece::from(skip.to_le_bytes()).then(jump(0, target))]
+        } else {
+            let skip = word(test ^ 1) | (BRANCH.place)(8) as u32;
+            vec![near, Piece::from(skip.to_le_bytes()).then(jump(0, target))]
+        },
+    ))
 }
 
 /// `c.addi sp, -16` and the like, by way of the full instruction.
 fn explicitly_compressed(name: &str, operands: &[&str], context: &mut Context) -> Option<Encoding> {
-    let stem = ["16sp", "4spn", "sp"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
-    let keeps_operands = position("li lui mv j jr jalr beqz bnez", stem).or(position(LOADS, stem)).or(position(STORES, stem));
+    let stem =
+        ["16sp", "4spn", "sp"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
+    let keeps_operands = position("li lui mv j jr jalr beqz bnez", stem)
+        .or(position(LOADS, stem))
+        .or(position(STORES, stem));
     let operands = match operands {
         &[to, other] if keeps_operands.is_none() => vec![to, to, other],
         _ => operands.to_vec(),
@@ -217,5 +263,5 @@ fn explicitly_compressed(name: &str, operands: &[&str], context: &mut Context) -
     let compressed = std::mem::replace(&mut context.mode.compresses, true);
     let encoding = if stem.starts_with("c.") { None } else { encode(stem, &operands, context) };
     context.mode.compresses = compressed;
-    encoding.filter(|encoding| !matches!(encoding, Encoding::Opaque { .. }))
+    encoding
 }

@@ -37,7 +37,11 @@ pub(super) fn encode(mut text: &str, context: &mut Context) -> Option<Encoding> 
         && let Some(mut forms) = direct_branch(&mnemonic, target, context)
     {
         forms = forms.into_iter().map(prefixed).collect();
-        return Some(if forms.len() == 1 { forms.remove(0).into() } else { Encoding::Choice(forms) });
+        return Some(if forms.len() == 1 {
+            forms.remove(0).into()
+        } else {
+            Encoding::Choice(forms)
+        });
     }
     let parsed = operand::parse_all(&operands, context)?;
     let piece = string_instruction(&mnemonic, &parsed).or_else(|| {
@@ -79,23 +83,32 @@ fn direct_branch(mnemonic: &str, target: &str, context: &mut Context) -> Option<
         }
     };
     let target = target.strip_prefix("short ").unwrap_or(target);
-    if target.contains(['%', '[', ':']) || operand::register(target).is_some() && context.mode.is_intel {
+    if target.contains(['%', '[', ':'])
+        || operand::register(target).is_some() && context.mode.is_intel
+    {
         return None;
     }
     let target = context.operand(target)?;
     let forms = [(short, SHORT), (near, NEAR)].into_iter().filter(|(opcode, _)| !opcode.is_empty());
-    Some(forms.map(|(opcode, field)| Piece::from(opcode).then(Piece::field(field, target.clone()))).collect())
+    Some(
+        forms
+            .map(|(opcode, field)| Piece::from(opcode).then(Piece::field(field, target.clone())))
+            .collect(),
+    )
 }
 
 /// `movsb`, `stos %eax, (%rdi)` and the like, whose operands say nothing but the size.
 fn string_instruction(mnemonic: &str, operands: &[Operand]) -> Option<Piece> {
     let (stem, suffix) = mnemonic.split_at_checked(4)?;
-    let opcode = [0xa4, 0xa6, 0xaa, 0xac, 0xae][position("movs cmps stos lods scas", stem)? as usize];
+    let opcode =
+        [0xa4, 0xa6, 0xaa, 0xac, 0xae][position("movs cmps stos lods scas", stem)? as usize];
     let may_name_accumulator = opcode >= 0xaa;
     let mut implied = None;
     for operand in operands {
         implied = match operand {
-            Operand::Register(register) if may_name_accumulator && register.full_register() == Register::RAX => {
+            Operand::Register(register)
+                if may_name_accumulator && register.full_register() == Register::RAX =>
+            {
                 Some(register.size())
             }
             Operand::Memory(memory) => memory.size.or(implied),

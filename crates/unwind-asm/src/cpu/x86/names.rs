@@ -43,7 +43,12 @@ pub(super) fn readings(mnemonic: &str, operands: Vec<Operand>, is_intel: bool) -
         let mut operands = operands.clone();
         let name = canonical(name, size, &mut operands, is_intel);
         let forms = with_implied_operands(&name, operands).into_iter();
-        readings.extend(forms.map(|operands| Reading { name: name.clone(), size, operands, is_absolute }));
+        readings.extend(forms.map(|operands| Reading {
+            name: name.clone(),
+            size,
+            operands,
+            is_absolute,
+        }));
     }
     readings
 }
@@ -51,19 +56,30 @@ pub(super) fn readings(mnemonic: &str, operands: Vec<Operand>, is_intel: bool) -
 /// The mnemonic as it stands, and then without what may be a suffix.
 fn spellings(mnemonic: &str) -> Vec<(&str, Option<usize>)> {
     let mut spellings = vec![(mnemonic, None)];
-    let mut strip = |suffix: &str, size| spellings.extend(mnemonic.strip_suffix(suffix).map(|stem| (stem, size)));
+    let mut strip = |suffix: &str, size| {
+        spellings.extend(mnemonic.strip_suffix(suffix).map(|stem| (stem, size)))
+    };
     if mnemonic.starts_with("fi") {
-        [("s", 2), ("ll", 8), ("l", 4), ("q", 8)].into_iter().for_each(|(suffix, size)| strip(suffix, Some(size)));
+        [("s", 2), ("ll", 8), ("l", 4), ("q", 8)]
+            .into_iter()
+            .for_each(|(suffix, size)| strip(suffix, Some(size)));
     } else if mnemonic.starts_with('f') {
-        [("s", 4), ("l", 8), ("t", 10)].into_iter().for_each(|(suffix, size)| strip(suffix, Some(size)));
+        [("s", 4), ("l", 8), ("t", 10)]
+            .into_iter()
+            .for_each(|(suffix, size)| strip(suffix, Some(size)));
     } else {
-        ["b", "w", "l", "q", "x", "y", "z"].into_iter().for_each(|suffix| strip(suffix, suffix_size(suffix)));
+        ["b", "w", "l", "q", "x", "y", "z"]
+            .into_iter()
+            .for_each(|suffix| strip(suffix, suffix_size(suffix)));
     }
     // In `movzbl`, the first letter is the source's size.
     match mnemonic.split_at_checked(4) {
         Some(("movs", "lq" | "l")) => spellings.push(("movsxd", Some(4))),
         Some((stem @ ("movs" | "movz"), sizes)) if matches!(sizes.len(), 1 | 2) => {
-            spellings.push((if stem == "movs" { "movsx" } else { "movzx" }, sizes.get(..1).and_then(suffix_size)));
+            spellings.push((
+                if stem == "movs" { "movsx" } else { "movzx" },
+                sizes.get(..1).and_then(suffix_size),
+            ));
         }
         _ if mnemonic == "movd" => spellings.push(("movq", None)),
         _ => {}
@@ -74,10 +90,16 @@ fn spellings(mnemonic: &str) -> Vec<(&str, Option<usize>)> {
     spellings
 }
 
-fn canonical(name: &str, size: Option<usize>, operands: &mut Vec<Operand>, is_intel: bool) -> String {
+fn canonical(
+    name: &str,
+    size: Option<usize>,
+    operands: &mut Vec<Operand>,
+    is_intel: bool,
+) -> String {
     const ALIASES: &str = "cbtw cwtl cltq cwtd cltd cqto sal movabs fwait ud2a xlat fcompi fucompi";
     const MEANINGS: &str = "cbw cwde cdqe cwd cdq cqo shl mov wait ud2 xlatb fcomip fucomip";
-    if let Some(meaning) = position(ALIASES, name).and_then(|n| MEANINGS.split(' ').nth(n as usize)) {
+    if let Some(meaning) = position(ALIASES, name).and_then(|n| MEANINGS.split(' ').nth(n as usize))
+    {
         return meaning.to_owned();
     }
     for stem in ["set", "cmov"] {
@@ -86,7 +108,10 @@ fn canonical(name: &str, size: Option<usize>, operands: &mut Vec<Operand>, is_in
         }
     }
     if let Some((name, code)) = comparison(name) {
-        let place = operands.iter().take_while(|it| matches!(it, Operand::Register(_) | Operand::Memory(_))).count();
+        let place = operands
+            .iter()
+            .take_while(|it| matches!(it, Operand::Register(_) | Operand::Memory(_)))
+            .count();
         operands.insert(place, Operand::Immediate(Expr::Number(code.into())));
         return name;
     }
@@ -111,7 +136,8 @@ fn canonical(name: &str, size: Option<usize>, operands: &mut Vec<Operand>, is_in
 
 /// `cmpltsd` is `cmpsd` with the immediate 1, and so on.
 fn comparison(name: &str) -> Option<(String, u32)> {
-    if let Some((stem, halves)) = name.strip_suffix("dq").and_then(|name| name.split_once("pclmul")) {
+    if let Some((stem, halves)) = name.strip_suffix("dq").and_then(|name| name.split_once("pclmul"))
+    {
         let code = position("lqlq hqlq lqhq hqhq", halves)?;
         return Some((format!("{stem}pclmulqdq"), code & 1 | code >> 1 << 4));
     }
@@ -126,7 +152,8 @@ fn comparison(name: &str) -> Option<(String, u32)> {
 
 /// AT&T syntax swaps `fsub` with `fsubr`, and `fdiv` with `fdivr`, unless `%st` is the result.
 fn reversed_by_att(name: &str, operands: &[Operand]) -> Option<&'static str> {
-    const NAMES: [&str; 8] = ["fsubp", "fsubrp", "fdivp", "fdivrp", "fsub", "fsubr", "fdiv", "fdivr"];
+    const NAMES: [&str; 8] =
+        ["fsubp", "fsubrp", "fdivp", "fdivrp", "fsub", "fsubr", "fdiv", "fdivr"];
     let index = NAMES.iter().position(|known| *known == name)?;
     let writes_other = matches!(operands, [Operand::Register(to), _] if *to != Register::ST0);
     (index < 4 || writes_other).then(|| NAMES[index ^ 1])
@@ -140,12 +167,18 @@ fn with_implied_operands(name: &str, operands: Vec<Operand>) -> Vec<Vec<Operand>
             vec![vec![value.clone(), Operand::Immediate(Expr::Number(1))]]
         }
         ("shld" | "shrd", [to, from]) => vec![vec![to.clone(), from.clone(), count]],
-        ("imul", [to, by @ Operand::Immediate(_)]) => vec![vec![to.clone(), to.clone(), by.clone()]],
+        ("imul", [to, by @ Operand::Immediate(_)]) => {
+            vec![vec![to.clone(), to.clone(), by.clone()]]
+        }
         ("test" | "xchg", [left, right]) => vec![vec![right.clone(), left.clone()]],
         ("fnstsw" | "fstsw", []) => vec![vec![Operand::Register(Register::AX)]],
         (_, []) if name.starts_with('f') => vec![vec![next.clone(), top.clone()], vec![top, next]],
-        (_, [only]) if name.starts_with('f') => vec![vec![top.clone(), only.clone()], vec![only.clone(), top]],
-        (_, [to, from, Operand::Register(Register::XMM0)]) if !name.starts_with('v') => vec![vec![to.clone(), from.clone()]],
+        (_, [only]) if name.starts_with('f') => {
+            vec![vec![top.clone(), only.clone()], vec![only.clone(), top]]
+        }
+        (_, [to, from, Operand::Register(Register::XMM0)]) if !name.starts_with('v') => {
+            vec![vec![to.clone(), from.clone()]]
+        }
         _ => Vec::new(),
     };
     [vec![operands], others].concat()

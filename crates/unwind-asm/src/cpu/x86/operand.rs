@@ -61,7 +61,9 @@ pub(super) fn parse_all(texts: &[&str], context: &mut Context) -> Option<Vec<Ope
         };
         for part in parts {
             match &mut operand {
-                Some(Operand::Memory(memory)) if part.starts_with("1to") => memory.broadcasts = true,
+                Some(Operand::Memory(memory)) if part.starts_with("1to") => {
+                    memory.broadcasts = true
+                }
                 _ => decorations.push(decoration(part)?),
             }
         }
@@ -107,7 +109,9 @@ fn att(text: &str, context: &mut Context) -> Option<Operand> {
     let parts = split_base(text).filter(|(_, inside)| inside.starts_with(['%', ',']));
     let (displacement, inside) = parts.unwrap_or((text, ""));
     memory.displacement = value(displacement, context)?;
-    for (place, part) in operands(inside).into_iter().enumerate().filter(|(_, part)| !part.is_empty()) {
+    for (place, part) in
+        operands(inside).into_iter().enumerate().filter(|(_, part)| !part.is_empty())
+    {
         match place {
             0 => memory.base = register(part)?,
             1 => memory.index = register(part)?,
@@ -123,13 +127,16 @@ fn intel(text: &str, context: &mut Context) -> Option<Operand> {
     }
     let (first, rest) = split_name(text.trim_start_matches('['));
     if first.eq_ignore_ascii_case("offset") {
-        return value(rest.trim_start().trim_start_matches("FLAT:"), context).map(Operand::Immediate);
+        return value(rest.trim_start().trim_start_matches("FLAT:"), context)
+            .map(Operand::Immediate);
     }
     let sizes = "byte word dword qword tbyte xword xmmword oword ymmword zmmword";
-    let size = position(sizes, &first.to_ascii_lowercase()).map(|n| [1, 2, 4, 8, 10, 10, 16, 16, 32, 64][n as usize]);
+    let size = position(sizes, &first.to_ascii_lowercase())
+        .map(|n| [1, 2, 4, 8, 10, 10, 16, 16, 32, 64][n as usize]);
     let (keyword, after) = split_name(rest.trim_start());
     let (mut memory, address) = in_segment(if size.is_some() { after.trim_start() } else { text });
-    (memory.size, memory.broadcasts) = (size, size.is_some() && keyword.eq_ignore_ascii_case("bcst"));
+    (memory.size, memory.broadcasts) =
+        (size, size.is_some() && keyword.eq_ignore_ascii_case("bcst"));
     let displacement = take_registers(&address.replace('[', "+").replace(']', ""), &mut memory)?;
     memory.displacement = value(&displacement, context)?;
     let is_bare = size.is_none() && !text.contains(['[', ':']);
@@ -144,11 +151,19 @@ fn take_registers(sum: &str, memory: &mut Memory) -> Option<String> {
     let mut others = Vec::new();
     for term in sum.replace('-', "+-").split('+').map(str::trim).filter(|term| !term.is_empty()) {
         let factors = term.split_once('*').and_then(|(left, right)| {
-            Some(register(left).map(|index| (index, right)).or(register(right).map(|index| (index, left)))?)
+            Some(
+                register(left)
+                    .map(|index| (index, right))
+                    .or(register(right).map(|index| (index, left)))?,
+            )
         });
         match (factors, register(term)) {
-            (Some((index, scale)), _) => (memory.index, memory.scale) = (index, scale.trim().parse().ok()?),
-            (_, Some(base)) if memory.base == Register::None && base.is_gpr() | base.is_ip() => memory.base = base,
+            (Some((index, scale)), _) => {
+                (memory.index, memory.scale) = (index, scale.trim().parse().ok()?)
+            }
+            (_, Some(base)) if memory.base == Register::None && base.is_gpr() | base.is_ip() => {
+                memory.base = base
+            }
             (_, Some(index)) => memory.index = index,
             _ => others.push(term.to_owned()),
         }

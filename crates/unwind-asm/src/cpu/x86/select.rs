@@ -23,7 +23,10 @@ static CODES: LazyLock<HashMap<String, Vec<Code>>> = LazyLock::new(|| {
     for code in Code::values() {
         let info = code.op_code();
         if info.is_instruction() && info.decoder_option() == DecoderOptions::NONE {
-            codes.entry(format!("{:?}", code.mnemonic()).to_ascii_lowercase()).or_default().push(code);
+            codes
+                .entry(format!("{:?}", code.mnemonic()).to_ascii_lowercase())
+                .or_default()
+                .push(code);
         }
     }
     codes
@@ -40,7 +43,11 @@ pub(super) fn encode(reading: &Reading, target: Target) -> Option<Piece> {
     let infos = CODES.get(&name)?.iter().map(|code| code.op_code());
     let candidates = infos.filter(|info| info.is_available_in_mode(bits)).filter_map(|info| {
         let piece = assemble(&fill(info, reading, bits)?, reading, target)?;
-        let rank = (misfit(info, reading, bits)?, info.encoding() == EncodingKind::EVEX, piece.bytes.len());
+        let rank = (
+            misfit(info, reading, bits)?,
+            info.encoding() == EncodingKind::EVEX,
+            piece.bytes.len(),
+        );
         Some((rank, piece))
     });
     candidates.min_by_key(|(rank, _)| *rank).map(|(_, piece)| piece)
@@ -65,7 +72,13 @@ fn misfit(info: &OpCodeInfo, reading: &Reading, bits: u32) -> Option<u8> {
     let is_default = operand_size == 0 || operand_size == default_size || has_register(None);
     let Some(memory) = memory(reading) else {
         let is_stated = reading.size.is_some_and(|size| size == operand_size);
-        return Some(if is_stated { 0 } else if is_default { 1 } else { 2 });
+        return Some(if is_stated {
+            0
+        } else if is_default {
+            1
+        } else {
+            2
+        });
     };
     let kind = if memory.broadcasts { info.broadcast_memory_size() } else { info.memory_size() };
     if matches!(kind, MemorySize::SegPtr16 | MemorySize::SegPtr32 | MemorySize::SegPtr64) {
@@ -73,14 +86,17 @@ fn misfit(info: &OpCodeInfo, reading: &Reading, bits: u32) -> Option<u8> {
     }
     match memory.size.or(reading.size.filter(|_| !memory.broadcasts)) {
         Some(size) if size == kind.size() || kind.size() == 0 => Some(0),
-        Some(size) => (has_register(Some(size)) || reading.name.starts_with("prefetch")).then_some(1),
+        Some(size) => {
+            (has_register(Some(size)) || reading.name.starts_with("prefetch")).then_some(1)
+        }
         None => Some(u8::from(!is_default) + u8::from(kind.size() == 1 && !has_register(None))),
     }
 }
 
 /// Leaves it to the encoder to refuse a register of the wrong class.
 fn fill(info: &OpCodeInfo, reading: &Reading, bits: u32) -> Option<Instruction> {
-    let mut instruction = Instruction::with(info.code());
+    let mut instruction = Instruction::new();
+    instruction.set_code(info.code());
     let mut kinds = (0..).zip(info.op_kinds());
     for operand in &reading.operands {
         match operand {
@@ -90,15 +106,21 @@ fn fill(info: &OpCodeInfo, reading: &Reading, bits: u32) -> Option<Instruction> 
             }
             Operand::Immediate(value) => {
                 let (index, &kind) = kinds.next()?;
-                let is_second = index > 0 && matches!(info.op_kind(index - 1), Kind::imm8 | Kind::imm16);
-                let (kind, number) = immediate(kind, value, reading.is_absolute && info.operand_size() == 64)?;
-                instruction.try_set_op_kind(index, if is_second { OpKind::Immediate8_2nd } else { kind }).ok()?;
+                let is_second =
+                    index > 0 && matches!(info.op_kind(index - 1), Kind::imm8 | Kind::imm16);
+                let (kind, number) =
+                    immediate(kind, value, reading.is_absolute && info.operand_size() == 64)?;
+                instruction
+                    .try_set_op_kind(index, if is_second { OpKind::Immediate8_2nd } else { kind })
+                    .ok()?;
                 instruction.try_set_immediate_i64(index, number).ok()?;
             }
             Operand::Memory(memory) => {
                 let (index, &kind) = kinds.next()?;
                 let wants_offset = reading.is_absolute || bits == 32 && kind == Kind::mem_offs;
-                if wants_offset != (kind == Kind::mem_offs) || memory.broadcasts && !info.can_broadcast() {
+                if wants_offset != (kind == Kind::mem_offs)
+                    || memory.broadcasts && !info.can_broadcast()
+                {
                     return None;
                 }
                 instruction.try_set_op_kind(index, OpKind::Memory).ok()?;
@@ -107,7 +129,9 @@ fn fill(info: &OpCodeInfo, reading: &Reading, bits: u32) -> Option<Instruction> 
             _ if info.encoding() != EncodingKind::EVEX => return None,
             Operand::Mask(mask) => instruction.set_op_mask(*mask),
             Operand::Zeroing => instruction.set_zeroing_masking(true),
-            Operand::Rounding(RoundingControl::None) => instruction.set_suppress_all_exceptions(true),
+            Operand::Rounding(RoundingControl::None) => {
+                instruction.set_suppress_all_exceptions(true)
+            }
             Operand::Rounding(rounding) => instruction.set_rounding_control(*rounding),
         }
     }
@@ -143,16 +167,21 @@ fn address(instruction: &mut Instruction, memory: &Memory, bits: u32) -> Option<
     let (number, size) = match memory.displacement {
         Expr::Number(_) if memory.base.is_ip() => (0, full),
         Expr::Number(number) if memory.base == Register::None => (number, full),
-        Expr::Number(number) => (if full == 4 { (number as i32).into() } else { number }, u32::from(number != 0)),
+        Expr::Number(number) => {
+            (if full == 4 { (number as i32).into() } else { number }, u32::from(number != 0))
+        }
         _ => (0, full),
     };
     let is_stack = matches!(memory.base.full_register(), Register::RSP | Register::RBP);
     if memory.segment != if is_stack { Register::SS } else { Register::DS } {
-        instruction.set_segment_prefix(Some(memory.segment).filter(|it| it.is_segment_register()).unwrap_or_default());
+        instruction.set_segment_prefix(
+            Some(memory.segment).filter(|it| it.is_segment_register()).unwrap_or_default(),
+        );
     }
     instruction.set_memory_base(memory.base);
     instruction.set_memory_index(memory.index);
-    instruction.set_memory_index_scale(Some(memory.scale).filter(|scale| matches!(scale, 1 | 2 | 4 | 8))?);
+    instruction
+        .set_memory_index_scale(Some(memory.scale).filter(|scale| matches!(scale, 1 | 2 | 4 | 8))?);
     instruction.set_memory_displacement64(number as u64);
     instruction.set_memory_displ_size(size);
     instruction.set_is_broadcast(memory.broadcasts);
@@ -165,7 +194,9 @@ fn assemble(instruction: &Instruction, reading: &Reading, target: Target) -> Opt
     let places = encoder.get_constant_offsets();
     let mut piece = Piece::from(encoder.take_buffer());
     let absolute = |size, is_extended| match Field::data(target, size) {
-        field if is_extended && size == 4 && target.address_size == 8 => field.relocated_by(R_X86_64_32S),
+        field if is_extended && size == 4 && target.address_size == 8 => {
+            field.relocated_by(R_X86_64_32S)
+        }
         field => field,
     };
     for operand in &reading.operands {
@@ -174,13 +205,23 @@ fn assemble(instruction: &Instruction, reading: &Reading, target: Target) -> Opt
                 let offset = places.displacement_offset();
                 let to_end = (piece.bytes.len() - offset) as i64;
                 let is_number = matches!(displacement, Expr::Number(_));
-                let field = if is_number { absolute(4, true) } else { Field::relative_data(target, 4).from(to_end) };
+                let field = if is_number {
+                    absolute(4, true)
+                } else {
+                    Field::relative_data(target, 4).from(to_end)
+                };
                 (offset, field, displacement)
             }
-            Operand::Memory(Memory { displacement: Expr::Number(_), .. }) | Operand::Immediate(Expr::Number(_)) => continue,
-            Operand::Memory(memory) => (places.displacement_offset(), absolute(places.displacement_size(), true), &memory.displacement),
+            Operand::Memory(Memory { displacement: Expr::Number(_), .. })
+            | Operand::Immediate(Expr::Number(_)) => continue,
+            Operand::Memory(memory) => (
+                places.displacement_offset(),
+                absolute(places.displacement_size(), true),
+                &memory.displacement,
+            ),
             Operand::Immediate(value) => {
-                let is_extended = instruction.op_kinds().any(|kind| kind == OpKind::Immediate32to64);
+                let is_extended =
+                    instruction.op_kinds().any(|kind| kind == OpKind::Immediate32to64);
                 (places.immediate_offset(), absolute(places.immediate_size(), is_extended), value)
             }
             _ => continue,

@@ -1,0 +1,42 @@
+# Each .cfi_* directive describes the instruction before it.
+# Delete one, or change a number, and watch the table.
+
+	.option rvc
+	.text
+	.type	sum_two, @function
+sum_two:
+	.cfi_startproc
+	addi	sp, sp, -16
+	.cfi_def_cfa_offset 16
+	sd	ra, 8(sp)
+	.cfi_offset ra, -8
+	sd	s1, 0(sp)
+	.cfi_offset s1, -16
+	mv	s1, a1
+	call	read_one
+	add	a0, a0, s1
+	ld	s1, 0(sp)
+	.cfi_restore s1
+	ld	ra, 8(sp)
+	.cfi_restore ra
+	addi	sp, sp, 16
+	.cfi_def_cfa_offset 0
+	ret
+	.cfi_endproc
+	.size	sum_two, . - sum_two
+
+	.type	main, @function
+main:
+	.cfi_startproc
+	addi	sp, sp, -16
+	.cfi_adjust_cfa_offset 16
+	sd	ra, 8(sp)
+	.cfi_rel_offset ra, 8
+	call	sum_two
+	ld	ra, 8(sp)
+	.cfi_restore ra
+	addi	sp, sp, 16
+	.cfi_adjust_cfa_offset -16
+	ret
+	.cfi_endproc
+	.size	main, . - main
