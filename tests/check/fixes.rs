@@ -34,7 +34,9 @@ fn apply<'a>(
         let (before, inner) = (hex(&edit["before"]), inner.join("; "));
         // What goes before padding goes after the last instruction.
         match line_at.range(..=before).next_back() {
-            Some((&address, &line)) if address == before => lines[line].insert_str(0, &format!("{inner}; ")),
+            Some((&address, &line)) if address == before => {
+                lines[line].insert_str(0, &format!("{inner}; "))
+            }
             Some((_, &line)) => lines[line] += &format!("; {inner}"),
             None => assert_eq!(inner, ""),
         }
@@ -69,7 +71,8 @@ fn mend(key: &str, is_dropped: impl Fn(&str) -> bool, kept: impl Fn(&str) -> boo
     let mended =
         apply(&without(&|line| is_dropped(line) && !kept(line)), &labels, edits.into_iter());
     let program = build.link(&mended).expect("gas takes the directives");
-    let wrong = Recording::of(Cpu::named(key), &program).judge(&program).expect("gimli reads the table");
+    let wrong =
+        Recording::of(Cpu::named(key), &program).judge(&program).expect("gimli reads the table");
     assert!(wrong.all.is_empty(), "{key}: {:x?}", wrong.all);
     assert_eq!(Report::of(&program).error_addresses(), [0; 0], "{key}");
 }

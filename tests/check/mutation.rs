@@ -72,7 +72,8 @@ fn try_changes(
     let program = build.link(original).expect("the compiler's output assembles");
     let recording = Recording::of(cpu, &program);
     // Compilers have faults of their own, and the checker must report just those.
-    let Wrong { first: already_wrong, all } = recording.judge(&program).expect("gimli reads the table");
+    let Wrong { first: already_wrong, all } =
+        recording.judge(&program).expect("gimli reads the table");
     let before = Report::of(&program).error_addresses();
     println!("{key} {name}, unchanged: errors at {before:x?}");
     assert!(before.iter().all(|pc| all.contains(pc)), "wrong at {all:x?}");

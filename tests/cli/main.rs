@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::process::{Command, Stdio};
 
-use unwind_test_support::{Outcome, Run, Scratch, fixture, fixture_bytes, target};
+use unwind_test_support::{Outcome, Run, Scratch, fixture, fixture_bytes, hex, target};
 
 const CASE: &str = "cases/nested-remember-restore/case.elf";
 
@@ -74,6 +74,7 @@ fn a_place_may_be_written_as_debuggers_print_it() {
         "<three_exits+20>",
         "0x4000e8 <three_exits+20>:",
         "three_exits+0x14/0x1c",
+        "0x5555555540e8 <three_exits+20>",
     ];
     for place in spellings {
         assert_eq!(unwindx(&["at", CASE, place, "--json"]).stdout, expected, "{place}");
@@ -172,4 +173,49 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
     };
     assert_eq!((has_colour(""), has_colour("1")), (true, false));
     assert!(!unwindx(&["table", CASE]).stdout.contains('\x1b'));
+}
+
+#[test]
+#[ignore = "live: needs g++ and nm"]
+fn a_function_is_found_by_each_name_that_people_know_it_by() {
+    let scratch = Scratch::new();
+    let source = r#"
+        namespace ns { template <class T> T twice(T x) { return x + x; } template int twice<int>(int); }
+        struct A { int get() const; int over(int); int over(long); };
+        int A::get() const { return 1; }
+        int A::over(int) { return 2; }
+        int A::over(long) { return 3; }
+        extern "C" int old_wait() { return 4; }
+        extern "C" int new_wait() { return 5; }
+        asm(".symver old_wait, wait@V1\n.symver new_wait, wait@@V2");
+        int drop() asm("_ZN40_$LT$m..S$u20$as$u20$core..ops..Drop$GT$4drop17h0123456789abcdefE");
+        int drop() { return 6; }
+    "#;
+    let script =
+        format!("-Wl,--version-script={}", scratch.write("map", "V1 {}; V2 {} V1;").display());
+    let library = scratch.join("names.so").display().to_string();
+    let mut compiler = target("x86_64").tool("g++");
+    compiler
+        .args(["-shared", "-fPIC", "-s", &script, "-o", &library])
+        .arg(scratch.write("names.cc", source))
+        .succeed();
+    let symbols = target("x86_64").tool("nm").args(["-D", &library]).succeed().stdout;
+    let cases = [
+        ("ns::twice", "twice"),
+        ("ns::twice<int>", "twice"),
+        ("ns::twice<int>(int)", "twice"),
+        ("int ns::twice<int>(int)", "twice"),
+        ("A::get", "3get"),
+        ("A::over(long)", "overEl"),
+        ("wait", "new_wait"),
+        ("wait@@V2", "new_wait"),
+        ("wait@V1", "old_wait"),
+        ("<m::S as core::ops::Drop>::drop", "4drop"),
+    ];
+    for (name, stored) in cases {
+        let line = symbols.lines().find(|line| line.contains(stored)).unwrap();
+        let entry = unwindx(&["at", &library, name, "--json"]).expect_status(0).json();
+        assert_eq!(hex(&entry["start"]), u64::from_str_radix(&line[..16], 16).unwrap(), "{name}");
+    }
+    assert!(unwindx(&["at", &library, "A::over"]).stderr.contains("there is also one at"));
 }

@@ -59,6 +59,18 @@ fn what_mail_and_chat_do_to_a_link_changes_nothing() {
             "another host",
             ROW.replace("https://example.org/unwind/", "http://127.0.0.1:8080/index.html?x=1"),
         ),
+        (
+            "a shortened label before it",
+            format!("{}…<{ROW}>", &ROW[..ROW.find("&d=").unwrap() + 12]),
+        ),
+        ("quoted with initials", format!("JD> {}", wrap(ROW, 61, "\nJD> "))),
+        ("in a shell comment", format!("# {}", wrap(ROW, 61, "\n# "))),
+        ("in a C++ comment", format!("// {}", wrap(ROW, 61, "\n  // "))),
+        (
+            "with a star for its hash",
+            format!("https://example.net/v3/__{}__;Iw!!x$", ROW.replace('#', "*")),
+        ),
+        ("in JSON", format!("{{\"url\": \"{}\"}}", ROW.replace('&', "\\u0026"))),
         ("the fragment alone", ROW.split_once('#').unwrap().1.to_owned()),
     ];
     let expected = Link::parse(ROW).unwrap();

@@ -255,16 +255,22 @@ fn pair_debug_files(binaries: &mut Vec<(usize, Box<Binary>)>) {
     let unmatched: Vec<_> = unmatched
         .map(|(_, debug)| (debug.input.name.clone(), debug.image.build_id_hex()))
         .collect();
+    // Among several binaries, a debug file may belong to none of them.
+    let is_a_pair = binaries.len() == 2;
     for (_, binary) in
         binaries.iter_mut().filter(|(_, b)| !b.image.is_debug_file() && b.debug_file.is_none())
     {
-        for (name, theirs) in &unmatched {
+        let link = binary.image.debug_link.as_ref().map(|link| link.name.clone());
+        let could_match =
+            |name: &str| is_a_pair || link.as_ref().is_some_and(|link| name.ends_with(link));
+        for (name, theirs) in unmatched.iter().filter(|(name, _)| could_match(name)) {
             let reason = match (theirs, binary.image.build_id_hex()) {
                 (Some(theirs), Some(ours)) => format!("its build id is {theirs}, not {ours}"),
                 _ => "neither a build id nor a .gnu_debuglink checksum matches".to_owned(),
             };
-            let message =
-                format!("the debug file {name} is from another build and was not used: {reason}");
+            let message = format!(
+                "the debug file {name} is of another file or build, and was not joined to this one: {reason}"
+            );
             binary.image.problems.push(Problem::new(ProblemKind::NeedsFile, message));
         }
     }

@@ -11,6 +11,9 @@ use crate::{LinkError, MAX_TEXT, REACH, VERSION};
 /// Link scanners and redirectors each encode a link once more.
 const MAX_ENCODINGS: usize = 3;
 
+/// A route, and its data as it is packed.
+type Parts = (Route, Option<String>);
+
 pub(crate) fn write(route: &Route, packed: Option<&str>) -> String {
     let pairs = [
         ("pc", route.pc.map(|pc| pc.to_string())),
@@ -32,16 +35,19 @@ pub(crate) fn write(route: &Route, packed: Option<&str>) -> String {
 
 /// Whether `text` holds a link, sound or not.
 pub fn is_link(text: &str) -> bool {
-    fragment_in(&unwrap(&text[..text.floor_char_boundary(REACH)])).is_some()
+    fragments(&unwrap(&text[..text.floor_char_boundary(REACH)])).next().is_some()
 }
 
-/// The route, and the data as it is packed.
-pub(crate) fn read(text: &str) -> Result<(Route, Option<String>), LinkError> {
+/// Each link in `text`: a mail may have a shortened one too.
+pub(crate) fn read_all(text: &str) -> Result<Vec<Result<Parts, LinkError>>, LinkError> {
+    const MAX_LINKS: usize = 4;
     if text.len() > MAX_TEXT {
         return Err(LinkError::TooLarge);
     }
-    let text = unwrap(text);
-    let fragment = fragment_in(&text).ok_or(LinkError::NotALink)?;
+    Ok(fragments(&unwrap(text)).take(MAX_LINKS).map(read).collect())
+}
+
+fn read(fragment: &str) -> Result<Parts, LinkError> {
     let mut route = Route::default();
     let mut packed = None;
     let mut pairs = fragment.split('&').map(|pair| pair.split_once('=').unwrap_or((pair, "")));
@@ -98,14 +104,13 @@ fn leading(text: &str, belongs: impl Fn(char) -> bool) -> &str {
     text.split(|c| !belongs(c)).next().unwrap_or_default()
 }
 
-/// From `v=` on.
-fn fragment_in(text: &str) -> Option<&str> {
-    let after_hashes = text.match_indices('#').map(|(at, _)| &text[at + 1..]);
-    let is_fragment = |rest: &&str| {
-        rest.strip_prefix("v=")
+/// Each from `v=` on. One link scanner writes `*` for `#`.
+fn fragments(text: &str) -> impl Iterator<Item = &str> {
+    let is_fragment = |part: &&str| {
+        part.strip_prefix("v=")
             .is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()))
     };
-    [text].into_iter().chain(after_hashes).find(is_fragment)
+    text.split(['#', '*']).filter(is_fragment)
 }
 
 /// Undoes wrapping, quoting, and the encodings of mail, HTML, Markdown and URLs.
@@ -113,6 +118,7 @@ fn unwrap(text: &str) -> String {
     let unfolded = text.replace("=\r\n", "").replace("=\n", "");
     let mut text =
         if unfolded.contains("v=3D") { unfolded.replace("=3D", "=") } else { text.to_owned() };
+    text = text.replace("\\u0026", "&").lines().map(unquoted).collect();
     for _ in 0..MAX_ENCODINGS {
         text = percent_decode_str(&join_lines(&text)).decode_utf8_lossy().into_owned();
     }
@@ -130,4 +136,16 @@ fn join_lines(text: &str) -> String {
         c.is_whitespace() || matches!(c, '>' | '|' | '\\' | '\u{ad}' | '\u{200b}' | '\u{feff}')
     };
     text.replace("&gt;", "").replace("<br>", "").replace(is_noise, "")
+}
+
+/// A line without the marks of a quotation or a code comment, such as `JD> ` and `// `.
+fn unquoted(mut line: &str) -> &str {
+    while let Some((mark, rest)) = line.trim_start().split_once(' ') {
+        let is_quote = mark.len() <= 6 && mark.ends_with('>');
+        if !is_quote && !matches!(mark, "#" | "//" | "///" | "//!" | "*" | ";" | "--") {
+            break;
+        }
+        line = rest;
+    }
+    line
 }

@@ -81,8 +81,15 @@ impl Link {
 
     /// Reads a link to any host, however a mail client or a chat has treated it.
     pub fn parse(text: &str) -> Result<Self, LinkError> {
-        let (route, packed) = fragment::read(text)?;
-        let data = packed.map(|packed| v1::decode(&packing::unpack(&packed)?)).transpose()?;
-        Ok(Self { route, data: data.unwrap_or_default() })
+        let decode = |(route, packed): (Route, Option<String>)| {
+            let data = packed.map(|packed| v1::decode(&packing::unpack(&packed)?)).transpose()?;
+            Ok(Self { route, data: data.unwrap_or_default() })
+        };
+        let links = fragment::read_all(text)?.into_iter().map(|parts| parts.and_then(decode));
+        let worth = |link: &Result<Self, LinkError>| {
+            link.as_ref().map_or(0, |link| 1 + u8::from(link.data != Data::default()))
+        };
+        // The first of the best: `min_by_key` keeps the first, and `max_by_key` the last.
+        links.min_by_key(|link| std::cmp::Reverse(worth(link))).unwrap_or(Err(LinkError::NotALink))
     }
 }

@@ -18,7 +18,9 @@ const LINK_FILE: &str = "the link";
 /// Whether the engine should look for a link in this text.
 pub fn looks_like_link(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
-    ["#v=", "%23v%3d", "%23v=", "#v%3d", "#embed=1&v="].iter().any(|mark| text.contains(mark))
+    ["#v=", "*v=1&", "%23v%3d", "%23v=", "#v%3d", "#embed=1&v="]
+        .iter()
+        .any(|mark| text.contains(mark))
         || text.trim_start().starts_with("v=1&")
 }
 

@@ -10,7 +10,7 @@ use super::{Image, Section};
 
 /// The dynamic table's values by tag.
 pub(super) fn tags(image: &Image) -> BTreeMap<i64, u64> {
-    let table = image.sections.iter().find(|section| section.kind == consts::SHT_DYNAMIC.0);
+    let table = image.section_of_kind(consts::SHT_DYNAMIC);
     let bytes = table.map_or(&[][..], |table| image.data(table).bytes());
     let (word, endian) = (usize::from(image.target.address_size), image.target.endian);
     let pairs = bytes.chunks_exact(2 * word).map(|pair| pair.split_at(word));
@@ -29,6 +29,25 @@ pub(super) fn symbol_name(image: &Image, table: &Section, index: u32) -> Option<
     let symbol = elf::symbol(image.target, image.data(symbols).bytes(), index as usize)?;
     let name = image.data(image.sections.get(symbols.link as usize)?).string(symbol.name.into());
     (!name.is_empty()).then(|| String::from_utf8_lossy(name).into_owned())
+}
+
+/// The version number of dynamic symbol `index`. Its top bit marks an old, hidden version.
+pub(super) fn version_of(image: &Image, versions: &Section, index: usize) -> Option<u16> {
+    Some(image.target.endian.read(image.data(versions).from(2 * index as u64).get(..2)?) as u16)
+}
+
+/// The number that `.gnu.version_d` gives a version.
+fn version_named(image: &Image, name: &str) -> Option<u16> {
+    let table = image.section_of_kind(consts::SHT_GNU_VERDEF)?;
+    let (definitions, strings) =
+        (image.data(table), image.data(image.sections.get(table.link as usize)?));
+    let field =
+        |at: u64, width: usize| Some(image.target.endian.read(definitions.from(at).get(..width)?));
+    let mut chain = std::iter::successors(Some(0), |&at| {
+        field(at + 16, 4).filter(|&step| step > 0).map(|step| at + step)
+    });
+    let name_at = |at| Some(strings.string(field(at + field(at + 12, 4)?, 4)?));
+    Some(field(chain.find(|&at| name_at(at) == Some(name.as_bytes()))? + 4, 2)? as u16)
 }
 
 /// What fills each relocated word, in order of address.
@@ -62,6 +81,24 @@ impl Image {
         let all = &self.slots().relocations;
         let (relocation, table) = all[all.binary_search_by_key(&slot.0, |(r, _)| r.offset).ok()?];
         Some((relocation, self.section(table)))
+    }
+
+    /// The value of the dynamic symbol with this name and version.
+    pub(crate) fn versioned_symbol(&self, name: &str, version: &str) -> Option<Address> {
+        let (table, versions) = (
+            self.section_of_kind(consts::SHT_DYNSYM)?,
+            self.section_of_kind(consts::SHT_GNU_VERSYM)?,
+        );
+        let (wanted, strings) =
+            (version_named(self, version)?, self.data(self.sections.get(table.link as usize)?));
+        let is_it = |(index, symbol): &(usize, elf::RawSymbol)| {
+            version_of(self, versions, *index).is_some_and(|own| own & 0x7fff == wanted)
+                && strings.string(symbol.name.into()) == name.as_bytes()
+        };
+        elf::symbols(self.target, self.data(table).bytes())
+            .enumerate()
+            .find(is_it)
+            .map(|(_, symbol)| Address(symbol.value))
     }
 
     /// The address in this file that the word at `slot` will hold, before any load bias.

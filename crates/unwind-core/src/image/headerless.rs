@@ -108,6 +108,14 @@ fn add_dynamic_tables(image: &mut Image, source: &Arc<dyn Source>) {
     let Some(symbols) = add(image, ".dynsym", consts::SHT_DYNSYM, at, size, strings) else {
         return;
     };
+    add(
+        image,
+        ".gnu.version",
+        consts::SHT_GNU_VERSYM,
+        tag(consts::DT_VERSYM),
+        Some(count.saturating_mul(2)),
+        symbols,
+    );
     let plt_is_rela = tag(consts::DT_PLTREL) == Some(consts::DT_RELA.0 as u64);
     let plt_kind = if plt_is_rela { consts::SHT_RELA } else { consts::SHT_REL };
     for (name, kind, at, size) in [

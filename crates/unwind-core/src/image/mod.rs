@@ -153,6 +153,10 @@ impl Image {
         self.sections.iter().find(|section| section.is_named(name) && section.has_bytes())
     }
 
+    fn section_of_kind(&self, kind: object::elf::SectionType) -> Option<&Section> {
+        self.sections.iter().find(|section| section.kind == kind.0)
+    }
+
     /// The loaded sections that start at or before `address`, nearest first.
     fn sections_before(&self, address: Address) -> impl Iterator<Item = &Section> {
         // Sections nest only in overlays and in images made from program headers.

@@ -207,7 +207,7 @@ impl Image {
     }
 
     fn link_table(&self) -> Option<&Section> {
-        self.sections.iter().find(|section| section.kind == consts::SHT_SYMTAB.0)
+        self.section_of_kind(consts::SHT_SYMTAB)
     }
 
     fn symbol_addresses(&self) -> &[u64] {

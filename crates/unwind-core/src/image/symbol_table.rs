@@ -11,12 +11,11 @@ use unwind_protocol::Address;
 
 use super::elf::{self, RawSymbol};
 use super::symbols::{Mapping, Symbol, SymbolKind, Symbols};
-use super::{Image, Section, relocate};
+use super::{Image, Section, dynamic, relocate};
 
 pub(super) fn read(image: &Image) -> Symbols {
     let mut symbols = Symbols::default();
-    let table =
-        |kind: consts::SectionType| image.sections.iter().find(|section| section.kind == kind.0);
+    let table = |kind| image.section_of_kind(kind);
     // `sh_info` counts the local symbols, which come first.
     let globals = |table: &Section| {
         (table.size / elf::symbol_size(image.target)).saturating_sub(table.info.into())
@@ -64,6 +63,12 @@ fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) {
     if let Some(descriptors) = image.section_named(".opd").filter(|_| has_descriptors) {
         image.data(descriptors);
     }
+    let versions = image
+        .section_of_kind(consts::SHT_GNU_VERSYM)
+        .filter(|versions| versions.link == table.id.0);
+    let is_hidden = |index| {
+        versions.and_then(|versions| dynamic::version_of(image, versions, index)) >= Some(0x8000)
+    };
     let has_name =
         |raw: &RawSymbol| strings.from(raw.name.into()).first().is_some_and(|&first| first != 0);
     for (index, (raw, home)) in
@@ -92,7 +97,7 @@ fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) {
             size: raw.size,
             kind,
             thumb,
-            global: raw.binding != consts::STB_LOCAL,
+            global: raw.binding != consts::STB_LOCAL && !is_hidden(index),
             strings: table_id,
             name: raw.name,
         });

@@ -31,7 +31,7 @@ pub struct Symbol {
     pub size: u64,
     pub kind: SymbolKind,
     pub thumb: bool,
-    /// Global or weak.
+    /// Global or weak, and not an old version that is kept for old programs.
     pub global: bool,
     pub(super) strings: u16,
     pub(super) name: u32,

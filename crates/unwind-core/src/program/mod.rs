@@ -4,6 +4,7 @@ mod audit;
 mod excerpt;
 mod functions;
 mod naming;
+mod resolve;
 
 use std::sync::{Arc, OnceLock};
 
@@ -11,7 +12,8 @@ use unwind_protocol::{Address, Format};
 
 pub use excerpt::{Cutter, Excerpt};
 pub use functions::Function;
-pub use naming::{Named, ResolveError};
+pub use naming::Named;
+pub use resolve::ResolveError;
 
 use crate::formats::eh_frame_hdr::Index;
 use crate::formats::{self, EntryId, Table};
@@ -107,6 +109,9 @@ impl Program {
                 .to_owned()
         } else if let Some(needed) = self.needed_file() {
             needed.message
+        } else if image.sections().iter().any(|section| section.name.starts_with(".gnu.lto_")) {
+            "it holds GCC's LTO bytecode, and no machine code yet; link it, or build without -flto"
+                .to_owned()
         } else if !image.sections().iter().any(|section| section.is_code() && section.size > 0) {
             "it has no code".to_owned()
         } else {

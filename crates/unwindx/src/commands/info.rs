@@ -17,7 +17,7 @@ use crate::output::Output;
 const MAX_NAMED: usize = 20;
 /// Characters in one line of the map.
 const MAP_WIDTH: usize = 64;
-const LABEL_WIDTH: usize = 14;
+const LABEL_WIDTH: usize = 17;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

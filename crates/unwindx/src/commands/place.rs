@@ -53,7 +53,10 @@ impl PlaceArgs {
         let mut worst = None;
         self.input.for_each(out, |unit, out| {
             match self.locate(&unit) {
-                Ok(place) => each(place, out).map(|()| found = true)?,
+                Ok(place) => {
+                    place.ambiguity().inspect(|message| out.warn(message));
+                    each(place, out).map(|()| found = true)?;
+                }
                 Err(miss) => {
                     if matches!(miss, Miss::NoRow(_)) && unit.member.is_none() {
                         out.warn_about(&unit.program, &unit.program.problems());
@@ -117,6 +120,30 @@ impl PlaceArgs {
 }
 
 impl<'a> Place<'a> {
+    /// Says so if the name that the user typed belongs to other functions too.
+    fn ambiguity(&self) -> Option<String> {
+        const MAX_LISTED: usize = 4;
+        let program = &*self.unit.program;
+        let is_name = !self.name.is_empty() && !self.name.starts_with("0x");
+        let named = if is_name { program.symbols_named(self.name) } else { Vec::new() };
+        let (first, rest) = named.split_first()?;
+        let mut others = rest
+            .iter()
+            .filter(|other| other.address != first.address && other.kind == first.kind)
+            .peekable();
+        others.peek()?;
+        let places: Vec<_> = others
+            .take(MAX_LISTED)
+            .map(|other| program.image.location(other.address).to_string())
+            .collect();
+        let (name, used) = (self.name, program.image.location(first.address));
+        Some(format!(
+            "{}: this is the {name} at {used}; there is also one at {}",
+            program.name,
+            places.join(", ")
+        ))
+    }
+
     /// The symbols in the entry that have the name that the user typed.
     pub fn symbols(&self) -> impl Iterator<Item = &'a Symbol> {
         let (symbols, entry) = (&self.unit.program.image.symbols, self.table.entry(self.id));
