@@ -57,8 +57,9 @@ pageTest("in libc, find a function, scrub, edit the return address and see frame
   await page.mouse.move(box.x + box.width / 3, box.y + 60, { steps: 4 });
   await page.mouse.up();
 
-  const pc = await page.locator("[role=row][aria-current] [data-testid=instruction]").getAttribute("data-pc");
   const slot = await eventually(async () => {
+    const pc = await page.locator("[role=row][aria-current] [data-testid=instruction]").getAttribute("data-pc");
+    assert.ok(BigInt(pc ?? "") < BigInt(rows[rows.length - 1][0]));
     const [innermost, caller] = await pcsOf(page, "frame");
     assert.equal(innermost, pc);
     const words = await page.getByTestId("stack-word").evaluateAll((all) => all.map((word) => [word.dataset.address, /** @type {HTMLInputElement} */ (word).value]));
@@ -85,6 +86,7 @@ pageTest("the keyboard steps by instruction and by row, and follows a call", asy
 
   await page.getByRole("grid").press("Enter");
   await expectText(page.getByTestId("function-name"), /^fill$/);
+  await expectText(page.getByRole("option", { selected: true }), /^fill/m);
   await page.getByRole("listbox").press("ArrowUp");
   await expectText(page.getByTestId("function-name"), /^give_up$/);
   await page.keyboard.press("/");

@@ -83,7 +83,8 @@ FUNCTION void read_record(struct reader *reader, size_t size)
     reader->sum += checksum(body, size);
 }
 
-/* Realigns the stack, so the CFA and the saved registers need expressions. */
+/* Realigns the stack, so the CFA and the saved registers need expressions. The checker's finding
+ * here is GCC 12's own: its rules still go through rbp after rbp has been popped. */
 FUNCTION int parse_header(struct reader *reader, size_t size)
 {
     unsigned char magic[64] __attribute__((aligned(64)));

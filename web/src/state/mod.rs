@@ -136,6 +136,8 @@ pub enum Action {
     GoTo(Address),
     /// Moves the PC without making a step in the history.
     Scrub(Address),
+    /// The same, to a place that depends on the PC.
+    Step(Box<dyn FnOnce(Address) -> Option<Address>>),
     ShowOverview,
     SetSubject(Subject),
     SetFormat(Option<Format>),
@@ -180,6 +182,11 @@ impl Reducible for State {
             Action::Find(text) => workspace.find(text),
             Action::Select(selection) => workspace.select(Some(selection)),
             Action::GoTo(pc) | Action::Scrub(pc) => workspace.move_to(pc),
+            Action::Step(destination) => {
+                if let Some(pc) = workspace.pc().and_then(destination) {
+                    workspace.move_to(pc);
+                }
+            }
             Action::ShowOverview => workspace.select(None),
             Action::SetSubject(subject) => workspace.set_subject(subject),
             Action::SetFormat(format) => workspace.set_format(format),

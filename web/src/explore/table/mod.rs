@@ -147,10 +147,10 @@ fn on_key(
         Style::Link(address) => Some(address),
         _ => None,
     });
-    let (app, view, line) = (app.clone(), props.view.clone(), props.line);
+    let (app, view) = (app.clone(), props.view.clone());
     Callback::from(move |event: KeyboardEvent| {
-        if let Some(pc) = step(&view, line, &event) {
-            app.dispatch(Action::Scrub(pc));
+        if let Some(action) = step(&view, &event) {
+            app.dispatch(action);
         } else if let Some(target) = target
             && event.key() == "Enter"
             && event.target_dyn_into::<web_sys::Element>().is_some_and(|at| at.tag_name() == "DIV")

@@ -15,6 +15,7 @@ use yew::prelude::*;
 use self::chart::Chart;
 use self::scale::{CHARACTER, Scale};
 use super::stepping::step;
+use crate::state::{App, use_app};
 use crate::ui::browser::{document, use_size};
 
 #[derive(Properties, PartialEq)]
@@ -37,7 +38,8 @@ pub fn TimelineChart(props: &TimelineChartProps) -> Html {
     });
     let line = view.line_at(props.pc);
 
-    use_idle_arrows(view.clone(), line, props.on_move.clone());
+    let app = use_app();
+    use_idle_arrows(view.clone(), app.clone());
 
     let move_to_pointer = {
         let (node, view, scale) = (node.clone(), view.clone(), scale.clone());
@@ -67,9 +69,11 @@ pub fn TimelineChart(props: &TimelineChartProps) -> Html {
         }
     };
     let onkeydown = {
-        let (view, on_move) = (view.clone(), props.on_move.clone());
+        let view = view.clone();
         move |event: KeyboardEvent| {
-            step(&view, line, &event).into_iter().for_each(|pc| on_move.emit(pc))
+            if let Some(action) = step(&view, &event) {
+                app.dispatch(action);
+            }
         }
     };
     html! {
@@ -102,17 +106,18 @@ pub fn TimelineChart(props: &TimelineChartProps) -> Html {
 
 /// With nothing focused, the left and right arrows still move the PC.
 #[hook]
-fn use_idle_arrows(view: Rc<FunctionView>, line: Option<usize>, on_move: Callback<Address>) {
-    use_effect(move || {
+fn use_idle_arrows(view: Rc<FunctionView>, app: App) {
+    use_effect_with(view, move |view| {
+        let view = view.clone();
         let options = EventListenerOptions::enable_prevent_default();
         let listener =
             EventListener::new_with_options(&document(), "keydown", options, move |event| {
                 let is_idle = event.target_dyn_into::<HtmlElement>() == document().body();
                 if let Some(event) = event.dyn_ref::<KeyboardEvent>().filter(|_| is_idle)
                     && matches!(event.key().as_str(), "ArrowLeft" | "ArrowRight")
-                    && let Some(pc) = step(&view, line, event)
+                    && let Some(action) = step(&view, event)
                 {
-                    on_move.emit(pc);
+                    app.dispatch(action);
                 }
             });
         move || drop(listener)
