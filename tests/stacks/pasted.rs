@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use serde_json::Value;
 use unwind_protocol::TargetName;
 use unwind_stack::{MAX_TEXT, StackError, read_text};
-use unwind_test_support::{Run, fixture, fixture_text, hex};
+use unwind_test_support::{Run, TARGETS, fixture, fixture_text, hex};
 
 use crate::cores::seeded;
 use crate::frames::*;
@@ -71,6 +71,17 @@ fn every_dialect_gives_gdbs_frames_and_every_byte() {
                 "{dump}"
             );
         }
+    }
+}
+
+#[test]
+fn gdbs_text_of_every_target_gives_its_frames() {
+    for target in TARGETS {
+        let folder = recorded(&format!("{}-bare", target.key));
+        let walk = json(unwind(folder.join("noreturn.session.gz")).arg(folder.join("program")));
+        let expected = answers(&folder.join("noreturn.jsonl.gz"));
+        assert_eq!(difference(&walk, &expected), None, "{}", target.key);
+        assert_eq!(list(&walk["warnings"]).first(), None, "{}", target.key);
     }
 }
 

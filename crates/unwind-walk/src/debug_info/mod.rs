@@ -13,6 +13,7 @@ mod print;
 mod types;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -128,6 +129,11 @@ impl Inspector {
                 declared_in(block).iter().filter_map(|declared| variable(&frame, declared)),
             );
             if block.tag() != gimli::DW_TAG_lexical_block {
+                // gcc can describe one variable in two nested copies of its block.
+                let mut seen = BTreeSet::new();
+                variables.retain(|variable: &Variable| {
+                    seen.insert(variable.name.clone()) || variable.location != object::NOWHERE
+                });
                 variables.sort_by_key(|variable| !variable.is_parameter);
                 scopes.push(Scope {
                     function: block.name().unwrap_or_else(|| "?".to_owned()),

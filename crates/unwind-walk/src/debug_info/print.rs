@@ -220,7 +220,12 @@ impl<'a> Printer<'a> {
                 }
                 _ => None,
             };
-            return self.put(format_args!("{address:#x}{}", remark.unwrap_or_default()));
+            let is_reference = matches!(
+                type_.tag(),
+                gimli::DW_TAG_reference_type | gimli::DW_TAG_rvalue_reference_type
+            );
+            let sign = if is_reference { "@" } else { "" };
+            return self.put(format_args!("{sign}{address:#x}{}", remark.unwrap_or_default()));
         }
         let is_enum = type_.tag() == gimli::DW_TAG_enumeration_type;
         let stored = type_
