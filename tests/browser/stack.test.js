@@ -44,7 +44,7 @@ async function showExample(page, file, place) {
 
 /** The box that holds frame 0's return address. @param {Page} page */
 async function returnAddressBox(page) {
-  const address = await page.getByLabel(/RA →/).last().getAttribute("data-address");
+  const address = await page.getByLabel(/RA →/).first().getAttribute("data-address");
   return page.locator(`[data-testid="stack-word"][data-address="${address}"]`);
 }
 
@@ -131,7 +131,7 @@ pageTest("a core gives gdb's frames, shows where methods part, and survives savi
 
   await page.getByTestId("frame").nth(1).getByRole("button").click();
   await says(page.getByRole("heading", { name: /^busy/ }), /busy/);
-  await click(page, "compare");
+  await click(page, "side by side");
   await says(page.getByTestId("comparison"), /part at frame 1[^]*return address in a register/);
 
   await click(page, "save and load");

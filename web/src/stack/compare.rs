@@ -53,7 +53,7 @@ fn table(comparison: &Comparison) -> Html {
         <table>
             <thead>
                 <tr>
-                    <th scope="col">{ "Frame" }</th>
+                    <th scope="col"><span class="visually-hidden">{ "Frame" }</span></th>
                     { for columns.iter().map(|column| html! { <th scope="col">{ &column.title }</th> }) }
                 </tr>
             </thead>

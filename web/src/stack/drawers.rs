@@ -32,7 +32,7 @@ pub struct DrawersProps {
     pub editor: Editor,
     pub open: Option<Drawer>,
     pub on_open: Callback<Option<Drawer>>,
-    pub on_reveal: Callback<u64>,
+    pub on_point: Callback<u64>,
 }
 
 #[component]
@@ -57,6 +57,13 @@ pub fn Drawers(props: &DrawersProps) -> Html {
         }
     });
     let open = props.open.filter(|open| drawers.iter().any(|(drawer, _)| drawer == open));
+    let (node, initial) = (use_node_ref(), use_mut_ref(|| open));
+    use_effect_with((node.clone(), open), move |(node, open)| {
+        // A drawer that is open from the start must not move the page.
+        if initial.replace(*open) != *open {
+            node.cast().iter().for_each(super::bring_into_view);
+        }
+    });
     let link = |&(drawer, label): &(Drawer, &'static str)| {
         let is_open = open == Some(drawer);
         let onclick = props.on_open.reform(move |_| (!is_open).then_some(drawer));
@@ -65,7 +72,7 @@ pub fn Drawers(props: &DrawersProps) -> Html {
     let content = open.map(|drawer| match drawer {
         Drawer::Registers => registers(view, editor, &ink),
         Drawer::Variables => html! {
-            <Inspector frame={view.selected} editor={editor.clone()} on_reveal={props.on_reveal.clone()} />
+            <Inspector frame={view.selected} editor={editor.clone()} on_point={props.on_point.clone()} />
         },
         Drawer::Callers => callers(view, editor),
         Drawer::Modules => modules(view, editor, &app),
@@ -75,7 +82,7 @@ pub fn Drawers(props: &DrawersProps) -> Html {
         <>
             <div class="stack-links stack-drawer-links">{ for drawers.iter().map(link) }</div>
             if let Some(content) = content {
-                <div class="stack-drawer">{ content }</div>
+                <div class={classes!("stack-drawer", (open == Some(Drawer::Variables)).then_some("tall"))} ref={node}>{ content }</div>
             }
         </>
     }
@@ -102,7 +109,7 @@ fn registers(view: &StackView, editor: &Editor, ink: &Ink) -> Html {
     html! {
         <>
             <h3>{ format!("Registers of frame {}", view.selected) }</h3>
-            <ul class="stack-registers">{ for view.registers.iter().map(line) }</ul>
+            <ul class={classes!("stack-registers", (view.selected == 0).then_some("bare"))}>{ for view.registers.iter().map(line) }</ul>
         </>
     }
 }

@@ -2,7 +2,7 @@
 
 use unwind_protocol::message::Problem;
 use unwind_protocol::stack::Home;
-use web_sys::HtmlInputElement;
+use web_sys::{Element, HtmlInputElement};
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
@@ -88,6 +88,11 @@ pub fn Field(props: &FieldProps) -> Html {
         Draft::Typed(text) | Draft::Applied(text) => (text.clone().into(), None),
         Draft::Refused(text, problem) => (text.clone().into(), Some(problem.clone())),
     };
+    let input = use_node_ref();
+    use_effect_with((input.clone(), problem.clone()), |(input, problem)| {
+        let note = input.cast::<Element>().and_then(|input| input.next_element_sibling());
+        note.iter().filter(|_| problem.is_some()).for_each(super::bring_into_view);
+    });
     let is_typing = matches!(*draft, Draft::Typed(_) | Draft::Refused(..));
     let address = match props.edit {
         Edit::At(Home::Word(address)) if props.is_stack_word => Some(format!("{address:#x}")),
@@ -96,6 +101,7 @@ pub fn Field(props: &FieldProps) -> Html {
     html! {
         <>
             <input
+                ref={input}
                 type="text"
                 class={classes!("stack-field", props.class.clone(), is_typing.then_some("typing"))}
                 data-testid={props.is_stack_word.then_some("stack-word")}

@@ -9,6 +9,8 @@ use yew::prelude::*;
 
 use super::field::typed;
 use super::shown;
+use super::source::{FileButton, add_files};
+use crate::state::use_app;
 use crate::ui::{Ink, use_ink};
 
 /// A longer list scrolls, so that the end of the walk stays in sight.
@@ -22,7 +24,7 @@ pub struct FrameListProps {
 
 #[component]
 pub fn FrameList(props: &FrameListProps) -> Html {
-    let ink = use_ink();
+    let (app, ink) = (use_app(), use_ink());
     let (view, list) = (&props.view, use_node_ref());
     let is_long = view.frames.len() > SHORT_LIST;
     use_effect_with((list.clone(), view.selected), |(list, _)| {
@@ -41,6 +43,9 @@ pub fn FrameList(props: &FrameListProps) -> Html {
             <div class={classes!("stack-stop", (!view.stop.is_complete()).then_some("early"))}
                 role="status" data-testid="stop" data-reason={view.stop.reason.clone()}>
                 { stop(&view.stop, &ink) }
+                if view.stop.reason == "missing-module" {
+                    <FileButton label="add files" is_multiple=true on_files={add_files(&app)} />
+                }
             </div>
         </>
     }

@@ -14,7 +14,7 @@ use crate::worker::use_query;
 pub struct InspectorProps {
     pub frame: usize,
     pub editor: Editor,
-    pub on_reveal: Callback<u64>,
+    pub on_point: Callback<u64>,
 }
 
 #[component]
@@ -44,7 +44,7 @@ pub fn Inspector(props: &InspectorProps) -> Html {
             { for answer.problem.map(|problem| html! { <ProblemNote {problem} /> }) }
             <p class="dim">{ shown(&inspection.heading) }</p>
             <ul class="stack-variables">
-                { for inspection.variables.iter().map(|variable| line(variable, &props.on_reveal)) }
+                { for inspection.variables.iter().map(|variable| line(variable, &props.on_point)) }
             </ul>
             <h3>{ "Watches" }</h3>
             <ul class="stack-watches">{ for watches }</ul>
@@ -52,7 +52,7 @@ pub fn Inspector(props: &InspectorProps) -> Html {
     }
 }
 
-fn line(variable: &VariableView, on_reveal: &Callback<u64>) -> Html {
+fn line(variable: &VariableView, on_point: &Callback<u64>) -> Html {
     let location = shown(&variable.location);
     html! {
         <li data-testid="variable">
@@ -60,7 +60,7 @@ fn line(variable: &VariableView, on_reveal: &Callback<u64>) -> Html {
             <span class="stack-origin">
                 { " " }{ shown(&variable.type_name) }{ " · " }
                 if let Some(slot) = variable.slot {
-                    <button type="button" class="link" onclick={on_reveal.reform(move |_| slot)}>{ location }</button>
+                    <button type="button" class="link" onclick={on_point.reform(move |_| slot)}>{ location }</button>
                 } else {
                     { location }
                 }

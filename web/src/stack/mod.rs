@@ -17,7 +17,7 @@ use unwind_protocol::message::ProgramId;
 use unwind_protocol::scenario::{Method, StackSource};
 use unwind_protocol::stack::{Focus, ShowStack, StackView};
 use unwind_protocol::{Address, printable};
-use web_sys::HtmlSelectElement;
+use web_sys::{Element, HtmlSelectElement, ScrollIntoViewOptions, ScrollLogicalPosition};
 use yew::prelude::*;
 
 use self::compare::MethodComparison;
@@ -48,12 +48,19 @@ struct Picks {
     focus: Focus,
     extra: Extra,
     drawer: Option<Drawer>,
+    /// The address of the variable that was clicked.
+    variable: Option<u64>,
 }
 
 impl Picks {
     fn with(&self, frame: usize, extra: Extra) -> Self {
         let with_steps = matches!(extra, Extra::Steps(_));
-        Self { focus: Focus { frame, with_steps, ..self.focus.clone() }, extra, ..*self }
+        Self {
+            focus: Focus { frame, with_steps, ..self.focus.clone() },
+            extra,
+            variable: None,
+            ..*self
+        }
     }
 }
 
@@ -114,7 +121,12 @@ fn walk(
         picks.focus.revealed.insert(address);
         picks
     });
-    let on_open = pick(picks, |picks, drawer| Picks { drawer, ..picks.clone() });
+    let on_point = pick(picks, |picks, address| {
+        let mut picks = Picks { variable: Some(address), ..picks.clone() };
+        picks.focus.revealed.insert(address);
+        picks
+    });
+    let on_open = pick(picks, |picks, drawer| Picks { drawer, variable: None, ..picks.clone() });
     let toggle = |label: &'static str, extra: Extra, is_on: bool| {
         let next = if is_on { Extra::Nothing } else { extra };
         let onclick = pick(picks, move |picks, _| picks.with(selected, next));
@@ -128,17 +140,17 @@ fn walk(
         Extra::Steps(step) => Some(step.min(view.steps.len().saturating_sub(1))),
         _ => None,
     };
-    let lit = step.and_then(|step| view.steps.get(step)?.slot);
+    let lit = picks.variable.or_else(|| view.steps.get(step?)?.slot);
     let is_comparing = picks.extra == Extra::Comparison;
     html! {
         <>
-            <WordList view={view.clone()} editor={editor.clone()} {lit} on_reveal={on_reveal.clone()} />
+            <WordList view={view.clone()} editor={editor.clone()} {lit} {on_reveal} />
             <div class="stack-heading">
                 <h2 class="panel-title">{ "Unwinding" }</h2>
                 <div class="stack-links">
                     { method_chooser(view, editor, method) }
                     { toggle("step by step", Extra::Steps(0), step.is_some()) }
-                    { toggle("compare", Extra::Comparison, is_comparing) }
+                    { toggle("side by side", Extra::Comparison, is_comparing) }
                 </div>
             </div>
             if let Some(step) = step {
@@ -148,7 +160,7 @@ fn walk(
                 <MethodComparison />
             }
             <FrameList view={view.clone()} {on_select} />
-            <Drawers view={view.clone()} editor={editor.clone()} open={picks.drawer} {on_open} {on_reveal} />
+            <Drawers view={view.clone()} editor={editor.clone()} open={picks.drawer} {on_open} {on_point} />
         </>
     }
 }
@@ -230,6 +242,13 @@ fn sometimes<E, T: 'static>(
 ) -> Callback<E> {
     let callback = callback.clone();
     Callback::from(move |event| input(event).into_iter().for_each(|input| callback.emit(input)))
+}
+
+/// Scrolls no further than it must to show `element`.
+fn bring_into_view(element: &Element) {
+    let options = ScrollIntoViewOptions::new();
+    options.set_block(ScrollLogicalPosition::Nearest);
+    element.scroll_into_view_with_scroll_into_view_options(&options);
 }
 
 /// Text from a file, made safe to show.

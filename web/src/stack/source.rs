@@ -14,7 +14,7 @@ use crate::state::{App, Opening, use_app};
 use crate::ui::browser::named_blobs;
 
 const PASTE_HINT: &str = "In gdb:\n  info registers\n  x/256gx $sp\n  info proc mappings\n\
-    Paste all that it prints. lldb, xxd and hexdump -C work too.";
+    Paste all that it prints.\nlldb, xxd and hexdump -C work too.";
 
 #[derive(Properties, PartialEq)]
 pub struct SourceBarProps {

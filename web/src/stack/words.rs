@@ -1,10 +1,13 @@
 //! The words of the stack, highest address first, each labelled with what it holds.
+//!
+//! The document has them in the opposite order and the stylesheet turns the list over, so the
+//! keyboard starts at the stack pointer and the list grows upwards without moving.
 
 use std::rc::Rc;
 
 use unwind_protocol::stack::{Home, SlotRole, StackLine, StackView, WordView};
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement};
+use web_sys::Element;
 use yew::prelude::*;
 
 use super::editor::{Edit, Editor};
@@ -15,7 +18,7 @@ use crate::ui::{Ink, use_ink};
 pub struct WordListProps {
     pub view: Rc<StackView>,
     pub editor: Editor,
-    /// The address that the step on show reads.
+    /// The address that the step on show reads, or of the variable that was clicked.
     pub lit: Option<u64>,
     pub on_reveal: Callback<u64>,
 }
@@ -26,15 +29,22 @@ pub fn WordList(props: &WordListProps) -> Html {
     let list = use_node_ref();
     let view = &props.view;
     let selected_pc = view.frames.iter().find(|frame| frame.number == view.selected).map(|f| f.pc);
-    use_effect_with((list.clone(), view.selected, selected_pc, props.lit), |(list, ..)| {
-        list.cast::<Element>().map(|list| scroll_to_selected(&list));
+    let is_listed = |line: &StackLine| matches!(line, StackLine::Word(word) if is_lit(word, props));
+    let lit = props.lit.filter(|_| view.lines.iter().any(is_listed));
+    use_effect_with((list.clone(), view.selected, selected_pc, lit), |(list, ..)| {
+        list.cast::<Element>().and_then(|list| scroll_to_selected(&list));
     });
-    let lines = view.lines.iter().map(|line| match line {
+    let lines = view.lines.iter().enumerate().rev().map(|(index, line)| match line {
         StackLine::Word(word) => word_line(word, props, &ink),
         StackLine::Gap { label, reveal, frame } => {
             let reveal = *reveal;
+            // A gap opens from below, so the word above it is what keeps the focus on its button.
+            let key = match index.checked_sub(1).map(|above| &view.lines[above]) {
+                Some(StackLine::Word(above)) if index + 1 < view.lines.len() => format!("below {}", above.address),
+                _ => label.clone(),
+            };
             html! {
-                <li key={format!("gap{reveal}")} class={classes!("stack-gap", band(*frame, view))}>
+                <li {key} class={classes!("stack-gap", band(*frame, view))}>
                     <span class="stack-address" aria-hidden="true">{ "⋮" }</span>
                     <button type="button" class="link" onclick={props.on_reveal.reform(move |_| reveal)}>
                         { super::shown(label) }
@@ -56,6 +66,10 @@ fn band(frame: Option<usize>, view: &StackView) -> Option<&'static str> {
     })
 }
 
+fn is_lit(word: &WordView, props: &WordListProps) -> bool {
+    props.lit.is_some_and(|lit| lit.wrapping_sub(word.address) < props.view.word_size.into())
+}
+
 fn word_line(word: &WordView, props: &WordListProps, ink: &Ink) -> Html {
     let (address, size) = (word.address, props.view.word_size);
     let hue = word.role.map(|role| match role {
@@ -63,10 +77,10 @@ fn word_line(word: &WordView, props: &WordListProps, ink: &Ink) -> Html {
         SlotRole::Cfa => "hue-cfa",
         SlotRole::Saved(register) | SlotRole::Operand(register) => ink.register_class(register),
     });
-    let is_lit = props.lit.is_some_and(|lit| lit.wrapping_sub(address) < u64::from(size));
+
     let class = classes!(
         band(word.frame, &props.view),
-        is_lit.then_some("lit"),
+        is_lit(word, props).then_some("lit"),
         word.is_key.then_some("key")
     );
     let full = format!("{address:#x}");
@@ -79,7 +93,7 @@ fn word_line(word: &WordView, props: &WordListProps, ink: &Ink) -> Html {
                 edit={Edit::At(Home::Word(address))}
                 text={padded(word.value, size)}
                 {size}
-                label={format!("Word at {full} {}", word.label)}
+                label={format!("Word at {full} {}", super::shown(&word.label))}
                 class={classes!(hue, word.is_edited.then_some("edited"))}
                 is_stack_word=true
             />
@@ -91,18 +105,19 @@ fn word_line(word: &WordView, props: &WordListProps, ink: &Ink) -> Html {
 }
 
 /// Shows the selected frame from its stack pointer up, but above all the word that matters most.
-fn scroll_to_selected(list: &Element) {
-    let last = |selector| {
-        let all = list.query_selector_all(selector).ok()?;
-        all.get(all.length().checked_sub(1)?)?.dyn_into::<HtmlElement>().ok()
-    };
-    let bottom = |line: &HtmlElement| line.offset_top() + line.offset_height();
-    let height = list.client_height();
-    let mut top =
-        last(".in-selected, .key").map_or(list.scroll_height(), |line| bottom(&line)) - height;
-    if let Some(line) = last(".lit").or_else(|| list.query_selector(".key").ok()??.dyn_into().ok())
+fn scroll_to_selected(list: &Element) -> Option<()> {
+    let lowest = |selector| list.query_selector(selector).ok().flatten();
+    let keys = list.query_selector_all(".key").ok()?;
+    let highest_key = || keys.get(keys.length().checked_sub(1)?)?.dyn_into().ok();
+    let window = list.get_bounding_client_rect();
+    let base = lowest(".in-selected, .key")?.get_bounding_client_rect();
+    let mut distance = base.bottom() - window.bottom();
+    if let Some(line) =
+        lowest(".lit").or_else(highest_key).map(|line| line.get_bounding_client_rect())
     {
-        top = top.min(line.offset_top() - line.offset_height()).max(bottom(&line) - height);
+        distance = distance.min(line.top() - line.height() - window.top());
+        distance = distance.max(line.bottom() - window.bottom());
     }
-    list.set_scroll_top(top);
+    list.scroll_by_with_x_and_y(0.0, distance);
+    Some(())
 }

@@ -23,8 +23,11 @@ pub struct Examples {
     program: Option<Arc<Program>>,
     calls: HashMap<Address, Vec<Address>>,
     /// The callers of the last function, which stay the same while the PC moves through it.
-    chosen: Option<((Address, Option<Format>), Vec<u64>)>,
+    chosen: Option<(FunctionKey, Vec<u64>)>,
 }
+
+/// Where a function starts, and the table on show.
+type FunctionKey = (Address, Option<Format>);
 
 impl Examples {
     /// A process stopped at the selected PC, and its callers. With none given, they are chosen.
@@ -39,6 +42,7 @@ impl Examples {
         let layout = Layout::new(&snapshot, std::slice::from_ref(program), &Default::default());
         let mut process = Process::new(snapshot, layout);
         let format = selection.entry.map(|entry| entry.format).or(selection.format);
+        let format = format.or_else(|| Some(program.find(None, selection.pc)?.0.format));
         let entry = selection.entry.map(|entry| EntryId(entry.index));
         process.preferred = format.map(|format| Preferred { format, entry });
         let callers = match callers {

@@ -72,23 +72,30 @@ impl Lister<'_> {
                 .plain(separator)
                 .then(mark.pointers.clone());
             mark.is_key = true;
+            if frame.cfa.is_none() {
+                self.mark_run(sp);
+            }
+        }
+    }
+
+    fn mark_run(&mut self, start: u64) {
+        let (size, mask) = (self.size, self.report.process.target().address_mask());
+        let words =
+            (0..Focus::REVEALED_WORDS).filter_map(|n| (start - start % size).checked_add(n * size));
+        for address in words.filter(|&address| address <= mask) {
+            self.mark(address);
         }
     }
 
     fn mark_users_words(&mut self, focus: &Focus) {
         let snapshot = &self.report.process.snapshot;
-        let (size, mask) = (self.size, snapshot.target.address_mask());
         // With nothing else to show, as before a raw image has its registers.
         let first_known = self
             .marks
             .is_empty()
             .then(|| snapshot.memory.ranges().first().map(|range| range.start));
         for start in focus.revealed.iter().copied().chain(first_known.flatten()) {
-            let words = (0..Focus::REVEALED_WORDS)
-                .filter_map(|n| (start - start % size).checked_add(n * size));
-            for address in words.filter(|&address| address <= mask) {
-                self.mark(address);
-            }
+            self.mark_run(start);
         }
         for &address in snapshot.edits.words.keys().take(SLOT_LIMIT) {
             self.mark(address);
@@ -146,6 +153,10 @@ impl Lister<'_> {
         })
     }
 
+    fn is_signal(&self, number: usize) -> bool {
+        self.report.walk.frames[number].rules.as_ref().is_some_and(|rules| rules.is_signal())
+    }
+
     fn function(&self, number: usize) -> String {
         let name = self.report.function(number);
         name.map_or_else(
@@ -167,8 +178,9 @@ impl Lister<'_> {
         let meaning = match (slot, frame) {
             (Some((number, role)), _) => Some(self.label(number, role)),
             (None, Some(number)) if is_first_plain(number) => Some(match number == self.selected {
+                _ if self.is_signal(number) => "signal context".to_owned(),
                 true => "locals".to_owned(),
-                false => format!("{}'s frame", self.function(number)),
+                false => format!("in {}", self.function(number)),
             }),
             _ => None,
         };
@@ -190,7 +202,8 @@ impl Lister<'_> {
         let name = |register| self.report.name(number, register);
         match role {
             SlotRole::ReturnAddress if number + 1 < self.report.walk.frames.len() => {
-                format!("RA → {}", self.report.location(number + 1))
+                let what = if self.is_signal(number) { "PC" } else { "RA" };
+                format!("{what} → {}", self.report.location(number + 1))
             }
             SlotRole::ReturnAddress => format!("RA of {}", self.function(number)),
             SlotRole::Saved(register) => format!("saved {}", name(register)),

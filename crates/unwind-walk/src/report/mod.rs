@@ -141,13 +141,16 @@ impl<'a> Report<'a> {
         let Some(rules) = self.rules(index) else { return Vec::new() };
         let mut notes = Vec::from_iter(match &rules.basis {
             _ if rules.is_signal() => {
-                Some("A signal frame: the kernel saved the interrupted code's registers here.")
+                Some("A signal frame: it holds the interrupted code's registers.")
             }
             Basis::FramePointer { is_fallback: true, .. } => Some(
                 "No FDE covers this function. It is on the frame pointer chain, so the walk follows that.",
             ),
             Basis::FunctionEntry => Some(
                 "There is no code here, so this is taken for a call through a bad pointer, with the stack as the call left it.",
+            ),
+            Basis::Table(entry) if entry.is_premature => Some(
+                "EHABI describes only the finished frame, and none is made yet, so the return address is still in lr.",
             ),
             Basis::Table(entry)
                 if frame.is_interrupted && entry.info.precision == Precision::FinishedFrame =>

@@ -1,9 +1,9 @@
-//! Code that has no unwind entry, but where the stack is still as the call left it.
+//! Code that no table describes, but where the stack is still as the call left it.
 
-use unwind_core::{Cfa, Rule, SymbolKind};
+use unwind_core::{Cfa, Precision, Rule, SymbolKind};
 use unwind_isa::{Abi, Cpu, EntryReturnAddress};
 
-use super::{Basis, Rules};
+use super::{Basis, Rules, TableEntry};
 use crate::{Frame, Process};
 
 /// The rules of a function's first instruction, after `pushed` more bytes.
@@ -14,6 +14,22 @@ pub(super) fn rules(basis: Basis, abi: &Abi, pushed: i64) -> Rules {
         EntryReturnAddress::LinkRegister => Rule::SameValue,
     };
     Rules::implied(basis, cfa, abi.return_address, [(abi.return_address, rule)])
+}
+
+/// Sets EHABI's row aside at a function's first instruction, unless it is the table on show.
+pub(super) fn before_prologue(process: &Process, frame: &Frame, listed: Rules) -> Rules {
+    match &listed.basis {
+        Basis::Table(entry)
+            if entry.info.precision == Precision::FinishedFrame
+                && frame.is_interrupted
+                && !listed.is_signal()
+                && process.preferred.is_none()
+                && process.function_start(frame.pc) == Some(frame.pc) =>
+        {
+            rules(Basis::Table(TableEntry { is_premature: true, ..entry.clone() }), frame.abi, 0)
+        }
+        _ => listed,
+    }
 }
 
 /// On AArch64 and RISC-V these hold throughout the PLT, and elsewhere where a stub starts.

@@ -61,6 +61,8 @@ pub struct TableEntry {
     pub id: unwind_core::EntryId,
     pub range: Range<Address>,
     pub info: EntryInfo,
+    /// The entry describes a frame that the function has yet to make, so its row is not used.
+    pub is_premature: bool,
 }
 
 impl Rules {
@@ -138,6 +140,9 @@ impl<'a> Finder<'a> {
                 Err(Stop::Outermost(crate::End::EntryFunction))
             }
             Err(stop) if self.method == Method::Auto => self.without_tables(frame, stop),
+            Ok(rules) if self.method == Method::Auto => {
+                Ok(entry::before_prologue(self.process, frame, rules))
+            }
             _ => listed,
         }
     }

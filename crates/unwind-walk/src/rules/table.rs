@@ -33,7 +33,15 @@ pub(super) fn find(process: &Process, method: Method, address: u64) -> Result<Ru
             Ok(row) => {
                 let (entry, info) = (table.entry(id), table.info(id));
                 let (bias, format, range) = (module.bias, table.format, entry.start..entry.end);
-                let entry = TableEntry { module: position, bias, format, id, range, info };
+                let entry = TableEntry {
+                    module: position,
+                    bias,
+                    format,
+                    id,
+                    range,
+                    info,
+                    is_premature: false,
+                };
                 return Ok(rules(entry, row, process.target().cpu));
             }
             Err(stop) => excuse = excuse.or(Some(stop)),

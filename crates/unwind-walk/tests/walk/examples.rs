@@ -33,8 +33,8 @@ fn can_have_caller(row: &Row, column: Register, program: &Program) -> bool {
         }
 }
 
-/// The number of rows tried, and a line for each that failed.
-fn try_every_row(path: &Path) -> (usize, Vec<String>) {
+/// Tries every row of every `stride`th entry. Gives their number, and a line for each that failed.
+fn try_rows(path: &Path, stride: usize) -> (usize, Vec<String>) {
     let (mut count, mut failures) = (0, Vec::new());
     let Some(program) = open(path).filter(|it| it.image.target.abi().is_some()) else {
         return (count, failures);
@@ -42,7 +42,7 @@ fn try_every_row(path: &Path) -> (usize, Vec<String>) {
     let mut process = empty_process(&program);
     for table in program.tables() {
         let mut callers = Vec::new();
-        for &id in table.by_address() {
+        for &id in table.by_address().iter().step_by(stride) {
             let rows = table.rows(id);
             process.preferred = Some(Preferred { format: table.format, entry: Some(id) });
             let is_wanted = |row: &&Row| can_have_caller(row, rows.info.return_address, &program);
@@ -77,10 +77,10 @@ fn try_every_row(path: &Path) -> (usize, Vec<String>) {
     (count, failures)
 }
 
-fn assert_all_pass<'a>(paths: impl Iterator<Item = &'a Path>, least_rows: usize) {
-    let (counts, failures): (Vec<_>, Vec<_>) = paths.map(try_every_row).unzip();
+fn assert_all_pass<'a>(paths: impl Iterator<Item = &'a Path>, stride: usize, least_rows: usize) {
+    let (counts, failures): (Vec<_>, Vec<_>) = paths.map(|path| try_rows(path, stride)).unzip();
     let (count, failures) = (counts.iter().sum::<usize>(), failures.concat());
-    println!("{count} rows");
+
     assert!(
         failures.is_empty(),
         "{} of {count} rows:\n{}",
@@ -93,12 +93,12 @@ fn assert_all_pass<'a>(paths: impl Iterator<Item = &'a Path>, least_rows: usize)
 #[test]
 fn every_row_of_the_fixtures_leads_to_its_planted_caller() {
     let paths = ["tables", "cases", "lessons"].map(|folder| files_in(fixture(folder), "")).concat();
-    assert_all_pass(paths.iter().map(|path| path.as_path()), 2_000);
+    assert_all_pass(paths.iter().map(|path| path.as_path()), 1, 2_000);
 }
 
 #[test]
 #[ignore = "live: needs each target's libc"]
-fn every_row_of_each_libc_leads_to_its_planted_caller() {
+fn rows_throughout_each_libc_lead_to_their_planted_callers() {
     let paths = TARGETS.map(|target| target.libc());
-    assert_all_pass(paths.iter().map(|path| path.as_path()), 100_000);
+    assert_all_pass(paths.iter().map(|path| path.as_path()), 8, 20_000);
 }

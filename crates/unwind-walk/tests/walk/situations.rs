@@ -147,6 +147,14 @@ fn a_call_through_a_null_pointer_has_a_caller() {
 }
 
 #[test]
+fn auto_does_not_use_ehabi_before_the_prologue() {
+    let stack = Stack::at("stacks/recorded/arm-bare-ehabi/program", "busy").with("lr", 0x1235);
+    let walk = stack.0.walk(Method::Auto);
+    assert_eq!((walk.frames[1].pc, walk.frames[1].sp()), (0x1234, Some(SP)));
+    assert_eq!(stack.summary(Method::Ehabi), "busy memory-missing");
+}
+
+#[test]
 fn a_plt_stub_needs_no_entry() {
     let cases = [(".plt", SP), (".plt+4", SP + 16), (".plt+36", SP)];
     for (pc, caller_sp) in cases {
