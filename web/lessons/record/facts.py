@@ -77,7 +77,8 @@ class Run:
         self.kill()
         socket = self.folder / "socket"
         socket.unlink(missing_ok=True)
-        qemu = [shutil.which(f"qemu-{self.cpu.qemu}"), "-g", socket, "./program"]
+        # The stack's size decides its address, and would otherwise follow `ulimit -s`.
+        qemu = [shutil.which(f"qemu-{self.cpu.qemu}"), "-s", "8M", "-g", socket, "./program"]
         self.qemu = subprocess.Popen(qemu, cwd=self.folder, env={}, stderr=subprocess.DEVNULL)
         while not socket.exists() and self.qemu.poll() is None:
             time.sleep(0.02)
