@@ -63,7 +63,7 @@ function spoiled(edit) {
 
 const lessons = read("index");
 
-for (const { name: lesson } of lessons) {
+for (const [position, { name: lesson }] of lessons.entries()) {
   pageTest(`the lesson "${lesson}" can be completed`, async ({ page }) => {
     await page.getByRole("button", { name: "Lessons" }).click();
     await page.locator(`a[href$="lesson=${lesson}"]`).click();
@@ -83,9 +83,12 @@ for (const { name: lesson } of lessons) {
       }
       await page.getByRole("link", { name: /^(Next|All lessons)/ }).click();
     }
-    if (lesson !== lessons.at(-1)?.name) {
+    const next = lessons[position + 1];
+    if (next) {
+      await page.waitForURL(new RegExp(`lesson=${next.name}$`));
       await page.getByRole("link", { name: "Lessons", exact: true }).click();
     }
+    await page.waitForURL(/view=lessons$/);
     await page.reload();
     const done = page.getByTestId("lessons").getByRole("link", { name: "✓ done" });
     assert.match((await done.getAttribute("href")) ?? "", new RegExp(`lesson=${lesson}$`));
@@ -113,10 +116,9 @@ pageTest("the wrong instruction is marked wrong, and the checker gives nothing a
   const page = await visitFresh(`${url}#v=1&view=lessons&lesson=bug.find`);
   await page.getByTestId("instruction").filter({ hasText: "push rdx" }).click();
   await marked(page, "wrong");
-  const pane = page.getByRole("region", { name: "Function" });
-  assert.doesNotMatch(await pane.innerText(), /cfi_adjust_cfa_offset/);
+  assert.equal(await page.getByTestId("fix").count(), 0);
   await page.getByRole("link", { name: "Next step" }).click();
-  await pane.getByText("cfi_adjust_cfa_offset").first().waitFor();
+  await page.getByTestId("fix").first().waitFor();
 });
 
 pageTest("the address bar follows the step, and Back returns to the one before", async ({ url, visitFresh }) => {
@@ -153,7 +155,7 @@ pageTest(
     await page.getByRole("link", { name: "What a CFA is" }).click();
     await page.getByTestId("frame").first().waitFor();
     assert.deepEqual(fetched, ["index.md", "cfa.md", "programs/cfa.elf", "stacks/cfa.call.json"]);
-    await page.getByRole("button", { name: "Explore" }).click();
+    await page.getByRole("button", { name: "Explore", exact: true }).click();
     await page.getByRole("banner").getByText("case.elf").first().waitFor();
   },
   { serviceWorkers: "block" },

@@ -118,7 +118,6 @@ pub enum Edit {
 
 impl Edit {
     pub fn parse(text: &str) -> Option<Self> {
-        let hex = |text: &str| u64::from_str_radix(text.strip_prefix("0x")?, 16).ok();
         Some(match text.split(' ').collect::<Vec<_>>()[..] {
             ["word", address, "=", value] => Self::Word(hex(address)?, hex(value)?),
             ["register", _, number, "=", value] => {
@@ -144,6 +143,10 @@ impl Edit {
         }
         scenario
     }
+}
+
+pub fn hex(text: &str) -> Option<u64> {
+    u64::from_str_radix(text.strip_prefix("0x")?, 16).ok()
 }
 
 /// Whether two scenarios give the same walk. Their watches may differ.

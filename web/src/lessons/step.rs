@@ -11,7 +11,7 @@ use super::exercise::Exercise;
 use super::files::use_opened;
 use super::link;
 use super::markup::blocks;
-use super::probe::{Edit, Probe};
+use super::probe::{Edit, Probe, hex};
 use super::progress::Progress;
 use crate::explore::FunctionPane;
 use crate::stack::{Drawer, StackPanel};
@@ -131,5 +131,6 @@ fn stack_panel(step: &Step) -> Html {
         Some("variables") => Some(Drawer::Variables),
         _ => None,
     };
-    html! { <StackPanel {frame} {drawer} compares={step.field("compare").is_some()} /> }
+    let revealed = step.field("reveal").and_then(hex);
+    html! { <StackPanel {frame} {drawer} {revealed} compares={step.field("compare").is_some()} /> }
 }

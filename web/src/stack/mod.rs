@@ -73,6 +73,9 @@ pub struct StackPanelProps {
     pub compares: bool,
     #[prop_or_default]
     pub drawer: Option<Drawer>,
+    /// Lists the words from this address up, even if they would be folded away.
+    #[prop_or_default]
+    pub revealed: Option<u64>,
 }
 
 #[component]
@@ -81,7 +84,9 @@ pub fn StackPanel(props: &StackPanelProps) -> Html {
     let editor = use_editor(&app);
     let picks = use_state_eq(|| {
         let extra = if props.compares { Extra::Comparison } else { Extra::Nothing };
-        Picks { drawer: props.drawer, ..Picks::default() }.with(props.frame, extra)
+        let mut picks = Picks { drawer: props.drawer, ..Picks::default() };
+        picks.focus.revealed.extend(props.revealed);
+        picks.with(props.frame, extra)
     });
     let setting = app.workspace().stack_setting();
     let scenario = setting.scenario.clone();
