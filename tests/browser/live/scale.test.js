@@ -1,0 +1,83 @@
+// Very long lists, a very long function and a very large library. Needs cc, readelf and libllvm15.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+
+import { eventually, openFiles, pageTest, pcsOf, search } from "../harness/index.js";
+import { expectRows, expectText, readelfRows } from "../harness/rows.js";
+
+/** The page may hold only a window of a long list. */
+const MOST_ROWS = 200;
+
+/** @param {string} scratch @param {string} source */
+function assemble(scratch, source) {
+  const path = join(scratch, "long.so");
+  execFileSync("cc", ["-shared", "-nostdlib", "-x", "assembler", "-o", path, "-"], { input: source });
+  return path;
+}
+
+/** @param {string} name @param {string} body */
+const define = (name, body) => `.type ${name}, %function\n${name}:\n.cfi_startproc\n${body}\n.cfi_endproc\n.size ${name}, . - ${name}\n`;
+
+/** @param {import("playwright-core").Locator} list @param {number} fraction */
+const scroll = (list, fraction) => list.evaluate((node, part) => node.scrollTo(0, part * node.scrollHeight), fraction);
+
+/** Whether the row is inside its list's visible area. @param {import("playwright-core").Locator} list @param {import("playwright-core").Locator} row */
+function expectInSight(list, row) {
+  return eventually(async () => {
+    const [outer, inner] = [await list.boundingBox(), await row.boundingBox()];
+    assert.ok(outer && inner && inner.y >= outer.y - 1 && inner.y + inner.height <= outer.y + outer.height + 1);
+  });
+}
+
+pageTest("a list of 200,000 functions scrolls and is searched", async ({ page, scratch }) => {
+  const count = 200_000;
+  const source = Array.from({ length: count }, (_, index) => define(`f${index}`, "nop")).join("");
+  await openFiles(page, assemble(scratch, source));
+  const list = page.getByRole("listbox");
+  const item = (/** @type {number} */ index) => list.getByText(`f${index}`, { exact: true });
+  await item(0).waitFor();
+  await scroll(list, 1);
+  await expectInSight(list, item(count - 1));
+  await scroll(list, 0.5);
+  await item(count / 2).waitFor();
+  assert.ok((await page.getByTestId("function").count()) < MOST_ROWS);
+
+  await search(page, "f123456");
+  await expectText(page.getByTestId("function-name"), /^f123456$/);
+  await page.getByTestId("search").press("Escape");
+  await item(123_457).waitFor();
+  await expectInSight(list, item(123_456));
+});
+
+pageTest("a function of 100,000 instructions scrolls and steps", async ({ page, scratch }) => {
+  const body = ".cfi_def_cfa_offset 8\n.rept 10000\n.rept 10\nnop\n.endr\n.cfi_adjust_cfa_offset 8\n.endr";
+  await openFiles(page, assemble(scratch, define("long", body)));
+  await search(page, "long");
+  const grid = page.getByRole("grid");
+  await eventually(async () => assert.equal(await grid.getAttribute("aria-rowcount"), "100001"));
+  await page.getByTestId("timeline").press("End");
+  await expectText(page.getByTestId("sentence"), /\+80000\./);
+  await expectInSight(grid, grid.locator('[aria-rowindex="100001"]'));
+
+  await scroll(grid, 0.5);
+  await expectText(grid.locator('[aria-rowindex="50002"]'), /\+40008/);
+  await expectText(grid.locator("[aria-selected=true]"), /\+80000/);
+  assert.ok((await pcsOf(page, "instruction")).length < MOST_ROWS);
+});
+
+pageTest("a library of 100 MB shows readelf's rows, and is searched by C++ name", async ({ page }) => {
+  const run = (/** @type {string} */ name, /** @type {string[]} */ ...args) => execFileSync(name, args, { encoding: "utf8", maxBuffer: 1 << 29 });
+  const library = run("cc", "-print-file-name=libLLVM-15.so.1").trim();
+  assert.ok(statSync(library).size > 100e6);
+  const dump = run("readelf", "-wNF", library);
+  const start = run("nm", "-D", library).match(/^(\w+) T LLVMVerifyModule@/m)?.[1];
+
+  await openFiles(page, library);
+  await search(page, "LLVMVerifyModule");
+  await expectRows(page, readelfRows(dump, BigInt(`0x${start}`)));
+  await page.getByTestId("search").fill("raw_ostream::write_hex");
+  await expectText(page.getByTestId("function"), /^llvm::raw_ostream::write_hex\(/);
+});
