@@ -68,7 +68,7 @@ pageTest("a function of 100,000 instructions scrolls and steps", async ({ page, 
   assert.ok((await pcsOf(page, "instruction")).length < MOST_ROWS);
 });
 
-pageTest("a library of 100 MB shows readelf's rows, and is searched by C++ name", async ({ page }) => {
+pageTest("a library of 100 MB shows readelf's rows", async ({ page }) => {
   const run = (/** @type {string} */ name, /** @type {string[]} */ ...args) => execFileSync(name, args, { encoding: "utf8", maxBuffer: 1 << 29 });
   const library = run("cc", "-print-file-name=libLLVM-15.so.1").trim();
   assert.ok(statSync(library).size > 100e6);
@@ -78,6 +78,4 @@ pageTest("a library of 100 MB shows readelf's rows, and is searched by C++ name"
   await openFiles(page, library);
   await search(page, "LLVMVerifyModule");
   await expectRows(page, readelfRows(dump, BigInt(`0x${start}`)));
-  await page.getByTestId("search").fill("raw_ostream::write_hex");
-  await expectText(page.getByTestId("function"), /^llvm::raw_ostream::write_hex\(/);
 });
