@@ -49,6 +49,15 @@ fn gcc_output_agrees_with_its_code() {
 }
 
 #[test]
+fn orc_with_no_dwarf_beside_it_is_not_checked() {
+    let report = Report::of(&fixture("tables/orc/6.4.ko"));
+    assert_eq!((report.agree, report.disagree), (0, 0));
+    assert!(
+        report.with("kind", "not-checked").any(|note| note["message"].to_string().contains("ORC"))
+    );
+}
+
+#[test]
 fn other_targets_are_not_checked() {
     for name in ["arm", "ppc64", "ppc64le", "s390x", "other-mips"] {
         let report = Report::of(&fixture(format!("tables/targets/{name}.so")));

@@ -176,6 +176,10 @@ impl<'p> Checker<'p> {
             Some(_) if table.format == Format::Orc => {
                 Err("it has no DWARF rules to compare its ORC entries with".into())
             }
+            Some(_) if is_long_and_overlapped(table, id) => Err("other entries overlap it".into()),
+            Some(analyser) if table.info(id).return_address != analyser.machine.abi.return_address => {
+                Err("its return address column is not the usual one, so it has a calling convention of its own".into())
+            }
             Some(_) if table.info(id).signal => {
                 Err("it is a signal frame, which the kernel builds".into())
             }
@@ -240,4 +244,13 @@ fn have_same_rules(first: &[Row], second: &[Row]) -> bool {
             && a_rules.eq(b_rules)
     };
     first.len() == second.len() && first.iter().zip(second).all(is_same)
+}
+
+/// A damaged table could have thousands of entries over the same megabytes of code.
+fn is_long_and_overlapped(table: &Table, id: EntryId) -> bool {
+    const LONG: u64 = 16 << 10;
+    let entry = table.entry(id);
+    let is_taken_over =
+        |quarter| table.find(entry.start + (entry.size() / 4 * quarter - 1)) != Some(id);
+    entry.size() > LONG && (1..=4).any(is_taken_over)
 }

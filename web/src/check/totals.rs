@@ -78,7 +78,7 @@ pub fn SframeTotals() -> Html {
         <p class="sframe-totals" data-testid="sframe-totals">
             { format!("Of {of} with DWARF rules, ") }
             <span class="term" tabindex="0" data-term="sframe">{ "SFrame" }</span>
-            { format!(" 1 can express {first}, SFrame 2 {second} and SFrame 3 {third}.") }
+            { format!(" can express {first} in version 1, {second} in version 2 and {third} in version 3.") }
         </p>
     }
 }

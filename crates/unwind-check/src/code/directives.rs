@@ -3,16 +3,17 @@
 //! The instructions are taken in order of address, as an assembler takes them. A row is carried
 //! along with the table's own changes and ours, and is corrected wherever it fails the state.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use unwind_core::{Cfa, EntryInfo, Origin, Precision, RegisterRule, Row, Rule};
-use unwind_isa::effects::Reg;
+use unwind_isa::effects::{Flow, Reg};
 use unwind_isa::{Cpu, EntryReturnAddress};
 use unwind_protocol::{Address, Register};
 
 use super::Analysis;
 use super::causes::Cause;
-use crate::machine::{Machine, Rules, SIGNING, State, Subjects, members};
+use crate::machine::{Judgement, Machine, Rules, SIGNING, State, Subjects, members};
 
 /// Directives, and the position of the instruction that they go before.
 pub(super) type Insertion = (usize, Vec<String>);
@@ -53,7 +54,8 @@ impl Analysis {
             writer.put(return_address, Some(Rule::Offset(offset)));
         }
         let insertion = |index: usize| {
-            let state = self.paths.states.get(index)?.as_ref()?;
+            let state =
+                &*self.while_running(machine, index, self.paths.states.get(index)?.as_ref()?);
             // Once there is a frame pointer it is the base, as the stack pointer may move freely.
             let from_fp =
                 state.cfa_from(machine, machine.fp).filter(|_| state.has_frame_pointer(machine));
@@ -81,8 +83,11 @@ impl Analysis {
             writer.follow(std::mem::replace(&mut stated, row), row);
             let cause = causes.binary_search_by_key(&index, |cause| cause.onset.at).ok();
             let state = cause.map(|at| &causes[at].onset.state).or_else(|| self.state(index))?;
+            let state = &*self.while_running(machine, index, state);
             let pc = self.region.instruction(index).address;
-            if writer.judge(state, pc) & machine.sp.bit() != 0 {
+            let Judgement { wrong, unsure, .. } = writer.rules().judge(machine, state, pc);
+            let is_ours = writer.row.cfa != row.cfa;
+            if (wrong | if is_ours { unsure } else { 0 }) & machine.sp.bit() != 0 {
                 // The instruction that moved the stack pointer unseen may have saved a register too.
                 let is_saved =
                     |&subject: &Reg| matches!(state.true_rule(machine, subject), Rule::Offset(_));
@@ -101,6 +106,20 @@ impl Analysis {
             writer.finish(index)
         };
         (first..self.own.end).filter_map(insertion).collect()
+    }
+
+    /// A call's row is also used while the callee runs, so it cannot rely on scratch registers.
+    fn while_running<'s>(
+        &self,
+        machine: &Machine,
+        index: usize,
+        state: &'s State,
+    ) -> Cow<'s, State> {
+        let mut state = Cow::Borrowed(state);
+        if matches!(self.region.instruction(index).flow, Flow::Call(_)) {
+            state.to_mut().call(machine, 0);
+        }
+        state
     }
 
     /// The preserved registers that none of the instructions' rows has a rule for.

@@ -43,7 +43,8 @@ impl Explainer<'_> {
         let causes = self.analysis.causes(self.machine);
         let mut insertions = self.analysis.mend(self.machine, &causes);
         let error = |cause: &Cause| {
-            let fix = insertions.split_off(insertions.partition_point(|&(at, _)| at < cause.onset.at));
+            let fix =
+                insertions.split_off(insertions.partition_point(|&(at, _)| at < cause.onset.at));
             Some(Finding { fix: self.edits(fix), ..self.error(cause, table)? })
         };
         let mut errors: Vec<_> = causes.iter().rev().filter_map(error).collect();

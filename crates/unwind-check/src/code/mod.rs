@@ -196,16 +196,12 @@ impl<'p> Analyser<'p> {
         };
         let paths = self.paths(&called.region, &entry, false);
         let is_soon_right = called.paths.onsets.len() == 1 && called.paths.wrong.last() == Some(&0);
-        if !paths.onsets.is_empty() && is_soon_right {
+        // The linker's stubs are known to be entered with words pushed.
+        let section = self.callees.image().code_section_at(called.region.instruction(0).address);
+        let is_assumed = !section.is_some_and(|section| section.is_plt());
+        if is_assumed && !paths.onsets.is_empty() && is_soon_right {
             called
         } else {
-            // The linker's stubs are known to be entered so.
-            let start = called.region.instruction(0).address;
-            let is_assumed = !self
-                .callees
-                .image()
-                .code_section_at(start)
-                .is_some_and(|section| section.is_plt());
             Analysis { paths, entry, is_assumed, ..called }
         }
     }

@@ -86,7 +86,10 @@ impl Machine {
         // The ABI aligns the CFA, but i386 code cannot count on its callers for that.
         Some(match self.word == 8 && 1 << bits <= self.abi.stack_alignment {
             true => Value { offset: value.offset & -1 << bits, ..value },
-            false => Value::new(Base::Aligned(bits, below)),
+            false => Value::new(Base::Aligned(
+                bits,
+                below & -1 << bits.min(self.abi.stack_alignment.ilog2() as u8),
+            )),
         })
     }
 

@@ -8,7 +8,7 @@ use super::tentative::Kind;
 use super::{Doubt, Explorer};
 use crate::code::callee::Callee;
 use crate::code::switch::JumpTable;
-use crate::machine::State;
+use crate::machine::{State, Value};
 
 impl Explorer<'_, '_> {
     /// Takes the instruction's other edges, and returns the next one if execution surely goes on.
@@ -105,12 +105,14 @@ impl Explorer<'_, '_> {
         });
         // With no frame left, it is a tail call.
         let height = state.get(machine.sp).distance_from(machine.entry_sp());
-        if cases.is_empty() && height.is_some_and(|height| height >= 0) {
+        let has_left =
+            height.map_or(state.get(machine.fp) == Value::entry(machine.fp), |height| height >= 0);
+        if cases.is_empty() && has_left {
             self.leave(state, height != Some(0));
         }
         // A PLT entry jumps through one fixed slot, with words pushed for the dynamic linker.
         let is_through_slot = matches!(destination, Destination::Loaded(Sum { index: None, .. }));
-        let stays_inside = !is_through_slot && height.is_none_or(|height| height < 0);
+        let stays_inside = !is_through_slot && !has_left;
         self.note_indirect_jump(index, state, cases.is_empty() && stays_inside);
         self.offer(Kind::Case, index, &cases, state);
     }
@@ -175,12 +177,16 @@ impl Explorer<'_, '_> {
     }
 
     /// After a call, code that has another way in, or other rules, may not follow from it.
+    /// Rules that are missing or already wrong cannot show that it does.
     fn resume(&mut self, index: usize, state: &State) -> Option<usize> {
         let region = self.region;
         let (next, landing) = (region.next(index)?, region.after_padding(index)?);
         if region.is_label(landing) {
             self.offer(Kind::ReturnToLabel, index, &[next], state);
-        } else if !region.share_row(index, landing) || region.rules(index).is_none() {
+        } else if !region.share_row(index, landing)
+            || region.rules(index).is_none()
+            || state.wrong != 0
+        {
             self.offer(Kind::Return, index, &[next], state);
         } else {
             return Some(next);

@@ -107,13 +107,16 @@ impl Explorer<'_, '_> {
         self.take_agreeing_edge()
             || self.guess_a_case()
             || self.take_doubtful_edge()
-            || self.force_a_case() || self.assume_a_row()
+            || self.force_a_case()
+            || self.assume_a_row()
     }
 
     /// The first instruction after the edge that is not padding.
     fn landing(&self, edge: Edge) -> usize {
         match edge.kind {
-            Kind::Return | Kind::ReturnToLabel => self.region.after_padding(edge.from).unwrap_or(edge.to),
+            Kind::Return | Kind::ReturnToLabel => {
+                self.region.after_padding(edge.from).unwrap_or(edge.to)
+            }
             Kind::LandingPad | Kind::Case => edge.to,
         }
     }
@@ -220,7 +223,9 @@ impl Explorer<'_, '_> {
                 let wrong = self.judge(to, state).wrong;
                 (wrong & self.machine.sp.bit(), wrong.count_ones())
             };
-            if let Some((from, state)) = states.min_by_key(misfit).filter(|_| self.is_surely_a_case(to)) {
+            if let Some((from, state)) =
+                states.min_by_key(misfit).filter(|_| self.is_surely_a_case(to))
+            {
                 self.enter(Some(from), to, &state.clone());
                 return true;
             }
@@ -233,10 +238,13 @@ impl Explorer<'_, '_> {
         let (region, flow) = (self.region, |index: usize| self.region.instruction(index).flow);
         let before = (0..start).rev().map(flow).find(|&flow| flow != Flow::Padding);
         let is_reached = |index: usize| self.paths.reach[index] == Reach::Yes;
-        let mut run = std::iter::successors(Some(start), |&index| region.next(index)).take(MAX_CASE_READ);
+        let mut run =
+            std::iter::successors(Some(start), |&index| region.next(index)).take(MAX_CASE_READ);
         let ends_well = run.find_map(|index| match flow(index) {
             _ if is_reached(index) => Some(true),
-            Flow::Jump(Destination::Direct(target)) => Some(region.find(target).is_some_and(is_reached)),
+            Flow::Jump(Destination::Direct(target)) => {
+                Some(region.find(target).is_some_and(is_reached))
+            }
             Flow::Jump(_) | Flow::Return { .. } => Some(true),
             Flow::Unknown | Flow::Trap | Flow::Interrupt => Some(false),
             _ => None,

@@ -92,7 +92,12 @@ impl Printer for Listing {
         let number = |count: u32| grouped(count.into());
         if totals.sframe_tried > 0 {
             let ([v1, v2, v3], all) = (totals.sframe_fits.map(number), number(totals.sframe_tried));
-            out.line(&format!("SFrame: version 1 can express {v1} of {all} functions, version 2 {v2}, version 3 {v3}").into())?;
+            out.line(
+                &format!(
+                    "of {all} functions, SFrame can express {v1} in v1, {v2} in v2 and {v3} in v3"
+                )
+                .into(),
+            )?;
         }
         let [agree, disagree, not_checked] =
             [totals.agree, totals.disagree, totals.not_checked].map(number);
