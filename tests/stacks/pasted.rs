@@ -101,6 +101,8 @@ fn the_way_that_text_travelled_changes_nothing() {
             clean.replace(' ', "\u{a0}").replace('\t', "    "),
             clean.replace("0x7f", "\x1b[34m0x7f").replace(':', "\x1b[m:"),
             each_line(&clean, "> > ", " "),
+            each_line(&clean, "> JD> # ", ""),
+            each_line(&clean, "2026-01-02T10:11:12.1234567Z ", ""),
             format!(
                 "\u{feff}GNU gdb (Debian 13.1-3) 13.1\nHi, it died at 10:30 in 2 threads:\n```\n{clean}```\n(gdb) "
             ),
@@ -143,6 +145,8 @@ fn a_load_address_comes_from_mappings_annotations_or_the_user() {
         assert_says(&found["modules"][0]["from"], basis);
     }
     assert_says(&walk(&bare)["warnings"], "nothing says where it was loaded");
+    let renamed = text(&["gdb-mappings"]).replace("program", "other");
+    assert_says(&walk(format!("{bare}{renamed}"))["warnings"], "no listed file has its name");
     let program = format!("{}@{base:#x}", fixture("stacks/pasted/program").display());
     assert_frames(
         &unwind("-").args([&program, "--json"]).outcome_with_input(bare.as_bytes()).json(),

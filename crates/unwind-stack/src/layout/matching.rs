@@ -9,6 +9,8 @@ use crate::elf::link_address;
 use crate::hex::format_bytes;
 use crate::mappings::{VDSO, file_name};
 
+type Evidence<'a> = &'a dyn Fn(&Loaded, &Program) -> bool;
+
 /// For each loaded module, the position of its file. Stronger evidence is used up first.
 pub(super) fn pair(
     snapshot: &Snapshot,
@@ -25,7 +27,7 @@ pub(super) fn pair(
     let fits = |loaded: &Loaded, Program { image, .. }: &Program| {
         difference(snapshot, loaded, image, bias(snapshot, loaded, image)).is_none()
     };
-    let tests: [&dyn Fn(&Loaded, &Program) -> bool; 7] = [
+    let tests: [Evidence<'_>; 7] = [
         &|loaded, program| {
             loaded.module.build_id.is_some() && loaded.module.build_id == program.image.build_id
         },

@@ -222,8 +222,15 @@ impl Layout {
             !snapshot.threads.is_empty() && self.modules.iter().any(|module| module.name != VDSO);
         if is_listed_in_full && !is_chosen {
             let name = file_name(&program.name);
-            let message =
-                format!("{name} was not used: the core names no file with its build id or name");
+            let lacks_program = snapshot.hints.mappings.is_empty()
+                && self.modules.iter().all(|module| module.file.is_none());
+            let why = match lacks_program {
+                true => {
+                    "this core's libraries can be found only through its executable; add that too"
+                }
+                false => "the core names no file with its build id or name",
+            };
+            let message = format!("{name} was not used: {why}");
             return self.notes.push(Note::warning(message));
         }
         let (bias, basis) = annotations::bias(snapshot, program, &mut self.notes)
@@ -236,14 +243,17 @@ impl Layout {
     }
 
     fn note_unknown_addresses(&mut self, snapshot: &Snapshot) {
+        let advice = match snapshot.modules.is_empty() {
+            true => "nothing says where it was loaded; add the output of `info proc mappings`",
+            false => "no listed file has its name; give it the name that it ran under",
+        };
         let is_lost = snapshot.registers.pc.is_some_and(|pc| self.module_at(pc).is_none());
         let is_relocated = is_lost || self.modules.iter().any(|module| module.bias != 0);
         for module in self.modules.iter().filter(|module| is_relocated && module.basis == AS_LINKED)
         {
             if module.image().is_some_and(|image| image.kind == FileKind::Shared) {
                 self.notes.push(Note::warning(format!(
-                    "{} is position-independent, and nothing says where it was loaded; add the \
-                     output of `info proc mappings`, or set its load address",
+                    "{} is position-independent, and {advice}, or set its load address",
                     module.name
                 )));
             }

@@ -22,7 +22,8 @@ pub(super) fn lines(text: &str) -> Vec<Line> {
 fn line(raw: &str, number: usize) -> Line {
     let plain = without_escapes(raw);
     let words: Vec<_> = plain.split_whitespace().collect();
-    let joined = words.join(" ");
+    let margin = words.iter().take_while(|word| is_margin(word)).count();
+    let joined = words[margin..].join(" ");
     let mut text = joined.trim_start_matches(['>', ' ']);
     // gdb's pager leaves its question in front of the next line of output.
     if let Some((_, rest)) = text.split_once("without paging--") {
@@ -33,6 +34,17 @@ fn line(raw: &str, number: usize) -> Line {
         (text, is_command) = (rest.trim_start(), true);
     }
     Line { number, text: text.to_owned(), is_command }
+}
+
+/// Whether a word is a quoting mark such as `JD>`, a comment's `#`, or a CI log's timestamp.
+fn is_margin(word: &str) -> bool {
+    let initials = word.trim_end_matches('>');
+    let is_quote = word.ends_with('>')
+        && initials.len() <= 4
+        && initials.bytes().all(|byte| byte.is_ascii_uppercase());
+    let is_timestamp =
+        matches!(word.as_bytes(), [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, b'T', ..]);
+    is_quote || is_timestamp || matches!(word, "#" | "//")
 }
 
 fn after<'a>(text: &'a str, prompt: &str) -> Option<&'a str> {
