@@ -11,7 +11,7 @@ use unwind_protocol::{Format, Register};
 
 use crate::rules::Finder;
 use crate::step::Callee;
-use crate::{Fault, Frame, Origin, Process, Reason, Recovered, TableEntry};
+use crate::{Basis, Fault, Frame, Origin, Process, Reason, Recovered, TableEntry};
 
 /// The most frames in one walk.
 pub const FRAME_LIMIT: usize = 100_000;
@@ -39,6 +39,8 @@ pub enum Stop {
     NotInLink,
     CannotUnwind(Format),
     DamagedEntry(String),
+    /// A frame that was interrupted has a zero where its frame record should be.
+    OffChain,
     NoCfaRule,
     NoReturnAddressRule,
     Cfa(Fault),
@@ -86,6 +88,12 @@ impl Process {
             let caller = match callee.end(known_cfa) {
                 Some(end) => Err(Stop::Outermost(end)),
                 None => cfa.and_then(|cfa| callee.caller(cfa)),
+            };
+            let may_be_off_chain =
+                frame.is_interrupted && matches!(rules.basis, Basis::FramePointer { .. });
+            let caller = match caller {
+                Err(Stop::Outermost(_)) if may_be_off_chain => Err(Stop::OffChain),
+                other => other,
             };
             work = callee.work;
             (frames[last].cfa, frames[last].rules) = (known_cfa, Some(rules));

@@ -55,6 +55,14 @@ impl Report<'_> {
                 about("the entry for ", &format!(" is damaged: {damage}")),
                 "Look at the entry's bytes, or try another method.",
             ),
+            Stop::OffChain => view(
+                "no-frame-record",
+                about(
+                    "",
+                    &format!(" is not on the {}: its link or return address is zero", self.chain()),
+                ),
+                "It was built without one, or has not made its record yet. Try the auto method.",
+            ),
             Stop::NoCfaRule => {
                 view("bad-rule", about("the row for ", " has no rule for the CFA"), CHECK_THE_TABLE)
             }
@@ -162,8 +170,9 @@ impl Report<'_> {
             Fault::Memory(_) => return view("memory-missing", message, self.memory_advice(last)),
             Fault::Register(register) => register,
         };
-        let name = self.name(last, register);
-        let advice = match self.frame(last).register(register) {
+        let (holder, register) = self.first_unknown(last, register);
+        let name = self.name(holder, register);
+        let advice = match self.frame(holder).register(register) {
             Recovered::Unknown(Reason::NotGiven) => {
                 Text::from("Give the value of ").then(name).plain(".")
             }
@@ -197,7 +206,11 @@ impl Report<'_> {
         match self.walk.stop {
             Stop::Cfa(Fault::Register(register))
             | Stop::ReturnAddress(Reason::Failed { fault: Fault::Register(register), .. }) => {
-                (index == 0 || index + 1 == self.walk.frames.len()).then_some(register)
+                let last = self.walk.frames.len() - 1;
+                match index {
+                    0 => Some(self.first_unknown(last, register).1),
+                    _ => (index == last).then_some(register),
+                }
             }
             _ => None,
         }

@@ -108,6 +108,20 @@ impl Report<'_> {
         }
     }
 
+    /// The frame and register that an unknown register goes back to, through the rules that need it.
+    pub(super) fn first_unknown(
+        &self,
+        mut index: usize,
+        mut register: Register,
+    ) -> (usize, Register) {
+        while let Recovered::Unknown(Reason::Failed { frame, fault: Fault::Register(source) }) =
+            self.frame(index).register(register)
+        {
+            (index, register) = (frame as usize, source);
+        }
+        (index, register)
+    }
+
     /// What is wrong with a rule of a frame, to follow its subject.
     pub(super) fn fault(&self, index: usize, fault: Fault) -> Text {
         match fault {
@@ -115,14 +129,17 @@ impl Report<'_> {
                 let text = Text::from("needs ")
                     .then(self.name(index, register))
                     .plain(", which is unknown");
-                match self.frame(index).register(register) {
-                    // Such a chain can be as long as the stack.
-                    Recovered::Unknown(Reason::Failed { fault: Fault::Register(_), .. }) => text,
-                    Recovered::Unknown(reason) => {
-                        text.plain(" (").then(self.reason(reason)).plain(")")
-                    }
-                    Recovered::Known { .. } => text,
-                }
+                let (holder, source) = self.first_unknown(index, register);
+                let Recovered::Unknown(reason) = self.frame(holder).register(source) else {
+                    return text;
+                };
+                let route = match holder == index {
+                    true => Text::new(),
+                    false => Text::from("it comes from ")
+                        .then(self.name(holder, source))
+                        .plain(format!(" of frame {holder}: ")),
+                };
+                text.plain(" (").then(route).then(self.reason(reason)).plain(")")
             }
             Fault::Memory(address) => {
                 Text::from("reads ").code(hex(address)).plain(", which is not in the stack image")

@@ -105,7 +105,13 @@ fn back_chain(process: &Process, abi: &Abi, frame: &Frame) -> Result<Rules, Stop
         _ => (0, 112),
     };
     let basis = Basis::FramePointer { register: abi.stack_pointer, is_fallback: false };
-    let rules = [(abi.return_address, Rule::Offset(return_address + abi.caller_sp_offset))];
+    // A leaf may make a frame and yet leave its return address in the link register.
+    let is_unsaved = frame.is_interrupted
+        && link_at(link).and_then(|link| process.word(link.wrapping_add_signed(return_address)))
+            == Some(0)
+        && frame.register(abi.return_address).value().is_some_and(|lr| process.is_code(lr));
+    let saved = Rule::Offset(return_address + abi.caller_sp_offset);
+    let rules = [(abi.return_address, if is_unsaved { Rule::SameValue } else { saved })];
     let caller_sp = Expression::register_offset(abi.stack_pointer, link).load();
     let cfa = Cfa::Expression(caller_sp.plus(-abi.caller_sp_offset));
     Ok(Rules::implied(basis, cfa, abi.return_address, rules))

@@ -214,6 +214,17 @@ fn chain(length: u64) -> Stack {
 }
 
 #[test]
+fn a_zero_at_the_innermost_frame_is_not_the_end_of_the_stack() {
+    let stack = chain(1).with("rbp", 0);
+    assert!(stack.summary(Method::FramePointer).ends_with(" no-frame-record"));
+
+    let leaf = Stack::at("stacks/recorded/ppc64le-bare/program", "leaf");
+    let lr = leaf.address("busy+8");
+    let walk = leaf.with("lr", lr).word(0, SP + 64).word(64 + 16, 0).0.walk(Method::FramePointer);
+    assert_eq!((walk.frames[1].pc, walk.frames[1].sp()), (lr, Some(SP + 64)));
+}
+
+#[test]
 fn a_chain_that_bites_its_tail_is_a_loop() {
     let stack = chain(3).word(32, SP);
     let walk = stack.0.walk(Method::FramePointer);
