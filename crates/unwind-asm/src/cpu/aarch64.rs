@@ -18,6 +18,8 @@ const ADR: Field = Field::distance(4, 21, 1, |value| bits(value, 1, 0, 29) | bit
 const HINTS: &str = "nop yield wfe wfi sev sevl dgh xpaclri pacia1716 - pacib1716 - autia1716 - \
     autib1716 - esb - - - csdb - - - paciaz paciasp pacibz pacibsp autiaz autiasp autibz autibsp";
 
+const ATOMICS: &str = "cas swp ldadd ldclr ldeor ldset stadd stclr steor stset";
+
 /// A register that a load or store can name.
 #[derive(Clone, Copy)]
 struct Data {
@@ -44,6 +46,13 @@ pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -
         ("bti", [kind]) => hint(34 + 2 * position("c j jc", kind)?),
         ("hint", [number]) => hint(scaled(immediate(number, context)?, 1, 0, 127)? as u32),
         ("udf", [number]) => scaled(immediate(number, context)?, 1, 0, 0xffff)? as u32,
+        // `asm-rs` drops a comparison's shift, and gives atomic operations the wrong size.
+        ("cmp" | "cmn" | "tst", [left, _, _]) => {
+            let name = ["subs", "adds", "ands"][position("cmp cmn tst", mnemonic)? as usize];
+            let zero = if left.starts_with(['w', 'W']) { "wzr" } else { "xzr" };
+            return encode(name, &[&[zero], operands].concat(), context);
+        }
+        _ if ATOMICS.split(' ').any(|start| mnemonic.starts_with(start)) => return None,
         ("retaa", []) => 0xd65f_0bff,
         ("retab", []) => 0xd65f_0fff,
         ("addvl", [to, from, count]) => {
@@ -59,7 +68,12 @@ pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -
         }
         _ => {
             let plain = operands.iter().map(|text| plain_operand(text, context));
-            library_word(Arch::Aarch64, mnemonic, &plain.collect::<Option<Vec<_>>>()?)?
+            let plain = plain.collect::<Option<Vec<_>>>()?;
+            let takes_mask = position("mov and orr eor ands tst bic", mnemonic).is_some();
+            match plain.last().and_then(|last| last.parse().ok()).filter(|_| takes_mask) {
+                Some(value) => with_constant(mnemonic, &operands[..operands.len() - 1], value)?,
+                None => library_word(Arch::Aarch64, mnemonic, &plain)?,
+            }
         }
     };
     let piece = Piece::from(word.to_le_bytes());
@@ -162,6 +176,45 @@ fn plain_operand(text: &str, context: &mut Context) -> Option<String> {
         }
         _ => immediate(text, context)?.to_string(),
     })
+}
+
+/// A move or a logical operation with a constant. `asm-rs` rotates bit masks the wrong way.
+fn with_constant(mnemonic: &str, registers: &[&str], value: i64) -> Option<u32> {
+    let first = registers.first()?;
+    let is_wide = !first.starts_with(['w', 'W']);
+    let width = if is_wide { u64::MAX } else { u32::MAX.into() };
+    let value = value as u64 & width;
+    let number =
+        |text: &str| base(text).or(data(text).filter(|it| !it.is_vector).map(|it| it.number));
+    let (operation, to, from, value) = match (mnemonic, registers) {
+        ("mov", [to]) => {
+            let half = |opcode: u32, value: u64| {
+                let place = (0..4).find(|place| value & !(0xffff << (16 * place)) == 0)?;
+                Some(opcode | place << 21 | ((value >> (16 * place)) as u32) << 5)
+            };
+            if let Some(word) = half(0x5280_0000, value).or(half(0x1280_0000, !value & width)) {
+                return Some(u32::from(is_wide) << 31 | word | data(to)?.number);
+            }
+            (1, number(to)?, 31, value)
+        }
+        ("tst", [from]) => (3, 31, number(from)?, value),
+        ("bic", [to, from]) => (0, number(to)?, number(from)?, !value & width),
+        (_, [to, from]) => {
+            (position("and orr eor ands", mnemonic)?, number(to)?, number(from)?, value)
+        }
+        _ => return None,
+    };
+    let mask = bit_mask(if is_wide { value } else { value << 32 | value })?;
+    Some(u32::from(is_wide) << 31 | operation << 29 | 0x1200_0000 | mask << 10 | from << 5 | to)
+}
+
+/// The fields `N:immr:imms`, for a repeated element that holds one rotated run of ones.
+fn bit_mask(value: u64) -> Option<u32> {
+    let size =
+        [2u32, 4, 8, 16, 32, 64].into_iter().find(|&size| value.rotate_left(size) == value)?;
+    let ones = Some(value.count_ones() * size / 64).filter(|ones| (1..size).contains(ones))?;
+    let rotation = (0..size).find(|&count| value.rotate_left(count).trailing_ones() == ones)?;
+    Some(u32::from(size == 64) << 12 | rotation << 6 | !(2 * size - 1) & 0x3f | (ones - 1))
 }
 
 fn address(parts: &[&str], context: &mut Context) -> Option<(u32, Address)> {

@@ -13,7 +13,7 @@ pub(super) struct Machine {
     pub stack_pointer: &'static str,
     pub frame_pointer: &'static str,
     pub return_address: &'static str,
-    scratch: &'static str,
+    pub scratch: &'static str,
     /// The largest offset that every `add`, load and store can hold.
     reach: i64,
     pub call: &'static str,

@@ -131,7 +131,7 @@ fn program(frame: &Frame) -> String {
         );
         body += &match FUNCTIONS.get(depth + 1) {
             Some(callee) => format!("\t{} {callee}\n", machine.call),
-            None => ".Ldeepest:\n\tnop\n".to_owned(),
+            None => format!(".Ldeepest:\n\t{}\n", machine.set(machine.scratch, 0)),
         };
         parts.push(function(frame, name, &body));
     }

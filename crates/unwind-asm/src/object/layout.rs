@@ -54,6 +54,9 @@ struct Pass {
 
 impl Object {
     pub fn lay_out(&mut self) -> Result<(), LateProblem> {
+        if self.target.cpu == Cpu::Arm {
+            self.pad_code_sections();
+        }
         self.is_laid_out = true;
         let mut passes: Vec<_> =
             (0..self.sections.len()).map(|n| self.plan(SectionId(n))).collect();
@@ -70,6 +73,17 @@ impl Object {
             }
         }
         Err((self.statement.clone(), Limit::Layout.into()))
+    }
+
+    /// gas ends ARM's code on a word, and the last entry of `.ARM.exidx` reaches that far.
+    fn pad_code_sections(&mut self) {
+        for id in (0..self.sections.len()).map(SectionId) {
+            let section = self.section(id);
+            if section.is_code() && section.alignment >= 4 {
+                self.stream = (id, i64::MAX);
+                self.append_tail(Tail::Align { boundary: 4, most: 4, filler: Filler::Thumb });
+            }
+        }
     }
 
     fn plan(&self, id: SectionId) -> (Pass, Vec<usize>) {

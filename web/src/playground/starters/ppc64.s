@@ -1,5 +1,5 @@
-# Each .cfi_* directive describes the instruction before it.
-# Delete one, or change a number, and watch the table.
+# A directive describes the instruction
+# before it. Change one, and watch.
 
 	.abiversion 2
 	.text

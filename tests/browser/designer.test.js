@@ -1,0 +1,54 @@
+// The frame designer: its preset, edits, faults and links.
+
+import assert from "node:assert/strict";
+
+import { eventually, pageTest } from "./harness/index.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+/** @param {Page} page @param {RegExp} words */
+function expectCode(page, words) {
+  return eventually(async () => assert.match(await page.getByTestId("designed").innerText(), words));
+}
+
+/** @param {Page} page */
+function expectFourFrames(page) {
+  return eventually(async () => {
+    const frames = await page.getByTestId("frame").allInnerTexts();
+    assert.deepEqual(frames.map((text) => /inner|middle|outer|_start/.exec(text)?.[0]), ["inner", "middle", "outer", "_start"]);
+  });
+}
+
+/** @param {Page} page */
+function openDesigner(page) {
+  return page.getByRole("navigation").getByRole("button", { name: "Designer" }).click();
+}
+
+pageTest("the code follows the slots, and a link carries them", async ({ page, visitFresh }) => {
+  await openDesigner(page);
+  await expectCode(page, /\.cfi_offset fp, -16\n[^]*\.cfi_offset lr, -20\n[^]*\.cfi_def_cfa fp, 0\n/);
+  await expectFourFrames(page);
+  await page.getByLabel("Bytes in slot 2").fill("40");
+  await expectCode(page, /\.cfi_offset fp, -44\n/);
+  await page.getByTestId("slot").nth(2).getByRole("radio").check();
+  await expectCode(page, /\.cfi_def_cfa fp, 44\n/);
+  await eventually(async () => {
+    const other = await visitFresh(page.url());
+    assert.match(await other.getByTestId("designed").innerText(), /\.cfi_def_cfa fp, 44\n/);
+    await expectFourFrames(other);
+  });
+});
+
+pageTest("each target gives a stack of three frames, and a fault says what to change", async ({ page }) => {
+  await openDesigner(page);
+  for (const [target, words] of Object.entries({ aarch64: /x29/, riscv64: /sd ra/, x86_64: /%rbp/ })) {
+    await page.getByTestId("target").selectOption(target);
+    await expectCode(page, words);
+    await expectFourFrames(page);
+  }
+  await page.getByLabel("Move down slot 1").click();
+  assert.match(await page.getByTestId("problem").innerText(), /the call pushes the return address/);
+  await page.getByLabel("Move down slot 1").click();
+  await page.getByRole("button", { name: "Open in playground" }).click();
+  assert.match(await page.getByTestId("source").inputValue(), /call middle/);
+});
