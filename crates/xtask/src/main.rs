@@ -2,6 +2,7 @@
 
 mod bench;
 mod dist;
+mod fuzz;
 mod lint;
 mod release_folder;
 mod shell;
@@ -48,6 +49,8 @@ enum Task {
     Lint,
     /// Measure speed and memory beside readelf, gimli and framehop
     Bench(bench::Options),
+    /// Fuzz one parser
+    Fuzz(fuzz::Options),
     /// Make the release archive in target/dist/
     Dist,
 }
@@ -61,6 +64,7 @@ fn main() -> Result<()> {
         Task::Browser { profile, names } => test::browser(profile, &names),
         Task::Lint => lint::all(),
         Task::Bench(options) => bench::run(options),
+        Task::Fuzz(options) => fuzz::run(options),
         Task::Dist => dist::archive(),
     }
 }

@@ -62,7 +62,7 @@ test("open a file, move the PC, edit the return address, and follow the link", a
   const [, caller] = await pcsOf(page, part("frame"));
   const slot = await page.$$eval(`input${part("stack-word")}`, (words, caller) => {
     const holds = (/** @type {string} */ hex) => BigInt(`0x${hex.replace(/^0x/, "") || 0}`) === BigInt(caller ?? "");
-    return words.find((word) => holds(word.value))?.dataset.address;
+    return words.filter((word) => word instanceof HTMLInputElement).find((word) => holds(word.value))?.dataset.address;
   }, caller);
   const other = at("medium_frame").rows[1].end;
   await enter(page, part("stack-word", `[data-address="${slot}"]`), other);

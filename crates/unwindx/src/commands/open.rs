@@ -61,11 +61,9 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The sources also have an `index.html`, but no compiled code beside it.
+/// The sources also have an `index.html`, but no service worker beside it.
 fn is_site(folder: &Path) -> bool {
-    let is_wasm = |entry: fs::DirEntry| entry.path().extension().is_some_and(|end| end == "wasm");
-    let has_wasm = folder.read_dir().is_ok_and(|entries| entries.flatten().any(is_wasm));
-    has_wasm && folder.join("index.html").is_file()
+    ["index.html", "service-worker.js"].iter().all(|name| folder.join(name).is_file())
 }
 
 /// Looks where the release archive has the site, and where `cargo xtask build` leaves it.

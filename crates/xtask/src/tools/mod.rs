@@ -13,7 +13,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use crate::shell::{Run, say};
+use crate::shell::{Run, cargo, say};
 
 pub use browser::{chromium, node};
 pub use wasm::{WASM_TARGET, site_builder, wasm_compiler};
@@ -75,6 +75,28 @@ impl Toolbox {
         self.prefer(&prefix);
         Ok(true)
     }
+}
+
+/// Builds `program` without optimisation, which saves more time than its runs ever lose.
+fn add_from_cargo(tools: &mut Toolbox, program: &str, version: &str, what: &[&str]) -> Result<()> {
+    let prefix = cache()?.join(format!("{program}-{version}"));
+    tools.prefer(&prefix);
+    if !tools.find(program).is_some_and(|path| path.starts_with(&prefix)) {
+        say(&format!("installing {program} in {}; this takes a few minutes", prefix.display()));
+        let mut install = cargo("install --debug --config profile.dev.debug=false");
+        install.args(what).args(["--version", version, "--bin", program, "--root"]);
+        install.arg(&prefix).run_within(30)?;
+    }
+    Ok(())
+}
+
+/// A toolbox with cargo-fuzz.
+pub fn fuzzer() -> Result<Toolbox> {
+    let mut tools = Toolbox::system();
+    if tools.find("cargo-fuzz").is_none() {
+        add_from_cargo(&mut tools, "cargo-fuzz", "0.13.2", &["cargo-fuzz"])?;
+    }
+    Ok(tools)
 }
 
 /// micromamba writes the history last, so an interrupted install has none.

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Toolbox, cache};
-use crate::shell::{Run, cargo, say};
+use super::{Toolbox, add_from_cargo};
+use crate::shell::Run;
 
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 const TRUNK_VERSION: &str = "0.21.14";
@@ -61,17 +61,4 @@ fn locked_version(package: &str) -> Result<String> {
     let line = lock.lines().skip_while(|line| *line != name).nth(1);
     let version = line.and_then(|line| line.split('"').nth(1));
     Ok(version.with_context(|| format!("Cargo.lock has no {package}"))?.to_owned())
-}
-
-/// Builds `program` without optimisation, which saves more time than its runs ever lose.
-fn add_from_cargo(tools: &mut Toolbox, program: &str, version: &str, what: &[&str]) -> Result<()> {
-    let prefix = cache()?.join(format!("{program}-{version}"));
-    tools.prefer(&prefix);
-    if !tools.find(program).is_some_and(|path| path.starts_with(&prefix)) {
-        say(&format!("installing {program} in {}; this takes a few minutes", prefix.display()));
-        let mut install = cargo("install --debug --config profile.dev.debug=false");
-        install.args(what).args(["--version", version, "--bin", program, "--root"]);
-        install.arg(&prefix).run_within(30)?;
-    }
-    Ok(())
 }

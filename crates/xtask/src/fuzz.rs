@@ -1,0 +1,31 @@
+//! Fuzzes one parser with cargo-fuzz, starting from the fixtures.
+
+use std::fs;
+
+use anyhow::Result;
+
+use crate::shell::{Run, cargo, target_folder};
+use crate::tools;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// elf, dwarf, sframe, ehabi, orc, check, core, text, link or source
+    target: String,
+    #[arg(long, default_value_t = 10)]
+    minutes: u32,
+}
+
+pub fn run(Options { target, minutes }: Options) -> Result<()> {
+    let (corpus, artifacts) =
+        (format!("fuzz/corpus/{target}"), format!("fuzz/artifacts/{target}/"));
+    cargo("run --package unwind-fuzz --example seeds").args([&target, &corpus]).run()?;
+    fs::create_dir_all(&artifacts)?;
+
+    let mut fuzz = tools::fuzzer()?.command("cargo");
+    // Sanitizers need nightly Rust, and find little where there is no unsafe code.
+    fuzz.args("fuzz run --sanitizer none --features libfuzzer --codegen-units 16".split(' '));
+    fuzz.arg("--target-dir").arg(target_folder().join("fuzz")).args(["parser", &corpus, "--"]);
+    fuzz.arg(format!("-max_total_time={}", minutes * 60));
+    fuzz.args(["-timeout=10", "-rss_limit_mb=2048", &format!("-artifact_prefix={artifacts}")]);
+    fuzz.env("FUZZ_TARGET", target).env("CARGO_PROFILE_RELEASE_LTO", "off").run()
+}

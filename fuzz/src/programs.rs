@@ -1,0 +1,86 @@
+//! Opens a file, and asks of it what the page and the CLI would.
+
+use std::collections::BTreeMap;
+use std::hint::black_box;
+use std::sync::Arc;
+
+use unwind_check::{Checker, structural_findings};
+use unwind_core::{EntryId, Input, Opened, Program, Table};
+use unwind_engine::explore::{field_view, overview, sentence};
+use unwind_protocol::TargetName;
+use unwind_stack::{Layout, Snapshot};
+use unwind_walk::Process;
+
+use crate::stacks;
+
+/// How many entries, rows or functions are looked at closely, so that a run stays short.
+const SAMPLE: usize = 32;
+
+pub(crate) fn programs_in(bytes: &[u8]) -> Vec<Arc<Program>> {
+    match Input::from_bytes("input", bytes.to_vec()).open() {
+        Ok(Opened::Program(program)) => vec![Arc::from(program)],
+        Ok(Opened::Archive(archive)) => {
+            let members = archive.members.into_iter().take(SAMPLE);
+            members.filter_map(|member| member.input.open_program().ok()).map(Arc::new).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+pub(crate) fn read(bytes: &[u8]) {
+    programs_in(bytes).iter().for_each(explore);
+}
+
+pub(crate) fn check(bytes: &[u8]) {
+    programs_in(bytes).iter().for_each(|program| check_program(program));
+}
+
+/// The first byte picks the target.
+pub(crate) fn assemble(bytes: &[u8]) {
+    let Some((&target, source)) = bytes.split_first() else { return };
+    let target = TargetName::ALL[usize::from(target) % TargetName::ALL.len()];
+    if let Some(elf) = unwind_asm::assemble(&String::from_utf8_lossy(source), target).elf {
+        let program = Input::from_bytes("assembled", elf).open_program();
+        black_box(overview(&program.expect("the assembler writes a sound ELF file")));
+    }
+}
+
+pub(crate) fn check_program(program: &Program) {
+    black_box(structural_findings(program));
+    let mut checker = Checker::new(program);
+    for function in program.functions().iter().take(SAMPLE) {
+        black_box(checker.check(function));
+    }
+}
+
+pub(crate) fn explore(program: &Arc<Program>) {
+    black_box((overview(program), program.why_no_tables()));
+    for problem in program.problems().iter().chain(&program.audit()) {
+        black_box(program.image.explain(problem));
+    }
+    for function in program.functions().iter().take(SAMPLE) {
+        let name = program.function_name(function).unwrap_or_default();
+        black_box((unwind_core::demangle(&name), program.resolve(&name).ok()));
+    }
+    for table in program.tables() {
+        table.ids().take(SAMPLE).for_each(|id| explore_entry(program, table, id));
+    }
+}
+
+fn explore_entry(program: &Arc<Program>, table: &Table, id: EntryId) {
+    black_box((program.entry_name(table, id), table.lsda(id), program.directives(table, id)));
+    for field in table.records(id).iter().flat_map(|record| &record.fields).take(SAMPLE) {
+        black_box((field_view(&program.image, field), table.step(id, field.place)));
+    }
+    let rows = table.rows(id).rows;
+    for row in rows.iter().take(SAMPLE) {
+        black_box(sentence(program, table, id, row, row.start));
+    }
+    if let Some(row) = rows.get(rows.len() / 2) {
+        let snapshot = Snapshot::new(program.image.target);
+        let layout = Layout::new(&snapshot, std::slice::from_ref(program), &BTreeMap::new());
+        let mut process = Process::new(snapshot, layout);
+        process.plant_example(row.start.0, &[row.end.0]);
+        stacks::walk(&process, Default::default());
+    }
+}
