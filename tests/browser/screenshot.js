@@ -9,6 +9,7 @@ import { parseArgs } from "node:util";
 import { DESKTOP, PHONE, launchChromium, watchedContext } from "./harness/launch.js";
 import { repository } from "./harness/paths.js";
 import { serveSite } from "./harness/server.js";
+import { settle } from "./harness/settle.js";
 
 /** @type {Record<string, import("playwright-core").BrowserContextOptions>} */
 const LOOKS = {
@@ -27,14 +28,6 @@ const { values, positionals } = parseArgs({
     only: { type: "string" },
   },
 });
-
-/** Waits until the page has stopped changing. @param {import("playwright-core").Page} page */
-async function settle(page) {
-  let before = "";
-  for (let tries = 0; tries < 20 && before !== (before = await page.content()); tries++) {
-    await page.waitForTimeout(1000);
-  }
-}
 
 /** @param {import("playwright-core").Page} page */
 async function arrange(page) {

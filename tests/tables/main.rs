@@ -8,7 +8,6 @@ mod cli;
 mod dwarf;
 mod ehabi;
 mod files;
-mod limits;
 mod lsda;
 mod model;
 mod oracles;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Deserializer};
+pub use unwind_test_support::check_each;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(tag = "rule", rename_all = "snake_case")]
@@ -162,19 +163,6 @@ pub fn compare(ours: &[Entry], oracle: &[Entry], blur: &dyn Fn(&mut Row)) -> Res
         only_in(&ours, &oracle),
         only_in(&oracle, &ours)
     ))
-}
-
-/// Checks every item, and then fails with all that went wrong.
-#[track_caller]
-pub fn check_each<T: fmt::Debug>(
-    items: impl IntoIterator<Item = T>,
-    check: impl Fn(&T) -> Result<(), String>,
-) {
-    let items: Vec<T> = items.into_iter().collect();
-    assert!(!items.is_empty(), "nothing to check");
-    let failure = |item| Some(format!("{item:?}: {}\n", check(item).err()?));
-    let failures: String = items.iter().filter_map(failure).collect();
-    assert!(failures.is_empty(), "\n{failures}");
 }
 
 pub fn equal<T: PartialEq + fmt::Debug>(ours: T, expected: T) -> Result<(), String> {

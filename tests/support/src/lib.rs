@@ -4,12 +4,14 @@
 //! a test must never pass because its oracle was absent.
 #![doc(hidden)]
 
+mod each;
 mod paths;
 mod run;
 mod scratch;
 mod target;
 mod tools;
 
+pub use each::check_each;
 pub use paths::{files_in, fixture, fixture_bytes, fixture_text, repository};
 pub use run::{Outcome, Run, capped, hex};
 pub use scratch::Scratch;

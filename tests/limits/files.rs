@@ -1,20 +1,14 @@
-//! Files that claim, or would cost, far more than their size. Each must be refused, or read,
-//! under a cap on memory and processor time.
+//! Files that claim, or would cost, far more than their size.
 
-use object::{Object, ObjectSection};
-use unwind_test_support::{Outcome, Run, Scratch, capped, fixture_bytes};
+use unwind_test_support::{Outcome, check_each, fixture_bytes};
 
-use crate::model::check_each;
+use crate::build::{eh_frame, with_section};
 
-const MEGABYTES: u32 = 512;
-const SECONDS: u32 = 10;
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 const ZSTD_BLOCK: usize = 128 << 10;
 
 fn run(command: &str, file: &[u8]) -> Outcome {
-    let scratch = Scratch::new();
-    let mut unwindx = capped(env!("CARGO_BIN_EXE_unwindx"), MEGABYTES, SECONDS);
-    unwindx.arg(command).arg(scratch.write("input", file)).outcome()
+    crate::run(&[command], &[file])
 }
 
 /// Each file must get an orderly exit from `info` and `table`, and from `table` its phrase too.
@@ -27,31 +21,6 @@ fn expect_messages(cases: &[(&str, Vec<u8>, &str)]) {
         let is_orderly = matches!(status, Some(0 | 2)) && is_said;
         is_orderly.then_some(()).ok_or(format!("status {status:?}: {stderr:.400}"))
     });
-}
-
-/// An x86-64 fixture whose named section has other contents, and claims `size` if that is given.
-fn with_section(fixture: &str, section: &str, contents: &[u8], size: Option<u64>) -> Vec<u8> {
-    let mut bytes = fixture_bytes(format!("tables/{fixture}"));
-    let file = object::File::parse(bytes.as_slice()).unwrap();
-    let index = file.sections().find(|one| one.name() == Ok(section)).unwrap().index().0;
-    let headers = u64::from_le_bytes(bytes[0x28..0x30].try_into().unwrap()) as usize;
-    let offset_and_size = [bytes.len() as u64, size.unwrap_or(contents.len() as u64)];
-    let fields = headers + index * 64 + 0x18;
-    bytes[fields..fields + 16].copy_from_slice(&offset_and_size.map(u64::to_le_bytes).concat());
-    bytes.extend(contents);
-    bytes
-}
-
-/// An `.eh_frame` of one CIE and `count` FDEs, with these instructions.
-fn eh_frame(initial: &[u8], instructions: &[u8], count: u64) -> Vec<u8> {
-    let entry = |body: Vec<u8>| [&(body.len() as u32).to_le_bytes()[..], &body].concat();
-    let mut table = entry([&[0, 0, 0, 0, 1, 0, 1, 0x78, 16, 0x0c, 7, 8], initial].concat());
-    for index in 0..count {
-        let cie_pointer = (table.len() as u32 + 4).to_le_bytes();
-        let range = [0x4000 + (index << 24), 1 << 24].map(u64::to_le_bytes).concat();
-        table.extend(entry([&cie_pointer[..], &range, instructions].concat()));
-    }
-    with_section("dwarf/opcodes.elf", ".eh_frame", &table, None)
 }
 
 /// A zstd frame with no size given. A block is its kind (0 raw, 1 one byte repeated), size and data.
