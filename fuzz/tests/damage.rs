@@ -10,22 +10,24 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use unwind_fuzz::{TARGETS, Target};
 use unwind_test_support::files_in;
 
-#[test]
-fn inputs_that_once_broke_a_parser_no_longer_do() {
-    let mut paths = files_in(Path::new(env!("CARGO_MANIFEST_DIR")).join("regressions"), "");
-    paths.retain(|path| {
-        let target = Target::named(path.parent().unwrap().file_name().unwrap().to_str().unwrap());
-        let input = fs::read(path).unwrap();
-        panic::catch_unwind(|| (target.run)(&input)).is_err()
-    });
-    assert!(paths.is_empty(), "{paths:#?}");
-}
-
 /// `PROPTEST_CASES` sets the length of the round.
 #[test]
 fn damaged_fixtures_break_no_parser() {
-    let failures: Vec<String> = TARGETS.iter().filter_map(|target| damage(target).err()).collect();
+    let failures: Vec<String> = TARGETS
+        .iter()
+        .filter_map(|target| replay(target).and_then(|()| damage(target)).err())
+        .collect();
     assert!(failures.is_empty(), "{failures:#?}");
+}
+
+/// Runs the inputs kept in `regressions/`, for a target that has any.
+fn replay(target: &Target) -> Result<(), String> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("regressions").join(target.name);
+    for path in if folder.exists() { files_in(folder, "") } else { Vec::new() } {
+        let input = fs::read(&path).unwrap();
+        panic::catch_unwind(|| (target.run)(&input)).map_err(|_| path.display().to_string())?;
+    }
+    Ok(())
 }
 
 fn damage(target: &Target) -> Result<(), String> {

@@ -64,7 +64,7 @@ test("open a file, move the PC, edit the return address, and follow the link", a
     const holds = (/** @type {string} */ hex) => BigInt(`0x${hex.replace(/^0x/, "") || 0}`) === BigInt(caller ?? "");
     return words.filter((word) => word instanceof HTMLInputElement).find((word) => holds(word.value))?.dataset.address;
   }, caller);
-  const other = at("medium_frame").rows[1].end;
+  const other = at("medium_frame+8").rows[0].end;
   await enter(page, part("stack-word", `[data-address="${slot}"]`), other);
   await eventually(async () => assert.equal((await pcsOf(page, part("frame")))[1], other));
 

@@ -1,11 +1,13 @@
 //! `unwindx` on the large library.
 
+use std::process::Command;
+
 use anyhow::Result;
 
 use super::library::Library;
 use super::measure::cost;
 use super::report::{Goal, Report};
-use crate::shell::release_cli;
+use crate::shell::{Run, release_cli};
 
 pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
     let unwindx = release_cli()?;
@@ -17,5 +19,11 @@ pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
         report.judge(&format!("{job}: speed"), ratio, "× readelf's", Goal::AtLeast(speedup));
         report.judge(&format!("{job}: memory"), cost.megabytes, "MB", library.memory_goal);
     }
+
+    let libc = Command::new("cc").arg("-print-file-name=libc.so.6").read()?;
+    let check = cost(&[&unwindx, &"check", &libc.trim()])?.milliseconds;
+    let ratio = cost(&[&"objdump", &"-d", &libc.trim()])?.milliseconds / check;
+    report.note("`unwindx check` on libc", check, "ms");
+    report.judge("`unwindx check` on libc: speed", ratio, "× `objdump -d`'s", Goal::AtLeast(1.0));
     Ok(())
 }

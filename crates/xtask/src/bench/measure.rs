@@ -1,7 +1,7 @@
 //! The wall time and peak memory of a whole process.
 
 use std::ffi::OsStr;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -24,11 +24,16 @@ pub fn cost(words: &[&dyn AsRef<OsStr>]) -> Result<Cost> {
     let mut times = Vec::new();
     for _ in 0..RUNS {
         let start = Instant::now();
-        ensure!(command.status()?.success(), "{command:?} failed");
+        ensure!(ran(command.status()?), "{command:?} failed");
         times.push(start.elapsed().as_secs_f64() * 1e3);
     }
     times.sort_by(f64::total_cmp);
     Ok(Cost { milliseconds: times[RUNS / 2], megabytes })
+}
+
+/// Status 1 means only that `unwindx check` found something.
+fn ran(status: ExitStatus) -> bool {
+    matches!(status.code(), Some(0 | 1))
 }
 
 fn peak_megabytes(words: &[&dyn AsRef<OsStr>]) -> Result<f64> {
@@ -38,7 +43,7 @@ fn peak_megabytes(words: &[&dyn AsRef<OsStr>]) -> Result<f64> {
     let mut time = Command::new("time");
     let output = time.args(["-f", "%M"]).args(words).stdout(Stdio::null()).output()?;
     let said = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{time:?} failed: {said}");
+    ensure!(ran(output.status), "{time:?} failed: {said}");
     let kibibytes: f64 = said.lines().last().context("GNU time printed nothing")?.parse()?;
     Ok(kibibytes * 1024.0 / 1e6)
 }
