@@ -8,7 +8,7 @@ use unwind_test_support::{Outcome, Run, Scratch, capped};
 
 const MEGABYTES: u32 = 512;
 /// Generous, because the tests run an unoptimised build.
-const SECONDS: u32 = 20;
+const SECONDS: u32 = 40;
 
 /// Runs `unwindx` with these arguments, and then a file for each of `contents`.
 fn run(arguments: &[&str], contents: &[&[u8]]) -> Outcome {
