@@ -11,7 +11,8 @@ use unwind_protocol::Address;
 use crate::text::table::Table;
 use crate::text::{Code, Flow, Reference, Step, bits, signed};
 
-pub(crate) static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(&[include_str!("text.table")], 32));
+pub(crate) static TABLE: LazyLock<Table> =
+    LazyLock::new(|| Table::parse(&[include_str!("text.table")], 32));
 static PREFIXED: LazyLock<Table> =
     LazyLock::new(|| Table::parse(&[include_str!("text_prefixed.table")], 64));
 

@@ -10,7 +10,8 @@ use crate::Endian;
 use crate::text::table::Table;
 use crate::text::{Code, Flow, Reference, Step, bits, signed};
 
-pub(crate) static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(&[include_str!("text.table")], 48));
+pub(crate) static TABLE: LazyLock<Table> =
+    LazyLock::new(|| Table::parse(&[include_str!("text.table")], 48));
 
 const LINK_REGISTER: u64 = 14;
 

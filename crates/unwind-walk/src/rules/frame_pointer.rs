@@ -92,13 +92,13 @@ impl Record {
 /// Each frame begins with its caller's stack pointer, and the return address is in the caller's.
 fn back_chain(process: &Process, abi: &Abi, frame: &Frame) -> Result<Rules, Stop> {
     let sp = frame.register(abi.stack_pointer).value();
-    let link_at = |offset| process.word(sp?.wrapping_add(offset));
+    let link_at = |offset: u64| process.word(sp?.wrapping_add(offset));
     let returns_to_code = |link: u64, offset| {
         process.word(link.wrapping_add(offset)).is_some_and(|word| process.is_code(word))
     };
     let is_packed = !link_at(0).is_some_and(|link| returns_to_code(link, 112))
         && link_at(152).is_some_and(|link| returns_to_code(link, 136));
-    let (link, return_address) = match process.target().cpu {
+    let (link, return_address): (i64, i64) = match process.target().cpu {
         Cpu::Ppc64 => (0, 16),
         // `-mpacked-stack` moves the link to the top of the register save area.
         _ if is_packed => (152, 136),
@@ -107,7 +107,8 @@ fn back_chain(process: &Process, abi: &Abi, frame: &Frame) -> Result<Rules, Stop
     let basis = Basis::FramePointer { register: abi.stack_pointer, is_fallback: false };
     // A leaf may make a frame and yet leave its return address in the link register.
     let is_unsaved = frame.is_interrupted
-        && link_at(link).and_then(|link| process.word(link.wrapping_add_signed(return_address)))
+        && link_at(link as u64)
+            .and_then(|link| process.word(link.wrapping_add_signed(return_address)))
             == Some(0)
         && frame.register(abi.return_address).value().is_some_and(|lr| process.is_code(lr));
     let saved = Rule::Offset(return_address + abi.caller_sp_offset);

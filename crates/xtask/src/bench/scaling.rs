@@ -16,9 +16,12 @@ const SMALL: usize = 50_000;
 const BODY: &str = "push %rbx\n.cfi_adjust_cfa_offset 8\n.cfi_rel_offset %rbx, 0\n\
                     pop %rbx\n.cfi_adjust_cfa_offset -8\n.cfi_restore %rbx\n";
 
+/// Makes assembly with this many of something.
+type Generator = fn(usize) -> String;
+
 pub fn measure(report: &mut Report) -> Result<()> {
     let unwindx = release_cli()?;
-    let shapes: [(&str, fn(usize) -> String); 2] = [("FDEs", functions), ("rows in one FDE", rows)];
+    let shapes: [(&str, Generator); 2] = [("FDEs", functions), ("rows in one FDE", rows)];
     for (what, source) in shapes {
         let (small, large) = (link(&source(SMALL), "small")?, link(&source(10 * SMALL), "large")?);
         for command in ["table", "info"] {

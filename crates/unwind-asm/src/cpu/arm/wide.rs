@@ -113,7 +113,8 @@ fn plain_sum(subtracts: bool, to: u32, from: u32, value: i64) -> Option<u32> {
 fn modified_constant(value: u32) -> Option<i64> {
     let repeated =
         (0..).zip([1, 0x0001_0001, 0x0100_0100, 0x0101_0101]).find_map(|(kind, pattern)| {
-            (value % pattern == 0 && value / pattern < 0x100).then(|| kind << 8 | (value / pattern))
+            (value.is_multiple_of(pattern) && value / pattern < 0x100)
+                .then(|| kind << 8 | (value / pattern))
         });
     let rotated = || {
         (8..32)

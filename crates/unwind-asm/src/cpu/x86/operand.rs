@@ -151,11 +151,9 @@ fn take_registers(sum: &str, memory: &mut Memory) -> Option<String> {
     let mut others = Vec::new();
     for term in sum.replace('-', "+-").split('+').map(str::trim).filter(|term| !term.is_empty()) {
         let factors = term.split_once('*').and_then(|(left, right)| {
-            Some(
-                register(left)
-                    .map(|index| (index, right))
-                    .or(register(right).map(|index| (index, left)))?,
-            )
+            register(left)
+                .map(|index| (index, right))
+                .or(register(right).map(|index| (index, left)))
         });
         match (factors, register(term)) {
             (Some((index, scale)), _) => {
