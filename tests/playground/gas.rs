@@ -12,7 +12,7 @@ use crate::name_of;
 fn every_recorded_source_assembles_as_gas_did() {
     for target in TARGETS {
         let mut tally = Tally::default();
-        for object in files_in(fixture(&format!("playground/{}", target.key)), ".o") {
+        for object in files_in(fixture(format!("playground/{}", target.key)), ".o") {
             let own = object.with_extension("s");
             let source = if own.exists() { own } else { fixture("playground/directives.s") };
             with_gas(&source, name_of(target), &object, &mut tally);

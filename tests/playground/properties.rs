@@ -54,7 +54,7 @@ proptest! {
         picks in prop::collection::vec((any::<Index>(), any::<Index>(), 0..6usize, select(&SPLINTERS[..])), 40),
     ) {
         let folder = target.key().replace("ppc64", "ppc64le").replace("lele", "le");
-        let text = ["by-hand.s", "gcc.s", "../directives.s"].map(|name| fixture_text(&format!("playground/{folder}/{name}"))).concat();
+        let text = ["by-hand.s", "gcc.s", "../directives.s"].map(|name| fixture_text(format!("playground/{folder}/{name}"))).concat();
         let lines: Vec<&str> = text.lines().collect();
         for (round, (line, place, length, splinter)) in picks.into_iter().enumerate() {
             let mut chars: Vec<char> = line.get(&lines).chars().collect();

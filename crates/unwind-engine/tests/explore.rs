@@ -134,14 +134,14 @@ fn every_view_of_every_fixture_fits_together_and_its_terms_are_explained() {
 #[test]
 fn the_overview_counts_what_readelf_prints() {
     for target in ["x86_64", "i386", "aarch64", "riscv64", "ppc64", "s390x"] {
-        let dump = fixture_text(&format!("tables/targets/{target}.so.frames"));
+        let dump = fixture_text(format!("tables/targets/{target}.so.frames"));
         let section = dump.split("Contents of the ").find(|part| part.starts_with(".eh_frame "));
         let ranges =
             section.unwrap().lines().filter_map(|line| line.split_once(" pc=")?.1.split_once(".."));
         let hex = |text: &str| u64::from_str_radix(text, 16).unwrap();
         let sizes: Vec<u64> = ranges.map(|(start, end)| hex(end) - hex(start)).collect();
 
-        let overview = Page::open(&fixture(&format!("tables/targets/{target}.so"))).overview();
+        let overview = Page::open(&fixture(format!("tables/targets/{target}.so"))).overview();
         let table = &overview.tables[0];
         assert_eq!(
             (table.entries as usize, table.covered),
@@ -165,7 +165,7 @@ fn the_sentence_says_where_everything_is() {
         ),
     ];
     for (file, place, expected) in cases {
-        let sentence = Page::open(&fixture(&format!("tables/{file}"))).sentence(place);
+        let sentence = Page::open(&fixture(format!("tables/{file}"))).sentence(place);
         assert!(sentence.contains(expected), "{file}: {sentence}");
     }
 }
