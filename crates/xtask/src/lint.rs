@@ -31,7 +31,9 @@ pub fn all() -> Result<()> {
         ("rustfmt", &|| cargo("fmt --all --check").run()),
         ("the page's dependencies", &page_holds_no_parser),
         ("shellcheck", &shell_scripts),
-        ("eslint and tsc", &browser_tests),
+        ("ruff", &python_lints),
+        ("mypy", &python_types),
+        ("eslint, stylelint and tsc", &scripts_and_styles),
         ("clippy", &|| cargo("clippy --workspace --all-targets -- -D warnings").run()),
         ("clippy for wasm", &wasm_clippy),
     ])
@@ -57,7 +59,23 @@ fn shell_scripts() -> Result<()> {
     shellcheck.args(["--external-sources", "--source-path=SCRIPTDIR"]).args(scripts.lines()).run()
 }
 
-fn browser_tests() -> Result<()> {
+fn python_lints() -> Result<()> {
+    python_linter("ruff", &["check", "--no-cache"], &["*.py"])
+}
+
+/// Tests need no annotations. The null device is mypy's way to ask for no cache.
+fn python_types() -> Result<()> {
+    python_linter("mypy", &["--cache-dir=/dev/null"], &["*.py", ":!tests/"])
+}
+
+/// Runs `program` on the tracked files that match git's `patterns`.
+fn python_linter(program: &str, flags: &[&str], patterns: &[&str]) -> Result<()> {
+    let tools = tools::python_linters()?;
+    let files = tools.command("git").arg("ls-files").args(patterns).read()?;
+    tools.command(program).args(flags).args(files.lines()).run()
+}
+
+fn scripts_and_styles() -> Result<()> {
     tools::node()?.command("npm").args(["run", "lint"]).current_dir("tests/browser").run()
 }
 

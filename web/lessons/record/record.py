@@ -9,6 +9,7 @@ import json
 import re
 from pathlib import Path
 
+from elf import found
 from facts import Hex, Run
 
 SITE = Path("../site")
@@ -20,7 +21,7 @@ FACT_OR_LISTING = re.compile(f"{LISTING.pattern}|{FACT.pattern}", re.M)
 NOT_A_CLAIM = re.compile(r"x86-64|PC−1|[Ff]rames? \d|#\d|\d\.\d\d|-O\d|[A-Za-z_]\w*(?![\w])|\]\([^)]*\)")
 
 
-def main():
+def main() -> None:
     for old in (SITE / "stacks").glob("*.json"):
         old.unlink()
     for lesson in re.findall(r"^## ([\w-]+):", (SITE / "index.md").read_text(), re.M):
@@ -29,14 +30,14 @@ def main():
         path.write_text(head + "".join(recorded(lesson, head, step) for step in steps))
 
 
-def recorded(lesson, head, step):
+def recorded(lesson: str, head: str, step: str) -> str:
     """The step's text with its facts filled in."""
-    slug = lesson + "." + re.match(r"## ([\w-]+):", step)[1]
+    slug = lesson + "." + found(r"^## ([\w-]+):", step)[1]
     header, body = step.split("\n\n", 1)
     before, mark, why = body.partition("### Why\n")
     fields = dict(FIELD.findall(head) + FIELD.findall(header))
     try:
-        with Run(SITE / "programs" / fields["program"], FACT.search(fields["stop"])[2]) as run:
+        with Run(SITE / "programs" / fields["program"], found(FACT, fields["stop"])[2]) as run:
             if "example" not in fields:
                 save_stack(slug, run, fields)
             if "edit" in fields:
@@ -51,8 +52,8 @@ def recorded(lesson, head, step):
     return f"{header}\n\n{before}{mark}{why}"
 
 
-def filled(text, run, but=None):
-    def fill(match):
+def filled(text: str, run: Run, but: str | None = None) -> str:
+    def fill(match: re.Match[str]) -> str:
         if match[1]:
             return f"``` {match[1]}\n{run.evaluate(match[1])}\n```"
         return match[0] if but and match[0] in but else f"{{{run.evaluate(match[4])}|{match[4]}}}"
@@ -60,11 +61,11 @@ def filled(text, run, but=None):
     return FACT_OR_LISTING.sub(fill, text)
 
 
-def shown(text):
+def shown(text: str) -> str:
     return FACT.sub(r"\1", text)
 
 
-def check(before, why, answer):
+def check(before: str, why: str, answer: str) -> None:
     prose = NOT_A_CLAIM.sub("", re.sub(r"(?m) => .*$", "", FACT_OR_LISTING.sub("", before + why)))
     if bare := re.search(r".{0,30}\d.{0,30}", prose):
         raise ValueError(f"a number that does not come from the program: {bare[0]}")
@@ -74,7 +75,7 @@ def check(before, why, answer):
             raise ValueError(f"the answer, {answer}, is not exactly one of {values}")
 
 
-def save_stack(slug, run, fields):
+def save_stack(slug: str, run: Run, fields: dict[str, str]) -> None:
     sp = run.sp()
     words = [str(run.word(address)) for address in range(sp, run.stack_end, run.cpu.word)]
     registers = {name: str(run.reg(name)) for name in run.cpu.registers}

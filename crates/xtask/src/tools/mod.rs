@@ -11,7 +11,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::shell::{Run, cargo, say};
 
@@ -96,6 +96,17 @@ pub fn fuzzer() -> Result<Toolbox> {
     if tools.find("cargo-fuzz").is_none() {
         add_from_cargo(&mut tools, "cargo-fuzz", "0.13.2", &["cargo-fuzz"])?;
     }
+    Ok(tools)
+}
+
+/// A toolbox with ruff and mypy.
+pub fn python_linters() -> Result<Toolbox> {
+    let mut tools = Toolbox::system();
+    let has_both = tools.find("ruff").is_some() && tools.find("mypy").is_some();
+    ensure!(
+        has_both || tools.add_from_conda("python-linters", &["ruff=0.16", "mypy=2.3"])?,
+        "install ruff and mypy, or put micromamba on PATH"
+    );
     Ok(tools)
 }
 
