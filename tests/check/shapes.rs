@@ -31,6 +31,14 @@ fn each_function_gets_the_verdict_in_its_name() {
 }
 
 #[test]
+fn a_fix_takes_back_an_offset_that_a_change_of_register_would_keep() {
+    let report = Report::of(&fixture("check/imports.o"));
+    let error = report.with("severity", "error").next().expect("the scratch base is wrong");
+    let edits = error["edits"].to_string();
+    assert!(edits.contains(".cfi_def_cfa rsp, 16") && edits.contains(".cfi_def_cfa_offset 8"));
+}
+
+#[test]
 fn gcc_output_agrees_with_its_code() {
     for name in ["x86_64", "i386", "aarch64", "riscv64"] {
         for file in [format!("targets/{name}.so"), format!("targets/{name}.o")] {

@@ -87,6 +87,30 @@ impl<'p> Callees<'p> {
         }
     }
 
+    /// Whether the callee is in another file, and is not one of the toolchain's own helpers, such
+    /// as stack probes and profiling hooks, which preserve more than the convention asks.
+    pub fn is_ordinary_import(&self, call: &Instruction) -> bool {
+        self.import_name(call).is_some_and(|name| {
+            let is_reserved = name.starts_with('_') && !name.starts_with("_Z");
+            !is_reserved && !name.starts_with("mcount")
+        })
+    }
+
+    fn import_name(&self, call: &Instruction) -> Option<String> {
+        let image = self.image();
+        match call.flow {
+            Flow::Call(Destination::Direct(target)) if image.is_code(target) => {
+                let stub = image.symbols.at(target).first()?;
+                (stub.kind == SymbolKind::Plt).then(|| image.symbols.name(stub).into_owned())
+            }
+            Flow::Call(Destination::Direct(_)) => {
+                let relocations = image.relocations_in(call.address..call.end());
+                relocations.into_iter().next().map(|relocation| relocation.symbol)
+            }
+            _ => None,
+        }
+    }
+
     fn function(&mut self, start: Address) -> Callee {
         if let Some(&callee) = self.known.get(&start) {
             return callee;

@@ -30,6 +30,9 @@ impl Analysis {
         if paths.switches_stacks && !(is_balanced && paths.has_balanced_return) {
             return Subjects::MAX;
         }
+        if onset.is_adrift {
+            return 0;
+        }
         let suspect = if is_balanced { paths.unrestored } else { Subjects::MAX };
         match paths.imbalance.is_some() && paths.has_calls {
             true => Subjects::MAX,

@@ -80,6 +80,7 @@ impl Analysis {
         let mut stated = row;
         let insertion = |index| {
             let row = self.region.rules(index)?.row;
+            let may_keep_our_offset = writer.may_keep_our_offset(&stated.cfa, &row.cfa);
             writer.follow(std::mem::replace(&mut stated, row), row);
             let cause = causes.binary_search_by_key(&index, |cause| cause.onset.at).ok();
             let state = cause.map(|at| &causes[at].onset.state).or_else(|| self.state(index))?;
@@ -96,6 +97,12 @@ impl Analysis {
                 let is_undescribed =
                     self.region.runs_into(index) && self.region.share_row(index - 1, index);
                 writer.set_cfa(true_cfa(machine, state, &writer.row.cfa), is_undescribed);
+            }
+            if may_keep_our_offset
+                && writer.directives.is_empty()
+                && let Cfa::Register { offset, .. } = row.cfa
+            {
+                writer.directives.push(format!(".cfi_def_cfa_offset {offset}"));
             }
             let sp = machine.abi.stack_pointer;
             if writer.row.rule(sp).is_some() && writer.judge(state, pc) & machine.sp.bit() != 0 {
@@ -145,6 +152,15 @@ impl Writer<'_> {
 
     fn finish(&mut self, index: usize) -> Option<Insertion> {
         (!self.directives.is_empty()).then(|| (index, std::mem::take(&mut self.directives)))
+    }
+
+    /// Whether the table's change may be a `.cfi_def_cfa_register`, after we changed the offset.
+    fn may_keep_our_offset(&self, before: &Cfa, after: &Cfa) -> bool {
+        let offset = |cfa: &Cfa| match *cfa {
+            Cfa::Register { offset, .. } => Some(offset),
+            _ => None,
+        };
+        before != after && offset(before) == offset(after) && offset(&self.row.cfa) != offset(after)
     }
 
     /// Makes the changes that the table makes between two rows.

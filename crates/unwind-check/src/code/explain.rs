@@ -56,7 +56,12 @@ impl Explainer<'_> {
         let (machine, region, onset) = (self.machine, &self.analysis.region, cause.onset);
         let rules = region.rules(onset.at)?;
         let wording = Wording::new(machine.target, rules.info.return_address);
-        let (kind, truth, stated) = if cause.subjects & machine.sp.bit() != 0 {
+        let (kind, truth, stated) = if onset.is_adrift {
+            let truth = (self.subject(machine.sp).plain(" is no fixed distance from "))
+                .then(wording.register(machine.abi.stack_pointer));
+            let advice = "; copy the stack pointer to a frame pointer first, and count from that";
+            (Kind::CfaMismatch, truth, wording.cfa(&rules.row.cfa).plain(advice))
+        } else if cause.subjects & machine.sp.bit() != 0 {
             let (truth, stated) = self.cfa(&onset.state, rules, wording)?;
             (Kind::CfaMismatch, truth, stated)
         } else if cause.subjects == SIGNING {
@@ -78,7 +83,8 @@ impl Explainer<'_> {
             (kind, truth, stated)
         };
         let when = match onset.after {
-            None => "at the first instruction".into(),
+            None if onset.at == 0 => "at the first instruction".into(),
+            None => Text::from("on a call to ").then(self.link(onset.pc)),
             Some(after) if after == onset.at => {
                 Text::from("during and after ").then(self.instruction(after))
             }
@@ -167,6 +173,7 @@ impl Explainer<'_> {
             }
             Doubt::JumpsIntoInstruction => "it jumps into the middle of an instruction".into(),
             Doubt::UnknownWayIn => "no path is known to lead to some of its code".into(),
+            Doubt::OddEntryPoint => "another function starts inside it, and could not be followed from a call to a return".into(),
             Doubt::TooManyPaths => "it has too many paths to follow".into(),
             Doubt::StartsInFrame => "it starts inside a frame that no code is seen to build; its later rows agree with its first".into(),
             Doubt::NoRow => "the table has no row for some of its code".into(),

@@ -20,13 +20,15 @@ pub(crate) use explain::Explainer;
 use crate::machine::{Machine, State};
 use callee::Callees;
 use listing::{Instruction, NoCode};
-use paths::{Explorer, Paths, Reach};
+use paths::{Doubt, Explorer, Paths, Reach};
 use region::{Region, lies_apart, starts_in_frame};
 
 /// The state before each instruction is kept only for regions of up to this many.
 const MAX_KEPT_STATES: usize = 100_000;
 /// How many of the functions that a fragment jumps into are tried as its owner.
 const MAX_OWNERS_TRIED: usize = 2;
+/// How many of the functions that start inside an entry are followed.
+const MAX_INNER_FUNCTIONS: usize = 16;
 
 /// A region, and what its paths showed.
 pub(crate) struct Analysis {
@@ -116,7 +118,7 @@ impl<'p> Analyser<'p> {
         }
         let region = Region::around(&self.machine, &mut self.callees, table, id)?;
         if !is_fragment {
-            return Ok(self.explore(region, State::at_entry(&self.machine), false));
+            return Ok(self.with_inner_functions(region));
         }
         let own = &region.listing.instructions[region.parts[0].instructions.clone()];
         let mut owners: Vec<_> = own
@@ -142,7 +144,30 @@ impl<'p> Analyser<'p> {
 
     fn paths(&mut self, region: &Region, entry: &State, keeps_states: bool) -> Paths {
         let keeps_states = keeps_states && region.len() <= MAX_KEPT_STATES;
-        Explorer::new(&self.machine, region, &mut self.callees).explore(entry, keeps_states)
+        let starts = [&[0], &region.other_starts[..]].concat();
+        Explorer::new(&self.machine, region, &mut self.callees).explore(
+            &starts,
+            entry,
+            keeps_states,
+        )
+    }
+
+    /// A symbol may only mark a place in a frame, so it counts as a way in if a call to it returns.
+    fn with_inner_functions(&mut self, mut region: Region) -> Analysis {
+        let entry = State::at_entry(&self.machine);
+        let inner = region.inner_functions(self.callees.image());
+        for &start in inner.iter().take(MAX_INNER_FUNCTIONS) {
+            let explorer = Explorer::new(&self.machine, &region, &mut self.callees);
+            let alone = explorer.explore(&[start], &entry, false);
+            if alone.has_balanced_return && alone.unrestored == 0 {
+                region.add_start(start);
+            }
+        }
+        let mut analysis = self.explore(region, entry, false);
+        for start in inner.into_iter().filter(|&start| analysis.paths.reach[start] != Reach::Yes) {
+            analysis.paths.doubts.insert(start, Doubt::OddEntryPoint);
+        }
+        analysis
     }
 
     fn explore(&mut self, region: Region, entry: State, keeps_states: bool) -> Analysis {

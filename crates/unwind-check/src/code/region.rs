@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use unwind_core::{EntryId, Rows, Table};
+use unwind_core::{EntryId, Image, Rows, SymbolKind, Table};
 use unwind_isa::effects::{Destination, Flow};
 use unwind_protocol::Address;
 
@@ -44,6 +44,8 @@ pub(crate) struct Region {
     pub listing: Listing,
     /// The first is where execution starts.
     pub parts: Vec<Part>,
+    /// Where else the first part is called.
+    pub other_starts: Vec<usize>,
     contexts: Vec<Context>,
 }
 
@@ -175,6 +177,22 @@ impl Region {
                 done = end;
             }
         }
+    }
+
+    /// Where global function symbols lie in the first part, past its start.
+    pub fn inner_functions(&self, image: &Image) -> Vec<usize> {
+        let symbols = image.symbols.within(self.parts[0].addresses.clone()).iter();
+        let mut starts: Vec<_> = symbols
+            .filter(|symbol| symbol.global && symbol.kind == SymbolKind::Function)
+            .filter_map(|symbol| self.find(symbol.address).filter(|&index| index != 0))
+            .collect();
+        starts.dedup();
+        starts
+    }
+
+    pub fn add_start(&mut self, index: usize) {
+        self.other_starts.push(index);
+        self.contexts[index].is_label = true;
     }
 
     pub fn len(&self) -> usize {

@@ -1,6 +1,7 @@
 //! Where execution goes after an instruction, and with what state.
 
 use unwind_core::Cfa;
+use unwind_isa::EntryReturnAddress;
 use unwind_isa::effects::{Condition, Destination, Effect, Flow, Reg, Sum};
 use unwind_protocol::Address;
 
@@ -120,10 +121,13 @@ impl Explorer<'_, '_> {
     fn call(&mut self, index: usize, destination: Destination, state: &mut State) -> Option<usize> {
         let (machine, region) = (self.machine, self.region);
         let end = region.instruction(index).end();
-        // i386 code learns its own address by calling the next instruction, or a thunk.
-        if destination == Destination::Direct(end) && machine.callees_pop() {
+        // x86 code learns its own address by calling the next instruction, or on i386 a thunk.
+        if destination == Destination::Direct(end)
+            && matches!(machine.abi.entry_return_address, EntryReturnAddress::OnStack(_))
+            && let Some(next) = region.next(index)
+        {
             state.push(machine, machine.number(end.0 as i64));
-            return region.next(index);
+            return Some(next);
         }
         let callee = machine.callees_pop().then(|| self.callees.at(region.instruction(index)));
         if let Some(Callee::Thunk(register)) = callee {
@@ -132,6 +136,7 @@ impl Explorer<'_, '_> {
         }
         self.paths.has_calls = true;
         state.call(machine, self.probe_size(index).map_or(0, Reg::bit));
+        self.lose_scratch_base(index, state);
         // While the callee runs, this frame is unwound with the row of the call itself.
         if state.touched {
             state.wrong = self.check(Some(index), index, end, state);
@@ -152,6 +157,19 @@ impl Explorer<'_, '_> {
             _ => {}
         }
         self.resume(index, state)
+    }
+
+    /// A helper of the same file may spare the scratch register that the CFA is based on. Nothing
+    /// can be asked of an import but the calling convention.
+    fn lose_scratch_base(&self, call: usize, state: &mut State) {
+        if let Some(rules) = self.region.rules(call)
+            && let Cfa::Register { register, .. } = rules.row.cfa
+            && let Some(base) = self.machine.reg(register)
+            && state.get(base) == Value::UNSURE
+            && self.callees.is_ordinary_import(self.region.instruction(call))
+        {
+            state.put(base, Value::OTHER);
+        }
     }
 
     /// A stack probe is called with a size, which it preserves for the subtraction that follows.

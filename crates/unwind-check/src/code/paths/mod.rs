@@ -9,11 +9,12 @@ mod tentative;
 use std::collections::{BTreeMap, BTreeSet};
 
 use unwind_core::Cfa;
+use unwind_isa::effects::{Effect, Sum};
 use unwind_protocol::Address;
 
 use super::callee::Callees;
 use super::region::Region;
-use crate::machine::{Judgement, Machine, Rules, State, Subjects};
+use crate::machine::{Base, Judgement, Machine, Rules, State, Subjects};
 use tentative::Tentative;
 
 /// The most times that each instruction is run, on average, before the checker gives up.
@@ -23,13 +24,15 @@ const MAX_ONSETS: usize = 2000;
 
 /// The point on a path where the table starts to be wrong about something.
 pub(crate) struct Onset {
-    /// The instruction that ran last. `None` at the function's entry.
+    /// The instruction that ran last. `None` at an entry point.
     pub after: Option<usize>,
     /// The instruction whose row is wrong. It is `after` itself if that is a call in progress.
     pub at: usize,
     pub pc: Address,
     /// `wrong` holds only what was right until here.
     pub judgement: Judgement,
+    /// The stack pointer moved by a run-time amount, and the rule that counts from it stayed.
+    pub is_adrift: bool,
     pub state: State,
 }
 
@@ -46,6 +49,8 @@ pub(crate) enum Doubt {
     UnknownInstruction,
     JumpsIntoInstruction,
     UnknownWayIn,
+    /// A function's symbol is here, but the code does not behave as if it were called.
+    OddEntryPoint,
     TooManyPaths,
     NoRow,
     StartsInFrame,
@@ -110,8 +115,8 @@ impl<'a, 'p> Explorer<'a, 'p> {
         }
     }
 
-    /// Starts at the region's first instruction.
-    pub fn explore(mut self, entry: &State, keeps_states: bool) -> Paths {
+    /// Starts at each of `starts`, with the same state.
+    pub fn explore(mut self, starts: &[usize], entry: &State, keeps_states: bool) -> Paths {
         let count = self.region.len();
         loop {
             self.paths = Paths {
@@ -122,7 +127,7 @@ impl<'a, 'p> Explorer<'a, 'p> {
             };
             self.entries = vec![None; count];
             self.pending.clear();
-            self.enter(None, 0, entry);
+            starts.iter().for_each(|&start| self.enter(None, start, entry));
             while !self.tentative.is_refuted() {
                 if self.steps_left == 0 {
                     self.paths.doubts.insert(0, Doubt::TooManyPaths);
@@ -151,11 +156,15 @@ impl<'a, 'p> Explorer<'a, 'p> {
                 *kept = Some(state.clone());
             }
             state.touched = false;
+            let was_anchored = state.get(self.machine.sp).base == Base::Cfa;
             for &effect in self.region.listing.effects(index) {
                 state.apply(self.machine, effect, index as u16);
             }
             self.paths.switches_stacks |= state.switched && !state.guessed;
             let Some(next) = self.follow_flow(start, index, &mut state) else { return };
+            if was_anchored && state.get(self.machine.sp).base != Base::Cfa {
+                self.check_allocation(index, next, &state);
+            }
             if self.region.starts_block(next) || self.entries[next].is_some() {
                 return self.enter(Some(index), next, &state);
             }
@@ -217,7 +226,8 @@ impl<'a, 'p> Explorer<'a, 'p> {
             self.doubt(at, Doubt::UnknownWayIn);
         } else if fresh != 0 && self.paths.onsets.len() < MAX_ONSETS {
             let judgement = Judgement { wrong: fresh, ..judgement };
-            self.paths.onsets.push(Onset { after, at, pc, judgement, state: state.clone() });
+            let state = state.clone();
+            self.paths.onsets.push(Onset { after, at, pc, judgement, is_adrift: false, state });
         } else if state.switched && judgement.wrong == 0 {
             self.doubt(at, Doubt::SwitchesStacks);
         } else if judgement.unsure != 0 {
@@ -228,6 +238,43 @@ impl<'a, 'p> Explorer<'a, 'p> {
         // A register whose rule is not judged while the CFA is wrong stays as it was.
         let is_cfa_wrong = judgement.wrong & self.machine.sp.bit() != 0;
         judgement.wrong | if is_cfa_wrong { state.wrong } else { 0 }
+    }
+
+    /// With no copy of the CFA left, its true rule is unknown. But a fixed distance from the stack
+    /// pointer cannot be right both before and after an allocation of a run-time size.
+    ///
+    /// Additions are left out: `__builtin_eh_return` ends with one, which is zero on a plain return.
+    fn check_allocation(&mut self, index: usize, next: usize, state: &State) {
+        let (machine, region, sp) = (self.machine, self.region, self.machine.sp);
+        let allocates = match *region.listing.effects(index) {
+            [Effect::Set { to, sum } | Effect::SetExtended { to, sum, .. }] => {
+                to == sp && matches!(sum, Sum { base: Some(base), scale: ..0, .. } if base == sp)
+            }
+            [Effect::Displace { to, from } | Effect::Align { to, from, .. }] => {
+                to == sp && from == sp
+            }
+            _ => false,
+        };
+        let distance = |at| match region.rules(at)?.row.cfa {
+            Cfa::Register { register, offset } if machine.reg(register) == Some(sp) => Some(offset),
+            _ => None,
+        };
+        if allocates
+            && !state.guessed
+            && state.wrong & sp.bit() == 0
+            && distance(index).is_some_and(|before| distance(next) == Some(before))
+            && self.judge(next, state).lost == sp.bit()
+            && self.paths.onsets.len() < MAX_ONSETS
+        {
+            self.paths.onsets.push(Onset {
+                after: Some(index),
+                at: next,
+                pc: region.instruction(next).address,
+                judgement: Judgement { wrong: sp.bit(), ..Judgement::default() },
+                is_adrift: true,
+                state: state.clone(),
+            });
+        }
     }
 
     fn doubt(&mut self, at: usize, doubt: Doubt) {
