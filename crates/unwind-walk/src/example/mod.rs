@@ -8,6 +8,7 @@
 mod callers;
 mod draft;
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use unwind_core::{Cfa, Row, Rule};
@@ -75,7 +76,7 @@ impl<'a> Builder<'a> {
         let number = self.draft.frames.len();
         let sp = self.draft.settle(0, |probe| probe.value(number, self.abi.stack_pointer))?;
         self.draft.frames.push(Planned { pc, sp, cfa: sp, rules: rules.clone() });
-        let cfa = self.place_cfa(number, sp, &rules.row)?;
+        let cfa = self.place_cfa(number, sp, &rules)?;
         self.draft.frames[number].cfa = cfa;
         let highest_slot = self.place_slots(number, &rules.row);
         self.place_caller_sp(number, highest_slot);
@@ -90,14 +91,16 @@ impl<'a> Builder<'a> {
         self.draft.solve(0, value, |probe| probe.recovered(frame, register))
     }
 
-    fn place_cfa(&mut self, number: usize, sp: u64, row: &Row) -> Option<u64> {
+    fn place_cfa(&mut self, number: usize, sp: u64, rules: &Rules) -> Option<u64> {
+        let row = &rules.row;
         let compute = |probe: &mut Probe| compute_cfa(&row.cfa, &mut probe.at(number))?.ok();
         let pointer = sp.wrapping_add(FRAME_POINTER_HEIGHT);
         let (natural, loads) = self.draft.try_out(pointer, compute);
         if !natural.is_some_and(is_plausible) || matches!(row.cfa, Cfa::Register { .. }) {
             let near = loads.into_iter().filter(|load| load.wrapping_sub(sp) < 0x1000).max();
             let floor = near.map_or(sp, |load| load.wrapping_add(16));
-            let wanted = floor.wrapping_add(self.least_frame_size(row));
+            let wanted =
+                floor.wrapping_add(self.least_frame_size(row).max(self.size_so_far(rules)));
             self.draft.solve(pointer, wanted & self.process.target().address_mask(), compute);
         }
         self.draft.settle(pointer, compute)
@@ -117,6 +120,26 @@ impl<'a> Builder<'a> {
             });
         }
         size.checked_next_multiple_of(self.abi.stack_alignment).unwrap_or(size)
+    }
+
+    /// The frame's size when the table last gave the CFA by the stack pointer, before this row.
+    fn size_so_far(&self, rules: &Rules) -> u64 {
+        let mut size = 0;
+        let table = rules.entry().and_then(|entry| {
+            let program = self.process.layout.modules[entry.module].program.as_ref()?;
+            Some((program.table(entry.format)?, entry.id))
+        });
+        if let Some((table, id)) = table {
+            table.for_each_row(id, &mut Row::default(), |row| match row.cfa {
+                _ if row.start >= rules.row.start => ControlFlow::Break(()),
+                Cfa::Register { register, offset } if register == self.abi.stack_pointer => {
+                    size = offset.max(0).unsigned_abs();
+                    ControlFlow::Continue(())
+                }
+                _ => ControlFlow::Continue(()),
+            });
+        }
+        size
     }
 
     /// Decides whatever the addresses of the slots depend on, and returns the highest one nearby.
