@@ -28,6 +28,8 @@ fn every_recorded_source_assembles_as_gas_did() {
 fn gas(target: Target) -> Command {
     let mut gas = target.tool("as");
     gas.args(target.key.starts_with("ppc64").then_some("-mpower10"));
+    // clang names the architecture on gas's command line, and not in its output.
+    gas.args((target.key == "arm").then_some("-march=armv7-a+fp"));
     gas
 }
 
