@@ -63,6 +63,8 @@ fn fresh_compiler_output_assembles_as_gas_does() {
         for flags in flag_sets(target.key) {
             let mut clang = Command::new("clang");
             clang.arg(format!("--target={}", target.triple)).arg("-fno-integrated-as");
+            // gas cannot assemble clang's DWARF 5 range lists for RISC-V.
+            clang.args((target.key == "riscv64").then_some("-gdwarf-4"));
             // After inline assembly, clang's Intel syntax is not something that gas can read.
             let clang = (!flags.contains("intel")).then_some(clang);
             for mut compiler in [target.tool("gcc")].into_iter().chain(clang) {

@@ -46,6 +46,8 @@ fn named(text: &str, target: Target) -> Option<u16> {
         (Cpu::Ppc64, "rtoc", None) => Some(2),
         (Cpu::Ppc64, "cr", None) => Some(70),
         (Cpu::Ppc64, "vr", Some(n @ 0..32)) => Some(77 + n),
+        // gas counts these in order, though the ABI, and so LLVM, numbers the even ones first.
+        (Cpu::S390x, "f", Some(n @ 0..16)) => Some(16 + n),
         (Cpu::S390x, "v", Some(n @ 0..16)) => named(&format!("f{n}"), target),
         (Cpu::X86_64 | Cpu::I386, "ymm" | "zmm", Some(n)) => named(&format!("xmm{n}"), target),
         (Cpu::X86_64 | Cpu::I386, "st", None) => named("st0", target),
