@@ -52,3 +52,12 @@ pageTest("each target gives a stack of three frames, and a fault says what to ch
   await page.getByRole("button", { name: "Open in playground" }).click();
   assert.match(await page.getByTestId("source").inputValue(), /call middle/);
 });
+
+pageTest("a frame that a preset replaced can be brought back", async ({ page }) => {
+  await page.getByRole("button", { name: "Designer", exact: true }).click();
+  const name = page.locator(".designer input[spellcheck]").first();
+  await name.fill("mine");
+  await page.getByRole("group", { name: "Presets" }).getByRole("button").last().click();
+  await page.getByRole("button", { name: "Bring back my frame" }).click();
+  await eventually(async () => assert.equal(await name.inputValue(), "mine"));
+});

@@ -300,3 +300,22 @@ pageTest("an update brings the new page and its worker together", async ({ page,
   // The copy is this test's own site.
   faults.splice(0, Infinity, ...faults.filter((fault) => !fault.includes(server.url)));
 });
+
+pageTest("typed source survives a reload at once, and Back returns to it", async ({ page }) => {
+  await page.getByRole("button", { name: "Playground", exact: true }).click();
+  const editor = page.locator(".playground textarea");
+  await eventually(async () => assert.match(page.url(), /pc=.*view=playground&d=/));
+  const typed = `${await editor.inputValue()}# mine\n`;
+  await editor.fill(typed);
+  await page.reload();
+  await eventually(async () => assert.equal(await editor.inputValue(), typed));
+
+  await page.locator(selectedRow).waitFor();
+  await page.getByRole("button", { name: "Explore", exact: true }).click();
+  await page.getByTestId("open-in-playground").click();
+  await eventually(async () => assert.match(await editor.inputValue(), /copy_block/));
+  await eventually(async () => {
+    if (!(await editor.isVisible()) || (await editor.inputValue()) !== typed) await page.goBack();
+    assert.equal(await editor.inputValue({ timeout: 1000 }), typed);
+  });
+});

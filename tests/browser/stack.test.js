@@ -178,3 +178,13 @@ pageTest("a raw image of 10,000 frames is walked, and paged", async ({ page, scr
   await framesBecome(page, [IN_START]);
   assert.equal(await page.getByLabel("Register rbx").inputValue(), "0x000000000000270f");
 });
+
+pageTest("text can be typed into the paste box while it does not yet make sense", async ({ page }) => {
+  await page.getByRole("button", { name: "paste", exact: true }).click();
+  const box = page.getByLabel("A debugger's output");
+  await box.click();
+  await page.keyboard.type("r");
+  await page.getByTestId("problem").first().waitFor();
+  await page.keyboard.type("ip 0x40026e", { delay: 30 });
+  assert.equal(await box.inputValue(), "rip 0x40026e");
+});

@@ -199,7 +199,9 @@ fn what_it_is(head: &[u8]) -> String {
         _ if holds(0, b"/* GNU ld script") || holds(0, b"INPUT(") || holds(0, b"GROUP") => {
             "a linker script; open the library that it names"
         }
-        _ if head.iter().all(|byte| *byte >= b' ' || byte.is_ascii_whitespace()) => "text",
+        _ if head.iter().all(|byte| *byte >= b' ' || byte.is_ascii_whitespace()) => {
+            "text; assembly goes in the playground, or to `unwindx assemble`"
+        }
         _ => {
             let start = unwind_protocol::hex_bytes(&head[..head.len().min(4)]);
             return format!("not an ELF file: it starts with the bytes {start}, not 7f454c46");

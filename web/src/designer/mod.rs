@@ -44,9 +44,20 @@ pub fn Designer() -> Html {
         remember(&draft_key(design.target), &design.to_string());
         show(&app, &design);
     });
+    // The user's own frame, once a preset has taken its place.
+    let replaced = use_state(|| None::<Design>);
+    let is_own = presets::of(design.target).all(|(_, preset)| preset != *design);
+    let bring_back = Option::clone(&replaced).filter(|own| !is_own && own.target == design.target).map(|own| {
+        let onclick = on_change.reform(move |_| own.clone());
+        html! { <button type="button" class="link" {onclick}>{ "Bring back my frame" }</button> }
+    });
     let preset = |(title, preset): (&'static str, Design)| {
         let is_chosen = (preset == *design).to_string();
-        let onclick = on_change.reform(move |_| preset.clone());
+        let (replaced, own) = (replaced.setter(), is_own.then(|| Design::clone(&design)));
+        let onclick = on_change.reform(move |_| {
+            own.iter().for_each(|own| replaced.set(Some(own.clone())));
+            preset.clone()
+        });
         html! { <button type="button" aria-pressed={is_chosen} {onclick}>{ title }</button> }
     };
     let current = designed.filter(|_| problem.is_none());
@@ -56,6 +67,7 @@ pub fn Designer() -> Html {
                 <div class="designer-row">
                     <TargetChoice targets={&Design::TARGETS[..]} target={design.target} on_change={on_change.reform(draft)} />
                     <div class="segmented" role="group" aria-label="Presets">{ for presets::of(design.target).map(preset) }</div>
+                    { bring_back }
                 </div>
                 <h2 class="panel-title">{ "Slots, from high addresses to low" }</h2>
                 <slots::Slots

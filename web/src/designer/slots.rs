@@ -96,7 +96,9 @@ fn SlotRow(SlotRowProps { design, index, placed, on_change }: &SlotRowProps) -> 
     });
     let on_name = editing(design, on_change, move |slots, event| slots[index].name = typed(event));
     let on_size = editing(design, on_change, move |slots, event| {
-        slots[index].size = typed(event).parse().unwrap_or(0)
+        // A stray letter must not wipe out the number.
+        slots[index].size =
+            typed(event).replace(|c: char| !c.is_ascii_digit(), "").parse().unwrap_or(0)
     });
     let button = |label: &str, sign: &str, is_possible: bool, change: fn(&mut Vec<Slot>, usize)| {
         let onclick = editing(design, on_change, move |slots, _| change(slots, index));

@@ -110,6 +110,16 @@ impl History {
         inner.visits.get(&inner.step).filter(|visit| app.can_revisit(visit)).cloned()
     }
 
+    /// The page is going away, perhaps to be reloaded.
+    pub fn leave(&self) {
+        let inner = self.0.borrow();
+        inner
+            .app
+            .iter()
+            .filter(|app| !app.texts.is_empty())
+            .for_each(|app| super::unsaved::keep(&app.texts));
+    }
+
     /// Writes the address again, after the user has emptied it.
     pub fn resume(&self) {
         let app = self.0.borrow_mut().app.take();

@@ -1,6 +1,7 @@
 //! Keeps a permalink of what is on screen in the address bar, and follows the links that arrive.
 
 mod history;
+pub mod unsaved;
 
 use gloo_events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;
@@ -59,6 +60,7 @@ pub fn use_location(app: &App) {
     let app = app.clone();
     use_effect_with((), move |()| {
         open_first(&app, follow_address(&app));
+        let leaving = history.clone();
         let on_travel = {
             let app = app.clone();
             move |_: &Event| match history.travel() {
@@ -70,6 +72,7 @@ pub fn use_location(app: &App) {
         let options = EventListenerOptions::enable_prevent_default();
         let listeners = [
             EventListener::new(&window(), "popstate", on_travel),
+            EventListener::new(&window(), "pagehide", move |_| leaving.leave()),
             EventListener::new_with_options(&window(), "paste", options, move |event| {
                 on_paste(&app, event)
             }),

@@ -104,7 +104,7 @@ pub fn FileChip() -> Html {
             } else if program.sparse {
                 <span class="badge">{ "from a link" }</span>
             }
-            if catalog.files.len() > 1 {
+            if catalog.files.len() > 1 && !workspace.bundled {
                 <details class="menu">
                     <summary>{ format!("{} files", catalog.files.len()) }</summary>
                     <ul class="menu-body file-list">

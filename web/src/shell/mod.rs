@@ -27,7 +27,11 @@ const SYNTAX_KEY: &str = "unwind-explorer.v1.syntax";
 pub fn Root() -> Html {
     let state = use_reducer(|| {
         let att_syntax = recall(SYNTAX_KEY).is_some_and(|syntax| syntax == "att");
-        State::new(Layout { att_syntax, compare: false }, location::is_embedded())
+        State::new(
+            Layout { att_syntax, compare: false },
+            location::is_embedded(),
+            location::unsaved::take(),
+        )
     });
     let app = App::new(&state);
     let notify = app.callback(Action::Notify);

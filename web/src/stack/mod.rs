@@ -102,7 +102,10 @@ pub fn StackPanel(props: &StackPanelProps) -> Html {
     html! {
         <div class="stack-panel" onkeydown={editor.shortcuts()}>
             <SourceBar editor={editor.clone()} view={answer.value.clone()} />
-            { for problems.map(|problem| html! { <ProblemNote {problem} /> }) }
+            // A list of its own, so that the paste box above stays mounted as problems come and go.
+            for problem in problems {
+                <ProblemNote {problem} />
+            }
             if let Some(view) = &answer.value {
                 { walk(view, &editor, &picks, scenario.method) }
             }

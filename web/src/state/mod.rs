@@ -96,6 +96,8 @@ pub struct State {
     pub notices: Vec<Problem>,
     /// The page is inside an iframe, and shows little but the row.
     pub embed: bool,
+    /// Texts from just before a reload, which are newer than those of its link.
+    unsaved: Vec<(String, String)>,
     /// The last link could not be read, and the user has not moved on since.
     pub link_refused: bool,
     /// Counts the moves that Back should undo, unlike scrubbing and editing.
@@ -105,8 +107,8 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(layout: Layout, embed: bool) -> Self {
-        Self { layout, embed, ..Self::default() }
+    pub fn new(layout: Layout, embed: bool, unsaved: Vec<(String, String)>) -> Self {
+        Self { layout, embed, unsaved, ..Self::default() }
     }
 
     /// The workspace of the mode on show.

@@ -1,5 +1,6 @@
 //! Going somewhere in one move: back to an earlier visit, or to where a link leads.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use unwind_protocol::explore::{ProgramView, Selection};
@@ -14,6 +15,7 @@ pub struct Visit {
     mode: Mode,
     lesson: Option<String>,
     compare: bool,
+    texts: Rc<BTreeMap<String, String>>,
     program: Option<Rc<ProgramView>>,
     selection: Option<Selection>,
     scenario: Rc<Scenario>,
@@ -33,6 +35,7 @@ impl State {
             mode: self.mode,
             lesson: self.lesson.clone(),
             compare: self.layout.compare,
+            texts: self.texts.clone(),
             program: workspace.program.clone(),
             selection: workspace.selection,
             scenario: workspace.scenario.clone(),
@@ -52,13 +55,13 @@ impl State {
         let is_same = workspace.program_id() == visit.program.as_ref().map(|program| program.id);
         match visit.mode.desk() {
             Desk::Lessons => return,
-            _ if is_same => {}
+            // They build their program again from the text.
+            Desk::Playground | Desk::Designer => self.texts = visit.texts,
+            Desk::Files if is_same => {}
             Desk::Files => {
                 (workspace.program, workspace.subject, workspace.filter) =
                     (visit.program, None, None)
             }
-            // Its source has changed since, and typing is never undone by Back.
-            Desk::Playground | Desk::Designer => return,
         }
         workspace.select(visit.selection);
         workspace.scenario = visit.scenario;
@@ -90,7 +93,8 @@ impl State {
         self.embed |= view.route.embed;
         self.lesson = view.route.lesson;
         if !view.texts.is_empty() {
-            Rc::make_mut(&mut self.texts).extend(view.texts);
+            Rc::make_mut(&mut self.texts)
+                .extend(view.texts.into_iter().chain(self.unsaved.drain(..)));
         }
         if matches!(self.mode.desk(), Desk::Playground | Desk::Designer) {
             let workspace = &mut self.workspaces[self.mode.desk() as usize];

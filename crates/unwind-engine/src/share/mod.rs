@@ -10,6 +10,7 @@ use unwind_core::EntryId;
 use unwind_link::{Data, Link};
 use unwind_protocol::explore::Subject;
 use unwind_protocol::message::Problem;
+use unwind_protocol::scenario::StackSource;
 use unwind_protocol::share::{MadeLink, MakeLink, Request, Response, TableExport};
 
 pub use make::Draft;
@@ -79,8 +80,14 @@ fn make_link(
         Some(None) => draft.add_scenario(&setting.scenario),
         None => {}
     }
-    let (link, mut contents) = draft.finish();
+    let (mut link, mut contents) = draft.finish();
     if has_texts {
+        // The source rebuilds the whole program, which chooses its own callers as it is edited.
+        if let (Some(stack), StackSource::Example { .. }) =
+            (&mut link.data.stack, &setting.scenario.source)
+        {
+            stack.scenario.source = setting.scenario.source.clone();
+        }
         contents.insert(0, "All that you typed".to_owned());
     }
     Ok(MadeLink { fragment: link.fragment().map_err(refusal)?, contents })

@@ -118,8 +118,9 @@ fn cfa_run(run: &[CfaStep], scale: &Scale, ink: &Ink) -> Html {
 }
 
 fn over(overlay: &Overlay, class: &'static str, position: i32, scale: &Scale) -> Html {
-    let y = FLOOR - 5 - position * LINE_HEIGHT;
-    let left = scale.right() - 10 - overlay.title.chars().count() as i32 * CHARACTER;
+    // Legends stand side by side above the chart, where no step has its label.
+    let (y, right) = (LINE_HEIGHT, scale.right() - position * 20 * CHARACTER);
+    let left = right - overlay.title.chars().count() as i32 * CHARACTER;
     html! {
         <g class={classes!("overlay", class)}>
             <path d={format!("{}M{} {}h18", outline(&overlay.steps, scale), left - 22, y - 4)} />

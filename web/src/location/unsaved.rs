@@ -1,0 +1,36 @@
+//! Carries typed text over a reload that comes before the address bar has caught up with it.
+
+use std::collections::BTreeMap;
+
+use super::fragment;
+use crate::ui::browser::window;
+
+/// In session storage, where it lives only until the next page of this tab starts.
+const KEY: &str = "unwind-explorer.v1.unsaved";
+/// Between the address, and each name and text.
+const SEPARATOR: &str = "\0";
+
+pub(super) fn keep(texts: &BTreeMap<String, String>) {
+    if let Ok(Some(storage)) = window().session_storage() {
+        let address = fragment();
+        let parts = texts.iter().flat_map(|(name, text)| [name.as_str(), text]);
+        let parts: Vec<_> = [address.as_str()].into_iter().chain(parts).collect();
+        storage.set_item(KEY, &parts.join(SEPARATOR)).ok();
+    }
+}
+
+/// The texts that were kept, if the page has come back to the same address.
+pub fn take() -> Vec<(String, String)> {
+    let storage = window().session_storage().ok().flatten();
+    let kept = storage
+        .as_ref()
+        .and_then(|storage| storage.get_item(KEY).ok().flatten())
+        .unwrap_or_default();
+    storage.map(|storage| storage.remove_item(KEY));
+    match &kept.split(SEPARATOR).collect::<Vec<_>>()[..] {
+        [address, texts @ ..] if *address == fragment() => {
+            texts.chunks_exact(2).map(|pair| (pair[0].to_owned(), pair[1].to_owned())).collect()
+        }
+        _ => Vec::new(),
+    }
+}
