@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use js_sys::{Function, Reflect};
+use wasm_bindgen::JsValue;
+
 use super::fragment;
 use crate::ui::browser::window;
 
@@ -19,7 +22,16 @@ pub(super) fn keep(texts: &BTreeMap<String, String>) {
     }
 }
 
-/// The texts that were kept, if the page has come back to the same address.
+/// A link that is opened anew must show its own text, even in the tab that made it.
+fn is_reload() -> Option<bool> {
+    let get = |object: &JsValue, name: &str| Reflect::get(object, &name.into()).ok();
+    let performance = get(&window(), "performance")?;
+    let entries_by_type: Function = get(&performance, "getEntriesByType")?.into();
+    let entries = entries_by_type.call1(&performance, &"navigation".into()).ok()?;
+    Some(get(&get(&entries, "0")?, "type")? == "reload")
+}
+
+/// The texts that were kept, if the page has been reloaded at the same address.
 pub fn take() -> Vec<(String, String)> {
     let storage = window().session_storage().ok().flatten();
     let kept = storage
@@ -28,7 +40,7 @@ pub fn take() -> Vec<(String, String)> {
         .unwrap_or_default();
     storage.map(|storage| storage.remove_item(KEY));
     match &kept.split(SEPARATOR).collect::<Vec<_>>()[..] {
-        [address, texts @ ..] if *address == fragment() => {
+        [address, texts @ ..] if *address == fragment() && is_reload() == Some(true) => {
             texts.chunks_exact(2).map(|pair| (pair[0].to_owned(), pair[1].to_owned())).collect()
         }
         _ => Vec::new(),
