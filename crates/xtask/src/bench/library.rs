@@ -61,11 +61,13 @@ fn toolchain_llvm() -> Result<PathBuf> {
 
 fn section_megabytes(path: &Path) -> Result<f64> {
     let mut bytes = 0;
-    for line in Command::new("size").arg("-A").arg(path).read()?.lines() {
-        if let [name, size, _] = line.split_whitespace().collect::<Vec<_>>()[..]
+    // `size` leaves out `.symtab` and `.strtab`.
+    for line in Command::new("readelf").arg("-SW").arg(path).read()?.lines() {
+        let fields = line.split_once(']').map_or("", |(_, fields)| fields);
+        if let [name, _, _, _, size, ..] = fields.split_whitespace().collect::<Vec<_>>()[..]
             && UNWIND_AND_SYMBOL_SECTIONS.contains(&name)
         {
-            bytes += size.parse::<u64>()?;
+            bytes += u64::from_str_radix(size, 16)?;
         }
     }
     Ok(bytes as f64 / 1e6)
