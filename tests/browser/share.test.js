@@ -215,18 +215,15 @@ pageTest("Back and Forward return to the whole file, across files", async ({ pag
   await search(page, "first_ret");
   await addressAt(page, "0x4000e7");
   await openFiles(page, join(scratch, "other.elf"));
+  await eventually(async () => assert.match(page.url(), /#v=1&d=/));
   await search(page, "after_push");
   await addressAt(page, "0x4000ca");
-  await eventually(async () => {
-    await page.goBack();
-    assert.match(page.url(), /pc=0x4000e7/);
-  });
+  await page.goBack();
+  await page.goBack();
   await expectRow(page, "0x4000e7");
   await page.getByTestId("instruction").first().waitFor();
-  await eventually(async () => {
-    await page.goForward();
-    assert.match(page.url(), /pc=0x4000ca/);
-  });
+  await page.goForward();
+  await page.goForward();
   await expectRow(page, "0x4000c9");
 });
 
@@ -311,11 +308,14 @@ pageTest("typed source survives a reload at once, and Back returns to it", async
   await eventually(async () => assert.equal(await editor.inputValue(), typed));
 
   await page.locator(selectedRow).waitFor();
+  await addressAt(page, "0x[0-9a-f]+");
   await page.getByRole("button", { name: "Explore", exact: true }).click();
+  await eventually(async () => assert.match(page.url(), /pc=0x[0-9a-f]+&d=/));
   await page.getByTestId("open-in-playground").click();
   await eventually(async () => assert.match(await editor.inputValue(), /copy_block/));
-  await eventually(async () => {
-    if (!(await editor.isVisible()) || (await editor.inputValue()) !== typed) await page.goBack();
-    assert.equal(await editor.inputValue({ timeout: 1000 }), typed);
-  });
+  await eventually(async () => assert.match(page.url(), /view=playground/));
+  await page.goBack();
+  await page.getByTestId("open-in-playground").waitFor();
+  await page.goBack();
+  await eventually(async () => assert.equal(await editor.inputValue(), typed));
 });

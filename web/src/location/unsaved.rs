@@ -5,19 +5,16 @@ use std::collections::BTreeMap;
 use js_sys::{Function, Reflect};
 use wasm_bindgen::JsValue;
 
-use super::fragment;
 use crate::ui::browser::window;
 
 /// In session storage, where it lives only until the next page of this tab starts.
 const KEY: &str = "unwind-explorer.v1.unsaved";
-/// Between the address, and each name and text.
+/// Between each name and text.
 const SEPARATOR: &str = "\0";
 
 pub(super) fn keep(texts: &BTreeMap<String, String>) {
     if let Ok(Some(storage)) = window().session_storage() {
-        let address = fragment();
-        let parts = texts.iter().flat_map(|(name, text)| [name.as_str(), text]);
-        let parts: Vec<_> = [address.as_str()].into_iter().chain(parts).collect();
+        let parts: Vec<_> = texts.iter().flat_map(|(name, text)| [name.as_str(), text]).collect();
         storage.set_item(KEY, &parts.join(SEPARATOR)).ok();
     }
 }
@@ -31,7 +28,8 @@ fn is_reload() -> Option<bool> {
     Some(get(&get(&entries, "0")?, "type")? == "reload")
 }
 
-/// The texts that were kept, if the page has been reloaded at the same address.
+/// The texts that were kept, if the page has been reloaded. The address is no guide: it
+/// may have been rewritten after the browser chose what to reload.
 pub fn take() -> Vec<(String, String)> {
     let storage = window().session_storage().ok().flatten();
     let kept = storage
@@ -39,10 +37,6 @@ pub fn take() -> Vec<(String, String)> {
         .and_then(|storage| storage.get_item(KEY).ok().flatten())
         .unwrap_or_default();
     storage.map(|storage| storage.remove_item(KEY));
-    match &kept.split(SEPARATOR).collect::<Vec<_>>()[..] {
-        [address, texts @ ..] if *address == fragment() && is_reload() == Some(true) => {
-            texts.chunks_exact(2).map(|pair| (pair[0].to_owned(), pair[1].to_owned())).collect()
-        }
-        _ => Vec::new(),
-    }
+    let parts: Vec<_> = kept.split(SEPARATOR).filter(|_| is_reload() == Some(true)).collect();
+    parts.chunks_exact(2).map(|pair| (pair[0].to_owned(), pair[1].to_owned())).collect()
 }
