@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { cp, readFile, readdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { inflateSync } from "node:zlib";
 
 import { eventually, fixture, openFiles, pageTest, pcsOf, search, unwindx } from "./harness/index.js";
 import { siteFolder } from "./harness/paths.js";
@@ -39,6 +40,11 @@ function addressAt(page, pc) {
     assert.match(page.url(), new RegExp(`#v=1&pc=${pc}&.*d=`));
     return page.url();
   });
+}
+
+/** The link's data, in which typed text stands as it is. @param {string} link */
+function textOf(link) {
+  return inflateSync(Buffer.from(link.split("&d=")[1] ?? "", "base64url")).toString();
 }
 
 /** @param {string} link @returns {string[]} */
@@ -298,12 +304,13 @@ pageTest("an update brings the new page and its worker together", async ({ page,
   faults.splice(0, Infinity, ...faults.filter((fault) => !fault.includes(server.url)));
 });
 
-pageTest("typed source survives a reload at once, and Back returns to it", async ({ page }) => {
+pageTest("typed source survives a reload, and Back returns to it", async ({ page }) => {
   await page.getByRole("button", { name: "Playground", exact: true }).click();
   const editor = page.locator(".playground textarea");
   await eventually(async () => assert.match(page.url(), /pc=.*view=playground&d=/));
   const typed = `${await editor.inputValue()}# mine\n`;
   await editor.fill(typed);
+  await eventually(async () => assert.ok(textOf(page.url()).includes(typed)));
   await page.reload();
   await eventually(async () => assert.equal(await editor.inputValue(), typed));
 
