@@ -9,6 +9,7 @@ mod target;
 mod text;
 
 pub mod check;
+pub mod example;
 pub mod explore;
 pub mod message;
 pub mod playground;

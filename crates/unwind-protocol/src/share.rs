@@ -81,6 +81,10 @@ pub struct Extent {
     pub as_typed: bool,
 }
 
+impl Extent {
+    pub const ADDRESS_BAR: Self = Self { code: false, stack: true, as_typed: true };
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MadeLink {
     pub fragment: String,

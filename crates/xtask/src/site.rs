@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use unwind_serve::{Routes, Server};
 
-use crate::shell::{Run, repository, say, target_folder};
+use crate::shell::{Run, cargo, repository, say, target_folder};
 use crate::{release_folder, tools};
 
 pub const FOLDER: &str = "dist";
@@ -46,6 +46,8 @@ pub fn build(profile: Profile) -> Result<()> {
         trunk.env("CARGO_ENCODED_RUSTFLAGS", flags_that_hide_local_paths());
     }
     trunk.run()?;
+    let answers = Path::new(FOLDER).join("first-answers.bin");
+    cargo("run --package unwind-engine --example first_answers -- web/example").arg(answers).run()?;
     release_folder::seal(Path::new(FOLDER))?;
     say(&format!("the site is in {FOLDER}/"));
     Ok(())

@@ -125,8 +125,7 @@ fn Details(ViewProps { view }: &ViewProps) -> Html {
     let on_point = use_callback((), move |pointer, ()| setter.set(pointer));
     let on_go = use_memo((), |()| app.callback(Action::GoTo));
     let line = app.workspace().pc().and_then(|pc| view.line_at(pc));
-    let row_line = line.and_then(|line| view.row_of(line)).map(|row| view.row_lines[row]);
-    let row = row_line.and_then(|line| view.line_start(line as usize));
+    let row = app.workspace().pc().and_then(|pc| view.row_start(pc));
     html! {
         <>
             if !view.stops.is_empty() {

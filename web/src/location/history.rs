@@ -23,7 +23,6 @@ use crate::worker::ask;
 const PAUSE_MS: u32 = 120;
 /// Browsers keep about fifty steps.
 const MAX_VISITS: usize = 200;
-const EXTENT: Extent = Extent { code: false, stack: true, as_typed: true };
 
 #[derive(Clone, Default)]
 pub(super) struct History(Rc<RefCell<Inner>>);
@@ -59,7 +58,7 @@ impl History {
         {
             return;
         }
-        let request = link_request(app, EXTENT);
+        let request = link_request(app, Extent::ADDRESS_BAR);
         let is_jump = std::mem::replace(&mut inner.jumps, app.jumps) != app.jumps;
         if inner.wanted.as_ref() == Some(&request) {
             return;
@@ -108,16 +107,6 @@ impl History {
         (inner.wanted, inner.timer) = (None, None);
         let app = inner.app.as_ref()?;
         inner.visits.get(&inner.step).filter(|visit| app.can_revisit(visit)).cloned()
-    }
-
-    /// The page is going away, perhaps to be reloaded.
-    pub fn leave(&self) {
-        let inner = self.0.borrow();
-        inner
-            .app
-            .iter()
-            .filter(|app| !app.texts.is_empty())
-            .for_each(|app| super::unsaved::keep(&app.texts));
     }
 
     /// Writes the address again, after the user has emptied it.

@@ -57,10 +57,10 @@ fn follow_address(app: &App) -> bool {
 pub fn use_location(app: &App) {
     let history = use_memo((), |()| History::default());
     history.track(app);
+    use_effect_with(app.texts.clone(), |texts| unsaved::keep(texts));
     let app = app.clone();
     use_effect_with((), move |()| {
         open_first(&app, follow_address(&app));
-        let leaving = history.clone();
         let on_travel = {
             let app = app.clone();
             move |_: &Event| match history.travel() {
@@ -72,7 +72,6 @@ pub fn use_location(app: &App) {
         let options = EventListenerOptions::enable_prevent_default();
         let listeners = [
             EventListener::new(&window(), "popstate", on_travel),
-            EventListener::new(&window(), "pagehide", move |_| leaving.leave()),
             EventListener::new_with_options(&window(), "paste", options, move |event| {
                 on_paste(&app, event)
             }),

@@ -4,19 +4,25 @@ use std::collections::BTreeMap;
 
 use js_sys::{Function, Reflect};
 use wasm_bindgen::JsValue;
+use web_sys::Storage;
 
 use crate::ui::browser::window;
 
-/// In session storage, where it lives only until the next page of this tab starts.
+/// In session storage, which belongs to one tab.
 const KEY: &str = "unwind-explorer.v1.unsaved";
 /// Between each name and text.
 const SEPARATOR: &str = "\0";
 
+/// To be called at each change. `pagehide` is too late: the next page may start before it has run.
 pub(super) fn keep(texts: &BTreeMap<String, String>) {
-    if let Ok(Some(storage)) = window().session_storage() {
+    if let Some(storage) = storage().filter(|_| !texts.is_empty()) {
         let parts: Vec<_> = texts.iter().flat_map(|(name, text)| [name.as_str(), text]).collect();
         storage.set_item(KEY, &parts.join(SEPARATOR)).ok();
     }
+}
+
+fn storage() -> Option<Storage> {
+    window().session_storage().ok().flatten()
 }
 
 /// A link that is opened anew must show its own text, even in the tab that made it.
@@ -30,13 +36,12 @@ fn is_reload() -> Option<bool> {
 
 /// The texts that were kept, if the page has been reloaded. The address is no guide: it
 /// may have been rewritten after the browser chose what to reload.
-pub fn take() -> Vec<(String, String)> {
-    let storage = window().session_storage().ok().flatten();
-    let kept = storage
-        .as_ref()
-        .and_then(|storage| storage.get_item(KEY).ok().flatten())
-        .unwrap_or_default();
-    storage.map(|storage| storage.remove_item(KEY));
-    let parts: Vec<_> = kept.split(SEPARATOR).filter(|_| is_reload() == Some(true)).collect();
+pub fn recover() -> Vec<(String, String)> {
+    let Some(storage) = storage() else { return Vec::new() };
+    if is_reload() != Some(true) {
+        storage.remove_item(KEY).ok();
+    }
+    let kept = storage.get_item(KEY).ok().flatten().unwrap_or_default();
+    let parts: Vec<_> = kept.split(SEPARATOR).collect();
     parts.chunks_exact(2).map(|pair| (pair[0].to_owned(), pair[1].to_owned())).collect()
 }

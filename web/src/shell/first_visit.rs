@@ -1,15 +1,17 @@
 //! What is open when the page starts.
 
+use js_sys::{Reflect, Uint8Array};
+use unwind_protocol::example::{self, Recording};
+use wasm_bindgen::JsCast;
 use web_sys::{Url, UrlSearchParams};
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
 use crate::state::{Action, App, Desk, Goal, Opening};
 use crate::ui::browser::{blob, fetch, window};
+use crate::worker;
 
 const EXAMPLE: &[u8] = include_bytes!("../../example/reader.elf");
-const EXAMPLE_NAME: &str = "reader.elf";
-const EXAMPLE_PLACE: &str = "copy_block+0x1b";
 /// Where `unwindx open` serves its file. The query names the file, but never a URL.
 const SERVED_FILE: &str = "opened-file";
 
@@ -18,9 +20,12 @@ pub fn open_first(app: &App, has_link: bool) {
     let location = window().location();
     let query = UrlSearchParams::new_with_str(&location.search().unwrap_or_default());
     let parameter = |name| query.as_ref().ok()?.get(name);
-    let Some(name) = parameter("open") else {
-        if !has_link {
-            open_example(app, Some(EXAMPLE_PLACE));
+    let served = parameter("open");
+    let shows_example = served.is_none() && !has_link;
+    worker::begin(shows_example.then(recording).flatten().unwrap_or_default());
+    let Some(name) = served else {
+        if shows_example {
+            open_example(app, Some(example::PLACE));
         }
         return;
     };
@@ -38,6 +43,12 @@ pub fn open_first(app: &App, has_link: bool) {
     });
 }
 
+/// What `boot.js` has fetched. Without it, the worker answers everything.
+fn recording() -> Option<Recording> {
+    let bytes: Uint8Array = Reflect::get(&window(), &"firstAnswers".into()).ok()?.dyn_into().ok()?;
+    postcard::from_bytes(&bytes.to_vec()).ok()
+}
+
 /// With no place, the example takes over from the link that is open.
 fn open_example(app: &App, place: Option<&str>) {
     let goal = place.map(|place| Goal::Named(place.to_owned()));
@@ -48,7 +59,7 @@ fn open_example(app: &App, place: Option<&str>) {
         goal,
         ..Opening::default()
     };
-    app.open([(EXAMPLE_NAME.to_owned(), blob(EXAMPLE))], how);
+    app.open([(example::NAME.to_owned(), blob(EXAMPLE))], how);
 }
 
 /// Brings the example back when all that is open is a link into it, or a link to another view.
@@ -65,7 +76,7 @@ pub fn use_example_beside_links(app: &App) {
         let is_examples =
             |id: &Vec<u8>| id.len() >= 8 && EXAMPLE.windows(id.len()).any(|bytes| bytes == id);
         if link.shown.is_none() {
-            open_example(&app, Some(EXAMPLE_PLACE));
+            open_example(&app, Some(example::PLACE));
         } else if link.view.build_id.as_ref().is_some_and(is_examples) {
             open_example(&app, None);
         }

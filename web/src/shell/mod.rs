@@ -30,7 +30,7 @@ pub fn Root() -> Html {
         State::new(
             Layout { att_syntax, compare: false },
             location::is_embedded(),
-            location::unsaved::take(),
+            location::unsaved::recover(),
         )
     });
     let app = App::new(&state);

@@ -3,12 +3,15 @@
 //! One question is with the worker at a time. That lets a stale one be withdrawn unsent, and
 //! when the worker dies it is clear which question to blame: that one fails, and a new worker
 //! gets the same files and the rest of the queue.
+//!
+//! On a first visit, recorded answers stand in for the worker until it has loaded.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 
 use gloo_timers::callback::Timeout;
 use js_sys::Uint8Array;
+use unwind_protocol::example::{self, Recording};
 use unwind_protocol::message::{
     FileId, FromWorker, Problem, Query, Reply, Request, ToWorker, VERSION,
 };
@@ -21,6 +24,8 @@ use super::connection::{Connection, Js};
 const ACKNOWLEDGE_MS: u32 = 4_000;
 /// A worker whose wasm cannot be fetched or compiled raises no event in the page.
 const START_MS: u32 = 60_000;
+/// Lets the recorded example be drawn before the worker's download and compilation compete with it.
+const HEAD_START_MS: u32 = 300;
 
 thread_local! {
     static CLIENT: RefCell<Client> = RefCell::default();
@@ -36,7 +41,9 @@ struct Question {
 
 #[derive(Default)]
 enum Phase {
+    /// Questions wait until the page knows whether it shows the example.
     #[default]
+    Undecided,
     Stopped,
     Starting,
     Idle,
@@ -51,7 +58,9 @@ struct Client {
     watchdog: Option<Timeout>,
     queue: VecDeque<Question>,
     files: BTreeMap<FileId, (String, Blob)>,
-    last_id: u32,
+    last_question: u32,
+    files_added: u32,
+    recording: Recording,
     on_trouble: Callback<Problem>,
 }
 
@@ -62,18 +71,28 @@ struct Outcome {
     trouble: Option<Problem>,
 }
 
-/// Sets who hears about a worker that has died, and starts the first one.
+/// Sets who hears about a worker that has died.
 pub fn on_trouble(callback: Callback<Problem>) {
+    CLIENT.with_borrow_mut(|client| client.on_trouble = callback);
+}
+
+/// Starts answering. `recording` is empty unless the first file is the example.
+pub fn begin(recording: Recording) {
     update(|client| {
-        client.on_trouble = callback;
-        if matches!(client.phase, Phase::Stopped) { client.start() } else { Outcome::default() }
+        (client.recording, client.phase) = (recording, Phase::Stopped);
+        if client.recording.is_empty() {
+            return client.start();
+        }
+        client.watchdog = Some(Timeout::new(HEAD_START_MS, || update(Client::wake)));
+        client.serve_queue()
     });
 }
 
 /// Hands a file to the engine. Its bytes are read later, and only in part.
 pub fn add_file(name: String, blob: Blob) -> FileId {
     CLIENT.with_borrow_mut(|client| {
-        let id = FileId(client.next_id());
+        let id = FileId(example::FILE.0 + client.files_added);
+        client.files_added += 1;
         client.post_if_ready(&add_message(id, &name, &blob));
         client.files.insert(id, (name, blob));
         id
@@ -103,11 +122,11 @@ pub fn withdraw(ticket: Ticket) {
 }
 
 fn enqueue(request: &Request, deliver: Box<dyn FnOnce(Reply)>) -> Ticket {
-    let id = CLIENT.with_borrow_mut(Client::next_id);
+    let id = CLIENT.with_borrow_mut(Client::next_question);
     let body = postcard::to_allocvec(request).unwrap_or_default();
     update(|client| {
         client.queue.push_back(Question { id, body, deliver });
-        if matches!(client.phase, Phase::Stopped) { client.start() } else { Outcome::default() }
+        client.serve_queue()
     });
     Ticket(id)
 }
@@ -139,14 +158,36 @@ fn add_message(id: FileId, name: &str, blob: &Blob) -> ToWorker<Js> {
     ToWorker::AddFile { id, name: name.to_owned(), blob: Js(blob.into()) }
 }
 
+fn decode(reply: &[u8]) -> Reply {
+    postcard::from_bytes(reply).unwrap_or_else(|_| Err(unreadable()))
+}
+
 fn unreadable() -> Problem {
     Problem::error("The engine's answer could not be read. Reload the page.")
 }
 
 impl Client {
-    fn next_id(&mut self) -> u32 {
-        self.last_id += 1;
-        self.last_id
+    fn next_question(&mut self) -> u32 {
+        self.last_question += 1;
+        self.last_question
+    }
+
+    /// Answers what the recording can, and sees to it that a worker will answer the rest.
+    fn serve_queue(&mut self) -> Outcome {
+        let mut replies = Vec::new();
+        for question in std::mem::take(&mut self.queue) {
+            match self.recording.iter().find(|(request, _)| *request == question.body) {
+                Some((_, reply)) => replies.push((question, decode(reply))),
+                None => self.queue.push_back(question),
+            }
+        }
+        let mut outcome = if self.queue.is_empty() { Outcome::default() } else { self.wake() };
+        outcome.replies.extend(replies);
+        outcome
+    }
+
+    fn wake(&mut self) -> Outcome {
+        if matches!(self.phase, Phase::Stopped) { self.start() } else { Outcome::default() }
     }
 
     fn post_if_ready(&self, message: &ToWorker<Js>) {
@@ -187,7 +228,7 @@ impl Client {
                  different builds. Reload the page to update both."
             ));
         }
-        (self.watchdog, self.phase) = (None, Phase::Idle);
+        (self.watchdog, self.phase, self.recording) = (None, Phase::Idle, Recording::new());
         for (&id, (name, blob)) in &self.files {
             self.post_if_ready(&add_message(id, name, blob));
         }
@@ -219,8 +260,7 @@ impl Client {
     fn finish(&mut self, id: u32, body: &Js) -> Outcome {
         match std::mem::replace(&mut self.phase, Phase::Idle) {
             Phase::Working(question) if question.id == id => {
-                let bytes = Uint8Array::from(body.0.clone()).to_vec();
-                let reply = postcard::from_bytes(&bytes).unwrap_or_else(|_| Err(unreadable()));
+                let reply = decode(&Uint8Array::from(body.0.clone()).to_vec());
                 Outcome { replies: vec![(question, reply)], trouble: None }
             }
             other => {
@@ -232,7 +272,7 @@ impl Client {
 
     fn restart(&mut self, cause: &str) -> Outcome {
         let blamed = match std::mem::take(&mut self.phase) {
-            Phase::Stopped | Phase::Starting => {
+            Phase::Undecided | Phase::Stopped | Phase::Starting => {
                 return self.stop(&format!("The engine could not start: {cause}."));
             }
             Phase::Idle => None,

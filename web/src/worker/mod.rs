@@ -9,9 +9,9 @@ use unwind_protocol::message::{Problem, Query};
 use yew::platform::pinned::oneshot;
 use yew::prelude::*;
 
-pub use client::{add_file, on_trouble, remove_file};
+pub use client::{add_file, begin, on_trouble, remove_file};
 
-/// Asks one question. Questions are answered in the order asked.
+/// Asks one question. The worker answers them in the order asked.
 pub async fn ask<Q: Query + 'static>(query: Q) -> Result<Q::Answer, Problem> {
     let (sender, receiver) = oneshot::channel();
     client::send(query, move |answer| drop(sender.send(answer)));

@@ -65,6 +65,11 @@ impl FunctionView {
         self.stops.get(line).map(|&stop| self.subject.start + stop)
     }
 
+    /// Where the row that holds `pc` starts.
+    pub fn row_start(&self, pc: Address) -> Option<Address> {
+        self.line_start(self.row_lines[self.row_of(self.line_at(pc)?)?] as usize)
+    }
+
     /// The position in `row_lines` of the row that `line` belongs to.
     pub fn row_of(&self, line: usize) -> Option<usize> {
         self.row_lines.partition_point(|&first| first as usize <= line).checked_sub(1)
