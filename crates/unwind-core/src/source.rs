@@ -1,6 +1,7 @@
 //! Where bytes come from. The core does no I/O of its own.
 
 use std::io;
+use std::ops::DerefMut;
 use std::sync::Arc;
 
 /// A file that can be read at any offset.
@@ -16,26 +17,30 @@ pub trait Source: Send + Sync {
 
     /// Reads as much of the range as the file has.
     fn read_up_to(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {
-        let len = len.min(self.len().saturating_sub(offset));
-        let mut bytes = zeroed(len)?;
-        if len > 0 {
-            self.read_at(offset, &mut bytes)?;
-        }
-        Ok(bytes)
+        read_into(self, offset, len, |size| vec![0; size])
     }
 }
 
 /// The most bytes that one read, one section or one inflated file may take.
 pub const MAX_READ: u64 = if usize::BITS == 32 { 1 << 30 } else { 4 << 30 };
 
-fn zeroed(len: u64) -> io::Result<Vec<u8>> {
-    match usize::try_from(len) {
-        Ok(size) if len <= MAX_READ => Ok(vec![0; size]),
-        _ => Err(io::Error::other(format!(
-            "{len} bytes are more than the limit of {} GiB",
-            MAX_READ >> 30
-        ))),
+/// [`Source::read_up_to`], into memory that `allocate` provides.
+pub(crate) fn read_into<B: DerefMut<Target = [u8]>>(
+    source: &(impl Source + ?Sized),
+    offset: u64,
+    len: u64,
+    allocate: fn(usize) -> B,
+) -> io::Result<B> {
+    let len = len.min(source.len().saturating_sub(offset));
+    let Some(size) = usize::try_from(len).ok().filter(|_| len <= MAX_READ) else {
+        let limit = MAX_READ >> 30;
+        return Err(io::Error::other(format!("{len} bytes are more than the limit of {limit} GiB")));
+    };
+    let mut bytes = allocate(size);
+    if size > 0 {
+        source.read_at(offset, &mut bytes)?;
     }
+    Ok(bytes)
 }
 
 impl Source for Vec<u8> {

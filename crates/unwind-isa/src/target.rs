@@ -28,9 +28,11 @@ impl Endian {
     #[inline]
     pub fn read(self, bytes: &[u8]) -> u64 {
         let shift_in = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
-        match self {
-            Self::Little => bytes.iter().rev().fold(0, shift_in),
-            Self::Big => bytes.iter().fold(0, shift_in),
+        match (self, bytes) {
+            (Self::Little, &[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]).into(),
+            (Self::Big, &[a, b, c, d]) => u32::from_be_bytes([a, b, c, d]).into(),
+            (Self::Little, _) => bytes.iter().rev().fold(0, shift_in),
+            (Self::Big, _) => bytes.iter().fold(0, shift_in),
         }
     }
 

@@ -36,6 +36,16 @@ impl Extras {
 
 /// Returns the problems found in the entries.
 pub(crate) fn print(job: Job, ids: &[EntryId], out: &mut Output) -> io::Result<Vec<Problem>> {
+    print_during(|| (), job, ids, out)
+}
+
+/// The same, with another task done meanwhile.
+pub(crate) fn print_during(
+    task: impl FnOnce() + Send,
+    job: Job,
+    ids: &[EntryId],
+    out: &mut Output,
+) -> io::Result<Vec<Problem>> {
     let print_one = if out.json { Job::json } else { Job::text };
     let fill = move |batch: &[EntryId], mut sheet: Sheet| {
         sheet.bytes.clear();
@@ -48,10 +58,12 @@ pub(crate) fn print(job: Job, ids: &[EntryId], out: &mut Output) -> io::Result<V
         out.write_all(&sheet.bytes)
     };
     if ids.len() <= BATCH {
+        task();
         return emit(&mut fill(ids, Sheet::default())).map(|()| problems);
     }
     let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS);
     std::thread::scope(|scope| {
+        scope.spawn(task);
         // Each worker takes every nth batch, and gets its two sheets back once they are written.
         let start = |worker| {
             let ((blank_in, blank_out), (filled_in, filled_out)) =

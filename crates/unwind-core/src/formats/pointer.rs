@@ -48,7 +48,7 @@ impl Encoding {
     }
 
     /// Reads a bare value, such as a length. Signed ones are sign-extended.
-    #[inline]
+    #[inline(always)]
     pub fn value(self, reader: &mut Reader, address_size: u8) -> Result<u64> {
         match (self.0 & 0x0f, self.width(address_size)) {
             (1, _) => reader.uleb(),
@@ -59,7 +59,7 @@ impl Encoding {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pointer(self, reader: &mut Reader, address_size: u8, bases: Bases) -> Result<Pointer> {
         let image = reader.image;
         let start_of =

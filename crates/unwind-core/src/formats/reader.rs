@@ -46,6 +46,7 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    #[inline]
     pub fn new(image: &'a Image, origin: Place) -> Self {
         let bytes = image.data(image.section(origin.section)).from(origin.offset);
         Self {
@@ -116,7 +117,9 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub fn u8(&mut self) -> Result<u8> {
-        Ok(self.take(1)?[0])
+        let byte = *self.bytes.get(self.position).ok_or_else(|| self.too_short(1))?;
+        self.position += 1;
+        Ok(byte)
     }
 
     /// An unsigned integer of one to eight bytes.

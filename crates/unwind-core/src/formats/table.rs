@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use unwind_protocol::{Address, Format, Place, SectionId};
@@ -13,6 +14,9 @@ use crate::image::Image;
 use crate::problem::Problem;
 use crate::rules::directives::{self, Directive};
 use crate::rules::{EntryInfo, Row};
+
+/// Sorting a table takes about as long as this many scans, and `unwindx at` needs fewer.
+const SCANS_BEFORE_SORTING: u32 = 8;
 
 /// An entry's position in its table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -74,6 +78,7 @@ pub struct Table {
     by_address: OnceLock<Vec<EntryId>>,
     /// Where each entry takes over, in order of address. Overlaps are resolved here.
     takeovers: OnceLock<Vec<(Address, EntryId)>>,
+    scans: AtomicU32,
     decoder: Box<dyn Decoder>,
     image: Arc<Image>,
 }
@@ -94,6 +99,7 @@ impl Table {
             entries,
             by_address: OnceLock::new(),
             takeovers: OnceLock::new(),
+            scans: AtomicU32::new(0),
             decoder,
             image,
         }
@@ -126,14 +132,29 @@ impl Table {
     fn sort(&self) -> Vec<EntryId> {
         let covering =
             self.ids().zip(&self.entries).filter(|(_, e)| !e.leftover && e.start < e.end);
-        let mut keys: Vec<_> =
-            covering.map(|(id, e)| (e.start, Reverse(e.end), Reverse(id))).collect();
-        keys.sort();
-        keys.into_iter().map(|(.., id)| id.0).collect()
+        let mut starts: Vec<_> = covering.map(|(id, entry)| (entry.start, id)).collect();
+        starts.sort_by_key(|&(start, _)| start);
+        for run in starts.chunk_by_mut(|a, b| a.0 == b.0).filter(|run| run.len() > 1) {
+            run.sort_by_key(|&(_, id)| self.precedence(id));
+        }
+        starts.into_iter().map(|(_, id)| id).collect()
+    }
+
+    /// Of the entries that cover an address, the greatest applies.
+    fn precedence(&self, id: EntryId) -> impl Ord + use<> {
+        let entry = self.entry(id);
+        (entry.start, Reverse(entry.end), Reverse(id))
     }
 
     /// The entry that covers `pc`. Of several, it is the one that starts last.
     pub fn find(&self, pc: Address) -> Option<EntryId> {
+        if self.takeovers.get().is_none()
+            && self.scans.fetch_add(1, Ordering::Relaxed) < SCANS_BEFORE_SORTING
+        {
+            let covering =
+                self.ids().zip(&self.entries).filter(|(_, e)| e.contains(pc) && !e.leftover);
+            return covering.map(|(id, _)| id).max_by_key(|&id| self.precedence(id));
+        }
         let takeovers = self.takeovers.get_or_init(|| self.resolve_overlaps());
         let &(_, id) = takeovers[..takeovers.partition_point(|(start, _)| *start <= pc)].last()?;
         self.entry(id).contains(pc).then_some(id)

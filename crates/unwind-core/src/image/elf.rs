@@ -119,7 +119,7 @@ fn sections<Elf: FileHeader<Endian = Endianness>>(
         }
         return Vec::new();
     };
-    let names = SectionData { pieces: vec![(0, names)], faults: Vec::new() };
+    let names = SectionData::whole(names);
     let convert = |header: &Elf::SectionHeader| {
         let size = header.sh_size(e).into();
         let storage = match header.sh_type(e) {

@@ -61,9 +61,8 @@ impl SectionExcerpt {
             }
         }
         let section = Section::new(&self.name, self.address, self.size, Storage::Excerpt);
-        section
-            .cache
-            .get_or_init(|| Arc::new(SectionData { pieces: self.pieces, faults: Vec::new() }));
+        let pieces = self.pieces.into_iter().map(|(offset, bytes)| (offset, bytes.into()));
+        section.cache.get_or_init(|| Arc::new(SectionData { pieces: pieces.collect(), faults: Vec::new() }));
         Ok(Section { kind: self.kind, flags: self.flags, ..section })
     }
 }
@@ -79,7 +78,7 @@ impl Image {
             whole.sections.iter().find(same).is_some_and(|other| {
                 let mut pieces = self.data(section).pieces.iter();
                 pieces.all(|(offset, bytes)| {
-                    whole.read_section(other, *offset, bytes.len() as u64).as_ref() == Ok(bytes)
+                    whole.read_section(other, *offset, bytes.len() as u64).as_deref() == Ok(&**bytes)
                 })
             })
         };

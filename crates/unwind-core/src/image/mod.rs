@@ -2,6 +2,7 @@
 //!
 //! An ELF file and a permalink each produce one. Bytes are read when first asked for.
 
+mod buffer;
 mod demangle;
 mod dynamic;
 mod elf;
@@ -217,7 +218,7 @@ impl Image {
             if !section.is_code() {
                 faults.extend(self.apply_relocations(section, &mut bytes));
             }
-            Arc::new(SectionData { pieces: vec![(0, bytes)], faults })
+            Arc::new(SectionData { faults, ..SectionData::whole(bytes) })
         })
     }
 

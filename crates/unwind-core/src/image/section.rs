@@ -6,8 +6,9 @@ use object::elf;
 use unwind_isa::Target;
 use unwind_protocol::{Address, Place, SectionId};
 
+use super::buffer::Buffer;
 use super::inflate::Codec;
-use crate::source::{Source, Window};
+use crate::source::{Source, Window, read_into};
 
 pub struct Section {
     pub id: SectionId,
@@ -43,16 +44,23 @@ pub(crate) enum Storage {
 #[derive(Debug, Default)]
 pub struct SectionData {
     /// Offsets and bytes, in order and apart.
-    pub(crate) pieces: Vec<(u64, Vec<u8>)>,
+    pub(crate) pieces: Vec<(u64, Buffer)>,
     /// Why some bytes are missing or were left unrelocated.
     pub faults: Vec<String>,
 }
 
 impl SectionData {
+    pub(crate) fn whole(bytes: impl Into<Buffer>) -> Self {
+        Self { pieces: vec![(0, bytes.into())], faults: Vec::new() }
+    }
+
     /// The bytes from `offset` up to the first one that is missing.
     #[inline]
     pub fn from(&self, offset: u64) -> &[u8] {
-        let before = self.pieces.partition_point(|(start, _)| *start <= offset);
+        let before = match self.pieces[..] {
+            [(0, _)] => 1,
+            _ => self.pieces.partition_point(|(start, _)| *start <= offset),
+        };
         let rest = before.checked_sub(1).and_then(|index| {
             let (start, bytes) = &self.pieces[index];
             bytes.get(usize::try_from(offset - start).ok()?..)
@@ -67,7 +75,7 @@ impl SectionData {
     /// The NUL-terminated string at `offset`.
     pub(crate) fn string(&self, offset: u64) -> &[u8] {
         let rest = self.from(offset);
-        std::ffi::CStr::from_bytes_until_nul(rest).map_or(rest, std::ffi::CStr::to_bytes)
+        memchr::memchr(0, rest).map_or(rest, |len| &rest[..len])
     }
 }
 
@@ -167,22 +175,23 @@ impl Section {
     }
 
     /// Reads and inflates all that can be read, and says what could not.
-    pub(crate) fn load(&self) -> (Vec<u8>, Option<String>) {
+    pub(crate) fn load(&self) -> (Buffer, Option<String>) {
+        let nothing = |reason| (Vec::new().into(), reason);
         match &self.storage {
-            Storage::Absent | Storage::Excerpt => (Vec::new(), None),
-            Storage::Unreadable(reason) => (Vec::new(), Some(reason.clone())),
-            Storage::Plain(stored) => match stored.read_up_to(0, self.size) {
+            Storage::Absent | Storage::Excerpt => nothing(None),
+            Storage::Unreadable(reason) => nothing(Some(reason.clone())),
+            Storage::Plain(stored) => match read_into(&**stored, 0, self.size, Buffer::zeroed) {
                 Ok(bytes) if (bytes.len() as u64) < self.size => {
                     let (count, size) = (bytes.len(), self.size);
                     let fault = format!("the file is truncated: it has {count} of {size} bytes");
                     (bytes, Some(fault))
                 }
                 Ok(bytes) => (bytes, None),
-                Err(error) => (Vec::new(), Some(format!("cannot be read: {error}"))),
+                Err(error) => nothing(Some(format!("cannot be read: {error}"))),
             },
             Storage::Compressed(codec, packed) => match codec.inflate(&**packed, Some(self.size)) {
-                Ok(inflated) => (inflated.bytes, inflated.failure),
-                Err(refusal) => (Vec::new(), Some(refusal)),
+                Ok(inflated) => (inflated.bytes.into(), inflated.failure),
+                Err(refusal) => nothing(Some(refusal)),
             },
         }
     }

@@ -71,6 +71,7 @@ fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) {
     };
     let has_name =
         |raw: &RawSymbol| strings.from(raw.name.into()).first().is_some_and(|&first| first != 0);
+    symbols.reserve(image.data(table).bytes().len() / elf::symbol_size(image.target) as usize);
     for (index, (raw, home)) in
         with_sections(image, table).enumerate().filter(|(_, (raw, _))| has_name(raw))
     {

@@ -50,6 +50,8 @@ pub enum Mapping {
 pub struct Symbols {
     /// In order of address, and then of preference.
     all: Vec<Symbol>,
+    /// Those of `all`. A search through these alone stays in the processor's cache.
+    addresses: Vec<Address>,
     /// The best symbol of each function, with where it ends.
     functions: Vec<(u32, Address)>,
     mappings: Vec<(Address, Mapping)>,
@@ -73,13 +75,18 @@ impl Symbols {
 
     /// The symbols that start in a range.
     pub fn within(&self, range: Range<Address>) -> &[Symbol] {
-        let rest = &self.all[self.all.partition_point(|symbol| symbol.address < range.start)..];
-        &rest[..rest.partition_point(|symbol| symbol.address < range.end)]
+        let rest = self.from(range.start);
+        &rest[..rest.len().saturating_sub(self.from(range.end).len())]
+    }
+
+    /// The symbols at or after an address.
+    fn from(&self, address: Address) -> &[Symbol] {
+        &self.all[self.addresses.partition_point(|&start| start < address)..]
     }
 
     /// The symbols at exactly this address, best first.
     pub fn at(&self, address: Address) -> &[Symbol] {
-        let rest = &self.all[self.all.partition_point(|symbol| symbol.address < address)..];
+        let rest = self.from(address);
         &rest[..rest.iter().take_while(|symbol| symbol.address == address).count()]
     }
 
@@ -107,7 +114,7 @@ impl Symbols {
         // Assembly can have entry points with sizes of their own inside a function.
         const NESTING: usize = 8;
         let count =
-            self.functions.partition_point(|&(i, _)| self.all[i as usize].address <= address);
+            self.functions.partition_point(|&(i, _)| self.addresses[i as usize] <= address);
         let mut nearest = self.functions[..count].iter().rev().take(NESTING);
         nearest
             .find(|(_, end)| address < *end)
@@ -124,6 +131,10 @@ impl Symbols {
         self.strings.len() as u16 - 1
     }
 
+    pub(super) fn reserve(&mut self, count: usize) {
+        self.all.reserve(count);
+    }
+
     pub(super) fn add(&mut self, symbol: Symbol) {
         self.all.push(symbol);
     }
@@ -136,7 +147,7 @@ impl Symbols {
             self.add(Symbol { strings, name: names.len() as u32, ..symbol });
             names.extend(name.bytes().chain([0]));
         }
-        self.add_strings(Arc::new(SectionData { pieces: vec![(0, names)], faults: Vec::new() }));
+        self.add_strings(Arc::new(SectionData::whole(names)));
     }
 
     pub(super) fn add_mapping(&mut self, address: Address, mapping: Mapping) {
@@ -159,10 +170,15 @@ impl Symbols {
             }
         }
         all.sort_unstable_by_key(|symbol| symbol.address);
+        let mut ranked = Vec::new();
         for aliases in all.chunk_by_mut(|a, b| a.address == b.address).filter(|run| run.len() > 1) {
-            aliases.sort_unstable_by(|a, b| self.preference(a).cmp(&self.preference(b)));
+            ranked.extend(aliases.iter().map(|symbol| (self.preference(symbol), *symbol)));
+            ranked.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+            aliases.iter_mut().zip(ranked.drain(..)).for_each(|(slot, (_, next))| *slot = next);
         }
+        drop(ranked);
         all.dedup_by(|a, b| a.address == b.address && self.name_bytes(a) == self.name_bytes(b));
+        self.addresses = all.iter().map(|symbol| symbol.address).collect();
         self.all = all;
         self.mappings.sort_unstable();
         self.mappings.dedup();
@@ -170,7 +186,7 @@ impl Symbols {
     }
 
     /// Users know `read` better than `__read`, and `malloc` better than `__libc_malloc`.
-    fn preference(&self, symbol: &Symbol) -> impl Ord {
+    fn preference<'a>(&'a self, symbol: &Symbol) -> impl Ord + use<'a> {
         let name = self.name_bytes(symbol);
         let underscores = name.iter().take_while(|&&byte| byte == b'_').count();
         (symbol.kind, symbol.size == 0, !symbol.global, underscores, name.len(), name)

@@ -20,7 +20,7 @@ pub(super) fn number(value: i64) -> String {
 }
 
 /// Words the rules of one entry.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Wording {
     pub target: Target,
     pub return_address: Register,

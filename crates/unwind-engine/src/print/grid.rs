@@ -1,17 +1,20 @@
 //! An entry's rows in aligned columns.
+//!
+//! Most rows differ from the one before only in the CFA, so the rest of a line is shared.
 
-use unwind_core::{Cfa, Row, RowKind, Rule, Wording};
+use std::ops::Range;
+
+use unwind_core::{Row, RowKind, Rule, Wording};
 use unwind_protocol::{Address, Register, Style, Text, printable};
 
-use super::{Look, append_short, hex, hex_len, integer, register_name};
+use super::cells::{Cell, Cells, PADDED};
+use super::{Look, append_short, hex, hex_len};
 use crate::code;
 
 /// The space between columns.
 const GAP: usize = 2;
 /// A longer cell pushes the rest of its own row along, and does not widen its column.
 const MAX_WIDTH: usize = 48;
-/// Nearly every cell fits in this many bytes.
-const SHORT: usize = 16;
 const TITLE: &str = "Instruction";
 
 /// What all of an entry's lines are printed by.
@@ -26,268 +29,258 @@ pub(super) struct Frame {
 /// An entry's cells, gathered before the widths of its columns are known.
 #[derive(Default)]
 pub(super) struct Grid {
-    /// The CFA, the return address, then the other registers as they appear.
+    cfa_width: usize,
+    /// The return address, then the other registers as they appear.
     columns: Vec<Column>,
-    /// The register of each column after the first. It is searched for every cell.
-    registers: Vec<Register>,
     lines: Vec<Line>,
-    /// For each line, a cell for each of the columns known by then.
-    cells: Vec<Cell>,
-    /// The cells' text.
-    text: Vec<u8>,
+    tails: Vec<Tail>,
+    /// For each tail, a cell for each of the columns known by then.
+    tail_cells: Vec<Cell>,
+    /// The rules of the last tail.
+    latest: Vec<(Register, Rule)>,
+    cells: Cells,
 }
 
 struct Column {
-    register: Option<Register>,
+    register: Register,
     title: Cell,
     width: usize,
-    /// The latest rule and its cell: most rows repeat it.
-    last: Option<(Rule, Cell)>,
 }
 
 struct Line {
     start: Address,
-    cells: std::ops::Range<usize>,
+    cfa: Cell,
+    /// A position in `tails`.
+    tail: usize,
+}
+
+/// What follows the CFA in a line.
+struct Tail {
+    cells: Range<usize>,
     remark: &'static str,
 }
 
-#[derive(Clone, Copy)]
-struct Cell {
-    start: u32,
-    len: u32,
-}
-
-/// The register has no rule. Every grid's text starts with this cell's.
-const NO_RULE: Cell = Cell { start: 0, len: 1 };
-
 impl Grid {
-    pub fn clear(&mut self, wording: Wording) {
+    pub fn clear(&mut self, wording: &Wording) {
+        self.cells.prepare(*wording);
+        self.cfa_width = Cell::CFA_TITLE.len();
         self.columns.clear();
-        self.registers.clear();
         self.lines.clear();
-        self.cells.clear();
-        self.text.clear();
-        self.text.push(b'-');
-        let title = self.cell(|text| text.extend_from_slice(b"CFA"));
-        self.columns.push(Column { register: None, title, width: 3, last: None });
+        self.tails.clear();
+        self.tail_cells.clear();
         self.column(wording.return_address, wording);
     }
 
     #[inline]
-    fn cell(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> Cell {
-        let start = self.text.len();
-        write(&mut self.text);
-        Cell { start: start as u32, len: (self.text.len() - start) as u32 }
+    fn column(&mut self, register: Register, wording: &Wording) -> usize {
+        self.columns.iter().position(|column| column.register == register).unwrap_or_else(|| {
+            let title = self.cells.title(register, wording);
+            self.columns.push(Column { register, title, width: title.len() });
+            self.columns.len() - 1
+        })
     }
 
     #[inline]
-    fn column(&mut self, register: Register, wording: Wording) -> usize {
-        let known = self.registers.iter().position(|&known| known == register);
-        known.map_or_else(|| self.add_column(register, wording), |position| position + 1)
-    }
-
-    #[inline(never)]
-    fn add_column(&mut self, register: Register, wording: Wording) -> usize {
-        let title = self.cell(|text| register_name(wording.name(register), text));
-        self.columns.push(Column {
-            register: Some(register),
-            title,
-            width: title.len as usize,
-            last: None,
-        });
-        self.registers.push(register);
-        self.registers.len()
-    }
-
-    #[inline]
-    fn put(&mut self, first: usize, column: usize, cell: Cell) {
-        if self.cells.len() <= first + column {
-            self.cells.resize(first + self.columns.len(), NO_RULE);
-        }
-        self.cells[first + column] = cell;
-        let width = &mut self.columns[column].width;
-        *width = (*width).max((cell.len as usize).min(MAX_WIDTH));
-    }
-
-    pub fn add(&mut self, row: &Row, wording: Wording) {
-        let first = self.cells.len();
-        let cfa = self.cell(|text| match row.cfa {
-            Cfa::Register { register, offset } => {
-                register_name(wording.name(register), text);
-                signed(offset, text);
-            }
-            _ => text.extend(wording.cfa(&row.cfa).to_string().bytes()),
-        });
-        self.put(first, 0, cfa);
-        for each in &row.registers {
-            let column = self.column(each.register, wording);
-            let cell = match &self.columns[column].last {
-                Some((rule, cell)) if *rule == each.rule => *cell,
-                _ => {
-                    let cell = self.cell(|text| rule(&each.rule, wording, text));
-                    self.columns[column].last = Some((each.rule.clone(), cell));
-                    cell
-                }
-            };
-            self.put(first, column, cell);
-        }
+    pub fn add(&mut self, row: &Row, wording: &Wording) {
         let remark = match row.kind {
             RowKind::CannotUnwind => "cannot unwind",
             RowKind::Outermost => "outermost frame",
             _ if row.signed => "return address signed",
             _ => "",
         };
-        self.lines.push(Line { start: row.start, cells: first..self.cells.len(), remark });
+        let is_repeat = self.tails.last().is_some_and(|tail| tail.remark == remark)
+            && self.latest.len() == row.registers.len()
+            && (self.latest.iter().zip(&row.registers))
+                .all(|((register, rule), new)| *register == new.register && *rule == new.rule);
+        if !is_repeat {
+            self.add_tail(row, remark, wording);
+        }
+        let cfa = self.cells.cfa(&row.cfa, wording);
+        self.cfa_width = widened(self.cfa_width, cfa);
+        self.lines.push(Line { start: row.start, cfa, tail: self.tails.len() - 1 });
+    }
+
+    fn add_tail(&mut self, row: &Row, remark: &'static str, wording: &Wording) {
+        let first = self.tail_cells.len();
+        self.tail_cells.resize(first + self.columns.len(), Cell::NO_RULE);
+        self.latest.clear();
+        for each in &row.registers {
+            let (column, cell) =
+                (self.column(each.register, wording), self.cells.rule(&each.rule, wording));
+            match self.tail_cells.get_mut(first + column) {
+                Some(slot) => *slot = cell,
+                None => self.tail_cells.push(cell),
+            }
+            self.columns[column].width = widened(self.columns[column].width, cell);
+            self.latest.push((each.register, each.rule.clone()));
+        }
+        self.tails.push(Tail { cells: first..self.tail_cells.len(), remark });
     }
 
     /// `only` is marked among the instructions.
     pub fn print(
-        &mut self,
-        frame: Frame,
+        &self,
+        frame: &Frame,
         code: &[code::Line],
         only: Option<Address>,
         out: &mut Vec<u8>,
     ) {
-        let Frame { base, end, look, .. } = frame;
         if self.lines.is_empty() && code.is_empty() {
             return;
         }
-        self.text.extend_from_slice(&[0; SHORT]);
-        let address_width = hex_len(end - base);
-        let width_of = |text: &Text| printable(&text.to_string()).chars().count();
-        let code_width =
-            code.iter().map(|line| width_of(&line.text).clamp(TITLE.len(), MAX_WIDTH)).max();
-        // Writes what comes before the rules, and returns the padding that is still owed.
-        let margin = |address: Option<Address>,
-                      instruction: Option<&Text>,
-                      is_marked: bool,
-                      out: &mut Vec<u8>| {
-            let start = out.len();
-            out.extend_from_slice(if is_marked { b"> " } else { b"  " });
-            match address {
-                Some(address) => hex(address - base, out),
-                None => out.extend_from_slice(b"PC"),
-            }
-            let owed = (2 + address_width).saturating_sub(out.len() - start);
-            let Some(width) = code_width else { return owed };
-            pad(owed + GAP, out);
-            instruction.inspect(|text| look.write(text, out));
-            width.saturating_sub(instruction.map_or(0, width_of))
-        };
-        let owed = margin(None, code_width.map(|_| Text::from(TITLE)).as_ref(), false, out);
-        self.print_cells(owed, self.columns.iter().map(|column| column.title), frame, out);
-        out.push(b'\n');
-        let is_marked =
-            |line: &code::Line| only.is_some_and(|pc| pc - line.address < line.bytes.len() as u64);
+        let widths = code.iter().map(|line| width_of(&line.text).clamp(TITLE.len(), MAX_WIDTH));
+        let address_width = hex_len(frame.end - frame.base);
+        let margin = Margin { frame, only, address_width, code_width: widths.max() };
+        margin.print_titles(out);
+        self.print_cell(Cell::CFA_TITLE, self.cfa_width, None, frame, out);
+        self.print_tail(self.columns.iter().map(|column| column.title), "", frame, out);
+
         let mut code = code.iter().peekable();
-        for line in self.lines.iter().map(Some).chain([None]) {
-            while let Some(alone) =
-                code.next_if(|next| line.is_none_or(|line| next.address < line.start))
-            {
-                margin(Some(alone.address), Some(&alone.text), is_marked(alone), out);
-                out.push(b'\n');
+        let mut printed: Option<(usize, Range<usize>)> = None;
+        for line in &self.lines {
+            while let Some(alone) = code.next_if(|next| next.address < line.start) {
+                margin.print_alone(alone, out);
             }
-            let Some(line) = line else { break };
-            let beside = code.next_if(|next| next.address == line.start);
-            let owed = margin(
-                Some(line.start),
-                beside.map(|it| &it.text),
-                beside.is_some_and(is_marked),
-                out,
-            );
-            let owed = self.print_cells(owed, self.cells_of(line), frame, out);
-            if !line.remark.is_empty() {
-                pad(owed + GAP, out);
-                look.paint(&Style::Dim, line.remark.as_bytes(), out);
+            margin.print(line.start, code.next_if(|next| next.address == line.start), out);
+            self.print_cell(line.cfa, self.cfa_width, None, frame, out);
+            match &printed {
+                Some((tail, bytes)) if *tail == line.tail => out.extend_from_within(bytes.clone()),
+                _ => {
+                    let (tail, start) = (&self.tails[line.tail], out.len());
+                    self.print_tail(self.cells_of(tail), tail.remark, frame, out);
+                    printed = Some((line.tail, start..out.len()));
+                }
             }
-            out.push(b'\n');
         }
+        code.for_each(|alone| margin.print_alone(alone, out));
     }
 
     /// The titles, then each row, as plain cells.
     pub fn strings(&self, base: Address) -> Vec<Vec<String>> {
-        let text = |cell: Cell| {
-            String::from_utf8_lossy(&self.text[cell.start as usize..][..cell.len as usize])
-                .into_owned()
+        let text = |cell| String::from_utf8_lossy(self.cells.text(cell)).into_owned();
+        let has_remarks = self.tails.iter().any(|tail| !tail.remark.is_empty());
+        let row = |first: String, cfa, cells: &mut dyn Iterator<Item = Cell>, remark: &str| {
+            let remark = has_remarks.then(|| remark.to_owned());
+            [first, text(cfa)].into_iter().chain(cells.map(text)).chain(remark).collect()
         };
-        let has_remarks = self.lines.iter().any(|line| !line.remark.is_empty());
-        let row = |first: String, cells: &mut dyn Iterator<Item = Cell>, remark: &str| {
-            [first]
-                .into_iter()
-                .chain(cells.map(text))
-                .chain(has_remarks.then(|| remark.to_owned()))
-                .collect()
-        };
-        let titles = row("PC".to_owned(), &mut self.columns.iter().map(|column| column.title), "");
+        let mut titles = self.columns.iter().map(|column| column.title);
         let rows = self.lines.iter().map(|line| {
-            row(format!("{:#x}", line.start - base), &mut self.cells_of(line), line.remark)
+            let (pc, tail) = (format!("{:#x}", line.start - base), &self.tails[line.tail]);
+            row(pc, line.cfa, &mut self.cells_of(tail), tail.remark)
         });
-        [titles].into_iter().chain(rows).collect()
+        [row("PC".to_owned(), Cell::CFA_TITLE, &mut titles, "")].into_iter().chain(rows).collect()
     }
 
-    #[inline]
-    fn cells_of(&self, line: &Line) -> impl Iterator<Item = Cell> {
-        let known = &self.cells[line.cells.clone()];
-        (0..self.columns.len()).map(|index| known.get(index).copied().unwrap_or(NO_RULE))
+    fn cells_of(&self, tail: &Tail) -> impl Iterator<Item = Cell> {
+        let known = &self.tail_cells[tail.cells.clone()];
+        (0..self.columns.len()).map(|index| known.get(index).copied().unwrap_or(Cell::NO_RULE))
     }
 
-    /// `owed` is the padding that the column before still needs; the result is that of the last.
-    #[inline]
-    fn print_cells(
+    fn print_tail(
         &self,
-        mut owed: usize,
         cells: impl Iterator<Item = Cell>,
-        Frame { wording, look, .. }: Frame,
+        remark: &str,
+        frame: &Frame,
+        out: &mut Vec<u8>,
+    ) {
+        let mut padding = 0;
+        for (column, cell) in self.columns.iter().zip(cells) {
+            padding = self.print_cell(cell, column.width, Some(column.register), frame, out);
+        }
+        match remark {
+            "" => out.truncate(out.len() - padding),
+            _ => frame.look.paint(&Style::Dim, remark.as_bytes(), out),
+        }
+        out.push(b'\n');
+    }
+
+    /// Pads up to the next column, and returns by how much. With no register, it is the CFA's.
+    #[inline(always)]
+    fn print_cell(
+        &self,
+        cell: Cell,
+        width: usize,
+        register: Option<Register>,
+        frame: &Frame,
         out: &mut Vec<u8>,
     ) -> usize {
-        for (column, cell) in self.columns.iter().zip(cells) {
-            pad(owed + GAP, out);
-            let (text, len) = (&self.text[cell.start as usize..], cell.len as usize);
-            match text.first_chunk::<SHORT>() {
-                Some(short) if len <= SHORT && !look.colour => append_short(short, len, out),
-                _ => look.paint(&column.style(wording), &text[..len], out),
+        let padding = width.saturating_sub(cell.len()) + GAP;
+        match self.cells.padded(cell) {
+            Some(padded) if cell.len() + padding <= PADDED && !frame.look.colour => {
+                append_short(padded, cell.len() + padding, out);
             }
-            owed = column.width.saturating_sub(len);
+            _ => {
+                let style = match register {
+                    None => Style::Cfa,
+                    Some(it) if it == frame.wording.return_address => Style::ReturnAddress,
+                    Some(register) => Style::Register(register),
+                };
+                frame.look.paint(&style, self.cells.text(cell), out);
+                pad(padding, out);
+            }
         }
-        owed
+        padding
     }
 }
 
-impl Column {
-    fn style(&self, wording: Wording) -> Style {
-        match self.register {
-            None => Style::Cfa,
-            Some(register) if register == wording.return_address => Style::ReturnAddress,
-            Some(register) => Style::Register(register),
+/// What comes before the rules: the mark, the address and any instruction.
+struct Margin<'a> {
+    frame: &'a Frame,
+    only: Option<Address>,
+    address_width: usize,
+    code_width: Option<usize>,
+}
+
+impl Margin<'_> {
+    fn print_titles(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(b"  PC");
+        pad(self.address_width - 2 + GAP, out);
+        if let Some(width) = self.code_width {
+            out.extend_from_slice(TITLE.as_bytes());
+            pad(width - TITLE.len() + GAP, out);
         }
     }
+
+    /// Pads up to the CFA's column, and returns by how much.
+    #[inline(always)]
+    fn print(&self, address: Address, code: Option<&code::Line>, out: &mut Vec<u8>) -> usize {
+        let holds = |line: &code::Line, pc| pc - line.address < line.bytes.len() as u64;
+        let is_marked = code.zip(self.only).is_some_and(|(line, pc)| holds(line, pc));
+        out.extend_from_slice(if is_marked { b"> " } else { b"  " });
+        let offset = address - self.frame.base;
+        hex(offset, out);
+        let mut padding = self.address_width.saturating_sub(hex_len(offset)) + GAP;
+        if let Some(width) = self.code_width {
+            pad(padding, out);
+            code.inspect(|line| self.frame.look.write(&line.text, out));
+            padding = width.saturating_sub(code.map_or(0, |line| width_of(&line.text))) + GAP;
+        }
+        pad(padding, out);
+        padding
+    }
+
+    /// An instruction at which no row starts.
+    fn print_alone(&self, line: &code::Line, out: &mut Vec<u8>) {
+        let padding = self.print(line.address, Some(line), out);
+        out.truncate(out.len() - padding);
+        out.push(b'\n');
+    }
+}
+
+fn widened(width: usize, cell: Cell) -> usize {
+    width.max(cell.len().min(MAX_WIDTH))
+}
+
+fn width_of(text: &Text) -> usize {
+    printable(&text.to_string()).chars().count()
 }
 
 #[inline]
 fn pad(count: usize, out: &mut Vec<u8>) {
-    if count <= SHORT {
-        append_short(&[b' '; SHORT], count, out)
+    const SPACES: [u8; 16] = [b' '; 16];
+    if count <= SPACES.len() {
+        append_short(&SPACES, count, out)
     } else {
         out.resize(out.len() + count, b' ')
-    }
-}
-
-#[inline]
-fn signed(offset: i64, out: &mut Vec<u8>) {
-    if offset >= 0 {
-        out.push(b'+');
-    }
-    integer(offset, out);
-}
-
-/// What `Wording::rule` gives, with the commonest kind written directly.
-fn rule(rule: &Rule, wording: Wording, out: &mut Vec<u8>) {
-    match *rule {
-        Rule::Offset(offset) => {
-            out.extend_from_slice(b"[CFA");
-            signed(offset, out);
-            out.push(b']');
-        }
-        _ => out.extend(wording.rule(rule).to_string().bytes()),
     }
 }

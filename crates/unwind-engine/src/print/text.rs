@@ -16,12 +16,12 @@ impl Job<'_> {
         let (image, info) = (&self.program.image, self.table.info(id));
         let wording = Wording::new(image.target, info.return_address);
         heading(self, id, &info, out);
-        grid.clear(wording);
-        let problems = self.rows(id, row, |row| grid.add(row, wording));
+        grid.clear(&wording);
+        let problems = self.rows(id, row, |row| grid.add(row, &wording));
         let (code, no_code) = self.instructions(id);
         let frame =
             Frame { base: self.base(id), end: self.table.entry(id).end, wording, look: self.look };
-        grid.print(frame, &code, self.only.map(|pc| self.table.row_address(id, pc)), out);
+        grid.print(&frame, &code, self.only.map(|pc| self.table.row_address(id, pc)), out);
         let faults = problems.iter().map(|problem| image.explain(problem));
         for fault in faults.chain(no_code.map(|cause| cause.to_string())) {
             self.look.write(&Text::from(format!("  ! {fault}")), out);
@@ -36,8 +36,8 @@ impl Job<'_> {
         let (mut sheet, info) = (Sheet::default(), self.table.info(id));
         let wording = self.program.wording(self.table, id);
         heading(self, id, &info, &mut sheet.bytes);
-        sheet.grid.clear(wording);
-        let problems = self.rows(id, &mut sheet.row, |row| sheet.grid.add(row, wording));
+        sheet.grid.clear(&wording);
+        let problems = self.rows(id, &mut sheet.row, |row| sheet.grid.add(row, &wording));
         let mut lines =
             vec![code_span(String::from_utf8_lossy(&sheet.bytes).trim_end()), String::new()];
         for (index, cells) in sheet.grid.strings(self.base(id)).iter().enumerate() {

@@ -114,11 +114,12 @@ fn print(
 ) -> Result<()> {
     let (program, member) = (&*unit.program, unit.member.as_deref());
     out.member_heading(unit)?;
-    let mut problems = program.problems();
+    let (mut problems, mut misfits) = (program.problems(), Vec::new());
     for &(table, ref ids) in chosen {
         let job = args.extras.add_to(Job { member, ..Job::new(program, table, out.look) });
         let Some(name) = &args.function else {
-            problems.extend(render::print(job, ids, out)?);
+            let audit = || misfits.extend(program.audit_table(table));
+            problems.extend(render::print_during(audit, job, ids, out)?);
             continue;
         };
         for &id in ids {
@@ -130,9 +131,7 @@ fn print(
             );
         }
     }
-    if args.function.is_none() {
-        problems.extend(chosen.iter().flat_map(|(table, _)| program.audit_table(table)));
-    }
+    problems.extend(misfits);
     out.warn_about(program, &problems);
     Ok(())
 }

@@ -17,7 +17,7 @@ pub(super) enum Kind {
 }
 
 /// Reads an entry's length and id, and limits the reader to the entry.
-#[inline]
+#[inline(always)]
 pub(super) fn open(reader: &mut Reader, format: Format) -> Result<Kind> {
     let place = reader.place();
     let mut length = reader.uint(4)?;
@@ -235,7 +235,7 @@ pub(super) struct Fde {
 
 impl Fde {
     /// Reads the start and the length, which follow the CIE pointer.
-    #[inline]
+    #[inline(always)]
     pub fn range(reader: &mut Reader, cie: &Cie) -> Result<(Address, Address)> {
         let image = reader.image;
         reader.take(cie.segment_size.into())?;

@@ -70,7 +70,7 @@ impl Op<'_> {
 }
 
 impl<'a> Instruction<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn read(reader: &mut Reader<'a>, cie: &Cie, function: Address) -> Result<Self> {
         let place = reader.place();
         let byte = reader.u8()?;

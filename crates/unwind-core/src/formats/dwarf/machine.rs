@@ -85,7 +85,7 @@ impl<'a> Machine<'a> {
         Ok(ControlFlow::Continue(()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(&mut self, instruction: &Instruction) -> Result<()> {
         let place = instruction.place;
         let location = self.state.row.start;

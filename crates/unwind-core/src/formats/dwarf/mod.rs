@@ -141,6 +141,9 @@ impl Dwarf {
     }
 
     fn cie_at(&mut self, place: Place, known: &mut KnownCies, found: &mut Found) -> Result<usize> {
+        if let Some(Ok(part)) = known.get(&place) {
+            return Ok(*part);
+        }
         let read = || {
             let mut reader = Reader::new(&self.image, place);
             let Kind::Cie = entry::open(&mut reader, self.format)? else {
