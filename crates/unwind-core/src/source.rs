@@ -34,7 +34,9 @@ pub(crate) fn read_into<B: DerefMut<Target = [u8]>>(
     let len = len.min(source.len().saturating_sub(offset));
     let Some(size) = usize::try_from(len).ok().filter(|_| len <= MAX_READ) else {
         let limit = MAX_READ >> 30;
-        return Err(io::Error::other(format!("{len} bytes are more than the limit of {limit} GiB")));
+        return Err(io::Error::other(format!(
+            "{len} bytes are more than the limit of {limit} GiB"
+        )));
     };
     let mut bytes = allocate(size);
     if size > 0 {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod input;
+mod on_disk;
 mod output;
 mod render;
 

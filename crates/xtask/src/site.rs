@@ -47,7 +47,9 @@ pub fn build(profile: Profile) -> Result<()> {
     }
     trunk.run()?;
     let answers = Path::new(FOLDER).join("first-answers.bin");
-    cargo("run --package unwind-engine --example first_answers -- web/example").arg(answers).run()?;
+    cargo("run --package unwind-engine --example first_answers -- web/example")
+        .arg(answers)
+        .run()?;
     release_folder::seal(Path::new(FOLDER))?;
     say(&format!("the site is in {FOLDER}/"));
     Ok(())

@@ -45,7 +45,8 @@ pub fn open_first(app: &App, has_link: bool) {
 
 /// What `boot.js` has fetched. Without it, the worker answers everything.
 fn recording() -> Option<Recording> {
-    let bytes: Uint8Array = Reflect::get(&window(), &"firstAnswers".into()).ok()?.dyn_into().ok()?;
+    let bytes: Uint8Array =
+        Reflect::get(&window(), &"firstAnswers".into()).ok()?.dyn_into().ok()?;
     postcard::from_bytes(&bytes.to_vec()).ok()
 }
 

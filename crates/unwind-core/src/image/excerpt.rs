@@ -62,7 +62,9 @@ impl SectionExcerpt {
         }
         let section = Section::new(&self.name, self.address, self.size, Storage::Excerpt);
         let pieces = self.pieces.into_iter().map(|(offset, bytes)| (offset, bytes.into()));
-        section.cache.get_or_init(|| Arc::new(SectionData { pieces: pieces.collect(), faults: Vec::new() }));
+        section
+            .cache
+            .get_or_init(|| Arc::new(SectionData { pieces: pieces.collect(), faults: Vec::new() }));
         Ok(Section { kind: self.kind, flags: self.flags, ..section })
     }
 }
@@ -78,7 +80,8 @@ impl Image {
             whole.sections.iter().find(same).is_some_and(|other| {
                 let mut pieces = self.data(section).pieces.iter();
                 pieces.all(|(offset, bytes)| {
-                    whole.read_section(other, *offset, bytes.len() as u64).as_deref() == Ok(&**bytes)
+                    whole.read_section(other, *offset, bytes.len() as u64).as_deref()
+                        == Ok(&**bytes)
                 })
             })
         };

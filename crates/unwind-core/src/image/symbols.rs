@@ -33,7 +33,8 @@ pub struct Symbol {
     pub thumb: bool,
     /// Global or weak, and not an old version that is kept for old programs.
     pub global: bool,
-    pub(super) strings: u16,
+    /// Which string table. A file has three at most, and is joined to three other files at most.
+    pub(super) strings: u8,
     pub(super) name: u32,
 }
 
@@ -113,8 +114,7 @@ impl Symbols {
     pub fn function_at(&self, address: Address) -> Option<(&Symbol, Address)> {
         // Assembly can have entry points with sizes of their own inside a function.
         const NESTING: usize = 8;
-        let count =
-            self.functions.partition_point(|&(i, _)| self.addresses[i as usize] <= address);
+        let count = self.functions.partition_point(|&(i, _)| self.addresses[i as usize] <= address);
         let mut nearest = self.functions[..count].iter().rev().take(NESTING);
         nearest
             .find(|(_, end)| address < *end)
@@ -126,9 +126,9 @@ impl Symbols {
         &self.mappings
     }
 
-    pub(super) fn add_strings(&mut self, strings: Arc<SectionData>) -> u16 {
+    pub(super) fn add_strings(&mut self, strings: Arc<SectionData>) -> u8 {
         self.strings.push(strings);
-        self.strings.len() as u16 - 1
+        self.strings.len() as u8 - 1
     }
 
     pub(super) fn reserve(&mut self, count: usize) {
@@ -141,7 +141,7 @@ impl Symbols {
 
     /// Adds symbols whose names are in no string table.
     pub(super) fn add_named(&mut self, symbols: impl IntoIterator<Item = (Symbol, String)>) {
-        let strings = self.strings.len() as u16;
+        let strings = self.strings.len() as u8;
         let mut names = Vec::new();
         for (symbol, name) in symbols {
             self.add(Symbol { strings, name: names.len() as u32, ..symbol });
@@ -155,7 +155,7 @@ impl Symbols {
     }
 
     pub(super) fn merge(&mut self, other: Self) {
-        let shift = self.strings.len() as u16;
+        let shift = self.strings.len() as u8;
         self.all.extend(other.all.iter().map(|s| Symbol { strings: s.strings + shift, ..*s }));
         self.strings.extend(other.strings);
         self.mappings.extend(other.mappings);

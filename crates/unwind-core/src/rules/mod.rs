@@ -117,11 +117,13 @@ impl Row {
         self.signed = from.signed;
     }
 
+    #[inline]
     pub(crate) fn set(&mut self, register: Register, rule: Rule, origin: Origin) {
         let new = RegisterRule { register, rule, origin };
-        match self.registers.binary_search_by_key(&register, |rule| rule.register) {
-            Ok(at) => self.registers[at] = new,
-            Err(at) => self.registers.insert(at, new),
+        let at = self.registers.iter().take_while(|rule| rule.register < register).count();
+        match self.registers.get_mut(at) {
+            Some(old) if old.register == register => *old = new,
+            _ => self.registers.insert(at, new),
         }
     }
 

@@ -2,9 +2,10 @@
 
 mod damage;
 mod directives;
+mod lookup;
 mod records;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use unwind_core::{Input, Opened, Program};
 use unwind_test_support::{files_in, fixture};
@@ -22,12 +23,14 @@ fn fixture_files() -> Vec<PathBuf> {
         .collect()
 }
 
+fn open(path: &Path) -> Program {
+    let input = Input::from_bytes(&path.display().to_string(), std::fs::read(path).unwrap());
+    match input.open().unwrap() {
+        Opened::Program(program) => *program,
+        _ => panic!("{} is no program", path.display()),
+    }
+}
+
 fn programs() -> impl Iterator<Item = Program> {
-    fixture_files().into_iter().map(|path| {
-        let input = Input::from_bytes(&path.display().to_string(), std::fs::read(&path).unwrap());
-        match input.open().unwrap() {
-            Opened::Program(program) => *program,
-            _ => panic!("{} is no program", path.display()),
-        }
-    })
+    fixture_files().into_iter().map(|path| open(&path))
 }

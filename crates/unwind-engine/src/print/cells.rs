@@ -93,8 +93,8 @@ impl Cells {
     #[inline]
     fn remembered(&mut self, key: Key, word: impl FnOnce(&mut Self) -> Cell) -> Cell {
         let register = key.register.map_or(0, |register| u64::from(register.0) + 1);
-        let mixed = (register << 40 ^ key.offset.unwrap_or(1) as u64)
-            .wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mixed =
+            (register << 40 ^ key.offset.unwrap_or(1) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let slot = (mixed >> (64 - SLOTS.ilog2())) as usize;
         match self.known[slot] {
             Some((known, cell)) if known == key => cell,

@@ -120,7 +120,7 @@ impl<'a> Job<'a> {
 }
 
 /// Appends `0x` and the digits.
-#[inline]
+#[inline(always)]
 fn hex(value: u64, out: &mut Vec<u8>) {
     let count = hex_len(value) - 2;
     let leftmost = value << (64 - 4 * count);
