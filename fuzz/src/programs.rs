@@ -68,7 +68,7 @@ pub(crate) fn explore(program: &Arc<Program>) {
 }
 
 fn explore_entry(program: &Arc<Program>, table: &Table, id: EntryId) {
-    black_box((program.entry_name(table, id), table.lsda(id), program.directives(table, id)));
+    black_box((program.entry_name(table, id), table.lsda(id), table.directives(id)));
     for field in table.records(id).iter().flat_map(|record| &record.fields).take(SAMPLE) {
         black_box((field_view(&program.image, field), table.step(id, field.place)));
     }

@@ -53,7 +53,7 @@ pageTest("rows follow the text, an error keeps the last table, and undo takes it
   await page.getByTestId("target").selectOption("x86_64");
   await source.fill(PUSH.replace("\tnop", "\t.cfi_offset %rbq, -16"));
   const problem = page.getByTestId("problem").filter({ hasText: "Line 5:14" });
-  assert.match(await problem.innerText(), /%rbq` is not a register/);
+  assert.match(await problem.innerText(), /%rbq is not a register/);
   assert.equal(await page.locator(".asm-error").innerText(), "%rbq");
   await expectRows(page, [0, 1, 3]);
   await problem.getByRole("button").click();
@@ -94,6 +94,17 @@ pageTest("a draft survives a reload and a link, and the link carries the source"
   await page.goto(url);
   await page.getByRole("navigation").getByRole("button", { name: "Playground" }).click();
   assert.equal(await source.inputValue(), `${PUSH}# mine`);
+});
+
+pageTest("a reload keeps text that the address bar has not caught up with", async ({ page }) => {
+  const source = await openPlayground(page);
+  await eventually(async () => assert.match(page.url(), /view=playground/));
+  for (const text of [`${PUSH}# one`, `${PUSH}# two`]) {
+    await page.evaluate(() => (history.replaceState = () => {}));
+    await source.fill(text);
+    await page.reload();
+    await eventually(async () => assert.equal(await source.inputValue(), text));
+  }
 });
 
 pageTest("a click applies the checker's fix", async ({ page }) => {

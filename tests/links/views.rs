@@ -34,7 +34,7 @@ fn view(program: &Program, table: &Table, id: EntryId, with_code: bool) -> Strin
     Job { code, bytes: true, ..Job::new(program, table, Look::default()) }.text(id, &mut sheet);
     let handlers = table.lsda(id).map(|lsda| (lsda.personality, lsda.call_sites));
     let text = String::from_utf8(sheet.bytes).unwrap();
-    format!("{text}{handlers:?}\n{:?}\n{:?}", table.info(id), program.directives(table, id))
+    format!("{text}{handlers:?}\n{:?}\n{:?}", table.info(id), table.directives(id))
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use unwind_asm::assemble;
 use unwind_protocol::TargetName::{self, Aarch64, Arm, I386, Riscv64, X86_64};
-use unwind_test_support::{Run, fixture_text};
+use unwind_test_support::{Run, fixture_text, repository};
 
 use crate::unwindx;
 
@@ -43,6 +43,24 @@ fn an_error_names_its_line_its_column_and_its_cause() {
         assert!(error.is_error && assembled.elf.is_none(), "{body}");
         assert!(error.message.contains(words), "{body}: {}", error.message);
         assert_eq!((error.line, error.column), place, "{body}");
+    }
+}
+
+#[test]
+fn source_for_another_target_is_named_first() {
+    let starter = |target: TargetName| {
+        let path = format!("web/src/playground/starters/{}.s", target.key());
+        std::fs::read_to_string(repository().join(path)).unwrap()
+    };
+    let targets = TargetName::ALL.into_iter().filter(|&target| target != TargetName::Ppc64le);
+    for written in targets.clone() {
+        for chosen in targets.clone().filter(|&chosen| chosen != written) {
+            let diagnostics = assemble(&starter(written), chosen).diagnostics;
+            let words = format!("for {}, but the target is {}", written.title(), chosen.title());
+            assert!(diagnostics[0].message.ends_with(&words), "{words}: {diagnostics:#?}");
+        }
+        let faulty = assemble(&(starter(written) + "\n.nonsense"), written).diagnostics;
+        assert_eq!(faulty.len(), 1, "{faulty:#?}");
     }
 }
 

@@ -83,6 +83,8 @@ pub fn core_differences(core: &Path, libraries: &[PathBuf]) -> Vec<String> {
             command.arg("--thread").arg(frames[0]["thread"].to_string());
         }
         let walk = json(&mut command);
+        let signalled = list(&walk["threads"]).iter().filter(|it| !it["signal"].is_null());
+        assert!(signalled.count() <= 1, "{}: {}", core.display(), walk["threads"]);
         let warning = list(&walk["warnings"]).first().map(Value::to_string);
         // These C libraries have functions with no table. There gdb guesses from the prologue.
         let last = list(&walk["frames"]).last().expect("a core has a frame");

@@ -1,6 +1,6 @@
 //! The command's options.
 
-use unwind_test_support::{Run, fixture, hex};
+use unwind_test_support::{Run, Scratch, fixture, hex};
 
 use crate::frames::*;
 use crate::pasted;
@@ -118,4 +118,14 @@ fn an_unusable_call_says_what_to_do() {
     );
     assert_says(refusal(scene("arm-bare/calls").arg("--set=rax=0x1")), "ARM has no register `rax`");
     assert_says(refusal(scene("arm-bare/calls").arg("--set=r4=10")), "in hex, with 0x");
+}
+
+#[test]
+#[ignore = "live: needs objcopy for x86-64"]
+fn a_debug_file_alone_asks_for_its_binary() {
+    let (core, scratch) = (recorded("x86_64-bare/calls.core.gz"), Scratch::new());
+    let debug = scratch.join("program.debug");
+    let mut objcopy = std::process::Command::new("objcopy");
+    objcopy.arg("--only-keep-debug").arg(core.with_file_name("program")).arg(&debug).succeed();
+    assert_says(&json(unwind(&core).arg(&debug))["stop"], "Add the binary too");
 }

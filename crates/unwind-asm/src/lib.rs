@@ -14,6 +14,7 @@ mod design;
 mod ehabi;
 mod error;
 mod expr;
+mod foreign;
 mod limits;
 mod object;
 mod syntax;

@@ -12,7 +12,7 @@ pub use totals::OverviewTotals;
 pub use view::CheckView;
 
 use unwind_protocol::check::Severity;
-use unwind_protocol::explore::grouped;
+use unwind_protocol::explore::counted;
 
 /// The class that colours a finding. A note has none.
 fn tone(severity: Severity) -> Option<&'static str> {
@@ -20,5 +20,5 @@ fn tone(severity: Severity) -> Option<&'static str> {
 }
 
 fn count(number: u32, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number.into()), if number == 1 { "" } else { "s" })
+    counted(number.into(), noun)
 }

@@ -16,7 +16,6 @@ use unwind_protocol::message::Problem;
 use unwind_protocol::playground::{
     Diagnostic, Job, ListCode, LocateSections, Outcome, Placement, Source, StatementKind,
 };
-use unwind_protocol::printable;
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
@@ -27,8 +26,8 @@ use self::source_map::SourceMap;
 use crate::explore::FunctionPane;
 use crate::stack::StackPanel;
 use crate::state::{Action, App, Desk, Goal, Mode, Opening, use_app};
-use crate::ui::ProblemNote;
 use crate::ui::browser::blob;
+use crate::ui::{ProblemNote, message};
 use crate::worker::{ask, use_query};
 
 const DIAGNOSTICS_SHOWN: usize = 20;
@@ -157,7 +156,7 @@ fn diagnostic(diagnostic: &Diagnostic, jump: UseStateHandle<Jump>) -> Html {
     html! {
         <div class={classes!("problem", if is_error { "error" } else { "warning" })} role="status" data-testid="problem">
             <strong><button type="button" {onclick}>{ format!("Line {line}:{column}") }</button></strong>
-            <span>{ " " }{ printable(&diagnostic.message).into_owned() }</span>
+            <span>{ " " }{ message(&diagnostic.message) }</span>
         </div>
     }
 }

@@ -14,7 +14,7 @@ use super::inspect::Inspector;
 use super::shown;
 use super::source::{FileButton, add_files, set_source};
 use crate::state::{Action, App, use_app};
-use crate::ui::{Ink, browser, use_ink};
+use crate::ui::{Ink, browser, message, use_ink};
 use crate::worker::{self, ask};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -166,7 +166,7 @@ fn modules(view: &StackView, editor: &Editor, app: &App) -> Html {
                     if module.is_missing {
                         <strong>{ "not added; " }</strong>
                     }
-                    { shown(&module.basis) }
+                    { message(&module.basis) }
                 </span>
             </li>
         }
@@ -175,7 +175,7 @@ fn modules(view: &StackView, editor: &Editor, app: &App) -> Html {
         <>
             <h3>{ "Modules and their load addresses" }</h3>
             <ul class="stack-modules">{ for view.source.modules.iter().map(line) }</ul>
-            { for view.source.understood.iter().map(|note| html! { <p class="dim">{ shown(note) }</p> }) }
+            { for view.source.understood.iter().map(|note| html! { <p class="dim">{ message(note) }</p> }) }
             <FileButton label="add the executable or libraries" is_multiple=true on_files={add_files(app)} />
         </>
     }

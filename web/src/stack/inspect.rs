@@ -7,7 +7,7 @@ use yew::prelude::*;
 use super::editor::Editor;
 use super::shown;
 use crate::state::use_app;
-use crate::ui::ProblemNote;
+use crate::ui::{ProblemNote, message};
 use crate::worker::use_query;
 
 #[derive(Properties, PartialEq)]
@@ -32,7 +32,7 @@ pub fn Inspector(props: &InspectorProps) -> Html {
                 <Watch editor={props.editor.clone()} {index} text={text.to_owned()} />
                 { match value {
                     Some(Ok(value)) => html! { <output class="code">{ shown(value) }</output> },
-                    Some(Err(why)) => html! { <output class="stack-note">{ shown(why) }</output> },
+                    Some(Err(why)) => html! { <output class="stack-note">{ message(why) }</output> },
                     None => Html::default(),
                 } }
             </li>

@@ -12,6 +12,7 @@ use super::field::Field;
 use super::shown;
 use crate::state::{App, Opening, use_app};
 use crate::ui::browser::named_blobs;
+use crate::ui::message;
 
 const PASTE_HINT: &str = "In gdb:\n  info registers\n  x/256gx $sp\n  info proc mappings\n\
     Paste all that it prints.\nlldb, xxd and hexdump -C work too.";
@@ -112,7 +113,7 @@ fn paste_box(
         <div class="stack-paste">
             <textarea aria-label="A debugger's output" rows="6" wrap="off" spellcheck="false"
                 placeholder={PASTE_HINT} {value} {oninput} />
-            <div role="status">{ for understood.map(|note| html! { <p class="dim">{ shown(note) }</p> }) }</div>
+            <div role="status">{ for understood.map(|note| html! { <p class="dim">{ message(note) }</p> }) }</div>
         </div>
     }
 }

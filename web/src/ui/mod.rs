@@ -5,6 +5,6 @@ mod problem;
 mod virtual_list;
 mod words;
 
-pub use problem::ProblemNote;
+pub use problem::{ProblemNote, message};
 pub use virtual_list::VirtualList;
 pub use words::{Ink, Words, use_ink};

@@ -27,8 +27,21 @@ pub fn ProblemNote(props: &ProblemNoteProps) -> Html {
     html! {
         <div {class} {role} data-testid="problem">
             <strong>{ label }</strong>
-            <span>{ " " }{ printable(&props.problem.message).into_owned() }</span>
+            <span>{ " " }{ message(&props.problem.message) }</span>
             { dismiss }
         </div>
     }
+}
+
+/// Draws a message, in which what stands between backticks is code.
+pub fn message(text: &str) -> Html {
+    let text = printable(text);
+    if text.matches('`').count() % 2 == 1 {
+        return text.into_owned().into();
+    }
+    let draw = |(index, part): (usize, &str)| match index % 2 {
+        0 => Html::from(part.to_owned()),
+        _ => html! { <span class="code">{ part }</span> },
+    };
+    text.split('`').enumerate().map(draw).collect()
 }

@@ -36,7 +36,12 @@ pub fn assemble(source: &str, target: TargetName) -> Assembled {
         assembler.context.foresee(values);
         assembler.run(source);
     }
-    assembler.finish()
+    let mut assembled = assembler.finish();
+    let is_opaque = |it: &Placement| matches!(it.kind, StatementKind::Opaque { .. });
+    if assembled.elf.is_none() || assembled.placements.iter().any(is_opaque) {
+        assembled.diagnostics.splice(..0, crate::foreign::hint(source, target));
+    }
+    assembled
 }
 
 struct Assembler {

@@ -230,7 +230,8 @@ impl Table {
         self.decoder.step(self.entry(id), place)
     }
 
-    pub(crate) fn directives(&self, id: EntryId) -> Vec<Directive> {
+    /// The `.cfi_*` directives that give an entry's rows, from `.cfi_startproc` to `.cfi_endproc`.
+    pub fn directives(&self, id: EntryId) -> Vec<Directive> {
         let entry = self.entry(id);
         self.decoder.directives(entry).unwrap_or_else(|| {
             let Rows { info, rows, .. } = self.rows(id);

@@ -8,6 +8,7 @@ mod resolve;
 
 use std::sync::{Arc, OnceLock};
 
+use unwind_protocol::explore::{self, Selection};
 use unwind_protocol::{Address, Format};
 
 pub use excerpt::{Cutter, Excerpt};
@@ -20,7 +21,6 @@ use crate::formats::{self, EntryId, Table};
 use crate::image::{FileKind, Image, demangle};
 use crate::problem::{Problem, ProblemKind};
 use crate::rules::Wording;
-use crate::rules::directives::Directive;
 
 pub struct Program {
     /// The file's name, as given.
@@ -73,13 +73,22 @@ impl Program {
             .find_map(|table| Some((table, table.find(pc)?)))
     }
 
-    pub fn wording(&self, table: &Table, id: EntryId) -> Wording {
-        Wording::new(self.image.target, table.info(id).return_address)
+    /// The entry that a view names, if this program has it.
+    pub fn entry(&self, id: explore::EntryId) -> Option<(&Table, EntryId)> {
+        let table = self.table(id.format)?;
+        ((id.index as usize) < table.entries().len()).then_some((table, EntryId(id.index)))
     }
 
-    /// The `.cfi_*` directives that give an entry's rows, from `.cfi_startproc` to `.cfi_endproc`.
-    pub fn directives(&self, table: &Table, id: EntryId) -> Vec<Directive> {
-        table.directives(id)
+    /// The entry that is picked, or else one that covers the PC, in the chosen format if possible.
+    pub fn selected(&self, selection: Selection) -> Option<(&Table, EntryId)> {
+        let Selection { pc, format, entry } = selection;
+        let picked = entry.and_then(|id| self.entry(id));
+        let picked = picked.filter(|(table, id)| table.entry(*id).contains(pc));
+        picked.or_else(|| self.find(format, pc)).or_else(|| self.find(None, pc))
+    }
+
+    pub fn wording(&self, table: &Table, id: EntryId) -> Wording {
+        Wording::new(self.image.target, table.info(id).return_address)
     }
 
     /// `.eh_frame_hdr`, if there is one.

@@ -61,7 +61,7 @@ fn read_everything(program: &Program) {
             for record in table.records(id).iter().chain(&lsda) {
                 assert_tiled(program, record);
             }
-            assert!(program.directives(table, id).len() >= 2);
+            assert!(table.directives(id).len() >= 2);
             let mut cutter = Cutter::new(program);
             cutter.add_entry(table, id);
             // An excerpt may be refused, but what it shows is never different.

@@ -37,11 +37,11 @@ fn changes(table: &Table, id: EntryId) -> Vec<(u64, Rules)> {
     changes
 }
 
-fn source(program: &Program, entries: &[(&Table, EntryId)]) -> String {
+fn source(entries: &[(&Table, EntryId)]) -> String {
     let mut text = String::from("\t.text\n");
     for &(table, id) in entries {
         let mut at: Address = table.entry(id).start;
-        for directive in program.directives(table, id) {
+        for directive in table.directives(id) {
             if directive.address > at {
                 writeln!(text, "\t.skip {}", directive.address - at).unwrap();
             }
@@ -68,7 +68,7 @@ fn gas_turns_the_directives_back_into_the_same_rows() {
                 && table.entry(id).size() > 0
         };
         let entries: Vec<_> = all.filter(is_whole).collect();
-        let (text, object) = (source(&program, &entries), scratch.join("out.o"));
+        let (text, object) = (source(&entries), scratch.join("out.o"));
         let mut gas = target(name.key()).tool("as");
         match (machine.cpu, machine.endian) {
             (Cpu::Aarch64 | Cpu::Arm, Endian::Big) => gas.arg("-EB"),

@@ -104,10 +104,8 @@ impl Job {
 
 fn item(program: &Program, finding: &Finding) -> FindingItem {
     let covers = |pc| {
-        let entry = finding.entry.and_then(|entry| {
-            Some(program.table(entry.format)?.entry(unwind_core::EntryId(entry.index)))
-        });
-        entry.is_none_or(|entry| entry.contains(pc))
+        let entry = finding.entry.and_then(|entry| program.entry(entry));
+        entry.is_none_or(|(table, id)| table.entry(id).contains(pc))
     };
     // The address after a final call lies outside the function.
     let pc = finding

@@ -89,7 +89,7 @@ pub(super) fn directives(sheet: &Sheet) -> Result<String, Problem> {
     let (table, id) = sheet.entry().ok_or_else(|| Problem::warning("This code has no entry."))?;
     let mut source = String::new();
     let mut position = table.entry(id).start;
-    for directive in sheet.program.directives(table, id) {
+    for directive in table.directives(id) {
         if directive.address != position {
             position = directive.address;
             let place = printable(&sheet.program.describe(position)).replace("*/", "* /");

@@ -26,12 +26,8 @@ pub(crate) fn subject_at(
     selection: Selection,
 ) -> Result<Subject, Problem> {
     let pc = selection.pc;
-    let covers = |&(table, entry): &(&Table, EntryId)| table.entry(entry).contains(pc);
-    let chosen = selection.entry.and_then(|entry| entry_of(program, entry)).filter(covers);
-    let found =
-        chosen.or_else(|| program.find(selection.format, pc)).or_else(|| program.find(None, pc));
     let function = program.function_index(pc).map(|index| program.functions()[index]);
-    let Some((table, index)) = found else {
+    let Some((table, index)) = program.selected(selection) else {
         let (start, end) = match function {
             Some(function) => (function.start, function.end),
             None => nameless_code(program, pc)?,
@@ -47,11 +43,6 @@ pub(crate) fn subject_at(
         start: own.map_or(entry.start, |own| own.start.max(entry.start)),
         end: own.map_or(entry.end, |own| own.end.min(entry.end)),
     })
-}
-
-fn entry_of(program: &Program, id: explore::EntryId) -> Option<(&Table, EntryId)> {
-    let table = program.table(id.format)?;
-    ((id.index as usize) < table.entries().len()).then_some((table, EntryId(id.index)))
 }
 
 /// The gap between two functions, or the part of it around `pc`.
@@ -166,8 +157,7 @@ pub(super) struct Sheet {
 impl Sheet {
     pub fn new(program: Arc<Program>, subject: Subject, layout: Layout) -> Result<Self, Problem> {
         let no_entry = || Problem::error("That entry is not in this file.");
-        let own =
-            subject.entry.map(|id| entry_of(&program, id).ok_or_else(no_entry)).transpose()?;
+        let own = subject.entry.map(|id| program.entry(id).ok_or_else(no_entry)).transpose()?;
         let covering: Vec<_> = program
             .tables()
             .filter_map(|table| Some((table, table.find(subject.start)?)))
@@ -193,7 +183,7 @@ impl Sheet {
     }
 
     pub fn entry(&self) -> Option<(&Table, EntryId)> {
-        entry_of(&self.program, self.subject.entry?)
+        self.program.entry(self.subject.entry?)
     }
 
     pub fn records(&self, part: Part) -> impl Iterator<Item = &Record> {

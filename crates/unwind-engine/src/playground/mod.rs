@@ -1,6 +1,6 @@
 //! What the playground needs from a program: its sections' addresses, and a function as text.
 
-use unwind_core::{EntryId, Mapping, Program};
+use unwind_core::{Mapping, Program};
 use unwind_isa::text::Syntax;
 use unwind_protocol::explore::Subject;
 use unwind_protocol::message::Problem;
@@ -39,9 +39,8 @@ pub fn list_code(program: &Program, subject: Subject, att_syntax: bool) -> Resul
     let target = target.ok_or_else(|| {
         refuse(format!("it has no assembler for this kind of {}", image.target.title()))
     })?;
-    let entry =
-        subject.entry.and_then(|entry| Some((program.table(entry.format)?, EntryId(entry.index))));
-    let directives = entry.map(|(table, id)| program.directives(table, id)).unwrap_or_default();
+    let entry = subject.entry.and_then(|entry| program.entry(entry));
+    let directives = entry.map(|(table, id)| table.directives(id)).unwrap_or_default();
     let listing =
         Listing::new(image, subject.start..subject.end, directives.iter().map(|it| it.address));
     let listing = listing.map_err(|why| refuse(why.to_string()))?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use unwind_core::{Cutter, Entry, EntryId, Excerpt, Program, Table};
+use unwind_core::{Cutter, Entry, Excerpt, Program, Table};
 use unwind_link::{Link, Stack};
 use unwind_protocol::Address;
 use unwind_protocol::explore::Selection;
@@ -42,11 +42,8 @@ impl<'a> Draft<'a> {
 
     /// The function at the selection, in every format that covers it.
     pub fn show(&mut self, program: &'a Program, selection: Selection, with_code: bool) {
-        let Selection { pc, format, entry } = selection;
-        let named =
-            entry.and_then(|entry| Some((program.table(entry.format)?, EntryId(entry.index))));
-        let named = named.filter(|(table, id)| (id.0 as usize) < table.entries().len());
-        let shown = named.or_else(|| program.find(format, pc)).or_else(|| program.find(None, pc));
+        let Selection { pc, format, .. } = selection;
+        let shown = program.selected(selection);
         let cutter = self.cutter(program);
         cutter.add_function(pc);
         let function = program.function_index(pc).map(|index| &program.functions()[index]);

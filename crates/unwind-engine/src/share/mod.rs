@@ -6,7 +6,6 @@ mod pictures;
 
 use std::ops::Range;
 
-use unwind_core::EntryId;
 use unwind_link::{Data, Link};
 use unwind_protocol::explore::Subject;
 use unwind_protocol::message::Problem;
@@ -95,9 +94,7 @@ fn make_link(
 
 fn export_table(session: &Session, subject: Subject, kind: TableExport) -> Result<String, Problem> {
     let program = session.program(subject.program)?;
-    let entry =
-        subject.entry.and_then(|entry| Some((program.table(entry.format)?, EntryId(entry.index))));
-    let entry = entry.filter(|(table, id)| (id.0 as usize) < table.entries().len());
+    let entry = subject.entry.and_then(|entry| program.entry(entry));
     let (table, id) =
         entry.ok_or_else(|| Problem::error("This function has no table to export."))?;
     let job =

@@ -29,6 +29,11 @@ pub fn grouped(number: u64) -> String {
     }
 }
 
+/// As in `1 row` and `1,024 rows`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TableSummary {
     pub format: Format,

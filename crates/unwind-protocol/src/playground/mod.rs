@@ -81,7 +81,7 @@ pub struct Assembled {
     pub elf: Option<Vec<u8>>,
     /// In the order of assembly.
     pub placements: Vec<Placement>,
-    /// In the order of their lines.
+    /// In the order of their lines, after any hint that the target is wrong.
     pub diagnostics: Vec<Diagnostic>,
 }
 

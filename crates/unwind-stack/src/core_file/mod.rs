@@ -14,7 +14,7 @@ use unwind_protocol::scenario::MappedModule;
 
 use crate::elf::{ElfNote, Fields, Headers, build_id_in_memory, notes, until_nul};
 use crate::mappings::{self, Mapping, VDSO};
-use crate::snapshot::{Auxv, Region};
+use crate::snapshot::{Auxv, Region, Thread};
 use crate::{Note, Snapshot, StackError};
 
 /// Enough for tens of thousands of threads.
@@ -86,7 +86,9 @@ fn map_segments(snapshot: &mut Snapshot, segments: &[Segment], source: &Arc<dyn 
 fn read_note(snapshot: &mut Snapshot, note: &ElfNote<'_>) {
     match (note.owner, note.kind) {
         (b"CORE", NT_PRSTATUS) => match registers::thread(note.body) {
-            Some(thread) => snapshot.threads.push(thread),
+            // The kernel writes the thread that took the signal first, and repeats it for the rest.
+            Some(thread) if snapshot.threads.is_empty() => snapshot.threads.push(thread),
+            Some(thread) => snapshot.threads.push(Thread { signal: None, ..thread }),
             None => snapshot.notes.push(Note::warning(format!(
                 "a thread was left out: its status note has only {} bytes",
                 note.body.bytes.len()

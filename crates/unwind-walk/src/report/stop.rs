@@ -153,6 +153,9 @@ impl Report<'_> {
         let chain = self.title(Method::FramePointer);
         let advice = match (self.module(last), self.walk.method) {
             (None, _) => format!("No added file holds this code. Add its library, or if it was generated at run time, try the {chain} method.").into(),
+            (Some(module), _) if module.program.as_ref().is_some_and(|it| it.image.is_debug_file()) => {
+                "Only its separate debug file was added, which has no .eh_frame. Add the binary too.".into()
+            }
             (_, Method::Auto) => Text::from("Give it ")
                 .code(".cfi")
                 .plain(" directives, build it with ")

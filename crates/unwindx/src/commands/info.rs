@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use unwind_core::{Function, Program, demangle};
 use unwind_engine::explore::overview;
-use unwind_protocol::explore::{CoverageMap, Overview, TableSummary, grouped};
+use unwind_protocol::explore::{CoverageMap, Overview, TableSummary, counted, grouped};
 use unwind_protocol::{Style, Text};
 
 use crate::input::{InputArgs, Unit};
@@ -144,7 +144,7 @@ fn lines(program: &Program, summary: &Overview, demangled: bool) -> Vec<Text> {
             .extend(title(format!("Coverage of {} bytes of code", grouped(summary.map.code_size))));
         lines.extend(map(&summary.map));
     }
-    lines.extend(title(format!("{} functions", grouped(summary.functions.into()))));
+    lines.extend(title(counted(summary.functions.into(), "function")));
     let counts = summary.counts.iter();
     lines.extend(counts.map(|count| {
         format!("  {:>9}  {}", grouped(count.functions.into()), count.filter.title()).into()

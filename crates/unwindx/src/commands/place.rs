@@ -104,8 +104,7 @@ impl PlaceArgs {
         let format = self.format.or(own.and_then(|selection| selection.format));
         let entry =
             own.and_then(|selection| selection.entry).filter(|entry| Some(entry.format) == format);
-        let picked =
-            entry.and_then(|entry| Some((program.table(entry.format)?, EntryId(entry.index))));
+        let picked = entry.and_then(|entry| program.entry(entry));
         let found =
             picked.or_else(|| program.find(format, pc)).or_else(|| program.find(self.format, pc));
         let (table, id) = found.ok_or_else(|| no_row(program.why_not_covered(format, pc)))?;

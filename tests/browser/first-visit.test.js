@@ -1,0 +1,48 @@
+// The first visit draws its example from recorded answers, before the worker is downloaded.
+
+import assert from "node:assert/strict";
+
+import { DESKTOP, PHONE, eventually, pageTest, pcsOf, search } from "./harness/index.js";
+import { settle } from "./harness/settle.js";
+
+const WORKER = "**/unwind-worker_loader.js";
+
+/** All that is on show. @param {import("playwright-core").Page} page */
+async function everything(page) {
+  await page.getByTestId("frame").first().waitFor();
+  await settle(page);
+  return { address: page.url(), html: await page.locator("body").innerHTML() };
+}
+
+for (const viewport of [DESKTOP, PHONE, { width: 2560, height: 1440 }]) {
+  pageTest(
+    `with no worker, the example is all there at ${viewport.width} pixels`,
+    async ({ page, url }) => {
+      await page.context().route("**/first-answers.bin", (route) => route.fulfill({ body: "" }));
+      await page.goto(url);
+      const fromWorker = await everything(page);
+
+      await page.context().unrouteAll();
+      await page.context().route(WORKER, () => {});
+      await page.goto(url);
+      assert.deepEqual(await everything(page), fromWorker);
+    },
+    { viewport, serviceWorkers: "block" },
+  );
+}
+
+pageTest(
+  "what the user asks meanwhile is answered when the worker arrives",
+  async ({ page, url }) => {
+    /** @type {Promise<import("playwright-core").Route>} */
+    const held = new Promise((resolve) => page.context().route(WORKER, resolve));
+    await page.goto(url);
+    await page.getByTestId("rule-row").first().waitFor();
+    const before = await pcsOf(page, "rule-row");
+    await search(page, "main");
+    await (await held).continue();
+    await eventually(async () => assert.equal(await page.getByTestId("function-name").textContent(), "main"));
+    assert.notDeepEqual(await pcsOf(page, "rule-row"), before);
+  },
+  { serviceWorkers: "block" },
+);
