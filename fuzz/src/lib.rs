@@ -7,6 +7,7 @@ mod links;
 mod programs;
 mod seeds;
 mod stacks;
+mod views;
 
 use std::ops::Range;
 

@@ -7,14 +7,15 @@ use std::sync::Arc;
 use unwind_check::{Checker, structural_findings};
 use unwind_core::{EntryId, Input, Opened, Program, Table};
 use unwind_engine::explore::{field_view, overview, sentence};
+use unwind_engine::print::{Job, Look, Sheet};
 use unwind_protocol::TargetName;
 use unwind_stack::{Layout, Snapshot};
 use unwind_walk::Process;
 
-use crate::stacks;
+use crate::{stacks, views};
 
 /// How many entries, rows or functions are looked at closely, so that a run stays short.
-const SAMPLE: usize = 32;
+const SAMPLE: usize = 16;
 
 pub(crate) fn programs_in(bytes: &[u8]) -> Vec<Arc<Program>> {
     match Input::from_bytes("input", bytes.to_vec()).open() {
@@ -29,6 +30,7 @@ pub(crate) fn programs_in(bytes: &[u8]) -> Vec<Arc<Program>> {
 
 pub(crate) fn read(bytes: &[u8]) {
     programs_in(bytes).iter().for_each(explore);
+    views::show(bytes);
 }
 
 pub(crate) fn check(bytes: &[u8]) {
@@ -62,8 +64,14 @@ pub(crate) fn explore(program: &Arc<Program>) {
         let name = program.function_name(function).unwrap_or_default();
         black_box((unwind_core::demangle(&name), program.resolve(&name).ok()));
     }
+    let mut sheet = Sheet::default();
     for table in program.tables() {
-        table.ids().take(SAMPLE).for_each(|id| explore_entry(program, table, id));
+        let job = Job::new(program, table, Look::default());
+        for id in table.ids().take(SAMPLE) {
+            explore_entry(program, table, id);
+            job.text(id, &mut sheet);
+            job.json(id, &mut sheet);
+        }
     }
 }
 

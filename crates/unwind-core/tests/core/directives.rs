@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use unwind_core::{Cfa, EntryId, Input, Program, Rule, Table};
+use unwind_core::{Cfa, EntryId, Input, Rule, Table};
 use unwind_isa::{Cpu, Endian};
 use unwind_protocol::{Address, Format, Register};
 use unwind_test_support::{Run, Scratch, target};

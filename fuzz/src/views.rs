@@ -1,0 +1,52 @@
+//! Asks the engine for every view of one function, as the page does.
+
+use std::hint::black_box;
+use std::sync::Arc;
+
+use unwind_engine::Engine;
+use unwind_protocol::explore::{
+    Describe, Identify, Layout, ListFields, ListFunctions, ListLines, Locate, ShowFunction,
+    StepOpcodes,
+};
+use unwind_protocol::message::{FileId, Query};
+use unwind_protocol::share::{ExportStack, ExportTimeline, Extent, MakeLink, Route};
+use unwind_protocol::stack::{Focus, Setting, ShowStack};
+
+/// A function that claims more is legal, but takes seconds to list in an instrumented build.
+const MAX_FUNCTION: u64 = 16 << 10;
+
+fn ask<Q: Query>(engine: &mut Engine, query: Q) -> Option<Q::Answer> {
+    black_box(Q::answer(engine.answer(query.into()).ok()?))
+}
+
+/// The function is picked by the input's bytes, so that a change to them may pick another.
+pub(crate) fn show(bytes: &[u8]) -> Option<()> {
+    let (engine, file) = (&mut Engine::default(), FileId(0));
+    engine.add_file(file, "input".to_owned(), Arc::new(bytes.to_vec()));
+    let programs = ask(engine, Identify { files: vec![file] })?.programs;
+    let program = programs.first()?.id;
+    ask(engine, Describe { program });
+    let (search, range) = (String::new(), 0..16);
+    let listed = ask(engine, ListFunctions { program, filter: None, search, range, around: None })?;
+    let pick: usize = bytes.iter().map(|&byte| usize::from(byte)).sum();
+    let function = listed.items.get(pick.checked_rem(listed.items.len())?)?;
+    let pc = function.start + (function.end - function.start) / 2;
+
+    let (selection, layout) = (pc.into(), Layout { compare: true, att_syntax: false });
+    (function.end - function.start <= MAX_FUNCTION).then_some(())?;
+    let subject = ask(engine, Locate { program, selection, layout })?.subject;
+    for (part, _) in ask(engine, ShowFunction { subject, layout })?.parts {
+        ask(engine, ListFields { subject, part, first: None, around: pc });
+    }
+    ask(engine, ListLines { subject, layout, range: 0..32 });
+    ask(engine, StepOpcodes { subject, step: 3 });
+    ask(engine, ExportTimeline { subject, layout, pc });
+
+    let selection = Some(selection);
+    let setting = Setting { programs, program: Some(program), selection, ..Setting::default() };
+    let focus = Focus { with_steps: true, ..Focus::default() };
+    ask(engine, ShowStack { setting: setting.clone(), focus });
+    ask(engine, ExportStack { setting: setting.clone() });
+    let (route, extent) = (Route::default(), Extent { code: true, ..Extent::ADDRESS_BAR });
+    ask(engine, MakeLink { setting, selection, route, texts: Default::default(), extent }).map(drop)
+}
