@@ -22,7 +22,7 @@ use unwind_protocol::stack::{Focus, Setting, ShowStack};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// The page asks for as much of the function list as its window is tall.
-const LIST_LENGTHS: [u32; 7] = [32, 48, 64, 80, 96, 112, 128];
+const LIST_LENGTHS: [u32; 6] = [48, 64, 80, 96, 112, 128];
 
 #[derive(Default)]
 struct Recorder {

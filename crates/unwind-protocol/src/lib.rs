@@ -4,6 +4,7 @@
 #![doc(hidden)]
 
 mod address;
+mod brief;
 mod format;
 mod target;
 mod text;
@@ -18,6 +19,7 @@ pub mod share;
 pub mod stack;
 
 pub use address::{Address, Place, Register, SectionId};
+pub use brief::brief;
 pub use format::Format;
 pub use target::TargetName;
 pub use text::{Style, Text, Token, hex_bytes, printable};

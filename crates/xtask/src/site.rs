@@ -43,7 +43,7 @@ pub fn build(profile: Profile) -> Result<()> {
     }
     if !profile.dev {
         trunk.args(["--release", "--cargo-profile", "wasm"]);
-        trunk.env("CARGO_ENCODED_RUSTFLAGS", flags_that_hide_local_paths());
+        trunk.env("CARGO_ENCODED_RUSTFLAGS", release_flags());
     }
     trunk.run()?;
     let answers = Path::new(FOLDER).join("first-answers.bin");
@@ -55,8 +55,8 @@ pub fn build(profile: Profile) -> Result<()> {
     Ok(())
 }
 
-/// Panic messages name source files, and a published site should not name its builder's folders.
-fn flags_that_hide_local_paths() -> String {
+fn release_flags() -> String {
+    // Panic messages name source files, and a published site should not name its builder's folders.
     let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
     let cargo_home = cargo_home.or_else(|| Some(env::home_dir()?.join(".cargo")));
     let sources = cargo_home.and_then(|home| home.join("registry/src").read_dir().ok());
@@ -66,6 +66,8 @@ fn flags_that_hide_local_paths() -> String {
         .map(|folder| format!("--remap-path-prefix={}=", folder.display()))
         .collect();
     flags.sort();
+    // The search through names needs it to keep up with typing.
+    flags.push("-Ctarget-feature=+simd128".to_owned());
     flags.extend(env::var("RUSTFLAGS").unwrap_or_default().split_whitespace().map(String::from));
     flags.join("\x1f")
 }

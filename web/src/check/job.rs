@@ -12,7 +12,7 @@ use unwind_protocol::message::{Problem, ProgramId};
 use yew::prelude::*;
 
 use crate::state::{Desk, Mode, use_app};
-use crate::worker::use_query;
+use crate::worker::{Pace, use_query_at};
 
 /// A program with more functions than this is checked only when the user asks.
 const CHECKED_UNASKED: u32 = 10_000;
@@ -52,7 +52,7 @@ pub struct CheckingProps {
 pub fn Checking(props: &CheckingProps) -> Html {
     let app = use_app();
     let subject = app.workspace().subject;
-    let report = use_query(subject.map(|subject| CheckFunction { subject })).value;
+    let report = use_query_at(Pace::Later, subject.map(|subject| CheckFunction { subject })).value;
     let report = Report(report.filter(|report| Some(report.subject) == subject));
     let job = use_rounds(app.workspace_at(Desk::Files).program_id(), app.mode == Mode::Check);
     html! {
@@ -72,7 +72,7 @@ fn use_rounds(program: Option<ProgramId>, is_in_view: bool) -> Job {
         let first = CheckProgram { program, round: 0, marks_from: 0 };
         (*asked).clone().filter(|query| query.program == program).unwrap_or(first)
     });
-    let answer = use_query(query.clone());
+    let answer = use_query_at(Pace::Later, query.clone());
     let progress = answer.value.filter(|progress| Some(progress.program) == program);
 
     let chosen = choice.filter(|(of, _)| *of == program).map(|(_, runs)| runs);

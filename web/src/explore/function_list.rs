@@ -1,5 +1,7 @@
 //! The search box and the list of functions.
 
+use std::ops::Range;
+
 use gloo_events::{EventListener, EventListenerOptions};
 use unwind_protocol::explore::{FunctionItem, FunctionPage, ListFunctions, Selection, grouped};
 use unwind_protocol::printable;
@@ -25,7 +27,7 @@ pub fn FunctionList() -> Html {
     let app = use_app();
     let workspace = app.workspace();
     let search = use_state_eq(String::new);
-    let window = use_state_eq(|| 0..64);
+    let window = use_state_eq(|| 0..48);
     let arriving = workspace.arriving().is_some();
     // Scrubbing stays within one function, so only a jump can move the selection.
     let around = use_memo((app.jumps, workspace.subject), |_| workspace.pc());
@@ -38,10 +40,18 @@ pub fn FunctionList() -> Html {
     });
     let answer = use_query(query.clone());
     let page = answer.value.unwrap_or_default();
+    // A new search shows its best matches, which are at the top.
+    let jumps_at_search = use_memo((*search).clone(), |_| app.jumps);
+    let follows_selection = search.is_empty() || *jumps_at_search != app.jumps;
 
-    let on_search = use_memo((), |()| {
-        let search = search.setter();
-        Callback::from(move |text| search.set(text))
+    let on_search = use_callback(window.len() as u32, {
+        let (search, window) = (search.setter(), window.setter());
+        move |text: String, &len| {
+            if !text.is_empty() {
+                window.set(0..len);
+            }
+            search.set(text);
+        }
     });
     let on_find = use_memo((), |()| {
         let app = app.clone();
@@ -50,13 +60,17 @@ pub fn FunctionList() -> Html {
             false => app.dispatch(Action::Find(text)),
         })
     });
-    let window = window.setter();
+    let on_window = move |wanted: Range<u32>| {
+        if wanted.start < window.start || wanted.end > window.end {
+            window.set(wanted);
+        }
+    };
     let shown = page.first..page.first + page.items.len() as u32;
     let active = page.around.filter(|index| shown.contains(index));
     let (total, around) = (page.total, page.around);
     html! {
         <nav class="function-list" aria-label="Functions">
-            <SearchBox on_search={(*on_search).clone()} on_find={(*on_find).clone()} {arriving} />
+            <SearchBox {on_search} on_find={(*on_find).clone()} {arriving} />
             <ListHeading {total} is_narrowed={workspace.filter.is_some() || !search.is_empty()} />
             if total > 0 {
                 <VirtualList
@@ -66,10 +80,10 @@ pub fn FunctionList() -> Html {
                     count={total}
                     row_height={ROW_HEIGHT}
                     first={page.first}
-                    reveal={around}
+                    reveal={around.filter(|_| follows_selection)}
                     content={format!("{total} {}", *search)}
                     active={active.map(option_id)}
-                    on_window={move |range| window.set(range)}
+                    {on_window}
                     onkeydown={on_key(&app, query, &page)}
                 >
                     { for shown.zip(&page.items).map(|(at, item)| option(&app, &page, at, item)) }
@@ -101,6 +115,8 @@ fn select(app: &App, item: &FunctionItem) -> Selection {
 fn option(app: &App, page: &FunctionPage, index: u32, item: &FunctionItem) -> Html {
     let selection = select(app, item);
     let name = printable(&item.name).into_owned();
+    let title =
+        item.whole_name.as_ref().map_or(name.clone(), |whole| printable(whole).into_owned());
     html! {
         <div
             key={index}
@@ -113,7 +129,7 @@ fn option(app: &App, page: &FunctionPage, index: u32, item: &FunctionItem) -> Ht
             aria-setsize={page.total.to_string()}
             onclick={app.callback(move |_| Action::Select(selection))}
         >
-            <span class="name" title={name.clone()}>{ name }</span>
+            <span class="name" {title}>{ name }</span>
             <FunctionMark start={item.start} end={item.end}>
                 <span class={classes!("remark", item.trouble.then_some("trouble"))}>
                     { item.remark.clone() }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use unwind_protocol::explore::{FunctionView, Locate, ShowFunction};
-use unwind_protocol::printable;
+use unwind_protocol::{brief, printable};
 use yew::prelude::*;
 
 use super::bytes::BytesPanel;
@@ -97,7 +97,7 @@ fn Heading(HeadingProps { view, shows_checker }: &HeadingProps) -> Html {
     html! {
         <>
             <header class="function-heading">
-                <h2 title={name.clone()} data-testid="function-name">{ name }</h2>
+                <h2 title={name.clone()} data-testid="function-name">{ brief(&name).into_owned() }</h2>
                 <p class="summary">
                     <Words text={view.summary.clone()} />
                     if *shows_checker {

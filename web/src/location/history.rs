@@ -17,7 +17,7 @@ use yew::platform::spawn_local;
 use crate::share::link_request;
 use crate::state::{App, Desk, Visit};
 use crate::ui::browser::window;
-use crate::worker::ask;
+use crate::worker::{Pace, ask_at};
 
 /// Browsers ignore or refuse a flood of history changes, so a run of them is written once it pauses.
 const PAUSE_MS: u32 = 120;
@@ -87,9 +87,9 @@ impl History {
     async fn publish(self, request: MakeLink, round: u64) {
         let smaller =
             MakeLink { extent: Extent { stack: false, ..request.extent }, ..request.clone() };
-        let made = match ask(request).await {
+        let made = match ask_at(Pace::Later, request).await {
             // A stack too large for a link must not leave the last row's link standing.
-            Err(_) => ask(smaller).await,
+            Err(_) => ask_at(Pace::Later, smaller).await,
             made => made,
         };
         let inner = self.0.borrow();

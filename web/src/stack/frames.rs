@@ -11,7 +11,7 @@ use super::field::typed;
 use super::shown;
 use super::source::{FileButton, add_files};
 use crate::state::use_app;
-use crate::ui::{Ink, use_ink};
+use crate::ui::{Ink, shortened, use_ink};
 
 /// A longer list scrolls, so that the end of the walk stays in sight.
 const SHORT_LIST: usize = 8;
@@ -61,12 +61,13 @@ fn reveal_selected(list: &Element) -> Option<()> {
 fn card(frame: &FrameView, props: &FrameListProps, ink: &Ink) -> Html {
     let number = frame.number;
     let is_selected = number == props.view.selected;
+    let (location, title) = shortened(&frame.location);
     html! {
         <li key={number} class={classes!("stack-frame", is_selected.then_some("selected"))}
             data-testid="frame" data-pc={format!("{:#x}", frame.pc)}>
             <button type="button" aria-current={is_selected.then_some("true")}
                 title={format!("{:#x}", frame.pc)} onclick={props.on_select.reform(move |_| number)}>
-                <span class="code">{ format!("#{number} {}", shown(&frame.location)) }</span>
+                <span class="code" {title}>{ format!("#{number} {location}") }</span>
                 <span class="stack-basis">{ " " }{ shown(&frame.basis) }</span>
             </button>
             { for frame.details.iter().map(|line| html! { <p>{ ink.draw(line) }</p> }) }

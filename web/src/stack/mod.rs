@@ -30,7 +30,7 @@ use self::steps::{Position, Stepper};
 use self::words::WordList;
 use crate::state::{Action, App, Goal, use_app};
 use crate::ui::ProblemNote;
-use crate::worker::use_query;
+use crate::worker::{Pace, use_query_at};
 
 /// What is shown above the frames.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -93,7 +93,10 @@ pub fn StackPanel(props: &StackPanelProps) -> Html {
     let is_example = matches!(scenario.source, StackSource::Example { .. });
     let has_stack = !is_example || setting.selection.is_some();
     let query = has_stack.then(|| ShowStack { setting, focus: picks.focus.clone() });
-    let answer = use_query(query);
+    // Another function's example needs a search for its callers, which its rows should not wait for.
+    let is_known = app.workspace().subject.zip(app.workspace().pc());
+    let is_known = is_known.is_some_and(|(subject, pc)| subject.contains(pc));
+    let answer = use_query_at(if is_example && !is_known { Pace::Later } else { Pace::Now }, query);
     let fresh = answer.value.as_ref().filter(|_| answer.fresh);
     use_follow_frame(&app, &picks, fresh.and_then(|view| selected_code(view)));
 

@@ -1,7 +1,7 @@
 //! Draws the engine's wording: register colours, links to code, and glossary terms.
 
 use unwind_protocol::explore::{Hue, Palette};
-use unwind_protocol::{Address, Register, Style, Text, Token, printable};
+use unwind_protocol::{Address, Register, Style, Text, Token, brief, printable};
 use yew::prelude::*;
 
 /// Each sets `--hue` and the text colour.
@@ -64,9 +64,11 @@ impl Ink {
     }
 
     fn draw_token(&self, token: &Token, tabindex: &'static str) -> Html {
-        let text = printable(&token.text).into_owned();
+        if token.style == Style::Plain {
+            return printable(&token.text).into_owned().into();
+        }
+        let (text, title) = shortened(&token.text);
         let class = match &token.style {
-            Style::Plain => return text.into(),
             Style::Link(address) => {
                 let (address, go_to) = (*address, self.go_to.clone());
                 let onclick = move |event: MouseEvent| {
@@ -74,7 +76,7 @@ impl Ink {
                     go_to.emit(address);
                 };
                 return html! {
-                    <button type="button" class="link code" {tabindex} {onclick}>{ text }</button>
+                    <button type="button" class="link code" {tabindex} {title} {onclick}>{ text }</button>
                 };
             }
             Style::Term(key) => {
@@ -88,8 +90,16 @@ impl Ink {
             // Prose such as "return address" keeps the face of the sentence around it.
             style => classes!(self.hue_class(style), (!is_prose(&text)).then_some("code")),
         };
-        html! { <span {class}>{ text }</span> }
+        html! { <span {class} {title}>{ text }</span> }
     }
+}
+
+/// A name as it is shown, and the whole of it if that is longer.
+pub fn shortened(name: &str) -> (String, Option<String>) {
+    let name = printable(name);
+    let short = brief(&name).into_owned();
+    let whole = (short != name).then(|| name.into_owned());
+    (short, whole)
 }
 
 fn is_prose(text: &str) -> bool {

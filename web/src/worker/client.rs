@@ -1,8 +1,8 @@
 //! The queue of questions, and the files that any worker must be given.
 //!
-//! One question is with the worker at a time. That lets a stale one be withdrawn unsent, and
-//! when the worker dies it is clear which question to blame: that one fails, and a new worker
-//! gets the same files and the rest of the queue.
+//! The questions of one render go to the worker together, and the next wait until those are
+//! answered, so a stale one can be withdrawn unsent. When the worker dies, the question that it
+//! had begun fails, and a new worker gets the same files and the rest.
 //!
 //! On a first visit, recorded answers stand in for the worker until it has loaded.
 
@@ -17,6 +17,7 @@ use unwind_protocol::message::{
 };
 use web_sys::Blob;
 use yew::Callback;
+use yew::platform::spawn_local;
 
 use super::connection::{Connection, Js};
 
@@ -24,8 +25,8 @@ use super::connection::{Connection, Js};
 const ACKNOWLEDGE_MS: u32 = 4_000;
 /// A worker whose wasm cannot be fetched or compiled raises no event in the page.
 const START_MS: u32 = 60_000;
-/// Lets the recorded example be drawn before the worker's download and compilation compete with it.
-const HEAD_START_MS: u32 = 300;
+/// The worker starts this long after the last recorded answer, by when the example is drawn.
+const HEAD_START_MS: u32 = 400;
 
 thread_local! {
     static CLIENT: RefCell<Client> = RefCell::default();
@@ -33,8 +34,17 @@ thread_local! {
 
 pub struct Ticket(u32);
 
+/// How soon a question is sent.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pace {
+    Now,
+    /// It may take long, and the user is not waiting for it: it goes alone, after all others.
+    Later,
+}
+
 struct Question {
     id: u32,
+    pace: Pace,
     body: Vec<u8>,
     deliver: Box<dyn FnOnce(Reply)>,
 }
@@ -46,9 +56,7 @@ enum Phase {
     Undecided,
     Stopped,
     Starting,
-    Idle,
-    Sent(Question),
-    Working(Question),
+    Running,
 }
 
 #[derive(Default)]
@@ -57,6 +65,10 @@ struct Client {
     phase: Phase,
     watchdog: Option<Timeout>,
     queue: VecDeque<Question>,
+    /// With the worker, in order.
+    sent: VecDeque<Question>,
+    /// The worker has begun the first of `sent`.
+    is_working: bool,
     files: BTreeMap<FileId, (String, Blob)>,
     last_question: u32,
     files_added: u32,
@@ -83,7 +95,6 @@ pub fn begin(recording: Recording) {
         if client.recording.is_empty() {
             return client.start();
         }
-        client.watchdog = Some(Timeout::new(HEAD_START_MS, || update(Client::wake)));
         client.serve_queue()
     });
 }
@@ -107,13 +118,14 @@ pub fn remove_file(id: FileId) {
 }
 
 pub fn send<Q: Query>(
+    pace: Pace,
     query: Q,
     deliver: impl FnOnce(Result<Q::Answer, Problem>) + 'static,
 ) -> Ticket {
     let deliver = move |reply: Reply| {
         deliver(reply.and_then(|response| Q::answer(response).ok_or_else(unreadable)));
     };
-    enqueue(&query.into(), Box::new(deliver))
+    enqueue(pace, &query.into(), Box::new(deliver))
 }
 
 /// Forgets a question, unless the worker already has it.
@@ -121,28 +133,28 @@ pub fn withdraw(ticket: Ticket) {
     CLIENT.with_borrow_mut(|client| client.queue.retain(|question| question.id != ticket.0));
 }
 
-fn enqueue(request: &Request, deliver: Box<dyn FnOnce(Reply)>) -> Ticket {
+fn enqueue(pace: Pace, request: &Request, deliver: Box<dyn FnOnce(Reply)>) -> Ticket {
     let id = CLIENT.with_borrow_mut(Client::next_question);
     let body = postcard::to_allocvec(request).unwrap_or_default();
     update(|client| {
-        client.queue.push_back(Question { id, body, deliver });
+        client.queue.push_back(Question { id, pace, body, deliver });
         client.serve_queue()
     });
     Ticket(id)
 }
 
 fn update(change: impl FnOnce(&mut Client) -> Outcome) {
-    let (outcome, on_trouble) = CLIENT.with_borrow_mut(|client| {
-        let outcome = change(client);
-        client.send_next();
-        (outcome, client.on_trouble.clone())
-    });
+    let (outcome, on_trouble) =
+        CLIENT.with_borrow_mut(|client| (change(client), client.on_trouble.clone()));
     if let Some(trouble) = outcome.trouble {
         on_trouble.emit(trouble);
     }
     for (question, reply) in outcome.replies {
         (question.deliver)(reply);
     }
+    // The replies have scheduled a render, whose questions are in the queue by the time these run.
+    spawn_local(async { CLIENT.with_borrow_mut(|client| client.send_next(Pace::Now)) });
+    Timeout::new(0, || CLIENT.with_borrow_mut(|client| client.send_next(Pace::Later))).forget();
 }
 
 fn receive(message: Result<FromWorker<Js>, String>) {
@@ -180,6 +192,9 @@ impl Client {
                 Some((_, reply)) => replies.push((question, decode(reply))),
                 None => self.queue.push_back(question),
             }
+        }
+        if matches!(self.phase, Phase::Stopped) {
+            self.watchdog = Some(Timeout::new(HEAD_START_MS, || update(Client::wake)));
         }
         let mut outcome = if self.queue.is_empty() { Outcome::default() } else { self.wake() };
         outcome.replies.extend(replies);
@@ -228,60 +243,57 @@ impl Client {
                  different builds. Reload the page to update both."
             ));
         }
-        (self.watchdog, self.phase, self.recording) = (None, Phase::Idle, Recording::new());
+        (self.watchdog, self.phase, self.recording) = (None, Phase::Running, Recording::new());
         for (&id, (name, blob)) in &self.files {
             self.post_if_ready(&add_message(id, name, blob));
         }
         Outcome::default()
     }
 
-    fn send_next(&mut self) {
-        if matches!(self.phase, Phase::Idle)
-            && let Some(question) = self.queue.pop_front()
-        {
+    fn send_next(&mut self, pace: Pace) {
+        if !matches!(self.phase, Phase::Running) || !self.sent.is_empty() {
+            return;
+        }
+        (self.sent, self.queue) = self.queue.drain(..).partition(|it| it.pace == Pace::Now);
+        if self.sent.is_empty() && pace == Pace::Later {
+            self.sent.extend(self.queue.pop_front());
+        }
+        for question in &self.sent {
             let body = Js(Uint8Array::from(&question.body[..]).into());
             self.post_if_ready(&ToWorker::Ask { id: question.id, body });
-            self.phase = Phase::Sent(question);
+        }
+        self.await_acknowledgement();
+    }
+
+    fn await_acknowledgement(&mut self) {
+        self.is_working = false;
+        if !self.sent.is_empty() {
             self.watch(ACKNOWLEDGE_MS);
         }
     }
 
     fn acknowledge(&mut self, id: u32) -> Outcome {
-        self.phase = match std::mem::take(&mut self.phase) {
-            Phase::Sent(question) if question.id == id => {
-                self.watchdog = None;
-                Phase::Working(question)
-            }
-            other => other,
-        };
+        if self.sent.front().is_some_and(|question| question.id == id) {
+            (self.watchdog, self.is_working) = (None, true);
+        }
         Outcome::default()
     }
 
     fn finish(&mut self, id: u32, body: &Js) -> Outcome {
-        match std::mem::replace(&mut self.phase, Phase::Idle) {
-            Phase::Working(question) if question.id == id => {
-                let reply = decode(&Uint8Array::from(body.0.clone()).to_vec());
-                Outcome { replies: vec![(question, reply)], trouble: None }
-            }
-            other => {
-                self.phase = other;
-                Outcome::default()
-            }
-        }
+        let Some(question) = self.sent.pop_front_if(|question| question.id == id) else {
+            return Outcome::default();
+        };
+        self.await_acknowledgement();
+        let reply = decode(&Uint8Array::from(body.0.clone()).to_vec());
+        Outcome { replies: vec![(question, reply)], trouble: None }
     }
 
     fn restart(&mut self, cause: &str) -> Outcome {
-        let blamed = match std::mem::take(&mut self.phase) {
-            Phase::Undecided | Phase::Stopped | Phase::Starting => {
-                return self.stop(&format!("The engine could not start: {cause}."));
-            }
-            Phase::Idle => None,
-            Phase::Sent(innocent) => {
-                self.queue.push_front(innocent);
-                None
-            }
-            Phase::Working(question) => Some(question),
-        };
+        if !matches!(self.phase, Phase::Running) {
+            return self.stop(&format!("The engine could not start: {cause}."));
+        }
+        let blamed = std::mem::take(&mut self.is_working).then(|| self.sent.pop_front()).flatten();
+        self.queue = self.sent.drain(..).chain(self.queue.drain(..)).collect();
         let mut outcome = self.start();
         let failure = || Err(Problem::error("The engine stopped while working on this."));
         outcome.replies.extend(blamed.map(|question| (question, failure())));

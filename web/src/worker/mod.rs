@@ -9,12 +9,15 @@ use unwind_protocol::message::{Problem, Query};
 use yew::platform::pinned::oneshot;
 use yew::prelude::*;
 
-pub use client::{add_file, begin, on_trouble, remove_file};
+pub use client::{Pace, add_file, begin, on_trouble, remove_file};
 
-/// Asks one question. The worker answers them in the order asked.
 pub async fn ask<Q: Query + 'static>(query: Q) -> Result<Q::Answer, Problem> {
+    ask_at(Pace::Now, query).await
+}
+
+pub async fn ask_at<Q: Query + 'static>(pace: Pace, query: Q) -> Result<Q::Answer, Problem> {
     let (sender, receiver) = oneshot::channel();
-    client::send(query, move |answer| drop(sender.send(answer)));
+    client::send(pace, query, move |answer| drop(sender.send(answer)));
     receiver.await.unwrap_or_else(|_| Err(Problem::error("The engine did not answer.")))
 }
 
@@ -33,11 +36,19 @@ pub fn use_query<Q>(query: Option<Q>) -> Answer<Q::Answer>
 where
     Q: Query + Clone + PartialEq + 'static,
 {
+    use_query_at(Pace::Now, query)
+}
+
+#[hook]
+pub fn use_query_at<Q>(pace: Pace, query: Option<Q>) -> Answer<Q::Answer>
+where
+    Q: Query + Clone + PartialEq + 'static,
+{
     let latest = use_state(|| None::<(Q, Result<Rc<Q::Answer>, Problem>)>);
     let setter = latest.setter();
     use_effect_with(query.clone(), move |query| {
         let ticket = query.clone().map(|query| {
-            client::send(query.clone(), move |answer| {
+            client::send(pace, query.clone(), move |answer| {
                 setter.set(Some((query, answer.map(Rc::new))));
             })
         });

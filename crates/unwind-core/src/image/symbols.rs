@@ -70,7 +70,12 @@ impl Symbols {
         str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
     }
 
-    fn name_bytes(&self, symbol: &Symbol) -> &[u8] {
+    /// The size of the string tables.
+    pub fn text_size(&self) -> usize {
+        self.strings.iter().map(|strings| strings.bytes().len()).sum()
+    }
+
+    pub fn name_bytes(&self, symbol: &Symbol) -> &[u8] {
         self.strings[usize::from(symbol.strings)].string(symbol.name.into())
     }
 
@@ -194,6 +199,7 @@ impl Symbols {
 
     fn find_functions(&mut self, image: &Image) {
         self.functions.clear();
+        self.functions.reserve_exact(self.all.len());
         let mut sized_until = Address(0);
         let mut previous = None;
         for (index, symbol) in (0..).zip(&self.all) {

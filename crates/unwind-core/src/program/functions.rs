@@ -55,33 +55,18 @@ impl Program {
         let mut all = Vec::new();
         for table in self.tables() {
             let covering = table.by_address().iter().map(|&id| table.entry(id));
-            all.extend(covering.map(|entry| new(entry.start, entry.end, Some(table.format))));
+            let found = covering.map(|entry| new(entry.start, entry.end, Some(table.format)));
+            join(&mut all, found, |_| true);
         }
-        for (symbol, end) in
-            self.image.symbols.functions().filter(|(symbol, end)| symbol.address < *end)
-        {
-            // An entry may start a byte before the symbol that names it.
-            let is_late_name = || {
-                let (table, id) = self
-                    .find(None, symbol.address)
-                    .filter(|(t, id)| t.entry(*id).start < symbol.address)?;
-                self.entry_symbol(table.entry(id)).filter(|own| own.address == symbol.address)
-            };
-            if is_late_name().is_none() {
-                all.push(new(symbol.address, end, None));
-            }
-        }
-        all.sort_by_key(|function| function.start);
-        all.dedup_by(|later, first| {
-            // An EHABI entry runs on to the next one, so the symbol knows the end better.
-            if later.start == first.start
-                && first.owner == Some(Format::Ehabi)
-                && later.owner.is_none()
-            {
-                first.end = first.end.min(later.end);
-            }
-            later.start == first.start
-        });
+        let symbols = self.image.symbols.functions().filter(|(symbol, end)| symbol.address < *end);
+        // An entry may start a byte before the symbol that names it.
+        let is_late_name = |address| {
+            let (table, id) = self.find(None, address)?;
+            let entry = Some(table.entry(id)).filter(|entry| entry.start < address)?;
+            self.entry_symbol(entry).filter(|own| own.address == address)
+        };
+        let named = symbols.map(|(symbol, end)| new(symbol.address, end, None));
+        join(&mut all, named, |function| is_late_name(function.start).is_none());
         for table in self.tables() {
             for function in &mut all {
                 function.entries[table.format as usize] =
@@ -89,5 +74,34 @@ impl Program {
             }
         }
         all
+    }
+}
+
+/// Adds those of `more` that start where none does yet, if they are wanted. Both are in order.
+fn join(
+    all: &mut Vec<Function>,
+    more: impl Iterator<Item = Function>,
+    is_wanted: impl Fn(&Function) -> bool,
+) {
+    let mut added: Vec<Function> = Vec::with_capacity(more.size_hint().0);
+    let mut known = all.iter_mut().peekable();
+    for function in more {
+        while known.next_if(|known| known.start < function.start).is_some() {}
+        match known.peek_mut().filter(|known| known.start == function.start) {
+            // An EHABI entry runs on to the next one, so the symbol knows the end better.
+            Some(first) if first.owner == Some(Format::Ehabi) && function.owner.is_none() => {
+                first.end = first.end.min(function.end);
+            }
+            Some(_) => {}
+            None if added.last().is_some_and(|last| last.start == function.start) => {}
+            None => added.extend(Some(function).filter(&is_wanted)),
+        }
+    }
+    if all.is_empty() {
+        *all = added;
+    } else if !added.is_empty() {
+        all.reserve_exact(added.len());
+        all.append(&mut added);
+        all.sort_by_key(|function| function.start);
     }
 }

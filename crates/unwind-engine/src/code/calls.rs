@@ -16,7 +16,7 @@ use super::names::stub_callee;
 
 const BLOCK_BYTES: u64 = 256 << 10;
 /// How much code is searched.
-const MAX_SEARCHED: u64 = 16 << 20;
+const MAX_SEARCHED: u64 = 4 << 20;
 /// How many functions are listed to confirm finds.
 const MAX_CALLERS: usize = 64;
 /// The two instructions that set up the TOC, which ppc64 callers in the same file skip.

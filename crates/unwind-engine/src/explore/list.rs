@@ -1,88 +1,24 @@
 //! The function list, and the search that narrows it.
-//!
-//! Demangling every name would make the first keystroke slow. A mangled name holds its
-//! identifiers as they are written, so the search looks for each typed identifier in stored names.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use unwind_core::{Function, ProblemKind, Program, ResolveError, Row, SymbolKind, demangle};
-use unwind_protocol::Address;
+use unwind_core::{Function, ProblemKind, Program, ResolveError, Row, demangle};
 use unwind_protocol::explore::{Filter, FunctionItem, FunctionPage, ListFunctions, grouped};
 use unwind_protocol::message::Problem;
+use unwind_protocol::{Address, brief};
 
 use super::census::{Census, examine};
+use super::names::{Names, names_of};
 
 const MAX_PAGE: usize = 512;
 /// Nobody reads further, and some C++ names run to megabytes.
 const MAX_NAME: usize = 400;
-/// Manglings abbreviate these, so they cannot be required.
-const ABBREVIATED: [&str; 6] = ["std", "operator", "const", "unsigned", "anonymous", "namespace"];
 
 #[derive(Default)]
 pub(super) struct Finder {
     names: OnceCell<Names>,
     /// The last filter and search, and the positions of the functions that pass them.
     last: Option<(Option<Filter>, String, Vec<u32>)>,
-}
-
-/// Every function's stored names, in lower case, each between two newlines.
-struct Names {
-    text: String,
-    /// Where each function's names start, and lastly where they all end.
-    starts: Vec<usize>,
-}
-
-impl Names {
-    fn new(program: &Program) -> Self {
-        let (mut text, mut starts) = (String::new(), vec![0]);
-        for function in program.functions() {
-            text.push('\n');
-            for name in names_of(program, function) {
-                text.push_str(&name);
-                text.push('\n');
-            }
-            starts.push(text.len());
-        }
-        text.make_ascii_lowercase();
-        Self { text, starts }
-    }
-
-    /// Whole names first, then those that begin with the text, then the rest, each by address.
-    fn search(&self, typed: &str) -> Vec<u32> {
-        let typed = typed.to_ascii_lowercase();
-        let words = identifiers(&typed);
-        let (prefix, whole) = (format!("\n{typed}"), format!("\n{typed}\n"));
-        let mut ranks = [Vec::new(), Vec::new(), Vec::new()];
-        for (bounds, index) in self.starts.windows(2).zip(0..) {
-            let names = &self.text[bounds[0]..bounds[1]];
-            if words.iter().all(|word| names.contains(word)) {
-                let rank = [&whole, &prefix].iter().position(|form| names.contains(*form));
-                ranks[rank.unwrap_or(2)].push(index);
-            }
-        }
-        ranks.concat()
-    }
-}
-
-/// The parts of a search that a stored name must contain.
-fn identifiers(typed: &str) -> Vec<&str> {
-    // The types of parameters are encoded beyond recognition.
-    let path = typed.split_once('(').map_or(typed, |(path, _)| path);
-    let words =
-        path.split([':', '<', '>', '~', ',', '&', '*', ' ']).filter(|word| !word.is_empty());
-    let is_spelled_out = |word: &&str| !ABBREVIATED.contains(word) && !word.starts_with("operator");
-    let words: Vec<&str> = words.filter(is_spelled_out).collect();
-    if words.is_empty() { vec![typed] } else { words }
-}
-
-/// The name that the function is known by, and then its aliases.
-fn names_of<'a>(program: &'a Program, function: &Function) -> impl Iterator<Item = Cow<'a, str>> {
-    let symbols = &program.image.symbols;
-    let own = program.function_name(function);
-    let here = symbols.at(function.start).iter().filter(|symbol| symbol.kind <= SymbolKind::Label);
-    let aliases = here.map(|symbol| symbols.name(symbol));
-    own.clone().into_iter().chain(aliases.filter(move |alias| Some(alias) != own.as_ref()))
 }
 
 impl Finder {
@@ -160,9 +96,12 @@ fn item(program: &Program, function: &Function, typed: &str) -> FunctionItem {
     let exact = names().find(|name| name.eq_ignore_ascii_case(&typed));
     let matching = || names().find(|name| name.to_ascii_lowercase().contains(&typed));
     let name = match exact.or_else(matching).or_else(|| names().next()) {
-        Some(name) => demangle(&name).chars().take(MAX_NAME).collect(),
+        Some(name) => demangle(&name).into_owned(),
         None => program.image.location(function.start).to_string(),
     };
+    let cut = |name: &str| name.chars().take(MAX_NAME).collect::<String>();
+    let short = brief(&name);
+    let (name, whole_name) = (cut(&short), (short != name).then(|| cut(&name)));
     let entry = function.entries().find_map(|(format, id)| Some((program.table(format)?, id)));
     let examined = entry.map(|(table, id)| examine(program, table, id, &mut Row::default()));
     let (remark, trouble) = match examined {
@@ -177,5 +116,5 @@ fn item(program: &Program, function: &Function, typed: &str) -> FunctionItem {
         Some((_, 1, _)) => ("1 row".to_owned(), false),
         Some((_, rows, _)) => (format!("{} rows", grouped(rows)), false),
     };
-    FunctionItem { name, start: function.start, end: function.end, remark, trouble }
+    FunctionItem { name, whole_name, start: function.start, end: function.end, remark, trouble }
 }

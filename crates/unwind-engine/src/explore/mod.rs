@@ -7,6 +7,7 @@ mod function;
 mod glossary;
 mod lines;
 mod list;
+mod names;
 mod overview;
 mod sentence;
 mod sheet;

@@ -2,7 +2,7 @@
 
 use unwind_core::{Cfa, EntryId, EntryInfo, Program, Row, RowKind, Rule, Table, Wording};
 use unwind_isa::EntryReturnAddress;
-use unwind_protocol::{Address, Register, Style, Text};
+use unwind_protocol::{Address, Register, Style, Text, brief};
 
 /// The table shows the rest.
 const MAX_NAMED: usize = 4;
@@ -14,7 +14,7 @@ pub(super) fn term(key: &'static str, words: &str) -> Text {
 /// What `row`, which is one of the entry's, says about the frame at `pc`.
 pub fn sentence(program: &Program, table: &Table, id: EntryId, row: &Row, pc: Address) -> Text {
     let (info, wording) = (table.info(id), program.wording(table, id));
-    let opening = Text::from("At ").code(program.describe(pc));
+    let opening = Text::from("At ").code(brief(&program.describe(pc)));
     if row.kind == RowKind::CannotUnwind {
         return opening
             .plain(" the table says that the stack cannot be unwound: a backtrace ends here.");

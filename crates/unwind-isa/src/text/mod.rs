@@ -179,6 +179,11 @@ pub fn possible_calls(
     let unit = alignment(target, state);
     let offsets = ((start.0.wrapping_neg() % unit) as usize..bytes.len()).step_by(unit as usize);
     offsets.filter(move |&at| !is_x86 || bytes[at] == X86_CALL).filter_map(move |mut at| {
+        if is_x86 {
+            let distance = i32::from_le_bytes(*bytes[at + 1..].first_chunk()?);
+            let destination = (start + at as u64 + 5 + distance as u64).0 & target.address_mask();
+            return Some((start + at as u64, Address(destination)));
+        }
         let mut found = step(target, start + at as u64, &bytes[at..], state)?;
         if found.next.follows_auipc() {
             at += found.length;

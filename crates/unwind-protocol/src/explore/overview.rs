@@ -141,6 +141,8 @@ pub struct FunctionPage {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FunctionItem {
     pub name: String,
+    /// Set where `name` is shortened.
+    pub whole_name: Option<String>,
     pub start: Address,
     pub end: Address,
     /// Its number of rows, or why it has none.

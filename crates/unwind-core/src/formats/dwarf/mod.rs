@@ -74,6 +74,8 @@ impl Dwarf {
     fn scan(&mut self, section: &Section, known: &mut KnownCies, found: &mut Found) {
         let image = Arc::clone(&self.image);
         let bytes = image.data(section).bytes();
+        // Compilers' FDEs have 40 to 50 bytes on average.
+        found.entries.reserve(bytes.len().min(1 << 26) / 40);
         let mut offset = 0;
         let mut terminator = None;
         // The entry whose length led to `offset`.
