@@ -27,11 +27,14 @@ function percentile(values, fraction) {
 /** Notes, in the page, each key press, each paint that follows a change, and each long task. @param {Page} page */
 function watch(page) {
   return page.evaluateHandle(() => {
-    const seen = { pressed: 0, painted: 0, longTasks: 0 };
+    const seen = { pressed: 0, firstPainted: 0, painted: 0, longTasks: 0 };
     addEventListener("keydown", (event) => (seen.pressed = event.timeStamp), true);
     // A message posted from an animation frame arrives once that frame has been painted.
     const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => (seen.painted = performance.now());
+    port1.onmessage = () => {
+      seen.painted = performance.now();
+      if (seen.firstPainted < seen.pressed) seen.firstPainted = seen.painted;
+    };
     const everything = { subtree: true, childList: true, attributes: true, characterData: true };
     new MutationObserver(() => requestAnimationFrame(() => port2.postMessage(0))).observe(document.body, everything);
     new PerformanceObserver((list) => (seen.longTasks += list.getEntries().length)).observe({ type: "longtask" });
@@ -71,35 +74,39 @@ async function timeToRow(page) {
 }
 
 /**
- * The 95th percentile of the time from a key press to the paint of the last change it causes.
+ * The 95th percentile of the time from a key press to the paint of the first change that it
+ * causes, and of the last.
  * @param {Page} page
  * @param {Awaited<ReturnType<typeof watch>>} seen
+ * @param {string} name
  * @param {(index: number) => Promise<void>} input
  */
-async function latency(page, seen, input) {
+async function latency(page, seen, name, input) {
+  /** @type {number[][]} */
   const times = [];
   for (let index = 0; index < INPUTS; index++) {
     await input(index);
     await page.waitForTimeout(QUIET_MS);
-    const time = await seen.evaluate(({ pressed, painted }) => painted - pressed);
-    if (time > 0) times.push(time);
+    const both = await seen.evaluate(({ pressed, firstPainted, painted }) => [firstPainted - pressed, painted - pressed]);
+    if (both[1] > 0) times.push(both);
   }
   assert(times.length > INPUTS / 2, "most key presses changed nothing on the page");
-  return percentile(times, 0.95);
+  const [first, last] = [0, 1].map((which) => percentile(times.map((both) => both[which]), 0.95));
+  return { [`${name}First`]: first, [name]: last };
 }
 
 /** @param {Page} page @param {Awaited<ReturnType<typeof watch>>} seen */
 async function interactions(page, seen) {
   await page.getByTestId("timeline").focus();
-  const move = await latency(page, seen, (index) => page.keyboard.press(index % 20 < 10 ? "ArrowRight" : "ArrowLeft"));
-  const edit = await latency(page, seen, async (index) => {
+  const move = await latency(page, seen, "move", (index) => page.keyboard.press(index % 20 < 10 ? "ArrowRight" : "ArrowLeft"));
+  const edit = await latency(page, seen, "edit", async (index) => {
     await page.getByTestId("stack-word").first().fill(`0x${1000 + index}`);
     await page.keyboard.press("Enter");
   });
   await page.getByTestId("search").fill("");
   const keys = [..."getelement", ...Array(10).fill("Backspace")];
-  const type = await latency(page, seen, (index) => page.keyboard.press(keys[index % keys.length]));
-  return { move, edit, type };
+  const type = await latency(page, seen, "type", (index) => page.keyboard.press(keys[index % keys.length]));
+  return { ...move, ...edit, ...type };
 }
 
 /** Wasm memory never shrinks, so its size is its peak. @param {Page} page */
@@ -121,14 +128,24 @@ const faults = [];
 
 async function firstVisit() {
   const context = await watchedContext(browser, server.url, faults, { serviceWorkers: "block" });
-  /** @type {Set<string>} */
-  const requested = new Set();
-  context.on("request", (request) => requested.add(request.url().slice(server.url.length)));
+  /** @type {import("playwright-core").Request[]} */
+  const requests = [];
+  context.on("requestfinished", (request) => requests.push(request));
+  await context.addInitScript(() => {
+    const note = () => Object.assign(window, { shownAt: Date.now() });
+    const observer = new MutationObserver(() => {
+      if (!document.querySelector("[data-testid=rule-row]")) return;
+      observer.disconnect();
+      requestAnimationFrame(() => setTimeout(note));
+    });
+    observer.observe(document, { subtree: true, childList: true });
+  });
   const page = await context.newPage();
   await page.goto(server.url);
-  await page.getByTestId("rule-row").first().waitFor();
-  const download = gzippedKilobytes(requested);
-  await page.waitForTimeout(1000);
+  const shownAt = Number(await (await page.waitForFunction("window.shownAt")).jsonValue());
+  await page.waitForTimeout(2000);
+  const early = requests.filter((request) => request.timing().startTime <= shownAt);
+  const download = gzippedKilobytes(new Set(early.map((request) => request.url().slice(server.url.length))));
   return { page, download, seen: await watch(page) };
 }
 

@@ -3,17 +3,17 @@
 use std::ops::Range;
 
 use gloo_events::{EventListener, EventListenerOptions};
+use unwind_protocol::Address;
 use unwind_protocol::explore::{FunctionItem, FunctionPage, ListFunctions, Selection, grouped};
-use unwind_protocol::printable;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, HtmlInputElement};
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
-use crate::check::FunctionMark;
+use super::function_item::{Item, option_id};
 use crate::location;
 use crate::shell::FILE_INPUT;
-use crate::state::{Action, App, use_app};
+use crate::state::{Action, use_app};
 use crate::ui::VirtualList;
 use crate::ui::browser::document;
 use crate::worker::{ask, use_query};
@@ -68,6 +68,14 @@ pub fn FunctionList() -> Html {
     let shown = page.first..page.first + page.items.len() as u32;
     let active = page.around.filter(|index| shown.contains(index));
     let (total, around) = (page.total, page.around);
+    let format = workspace.selection.and_then(|selection| selection.format);
+    let on_select = use_memo(format, |&format| {
+        app.callback(move |pc| Action::Select(Selection { pc, format, entry: None }))
+    });
+    let item = |(index, item): (u32, &FunctionItem)| {
+        let (item, on_select) = (item.clone(), (*on_select).clone());
+        html! { <Item key={index} {item} {index} {total} is_selected={around == Some(index)} {on_select} /> }
+    };
     html! {
         <nav class="function-list" aria-label="Functions">
             <SearchBox {on_search} on_find={(*on_find).clone()} {arriving} />
@@ -84,9 +92,9 @@ pub fn FunctionList() -> Html {
                     content={format!("{total} {}", *search)}
                     active={active.map(option_id)}
                     {on_window}
-                    onkeydown={on_key(&app, query, &page)}
+                    onkeydown={on_key(&on_select, query, &page)}
                 >
-                    { for shown.zip(&page.items).map(|(at, item)| option(&app, &page, at, item)) }
+                    { for shown.zip(&page.items).map(item) }
                 </VirtualList>
             } else {
                 <p class="no-functions dim">
@@ -103,44 +111,12 @@ pub fn FunctionList() -> Html {
     }
 }
 
-fn option_id(index: u32) -> String {
-    format!("function-{index}")
-}
-
-fn select(app: &App, item: &FunctionItem) -> Selection {
-    let format = app.workspace().selection.and_then(|selection| selection.format);
-    Selection { pc: item.start, format, entry: None }
-}
-
-fn option(app: &App, page: &FunctionPage, index: u32, item: &FunctionItem) -> Html {
-    let selection = select(app, item);
-    let name = printable(&item.name).into_owned();
-    let title =
-        item.whole_name.as_ref().map_or(name.clone(), |whole| printable(whole).into_owned());
-    html! {
-        <div
-            key={index}
-            id={option_id(index)}
-            class="function"
-            role="option"
-            data-testid="function"
-            aria-selected={(page.around == Some(index)).to_string()}
-            aria-posinset={(index + 1).to_string()}
-            aria-setsize={page.total.to_string()}
-            onclick={app.callback(move |_| Action::Select(selection))}
-        >
-            <span class="name" {title}>{ name }</span>
-            <FunctionMark start={item.start} end={item.end}>
-                <span class={classes!("remark", item.trouble.then_some("trouble"))}>
-                    { item.remark.clone() }
-                </span>
-            </FunctionMark>
-        </div>
-    }
-}
-
-fn on_key(app: &App, query: Option<ListFunctions>, page: &FunctionPage) -> Callback<KeyboardEvent> {
-    let (app, current, last) = (app.clone(), page.around, page.total.saturating_sub(1));
+fn on_key(
+    on_select: &Callback<Address>,
+    query: Option<ListFunctions>,
+    page: &FunctionPage,
+) -> Callback<KeyboardEvent> {
+    let (on_select, current, last) = (on_select.clone(), page.around, page.total.saturating_sub(1));
     Callback::from(move |event: KeyboardEvent| {
         let index = match (event.key().as_str(), current) {
             ("Home", _) | ("ArrowDown" | "ArrowUp" | "Enter", None) => 0,
@@ -152,11 +128,11 @@ fn on_key(app: &App, query: Option<ListFunctions>, page: &FunctionPage) -> Callb
             _ => return,
         };
         event.prevent_default();
-        let (app, Some(query)) = (app.clone(), query.clone()) else { return };
+        let (on_select, Some(query)) = (on_select.clone(), query.clone()) else { return };
         spawn_local(async move {
             let page = ask(ListFunctions { range: index..index + 1, ..query }).await;
             if let Some(item) = page.unwrap_or_default().items.first() {
-                app.dispatch(Action::Select(select(&app, item)));
+                on_select.emit(item.start);
             }
         });
     })

@@ -1,6 +1,7 @@
 //! The main view: the list of functions, a file's overview or one function, and the stack.
 
 mod bytes;
+mod function_item;
 mod function_list;
 mod function_pane;
 mod overview;

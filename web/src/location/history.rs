@@ -21,6 +21,8 @@ use crate::worker::{Pace, ask_at};
 
 /// Browsers ignore or refuse a flood of history changes, so a run of them is written once it pauses.
 const PAUSE_MS: u32 = 120;
+/// Changing the address holds up the browser, so a move is drawn first.
+const DRAWING_MS: u32 = 50;
 /// Browsers keep about fifty steps.
 const MAX_VISITS: usize = 200;
 
@@ -79,7 +81,11 @@ impl History {
         let is_in_a_run = Date::now() - std::mem::replace(&mut inner.changed_at, Date::now())
             < 2.0 * f64::from(PAUSE_MS);
         let (history, round) = (self.clone(), inner.round);
-        let delay = if is_in_a_run && !is_jump { PAUSE_MS } else { 0 };
+        let delay = match (is_jump, is_in_a_run) {
+            (true, _) => 0,
+            (false, true) => PAUSE_MS,
+            (false, false) => DRAWING_MS,
+        };
         inner.timer =
             Some(Timeout::new(delay, move || spawn_local(history.publish(request, round))));
     }

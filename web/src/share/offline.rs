@@ -10,7 +10,7 @@ use crate::ui::browser::window;
 
 const SCRIPT: &str = "service-worker.js";
 /// Lets the first rows be drawn before the rest of the site is downloaded.
-const DELAY_MS: u32 = 700;
+const DELAY_MS: u32 = 1500;
 
 #[hook]
 pub fn use_offline_copy(is_ready: bool) {

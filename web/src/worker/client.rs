@@ -26,7 +26,7 @@ const ACKNOWLEDGE_MS: u32 = 4_000;
 /// A worker whose wasm cannot be fetched or compiled raises no event in the page.
 const START_MS: u32 = 60_000;
 /// The worker starts this long after the last recorded answer, by when the example is drawn.
-const HEAD_START_MS: u32 = 400;
+const HEAD_START_MS: u32 = 700;
 
 thread_local! {
     static CLIENT: RefCell<Client> = RefCell::default();

@@ -22,9 +22,11 @@ pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
     let half_of_readelf = Goal::AtMost(library.readelf_milliseconds / 2.0);
     let lines = [
         ("open", "Page: from choosing the file to a chosen row", "ms", half_of_readelf),
-        ("move", "Page: moving the PC, 95th percentile", "ms", TWO_FRAMES),
-        ("edit", "Page: editing a stack word, 95th percentile", "ms", TWO_FRAMES),
-        ("type", "Page: typing in search, 95th percentile", "ms", TWO_FRAMES),
+        ("moveFirst", "Page: moving the PC, to the cursor and row", "ms", TWO_FRAMES),
+        ("move", "Page: moving the PC, to the sentence and stack", "ms", TWO_FRAMES),
+        ("edit", "Page: editing a stack word, to the frames", "ms", TWO_FRAMES),
+        ("typeFirst", "Page: typing in search, to the letter", "ms", TWO_FRAMES),
+        ("type", "Page: typing in search, to the list", "ms", TWO_FRAMES),
         ("longTasks", "Page: main-thread tasks over 50 ms", "", Goal::AtMost(0.0)),
         ("memory", "Page: the worker's memory", "MB", library.memory_goal),
         ("download", "Page: download before the first example", "KB gzipped", Goal::AtMost(600.0)),

@@ -1,17 +1,16 @@
 //! One record's fields, as a strip of bytes or in full.
 
+use unwind_protocol::Address;
 use unwind_protocol::explore::{FieldPage, FieldView, ListFields, Part};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use super::BytesPanelProps;
+use super::chip::{Chip, hex};
 use crate::explore::pointer::Pointer;
 use crate::ui::{Ink, use_ink};
 use crate::worker::use_query;
-
-/// A longer field, such as padding, is cut short in the strip.
-const STRIP_BYTES: usize = 12;
 
 #[derive(Properties, PartialEq)]
 pub struct RecordProps {
@@ -29,7 +28,13 @@ pub fn Record(props: &RecordProps) -> Html {
     let first = turned.filter(|&(row, _)| row == panel.row).map(|(_, first)| first);
     let (subject, part) = (panel.view.subject, props.part);
     let around = if part == Part::Entry { panel.row } else { subject.start };
-    let answer = use_query(Some(ListFields { subject, part, first, around }));
+    // A record that fits on one page is the same around any row.
+    let whole = use_mut_ref(|| None::<ListFields>);
+    let kept = whole.take().filter(|query| (query.subject, query.part) == (subject, part));
+    let query = kept.unwrap_or(ListFields { subject, part, first, around });
+    let answer = use_query(Some(query.clone()));
+    let is_whole = answer.value.as_ref().is_some_and(|page| page.fields.len() as u32 == page.total);
+    whole.replace((answer.fresh && is_whole).then_some(query));
     let node = use_node_ref();
     let shown = (answer.value.clone(), props.in_full);
     let record = node.clone();
@@ -91,10 +96,6 @@ fn reveal(record: &NodeRef, selector: &str) {
     }
 }
 
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
-}
-
 fn classes_of(panel: &BytesPanelProps, field: &FieldView) -> Classes {
     classes!(
         field.row.map(|_| "sets-row"),
@@ -112,29 +113,24 @@ fn point_away<E: 'static>(panel: &BytesPanelProps) -> Callback<E> {
     panel.on_point.reform(|_| Pointer::default())
 }
 
+fn row_of(panel: &BytesPanelProps, field: &FieldView) -> Option<Address> {
+    field.row.filter(|&row| panel.view.subject.contains(row))
+}
+
 fn go_to_row(panel: &BytesPanelProps, field: &FieldView) -> Option<Callback<MouseEvent>> {
-    let row = field.row.filter(|&row| panel.view.subject.contains(row))?;
-    Some(panel.on_go.reform(move |_| row))
+    row_of(panel, field).map(|row| panel.on_go.reform(move |_| row))
 }
 
 fn chip(panel: &BytesPanelProps, field: &FieldView, index: usize) -> Html {
-    let shown = &field.bytes[..field.bytes.len().min(STRIP_BYTES)];
-    let bytes = hex(shown) + if shown.len() < field.bytes.len() { " …" } else { "" };
     html! {
-        <button
-            type="button"
-            class={classes!("bytes", classes_of(panel, field))}
-            tabindex={if index == 0 { "0" } else { "-1" }}
-            aria-label={format!("{bytes}: {}", field.name)}
-            data-testid="field"
-            data-term={field.name.clone()}
-            data-tip={format!("{} · {}: {}", field.location, field.name, field.meaning)}
-            onmouseenter={point_at(panel, field)}
-            onfocus={point_at(panel, field)}
-            onmouseleave={point_away(panel)}
-            onblur={point_away(panel)}
-            onclick={go_to_row(panel, field)}
-        >{ bytes }</button>
+        <Chip
+            field={field.clone()}
+            class={classes_of(panel, field)}
+            is_first={index == 0}
+            row={row_of(panel, field)}
+            on_point={panel.on_point.clone()}
+            on_go={panel.on_go.clone()}
+        />
     }
 }
 

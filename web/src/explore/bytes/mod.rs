@@ -1,5 +1,6 @@
 //! The encoding behind the rows: bytes, fields, the opcodes one at a time, and directives.
 
+mod chip;
 mod directives;
 mod fields;
 mod stepper;

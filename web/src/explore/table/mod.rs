@@ -23,6 +23,7 @@ const ROW_HEIGHT: u32 = 22;
 /// The widest that a column grows, in characters.
 const CODE_WIDTH: u16 = 30;
 const RULE_WIDTH: u16 = 26;
+const MIN_CODE_WIDTH: u16 = 18;
 /// The narrowest that the last column shrinks to.
 const SET_BY_WIDTH: u32 = 24;
 
@@ -41,9 +42,9 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
     let (app, ink, frame) = (use_app(), use_ink(), use_node_ref());
     let view = &props.view;
     use_effect_with((frame.clone(), column_widths(view)), |(frame, widths)| {
-        let columns: String = widths.iter().map(|width| format!("{width}ch ")).collect();
-        set_css(frame, "--columns", &format!("{columns}minmax({SET_BY_WIDTH}ch, 1fr)"));
-        set_css(frame, "--width", &format!("{}ch", widths.iter().sum::<u32>() + SET_BY_WIDTH));
+        let columns = format!("{} minmax({SET_BY_WIDTH}ch, 1fr)", widths.join(" "));
+        set_css(frame, "--columns", &columns);
+        set_css(frame, "--width", &format!("calc({} + {SET_BY_WIDTH}ch)", widths.join(" + ")));
     });
 
     let window = use_state_eq(|| 0..0);
@@ -119,13 +120,18 @@ fn line_id(index: u32) -> String {
     format!("line-{index}")
 }
 
-/// In characters, for all columns but the last.
-fn column_widths(view: &FunctionView) -> Vec<u32> {
+/// As CSS, for all columns but the last. Instructions give way until every rule is in sight.
+fn column_widths(view: &FunctionView) -> Vec<String> {
+    let padded = |width: u16| format!("calc({width}ch + 9px)");
     let address = Address(view.subject.end - view.base).to_string().len() as u16;
-    let code = (view.code_width > 0).then(|| view.code_width.clamp(20, CODE_WIDTH));
     let rules = view.columns.iter().map(|column| column.width.min(RULE_WIDTH));
-    let fixed = [address].into_iter().chain(code).chain(rules);
-    fixed.map(|width| u32::from(width) + 2).collect()
+    let mut widths: Vec<_> = [address].into_iter().chain(rules).map(padded).collect();
+    if view.code_width > 0 {
+        let widest = padded(view.code_width.clamp(MIN_CODE_WIDTH, CODE_WIDTH) + 1);
+        let room = format!("100cqw - ({})", widths.join(" + "));
+        widths.insert(1, format!("clamp({}, {room}, {widest})", padded(MIN_CODE_WIDTH)));
+    }
+    widths
 }
 
 /// The pointer if it lights anything in this line, so that other lines are not drawn again.

@@ -1,0 +1,50 @@
+//! One function in the list. It is a component so that moving the PC does not redraw it.
+
+use unwind_protocol::explore::FunctionItem;
+use unwind_protocol::{Address, printable};
+use yew::prelude::*;
+
+use crate::check::FunctionMark;
+
+/// No list is wider, and text that is cut off still has to be laid out.
+const MAX_SHOWN: usize = 96;
+
+#[derive(Properties, PartialEq)]
+pub struct ItemProps {
+    pub item: FunctionItem,
+    pub index: u32,
+    pub total: u32,
+    pub is_selected: bool,
+    pub on_select: Callback<Address>,
+}
+
+pub fn option_id(index: u32) -> String {
+    format!("function-{index}")
+}
+
+#[component]
+pub fn Item(props: &ItemProps) -> Html {
+    let ItemProps { item, index, .. } = props;
+    let name: String = printable(&item.name).chars().take(MAX_SHOWN).collect();
+    let title = printable(item.whole_name.as_ref().unwrap_or(&item.name)).into_owned();
+    let start = item.start;
+    html! {
+        <div
+            id={option_id(*index)}
+            class="function"
+            role="option"
+            data-testid="function"
+            aria-selected={props.is_selected.to_string()}
+            aria-posinset={(index + 1).to_string()}
+            aria-setsize={props.total.to_string()}
+            onclick={props.on_select.reform(move |_| start)}
+        >
+            <span class="name" {title}>{ name }</span>
+            <FunctionMark {start} end={item.end}>
+                <span class={classes!("remark", item.trouble.then_some("trouble"))}>
+                    { item.remark.clone() }
+                </span>
+            </FunctionMark>
+        </div>
+    }
+}
