@@ -42,8 +42,9 @@ impl<'a> Draft<'a> {
 
     /// The function at the selection, in every format that covers it.
     pub fn show(&mut self, program: &'a Program, selection: Selection, with_code: bool) {
-        let Selection { pc, format, .. } = selection;
-        let shown = program.selected(selection);
+        let Selection { pc, format, entry } = selection;
+        // An empty entry can be picked too, though it covers no address.
+        let shown = entry.and_then(|id| program.entry(id)).or_else(|| program.selected(selection));
         let cutter = self.cutter(program);
         cutter.add_function(pc);
         let function = program.function_index(pc).map(|index| &program.functions()[index]);
