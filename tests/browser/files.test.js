@@ -18,6 +18,9 @@ const recordedRows = async (name, start) => readelfRows(await readFile(table(`${
 const listed = (page) => page.getByTestId("function").locator(".name").allTextContents();
 
 pageTest("the overview comes first, and its counts filter the list", async ({ page }) => {
+  // The first visit shows this same build, whose place would be kept.
+  await openFiles(page, table("targets/aarch64.so"));
+  await page.getByTestId("overview").waitFor();
   await openFiles(page, example);
   await expectText(page.getByTestId("overview"), /\.eh_frame.*9 entries.*\.sframe.*finds every FDE/s);
   for (const [count, functions] of [

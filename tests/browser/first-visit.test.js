@@ -9,7 +9,8 @@ const WORKER = "**/unwind-worker_loader.js";
 
 /** All that is on show. @param {import("playwright-core").Page} page */
 async function everything(page) {
-  await page.getByTestId("frame").first().waitFor();
+  for (const part of ["frame", "verdict", "function-mark"]) await page.getByTestId(part).first().waitFor();
+  await page.waitForURL(/#v=1/);
   await settle(page);
   return { address: page.url(), html: await page.locator("body").innerHTML() };
 }

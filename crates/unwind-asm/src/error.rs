@@ -48,7 +48,7 @@ pub(crate) enum Problem {
     Raised(String),
     #[error("the C preprocessor is not run, so this line is a comment; use `gcc -E` first")]
     Preprocessor,
-    #[error("`{0}` was not encoded, so its size is assumed to be {1} bytes")]
+    #[error("`{0}` was not encoded, so its size in bytes is assumed to be {1}")]
     SizeAssumed(String, usize),
     #[error("this is a binary file, not assembly")]
     Binary,

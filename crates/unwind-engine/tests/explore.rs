@@ -181,6 +181,7 @@ fn the_search_takes_parts_of_names_offsets_and_addresses() {
         (" must_not_throw+0x4 ", &[0x740]),
         ("0x744", &[0x740]),
         ("catches_all", &[0x673, 0x6d0]),
+        ("catch", &[0x630, 0x673, 0x6b0, 0x6d0, 0x5f0, 0x620]),
         ("nothing_like_it", &[]),
         ("0xffffffffffffffffff", &[]),
     ];
@@ -190,6 +191,10 @@ fn the_search_takes_parts_of_names_offsets_and_addresses() {
     }
     let program = page.program;
     assert_eq!(page.ask(Find { program, text: "must_not".to_owned() }), Address(0x740));
+    let shortened = Find { program, text: "must_not_throw(…)+0x4".to_owned() };
+    assert_eq!(page.ask(shortened), Address(0x744));
+    let two = page.attempt(Find { program, text: "catches_all(…)+0x4".to_owned() });
+    assert!(two.unwrap_err().message.starts_with("2 functions match"));
     let outside = page.attempt(Find { program, text: "0x7f0000001000".to_owned() });
     assert!(outside.unwrap_err().message.contains("subtract the load address"));
 }

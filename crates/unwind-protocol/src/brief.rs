@@ -38,6 +38,24 @@ pub fn brief(name: &str) -> Cow<'_, str> {
     Cow::Owned(short)
 }
 
+/// Splits `ns::Type::method(int)` before its last `::`. The scope is what a narrow place can drop.
+pub fn split_scope(name: &str) -> (&str, &str) {
+    let (mut at, mut depth, mut split) = (0, 0_usize, 0);
+    while let Some(next) = name[at..].chars().next() {
+        let piece = &name[at..][..piece_len(&name[at..], next)];
+        match piece {
+            "(" if depth == 0 => break,
+            "<" | "(" => depth += 1,
+            ">" | ")" => depth = depth.saturating_sub(1),
+            // Rust's `::<T>` and `::{closure#0}` say little alone.
+            "::" if depth == 0 && !name[at + 2..].starts_with(['<', '{']) => split = at,
+            _ => {}
+        }
+        at += piece.len();
+    }
+    name.split_at(split)
+}
+
 /// Only a template's name holds its return type.
 fn return_type_len(short: &str) -> usize {
     let template = short.split_once("<…>(").map(|(path, _)| path);
@@ -54,13 +72,14 @@ fn piece_len(text: &str, first: char) -> usize {
         let known = ["()", "<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "<", ">"];
         known.iter().find(|it| symbols.starts_with(**it)).map(|it| "operator".len() + it.len())
     };
-    let word = [ANONYMOUS, "->"].into_iter().find(|word| text.starts_with(word)).map(str::len);
+    let word =
+        [ANONYMOUS, "->", "::"].into_iter().find(|word| text.starts_with(word)).map(str::len);
     word.or_else(operator).unwrap_or(first.len_utf8())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::brief;
+    use super::{brief, split_scope};
 
     #[test]
     fn a_long_name_keeps_its_path_and_its_offset() {
@@ -87,6 +106,19 @@ mod tests {
         ];
         for (name, expected) in cases {
             assert_eq!(brief(&name), expected, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_scope_ends_before_the_functions_own_name() {
+        for (scope, own) in [
+            ("", "main+0x12"),
+            ("llvm::SelectionDAG", "::getNode(unsigned int, llvm::EVT)"),
+            ("(anonymous namespace)", "::run<a::B>()"),
+            ("ns::Log", "::operator<<(a::B)"),
+            ("<a::Map<I, F> as b::Iterator>", "::try_fold::<c::D>::{closure#0}"),
+        ] {
+            assert_eq!(split_scope(&format!("{scope}{own}")), (scope, own));
         }
     }
 

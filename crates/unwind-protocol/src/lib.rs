@@ -19,7 +19,7 @@ pub mod share;
 pub mod stack;
 
 pub use address::{Address, Place, Register, SectionId};
-pub use brief::brief;
+pub use brief::{brief, split_scope};
 pub use format::Format;
 pub use target::TargetName;
 pub use text::{Style, Text, Token, hex_bytes, printable};

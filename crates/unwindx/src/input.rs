@@ -12,7 +12,6 @@ use unwind_engine::share::OpenedLink;
 use unwind_protocol::Format;
 use unwind_protocol::explore::Selection;
 
-use crate::on_disk::OnDisk;
 use crate::output::Output;
 
 /// What a link that is given as an argument is called in messages.
@@ -167,4 +166,31 @@ fn slurp(stream: impl Read) -> Result<Arc<dyn Source>> {
         bail!("a pipe may bring at most {} GiB; save it to a file", MAX_PIPED >> 30);
     }
     Ok(Arc::new(bytes))
+}
+
+struct OnDisk {
+    file: File,
+    len: u64,
+}
+
+impl Source for OnDisk {
+    fn len(&self) -> u64 {
+        self.len
+    }
+
+    #[cfg(unix)]
+    fn read_at(&self, offset: u64, buf: &mut [u8]) -> io::Result<()> {
+        std::os::unix::fs::FileExt::read_exact_at(&self.file, buf, offset)
+    }
+
+    #[cfg(windows)]
+    fn read_at(&self, mut offset: u64, mut buf: &mut [u8]) -> io::Result<()> {
+        while !buf.is_empty() {
+            match std::os::windows::fs::FileExt::seek_read(&self.file, buf, offset)? {
+                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+                count => (offset, buf) = (offset + count as u64, &mut buf[count..]),
+            }
+        }
+        Ok(())
+    }
 }

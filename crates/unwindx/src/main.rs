@@ -2,7 +2,6 @@
 
 mod commands;
 mod input;
-mod on_disk;
 mod output;
 mod render;
 

@@ -31,7 +31,7 @@ fn draft(target: TargetName) -> Design {
 }
 
 fn show(app: &App, design: &Design) {
-    app.dispatch(Action::SetTexts(vec![(TEXT.to_owned(), design.to_string())]));
+    app.set_texts(vec![(TEXT.to_owned(), design.to_string())]);
 }
 
 #[component]

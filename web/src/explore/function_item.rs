@@ -5,9 +5,7 @@ use unwind_protocol::{Address, printable};
 use yew::prelude::*;
 
 use crate::check::FunctionMark;
-
-/// No list is wider, and text that is cut off still has to be laid out.
-const MAX_SHOWN: usize = 96;
+use crate::ui::scoped;
 
 #[derive(Properties, PartialEq)]
 pub struct ItemProps {
@@ -25,7 +23,6 @@ pub fn option_id(index: u32) -> String {
 #[component]
 pub fn Item(props: &ItemProps) -> Html {
     let ItemProps { item, index, .. } = props;
-    let name: String = printable(&item.name).chars().take(MAX_SHOWN).collect();
     let title = printable(item.whole_name.as_ref().unwrap_or(&item.name)).into_owned();
     let start = item.start;
     html! {
@@ -39,7 +36,7 @@ pub fn Item(props: &ItemProps) -> Html {
             aria-setsize={props.total.to_string()}
             onclick={props.on_select.reform(move |_| start)}
         >
-            <span class="name" {title}>{ name }</span>
+            <span class="name scoped" {title}>{ scoped(&printable(&item.name)) }</span>
             <FunctionMark {start} end={item.end}>
                 <span class={classes!("remark", item.trouble.then_some("trouble"))}>
                     { item.remark.clone() }

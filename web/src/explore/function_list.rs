@@ -21,6 +21,7 @@ use crate::worker::{ask, use_query};
 const LIST_ID: &str = "functions";
 const ROW_HEIGHT: u32 = 24;
 const PAGE_STEP: u32 = 20;
+const NOT_IN_MEMBER: &str = "None in this member. Enter looks for the whole name in the others.";
 
 #[component]
 pub fn FunctionList() -> Html {
@@ -68,6 +69,8 @@ pub fn FunctionList() -> Html {
     let shown = page.first..page.first + page.items.len() as u32;
     let active = page.around.filter(|index| shown.contains(index));
     let (total, around) = (page.total, page.around);
+    let is_in_archive =
+        workspace.program.as_ref().is_some_and(|it| it.id.member.is_some() && !it.sparse);
     let format = workspace.selection.and_then(|selection| selection.format);
     let on_select = use_memo(format, |&format| {
         app.callback(move |pc| Action::Select(Selection { pc, format, entry: None }))
@@ -99,7 +102,7 @@ pub fn FunctionList() -> Html {
             } else {
                 <p class="no-functions dim">
                     if answer.fresh && !search.is_empty() {
-                        { "No function matches." }
+                        { if is_in_archive { NOT_IN_MEMBER } else { "No function matches." } }
                     }
                 </p>
             }
@@ -148,7 +151,7 @@ struct ListHeadingProps {
 fn ListHeading(props: &ListHeadingProps) -> Html {
     let app = use_app();
     let workspace = app.workspace();
-    if workspace.program.is_none() {
+    if workspace.program.is_none() || workspace.arriving().is_some() {
         return Html::default();
     }
     let noun = match (props.is_narrowed, props.total) {

@@ -14,7 +14,7 @@ use crate::check::{FunctionFindings, Verdict, use_overlay};
 use crate::playground::OpenInPlayground;
 use crate::share::ExportMenu;
 use crate::state::{Action, use_app};
-use crate::ui::{ProblemNote, Words};
+use crate::ui::{ProblemNote, Words, scoped};
 use crate::worker::use_query;
 
 #[derive(Properties, PartialEq)]
@@ -97,7 +97,7 @@ fn Heading(HeadingProps { view, shows_checker }: &HeadingProps) -> Html {
     html! {
         <>
             <header class="function-heading">
-                <h2 title={name.clone()} data-testid="function-name">{ brief(&name).into_owned() }</h2>
+                <h2 class="scoped" title={name.clone()} data-testid="function-name">{ scoped(&brief(&name)) }</h2>
                 <p class="summary">
                     <Words text={view.summary.clone()} />
                     if *shows_checker {

@@ -14,7 +14,7 @@ const KEY: &str = "unwind-explorer.v1.unsaved";
 const SEPARATOR: &str = "\0";
 
 /// To be called at each change. `pagehide` is too late: the next page may start before it has run.
-pub(super) fn keep(texts: &BTreeMap<String, String>) {
+pub fn keep(texts: &BTreeMap<String, String>) {
     if let Some(storage) = storage().filter(|_| !texts.is_empty()) {
         let parts: Vec<_> = texts.iter().flat_map(|(name, text)| [name.as_str(), text]).collect();
         storage.set_item(KEY, &parts.join(SEPARATOR)).ok();

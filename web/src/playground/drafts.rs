@@ -5,7 +5,7 @@
 use unwind_protocol::TargetName;
 use unwind_protocol::playground::Source;
 
-use crate::state::{Action, App};
+use crate::state::App;
 use crate::ui::browser::{recall, remember};
 
 const TARGET_KEY: &str = "unwind-explorer.v1.playground.target";
@@ -49,9 +49,7 @@ pub fn on_show(app: &App) -> Source {
 
 pub fn show(app: &App, source: &Source) {
     let texts = [("target", source.target.key()), ("source", &source.text)];
-    app.dispatch(Action::SetTexts(
-        texts.map(|(key, text)| (key.to_owned(), text.to_owned())).into(),
-    ));
+    app.set_texts(texts.map(|(key, text)| (key.to_owned(), text.to_owned())).into());
 }
 
 pub fn store(source: &Source) {

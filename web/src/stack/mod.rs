@@ -111,6 +111,8 @@ pub fn StackPanel(props: &StackPanelProps) -> Html {
             }
             if let Some(view) = &answer.value {
                 { walk(view, &editor, &picks, scenario.method) }
+            } else if !answer.fresh {
+                <p class="dim" role="status">{ "Unwinding…" }</p>
             }
         </div>
     }

@@ -20,6 +20,7 @@ pub use opening::{Goal, Opened, Opening, use_opener};
 pub use visit::Visit;
 pub use workspace::Workspace;
 
+use crate::location::unsaved;
 use crate::worker;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -147,7 +148,7 @@ pub enum Action {
     SetFilter(Option<Filter>),
     SetScenario(Rc<Scenario>),
     AddRawImage(FileId),
-    /// Adds to `State::texts`.
+    /// Made by [`App::set_texts`].
     SetTexts(Vec<(String, String)>),
     Notify(Problem),
     Dismiss(Problem),
@@ -175,7 +176,7 @@ impl Reducible for State {
         let workspace = &mut state.workspaces[state.mode.desk() as usize];
         match action {
             Action::SetMode(mode) => state.mode = mode,
-            Action::SetLesson(step) => state.lesson = step,
+            Action::SetLesson(step) => (state.lesson, state.layout.compare) = (step, false),
             Action::Open(files, how) => state.workspaces[how.desk as usize].open(files, how),
             Action::Revisit(visit) => state.revisit(visit),
             Action::Opened(desk, opened) => state.arrive(desk, *opened),
@@ -228,6 +229,14 @@ impl App {
     pub fn callback<T>(&self, action: impl Fn(T) -> Action + 'static) -> Callback<T> {
         let dispatcher = self.dispatcher.clone();
         Callback::from(move |input| dispatcher.dispatch(action(input)))
+    }
+
+    /// Adds to `State::texts`. A render may come too late for a reload, so they are kept at once.
+    pub fn set_texts(&self, texts: Vec<(String, String)>) {
+        let mut all = BTreeMap::clone(&self.texts);
+        all.extend(texts.iter().cloned());
+        unsaved::keep(&all);
+        self.dispatch(Action::SetTexts(texts));
     }
 
     /// Opens named blobs: ELF files, archives, links, cores or stacks.

@@ -7,4 +7,4 @@ mod words;
 
 pub use problem::{ProblemNote, message};
 pub use virtual_list::VirtualList;
-pub use words::{Ink, Words, shortened, use_ink};
+pub use words::{Ink, Words, scoped, shortened, use_ink};

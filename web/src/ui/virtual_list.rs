@@ -78,7 +78,8 @@ impl Geometry {
     /// Where to scroll if `index` is out of sight: just enough if it is near, else to centre it.
     fn scroll_to_reveal(self, index: u32, scroll: f64) -> Option<f64> {
         let (top, y) = (scroll * self.scale(), f64::from(index) * self.row);
-        let nearest = y.min(top.max(y + self.row - self.view));
+        // One row more, as the header may yet grow by one.
+        let nearest = y.min(top.max(y + 2.0 * self.row - self.view));
         let distance = (nearest - top).abs();
         let new_top = if distance > 2.0 * self.row { y - self.view / 2.0 } else { nearest };
         (distance >= 1.0).then(|| new_top.max(0.0) / self.scale())

@@ -1,7 +1,7 @@
 //! Draws the engine's wording: register colours, links to code, and glossary terms.
 
 use unwind_protocol::explore::{Hue, Palette};
-use unwind_protocol::{Address, Register, Style, Text, Token, brief, printable};
+use unwind_protocol::{Address, Register, Style, Text, Token, brief, printable, split_scope};
 use yew::prelude::*;
 
 /// Each sets `--hue` and the text colour.
@@ -100,6 +100,14 @@ pub fn shortened(name: &str) -> (String, Option<String>) {
     let short = brief(&name).into_owned();
     let whole = (short != name).then(|| name.into_owned());
     (short, whole)
+}
+
+/// A name for one line of a `.scoped` element, whose scope is cut off before the rest is.
+pub fn scoped(name: &str) -> Html {
+    match split_scope(name) {
+        ("", _) => html! { <span>{ name }</span> },
+        (scope, own) => html! { <><span class="scope">{ scope }</span><span>{ own }</span></> },
+    }
 }
 
 fn is_prose(text: &str) -> bool {

@@ -15,7 +15,7 @@ pub enum ResolveError {
     #[error("no symbol is named \"{0}\"")]
     NoSuchName(String),
     #[error(
-        "no symbol is named \"{0}\": the file is stripped, so give an address or add its debug file"
+        "no symbol is named \"{0}\"; if that is spelled right, note that the file is stripped of all but its exported names: give an address, or add its debug file"
     )]
     Stripped(String),
     #[error("\"{0}\" is not in this link")]

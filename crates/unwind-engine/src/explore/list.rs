@@ -12,7 +12,7 @@ use super::names::{Names, names_of};
 
 const MAX_PAGE: usize = 512;
 /// Nobody reads further, and some C++ names run to megabytes.
-const MAX_NAME: usize = 400;
+const MAX_NAME: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Finder {
@@ -21,12 +21,16 @@ pub(super) struct Finder {
     last: Option<(Option<Filter>, String, Vec<u32>)>,
 }
 
+fn split_offset(typed: &str) -> (&str, Option<&str>) {
+    match typed.rsplit_once('+') {
+        Some((name, offset)) if !name.contains("operator") => (name.trim(), Some(offset)),
+        _ => (typed, None),
+    }
+}
+
 impl Finder {
     fn search(&self, program: &Program, typed: &str) -> Vec<u32> {
-        let name = match typed.rsplit_once('+') {
-            Some((name, _)) if !name.contains("operator") => name.trim(),
-            _ => typed,
-        };
+        let (name, _) = split_offset(typed);
         let is_address = typed.starts_with("0x") || typed.starts_with("0X");
         let found = match is_address {
             true => Vec::new(),
@@ -43,10 +47,22 @@ impl Finder {
     pub fn find(&self, program: &Program, typed: &str) -> Result<Address, Problem> {
         program.resolve(typed).or_else(|error| {
             let is_name = !matches!(error, ResolveError::BadNumber(_) | ResolveError::Empty);
-            let found =
-                (is_name && !typed.contains('+')).then(|| self.search(program, typed.trim()));
-            let best = found.and_then(|found| found.first().copied());
-            best.map(|index| program.functions()[index as usize].start).ok_or(Problem::error(error))
+            let found = if is_name { self.search(program, typed.trim()) } else { Vec::new() };
+            let function = |index: &u32| &program.functions()[*index as usize];
+            let address = match (split_offset(typed).1, &found[..]) {
+                (None, _) => found.first().map(|best| function(best).start),
+                // An offset means nothing in another function, so no best match is picked.
+                (Some(offset), [only]) => program
+                    .function_name(function(only))
+                    .and_then(|name| program.resolve(&format!("{name}+{offset}")).ok()),
+                (Some(_), []) => None,
+                (Some(_), several) => {
+                    let count = several.len();
+                    let advice = "pick one from the list, or give more of its name";
+                    return Err(Problem::error(format!("{count} functions match: {advice}.")));
+                }
+            };
+            address.ok_or(Problem::error(error))
         })
     }
 
@@ -99,7 +115,10 @@ fn item(program: &Program, function: &Function, typed: &str) -> FunctionItem {
         Some(name) => demangle(&name).into_owned(),
         None => program.image.location(function.start).to_string(),
     };
-    let cut = |name: &str| name.chars().take(MAX_NAME).collect::<String>();
+    let cut = |name: &str| match name.char_indices().nth(MAX_NAME) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name.to_owned(),
+    };
     let short = brief(&name);
     let (name, whole_name) = (cut(&short), (short != name).then(|| cut(&name)));
     let entry = function.entries().find_map(|(format, id)| Some((program.table(format)?, id)));

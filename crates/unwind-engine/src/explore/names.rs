@@ -16,6 +16,8 @@ pub(super) struct Names {
     text: Vec<u8>,
     /// Where each function's names start, and lastly where they all end.
     starts: Vec<usize>,
+    /// The functions that are PLT entries, in order.
+    stubs: Vec<usize>,
 }
 
 impl Names {
@@ -25,7 +27,8 @@ impl Names {
         let mut text = Vec::with_capacity(symbols.text_size() + 2 * functions.len());
         let mut starts = Vec::with_capacity(functions.len() + 1);
         let mut later = symbols.all().iter().filter(|symbol| is_code(symbol)).peekable();
-        for function in functions {
+        let mut stubs = Vec::new();
+        for (index, function) in functions.iter().enumerate() {
             starts.push(text.len());
             text.push(b'\n');
             let mut add = |name: &[u8]| {
@@ -36,6 +39,7 @@ impl Names {
             while let Some(symbol) = later.next_if(|symbol| symbol.address <= function.start) {
                 if symbol.address == function.start {
                     is_named |= symbol.kind < SymbolKind::Label;
+                    stubs.extend((symbol.kind == SymbolKind::Plt).then_some(index));
                     add(symbols.name_bytes(symbol));
                 }
             }
@@ -45,10 +49,10 @@ impl Names {
         }
         starts.push(text.len());
         text.make_ascii_lowercase();
-        Self { text, starts }
+        Self { text, starts, stubs }
     }
 
-    /// Whole names first, then those that begin with the text, then the rest, each by address.
+    /// Whole names first, then those that begin with the text, then the rest, and PLT entries last.
     pub fn search(&self, typed: &str) -> Vec<u32> {
         let typed = typed.to_ascii_lowercase();
         let mut words: Vec<_> = identifiers(&typed).into_iter().map(Finder::new).collect();
@@ -56,12 +60,13 @@ impl Names {
         let Some(longest) = words.pop() else { return Vec::new() };
         let (prefix, whole) = (format!("\n{typed}"), format!("\n{typed}\n"));
         let (prefix, whole) = (Finder::new(&prefix), Finder::new(&whole));
-        let mut ranks = [Vec::new(), Vec::new(), Vec::new()];
+        let mut ranks = <[Vec<u32>; 4]>::default();
         let mut beginning = self.having(&prefix).peekable();
         for index in self.having(&longest) {
             let has = |word: &Finder| word.find(self.of(index)).is_some();
             while beginning.next_if(|&other| other < index).is_some() {}
             let rank = match beginning.peek() == Some(&index) {
+                _ if self.stubs.binary_search(&index).is_ok() => 3,
                 true => usize::from(!has(&whole)),
                 false => 2,
             };
@@ -93,7 +98,7 @@ fn identifiers(typed: &str) -> Vec<&str> {
     // The types of parameters are encoded beyond recognition.
     let path = typed.split_once('(').map_or(typed, |(path, _)| path);
     let words =
-        path.split([':', '<', '>', '~', ',', '&', '*', ' ']).filter(|word| !word.is_empty());
+        path.split([':', '<', '>', '~', ',', '&', '*', ' ', '…']).filter(|word| !word.is_empty());
     let is_spelled_out = |word: &&str| !ABBREVIATED.contains(word) && !word.starts_with("operator");
     let words: Vec<&str> = words.filter(is_spelled_out).collect();
     if words.is_empty() { vec![typed] } else { words }

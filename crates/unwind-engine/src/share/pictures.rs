@@ -2,7 +2,7 @@
 
 use unwind_protocol::explore::{CfaStep, FunctionView, Hue, Palette};
 use unwind_protocol::stack::{SlotRole, StackLine, StackView};
-use unwind_protocol::{Address, Style, printable};
+use unwind_protocol::{Address, Style, brief, printable};
 
 const INK: &str = "#1c2330";
 const DIM: &str = "#5c6470";
@@ -104,7 +104,7 @@ pub(super) fn timeline(function: &FunctionView, pc: Address, palette: &Palette) 
         CHART_BOTTOM - 4.0 - share * (CHART_BOTTOM - CHART_TOP - 4.0)
     };
     let mut picture = Picture::default();
-    picture.text((MARGIN, LINE), INK, "start", &function.name);
+    picture.text((MARGIN, LINE), INK, "start", &brief(&function.name));
     picture.text((left, CHART_BOTTOM - 4.0), CFA, "end", "CFA");
     let mut previous = None;
     for step in &timeline.cfa {
@@ -188,7 +188,7 @@ pub(super) fn stack(view: &StackView, palette: &Palette) -> String {
     let frames = view
         .frames
         .iter()
-        .map(|frame| format!("#{} {:#x} {}", frame.number, frame.pc, frame.location));
+        .map(|frame| format!("#{} {:#x} {}", frame.number, frame.pc, brief(&frame.location)));
     let more = (view.frame_count > view.frames.len())
         .then(|| format!("and {} more frames", view.frame_count - view.frames.len()));
     for line in frames.chain(more).chain([view.stop.message.to_string()]) {

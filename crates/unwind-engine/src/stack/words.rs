@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use unwind_protocol::stack::{Focus, SlotRole, StackLine, WordView};
-use unwind_protocol::{Style, Text, brief};
+use unwind_protocol::{Style, Text, brief, split_scope};
 use unwind_walk::{Report, Slot};
 
 /// How many frames inside and outside the selected one have their slots listed.
@@ -135,7 +135,7 @@ impl Lister<'_> {
             let label = match self.owner(run.start) {
                 _ if count > 1 << 24 => "a long way further".to_owned(),
                 Some(number) if Some(number) == self.owner(run.end - 1) => {
-                    format!("{count} more words of {}", brief(&self.function(number)))
+                    format!("{count} more words of {}", own_name(&self.function(number)))
                 }
                 _ => format!("{count} more words"),
             };
@@ -180,7 +180,7 @@ impl Lister<'_> {
             (None, Some(number)) if is_first_plain(number) => Some(match number == self.selected {
                 _ if self.is_signal(number) => "signal context".to_owned(),
                 true => "locals".to_owned(),
-                false => format!("in {}", brief(&self.function(number))),
+                false => format!("in {}", own_name(&self.function(number))),
             }),
             _ => None,
         };
@@ -203,12 +203,20 @@ impl Lister<'_> {
         match role {
             SlotRole::ReturnAddress if number + 1 < self.report.walk.frames.len() => {
                 let what = if self.is_signal(number) { "PC" } else { "RA" };
-                format!("{what} → {}", brief(&self.report.location(number + 1)))
+                format!("{what} → {}", own_name(&self.report.location(number + 1)))
             }
-            SlotRole::ReturnAddress => format!("RA of {}", brief(&self.function(number))),
+            SlotRole::ReturnAddress => format!("RA of {}", own_name(&self.function(number))),
             SlotRole::Saved(register) => format!("saved {}", name(register)),
             SlotRole::Cfa => "read for the CFA".to_owned(),
             SlotRole::Operand(register) => format!("read for {}", name(register)),
         }
+    }
+}
+
+/// A label has room for little more than the last part of a C++ or Rust path.
+fn own_name(name: &str) -> String {
+    match split_scope(&brief(name)) {
+        ("", own) => own.to_owned(),
+        (_, own) => format!("…{own}"),
     }
 }

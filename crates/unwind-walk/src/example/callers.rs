@@ -36,8 +36,10 @@ impl Process {
             let real = sites.calls_to(function.start).into_iter().filter(is_new);
             let mut next = self.first_usable(pc, &chain, real);
             if next.is_none() && chain.is_empty() {
+                let others = || stand_ins(program, function);
+                let calling = others().filter_map(|other| sites.first_call_in(other));
                 let stand_ins =
-                    stand_ins(program, function).filter_map(|f| place(program, f, sites));
+                    calling.chain(others().filter_map(|other| after_fullest_row(program, other)));
                 let last_resort = || self.reaches(pc, &[function.end.0]).and(Some(function.end.0));
                 next = self.first_usable(pc, &chain, stand_ins).or_else(last_resort);
             }
@@ -60,7 +62,11 @@ impl Process {
         let real = self.function_around(callee).map(|(_, callee)| sites.calls_to(callee.start));
         let is_inside = |site: &Address| caller.start < *site && *site <= caller.end;
         let site = real.into_iter().flatten().find(is_inside);
-        Some(site.or_else(|| place(program, caller, sites))?.0)
+        Some(
+            site.or_else(|| sites.first_call_in(caller))
+                .or_else(|| after_fullest_row(program, caller))?
+                .0,
+        )
     }
 
     fn function_around(&self, address: u64) -> Option<(&Program, &Function)> {
@@ -111,16 +117,13 @@ fn stand_ins<'a>(program: &'a Program, callee: &'a Function) -> impl Iterator<It
     others.filter(|function| function.entries().next().is_some()).chain([callee])
 }
 
-/// Where a call could return to in `function`: after its first call, or else after its fullest row.
-fn place(program: &Program, function: &Function, sites: &mut impl CallSites) -> Option<Address> {
-    let after_fullest_row = || {
-        let (format, id) = function.entries().next()?;
-        let rows = program.table(format)?.rows(id).rows;
-        let fullness = |row: &&Row| match row.cfa {
-            Cfa::Register { offset, .. } => (row.registers.len(), offset),
-            _ => (row.registers.len(), 0),
-        };
-        Some(rows.iter().rev().max_by_key(fullness)?.end.min(function.end))
+/// Where a call could return to, in a function that is not known to make any.
+fn after_fullest_row(program: &Program, function: &Function) -> Option<Address> {
+    let (format, id) = function.entries().next()?;
+    let rows = program.table(format)?.rows(id).rows;
+    let fullness = |row: &&Row| match row.cfa {
+        Cfa::Register { offset, .. } => (row.registers.len(), offset),
+        _ => (row.registers.len(), 0),
     };
-    sites.first_call_in(function).or_else(after_fullest_row)
+    Some(rows.iter().rev().max_by_key(fullness)?.end.min(function.end))
 }

@@ -26,8 +26,8 @@ pub(crate) struct Args {
     /// The port on 127.0.0.1 [default: any free one]
     #[arg(long)]
     port: Option<u16>,
-    /// The folder of the built site [default: `site` beside this program]
-    #[arg(long, env = "UNWINDX_SITE", value_name = "FOLDER")]
+    /// The folder of the built site [default: $UNWINDX_SITE, or `site` beside this program]
+    #[arg(long, env = "UNWINDX_SITE", hide_env = true, value_name = "FOLDER")]
     site: Option<PathBuf>,
 }
 
