@@ -12,7 +12,11 @@ async function everything(page) {
   for (const part of ["frame", "verdict", "function-mark"]) await page.getByTestId(part).first().waitFor();
   await page.waitForURL(/#v=1/);
   await settle(page);
-  return { address: page.url(), html: await page.locator("body").innerHTML() };
+  // The order of an element's attributes depends on the order of the answers.
+  const elements = await page.locator("body *").evaluateAll((all) =>
+    all.map((one) => [one.tagName, ...[...one.attributes].map(({ name, value }) => `${name}=${value}`).sort()].join(" ")),
+  );
+  return { address: page.url(), text: await page.locator("body").textContent(), elements };
 }
 
 for (const viewport of [DESKTOP, PHONE, { width: 2560, height: 1440 }]) {

@@ -2,7 +2,7 @@
 
 use unwind_test_support::{Outcome, check_each, fixture_bytes};
 
-use crate::build::{eh_frame, with_section};
+use crate::build::{eh_frame, shared_names, with_section};
 
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 const ZSTD_BLOCK: usize = 128 << 10;
@@ -87,6 +87,11 @@ fn sizes_and_counts_are_checked_against_the_file() {
             ".sframe",
         ),
     ]);
+}
+
+#[test]
+fn symbols_cannot_multiply_one_long_name() {
+    expect_messages(&[("200,000 names of 1 MiB", shared_names(200_000, 1 << 20), "names overlap")]);
 }
 
 #[test]

@@ -55,7 +55,8 @@ impl Image {
         }
         image.build_id = image.find_build_id();
         image.debug_link = image.find_debug_link();
-        let mut symbols = symbol_table::read(&image);
+        let (mut symbols, problems) = symbol_table::read(&image);
+        image.problems.extend(problems);
         plt::add_symbols(&image, &mut symbols);
         symbols.index(&image);
         image.symbols = symbols;

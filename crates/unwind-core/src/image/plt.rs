@@ -9,6 +9,7 @@ use object::elf as consts;
 use unwind_isa::{Cpu, Endian};
 use unwind_protocol::Address;
 
+use super::symbol_table::name_budget;
 use super::symbols::{Symbol, SymbolKind, Symbols};
 use super::{Image, Section, dynamic, elf};
 
@@ -51,9 +52,14 @@ pub(super) fn add_symbols(image: &Image, symbols: &mut Symbols) {
             image.sections.iter().filter(|s| s.is_plt() || image.is_headerless && s.is_code());
         holders.flat_map(|section| stubs_in(image, section, got)).collect()
     };
-    symbols.add_named(stubs.iter().filter_map(|stub| {
+    let named = stubs.iter().filter_map(|stub| {
         let name = names.get(&(stub.slot & image.target.address_mask()))?;
         Some((Symbol::unnamed(stub.start, stub.size, SymbolKind::Plt), name()?))
+    });
+    let (budget, mut spent) = (name_budget(symbols.text_size() as u64), 0);
+    symbols.add_named(named.take_while(|(_, name)| {
+        spent += name.len() as u64;
+        spent <= budget
     }));
 }
 

@@ -12,24 +12,32 @@ use unwind_protocol::Address;
 use super::elf::{self, RawSymbol};
 use super::symbols::{Mapping, Symbol, SymbolKind, Symbols};
 use super::{Image, Section, dynamic, relocate};
+use crate::problem::Problem;
 
-pub(super) fn read(image: &Image) -> Symbols {
-    let mut symbols = Symbols::default();
+/// The most that the names from a string table of this size may add up to.
+///
+/// Linkers let a few names share their ends. In a damaged table thousands can share one long run.
+pub(super) fn name_budget(strings: u64) -> u64 {
+    strings.saturating_mul(4).saturating_add(16 << 20)
+}
+
+pub(super) fn read(image: &Image) -> (Symbols, Vec<Problem>) {
+    let (mut symbols, mut problems) = (Symbols::default(), Vec::new());
     let table = |kind| image.section_of_kind(kind);
     // `sh_info` counts the local symbols, which come first.
     let globals = |table: &Section| {
         (table.size / elf::symbol_size(image.target)).saturating_sub(table.info.into())
     };
     let full = table(consts::SHT_SYMTAB);
-    full.inspect(|table| read_table(image, table, &mut symbols));
+    problems.extend(full.and_then(|table| read_table(image, table, &mut symbols)));
     // `.symtab` has the dynamic symbols too, unless `strip` has kept only some of it.
     let is_whole = |dynamic| {
         !symbols.all().is_empty() && full.is_some_and(|full| globals(full) >= globals(dynamic))
     };
     if let Some(dynamic) = table(consts::SHT_DYNSYM).filter(|&dynamic| !is_whole(dynamic)) {
-        read_table(image, dynamic, &mut symbols);
+        problems.extend(read_table(image, dynamic, &mut symbols));
     }
-    symbols
+    (symbols, problems)
 }
 
 /// Each symbol of a table, with the section that defines it.
@@ -55,9 +63,8 @@ pub(super) fn with_sections<'a>(
     })
 }
 
-fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) {
-    let Some(strings) = image.sections.get(table.link as usize) else { return };
-    let strings = image.data(strings);
+fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) -> Option<Problem> {
+    let strings = image.data(image.sections.get(table.link as usize)?);
     let table_id = symbols.add_strings(Arc::clone(strings));
     let has_descriptors = image.target.has_function_descriptors();
     if let Some(descriptors) = image.section_named(".opd").filter(|_| has_descriptors) {
@@ -69,15 +76,22 @@ fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) {
     let is_hidden = |index| {
         versions.and_then(|versions| dynamic::version_of(image, versions, index)) >= Some(0x8000)
     };
-    let has_name =
-        |raw: &RawSymbol| strings.from(raw.name.into()).first().is_some_and(|&first| first != 0);
+    let (budget, mut spent) = (name_budget(strings.bytes().len() as u64), 0);
     symbols.reserve(image.data(table).bytes().len() / elf::symbol_size(image.target) as usize);
-    for (index, (raw, home)) in
-        with_sections(image, table).enumerate().filter(|(_, (raw, _))| has_name(raw))
-    {
+    for (index, (raw, home)) in with_sections(image, table).enumerate() {
         let Some((mut address, mut kind)) = classify(image, index, raw, home) else { continue };
+        let name = strings.string(raw.name.into());
+        spent += name.len() as u64;
+        if spent > budget {
+            let message = format!(
+                "the symbols' names overlap, and add up to more than the limit of {budget} bytes; those from here on are left out"
+            );
+            let place = table.place(index as u64 * elf::symbol_size(image.target));
+            return Some(Problem::damage(message).at(place));
+        } else if name.is_empty() {
+            continue;
+        }
         if kind == SymbolKind::Label {
-            let name = strings.string(raw.name.into());
             if let Some(mapping) = mapping(name) {
                 symbols.add_mapping(address, mapping);
                 continue;
@@ -103,6 +117,7 @@ fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) {
             name: raw.name,
         });
     }
+    None
 }
 
 fn classify(

@@ -175,26 +175,21 @@ impl Symbols {
             }
         }
         all.sort_unstable_by_key(|symbol| symbol.address);
-        let mut ranked = Vec::new();
+        let (mut ranked, mut has_twins) = (Vec::new(), false);
         for aliases in all.chunk_by_mut(|a, b| a.address == b.address).filter(|run| run.len() > 1) {
-            ranked.extend(aliases.iter().map(|symbol| (self.preference(symbol), *symbol)));
-            ranked.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-            aliases.iter_mut().zip(ranked.drain(..)).for_each(|(slot, (_, next))| *slot = next);
+            ranked.extend(aliases.iter().map(|symbol| (*symbol, self.name_bytes(symbol))));
+            ranked.sort_unstable_by_key(|&(symbol, name)| preference(symbol, name));
+            has_twins |= ranked.windows(2).any(|pair| pair[0].1 == pair[1].1);
+            aliases.iter_mut().zip(ranked.drain(..)).for_each(|(slot, (next, _))| *slot = next);
         }
-        drop(ranked);
-        all.dedup_by(|a, b| a.address == b.address && self.name_bytes(a) == self.name_bytes(b));
+        if has_twins {
+            all.dedup_by(|a, b| a.address == b.address && self.name_bytes(a) == self.name_bytes(b));
+        }
         self.addresses = all.iter().map(|symbol| symbol.address).collect();
         self.all = all;
         self.mappings.sort_unstable();
         self.mappings.dedup();
         self.find_functions(image);
-    }
-
-    /// Users know `read` better than `__read`, and `malloc` better than `__libc_malloc`.
-    fn preference<'a>(&'a self, symbol: &Symbol) -> impl Ord + use<'a> {
-        let name = self.name_bytes(symbol);
-        let underscores = name.iter().take_while(|&&byte| byte == b'_').count();
-        (symbol.kind, symbol.size == 0, !symbol.global, underscores, name.len(), name)
     }
 
     fn find_functions(&mut self, image: &Image) {
@@ -235,4 +230,10 @@ impl Symbol {
     pub(super) fn unnamed(address: Address, size: u64, kind: SymbolKind) -> Self {
         Self { address, size, kind, thumb: false, global: true, strings: 0, name: 0 }
     }
+}
+
+/// Users know `read` better than `__read`, and `malloc` better than `__libc_malloc`.
+fn preference(symbol: Symbol, name: &[u8]) -> impl Ord {
+    let underscores = name.iter().take(8).take_while(|&&byte| byte == b'_').count();
+    (symbol.kind, symbol.size == 0, !symbol.global, underscores, name.len(), name)
 }
