@@ -8,7 +8,7 @@ use unwind_check::{Checker, structural_findings};
 use unwind_core::{EntryId, Input, Opened, Program, Table};
 use unwind_engine::explore::{field_view, overview, sentence};
 use unwind_engine::print::{Job, Look, Sheet};
-use unwind_protocol::TargetName;
+use unwind_protocol::{TargetName, brief};
 use unwind_stack::{Layout, Snapshot};
 use unwind_walk::Process;
 
@@ -16,6 +16,8 @@ use crate::{stacks, views};
 
 /// How many entries, rows or functions are looked at closely, so that a run stays short.
 const SAMPLE: usize = 16;
+/// Walks and views take ten times as long as decoding, so only one input in this many gets them.
+const THOROUGH_EVERY: usize = 16;
 
 pub(crate) fn programs_in(bytes: &[u8]) -> Vec<Arc<Program>> {
     match Input::from_bytes("input", bytes.to_vec()).open() {
@@ -29,8 +31,13 @@ pub(crate) fn programs_in(bytes: &[u8]) -> Vec<Arc<Program>> {
 }
 
 pub(crate) fn read(bytes: &[u8]) {
-    programs_in(bytes).iter().for_each(explore);
-    views::show(bytes);
+    let pick: usize = bytes.iter().map(|&byte| usize::from(byte)).sum();
+    if pick.is_multiple_of(THOROUGH_EVERY) {
+        programs_in(bytes).iter().for_each(explore);
+        views::show(bytes, pick / THOROUGH_EVERY);
+    } else {
+        programs_in(bytes).iter().for_each(|program| decode(program));
+    }
 }
 
 pub(crate) fn check(bytes: &[u8]) {
@@ -55,28 +62,35 @@ pub(crate) fn check_program(program: &Program) {
     }
 }
 
-pub(crate) fn explore(program: &Arc<Program>) {
-    black_box((overview(program), program.why_no_tables()));
+fn decode(program: &Program) {
+    black_box(program.why_no_tables());
     for problem in program.problems().iter().chain(&program.audit()) {
         black_box(program.image.explain(problem));
-    }
-    for function in program.functions().iter().take(SAMPLE) {
-        let name = program.function_name(function).unwrap_or_default();
-        black_box((unwind_core::demangle(&name), program.resolve(&name).ok()));
     }
     let mut sheet = Sheet::default();
     for table in program.tables() {
         let job = Job::new(program, table, Look::default());
         for id in table.ids().take(SAMPLE) {
-            explore_entry(program, table, id);
+            black_box((table.lsda(id), table.directives(id), table.records(id)));
             job.text(id, &mut sheet);
             job.json(id, &mut sheet);
         }
     }
 }
 
+pub(crate) fn explore(program: &Arc<Program>) {
+    decode(program);
+    black_box(overview(program));
+    for function in program.functions().iter().take(SAMPLE) {
+        let name = program.function_name(function).unwrap_or_default();
+        black_box((brief(&unwind_core::demangle(&name)), program.resolve(&name).ok()));
+    }
+    for table in program.tables() {
+        table.ids().take(SAMPLE).for_each(|id| explore_entry(program, table, id));
+    }
+}
+
 fn explore_entry(program: &Arc<Program>, table: &Table, id: EntryId) {
-    black_box((program.entry_name(table, id), table.lsda(id), table.directives(id)));
     for field in table.records(id).iter().flat_map(|record| &record.fields).take(SAMPLE) {
         black_box((field_view(&program.image, field), table.step(id, field.place)));
     }

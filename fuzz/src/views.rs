@@ -19,8 +19,8 @@ fn ask<Q: Query>(engine: &mut Engine, query: Q) -> Option<Q::Answer> {
     black_box(Q::answer(engine.answer(query.into()).ok()?))
 }
 
-/// The function is picked by the input's bytes, so that a change to them may pick another.
-pub(crate) fn show(bytes: &[u8]) -> Option<()> {
+/// `pick` chooses among the first functions.
+pub(crate) fn show(bytes: &[u8], pick: usize) -> Option<()> {
     let (engine, file) = (&mut Engine::default(), FileId(0));
     engine.add_file(file, "input".to_owned(), Arc::new(bytes.to_vec()));
     let programs = ask(engine, Identify { files: vec![file] })?.programs;
@@ -28,7 +28,6 @@ pub(crate) fn show(bytes: &[u8]) -> Option<()> {
     ask(engine, Describe { program });
     let (search, range) = (String::new(), 0..16);
     let listed = ask(engine, ListFunctions { program, filter: None, search, range, around: None })?;
-    let pick: usize = bytes.iter().map(|&byte| usize::from(byte)).sum();
     let function = listed.items.get(pick.checked_rem(listed.items.len())?)?;
     let pc = function.start + (function.end - function.start) / 2;
 
