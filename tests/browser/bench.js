@@ -142,7 +142,7 @@ async function firstVisit() {
   });
   const page = await context.newPage();
   await page.goto(server.url);
-  const shownAt = Number(await (await page.waitForFunction("window.shownAt")).jsonValue());
+  const shownAt = Number(await (await page.waitForFunction(() => Reflect.get(window, "shownAt"))).jsonValue());
   await page.waitForTimeout(2000);
   const early = requests.filter((request) => request.timing().startTime <= shownAt);
   const download = gzippedKilobytes(new Set(early.map((request) => request.url().slice(server.url.length))));
