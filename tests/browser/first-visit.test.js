@@ -39,6 +39,7 @@ for (const viewport of [DESKTOP, PHONE, { width: 2560, height: 1440 }]) {
 pageTest(
   "what the user asks meanwhile is answered when the worker arrives",
   async ({ page, url }) => {
+    await page.goto("about:blank");
     /** @type {Promise<import("playwright-core").Route>} */
     const held = new Promise((resolve) => page.context().route(WORKER, resolve));
     await page.goto(url);
