@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use unwind_engine::Engine;
+use unwind_protocol::check::{Kind, ListFindings};
 use unwind_protocol::explore::{
     Filter, Find, FunctionItem, FunctionView, Identify, Layout, ListFields, ListFunctions,
     ListLines, ListTerms, Locate, Overview, PointView, Selection, ShowDirectives, ShowFunction,
@@ -12,7 +13,7 @@ use unwind_protocol::explore::{
 };
 use unwind_protocol::message::{FileId, Problem, ProgramId, Query};
 use unwind_protocol::{Address, Format, Style, Text};
-use unwind_test_support::{files_in, fixture, fixture_text};
+use unwind_test_support::{files_in, fixture, fixture_text, repository};
 
 struct Page {
     engine: Engine,
@@ -197,4 +198,14 @@ fn the_search_takes_parts_of_names_offsets_and_addresses() {
     assert!(two.unwrap_err().message.starts_with("2 functions match"));
     let outside = page.attempt(Find { program, text: "0x7f0000001000".to_owned() });
     assert!(outside.unwrap_err().message.contains("subtract the load address"));
+}
+
+#[test]
+fn an_engine_that_ran_no_round_still_lists_the_findings() {
+    // The example's `checksum` is written with a directive missing.
+    let mut page = Page::open(&repository().join("web/example/reader.elf"));
+    let (program, kind) = (page.program, Some(Kind::CfaMismatch));
+    let found = page.ask(ListFindings { program, kind, range: 0..8, checked: 10 }).items;
+    let places: Vec<_> = found.iter().map(|item| item.place.split('+').next()).collect();
+    assert_eq!(places, [Some("checksum")]);
 }

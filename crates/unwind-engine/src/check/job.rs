@@ -62,6 +62,13 @@ impl Job {
         }
     }
 
+    /// The page may have had its rounds from the recording, or from a worker that has died.
+    pub fn catch_up(&mut self, program: &Program, checked: u32) {
+        while self.checked < program.functions().len().min(checked as usize) {
+            self.advance(program);
+        }
+    }
+
     fn add(&mut self, findings: Vec<Finding>) {
         findings
             .into_iter()

@@ -52,8 +52,9 @@ pub(crate) fn answer(
             Response::CheckProgram(job.progress(&program, query.marks_from))
         }
         Request::ListFindings(query) => {
-            let program = session.program(query.program)?;
-            Response::ListFindings(cache.job(query.program).page(&program, query.kind, query.range))
+            let (program, job) = (session.program(query.program)?, cache.job(query.program));
+            job.catch_up(&program, query.checked);
+            Response::ListFindings(job.page(&program, query.kind, query.range))
         }
     })
 }
