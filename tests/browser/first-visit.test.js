@@ -52,3 +52,9 @@ pageTest(
   },
   { serviceWorkers: "block" },
 );
+
+pageTest("the Check view lists the example's findings, though the worker ran none of its rounds", async ({ page }) => {
+  await page.getByTestId("function-mark").first().waitFor();
+  await page.getByRole("navigation").getByRole("button", { name: "Check" }).click();
+  await page.getByTestId("finding-item").filter({ hasText: "checksum" }).first().waitFor();
+});
