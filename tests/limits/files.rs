@@ -91,7 +91,11 @@ fn sizes_and_counts_are_checked_against_the_file() {
 
 #[test]
 fn symbols_cannot_multiply_one_long_name() {
-    expect_messages(&[("200,000 names of 1 MiB", shared_names(200_000, 1 << 20), "names overlap")]);
+    let one_name = with_section("lsda/x86_64.so", ".dynstr", &vec![b'a'; 16 << 20], None);
+    expect_messages(&[
+        ("200,000 names of 1 MiB", shared_names(200_000, 1 << 20), "names overlap"),
+        ("six PLT entries of 16 MiB", one_name, "PLT entries' names"),
+    ]);
 }
 
 #[test]

@@ -57,7 +57,8 @@ impl Image {
         image.debug_link = image.find_debug_link();
         let (mut symbols, problems) = symbol_table::read(&image);
         image.problems.extend(problems);
-        plt::add_symbols(&image, &mut symbols);
+        let unnamed = plt::add_symbols(&image, &mut symbols);
+        image.problems.extend(unnamed);
         symbols.index(&image);
         image.symbols = symbols;
         image.report_unreadable_symbols();

@@ -12,6 +12,7 @@ use unwind_protocol::Address;
 use super::symbol_table::name_budget;
 use super::symbols::{Symbol, SymbolKind, Symbols};
 use super::{Image, Section, dynamic, elf};
+use crate::problem::Problem;
 
 /// The most that is read of a segment to find the PLT of a file with no section headers.
 const HEADERLESS_REACH: u64 = 4 << 20;
@@ -23,7 +24,7 @@ struct Stub {
     slot: u64,
 }
 
-pub(super) fn add_symbols(image: &Image, symbols: &mut Symbols) {
+pub(super) fn add_symbols(image: &Image, symbols: &mut Symbols) -> Option<Problem> {
     let tags = dynamic::tags(image);
     let is_plt_table = |table: &Section| table.name.ends_with("plt");
     let mut names = BTreeMap::new();
@@ -42,7 +43,7 @@ pub(super) fn add_symbols(image: &Image, symbols: &mut Symbols) {
         }
     }
     if names.is_empty() {
-        return;
+        return None;
     }
     let stubs = if image.target.cpu == Cpu::Ppc64 {
         glink_entries(image, &tags, names.keys().copied())
@@ -61,6 +62,11 @@ pub(super) fn add_symbols(image: &Image, symbols: &mut Symbols) {
         spent += name.len() as u64;
         spent <= budget
     }));
+    (spent > budget).then(|| {
+        Problem::damage(format!(
+            "the PLT entries' names add up to more than the limit of {budget} bytes; the later ones are left out"
+        ))
+    })
 }
 
 /// Each slot's address, with a way to get its entry's name.
