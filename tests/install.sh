@@ -25,7 +25,7 @@ if grep -rlF -e "$PWD/" -e "$HOME/" "$work/site"; then
     exit 1
 fi
 # With no --site, `open` must find the one beside it. It serves until it is stopped.
-{ timeout 2 "$work/unwindx" open README.md || true; } | grep '^http://127.0.0.1:' >/dev/null
+{ timeout 2 "$work/unwindx" open tests/fixtures/cases/nested-remember-restore/case.elf || true; } | grep '^http://127.0.0.1:' >/dev/null
 SITE=$work/site UNWINDX=$work/unwindx node --test tests/browser/open.test.js
 
 cargo install --quiet --debug --git "file://$PWD" --rev "$(git rev-parse HEAD)" \

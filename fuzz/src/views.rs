@@ -27,7 +27,10 @@ pub(crate) fn show(bytes: &[u8], pick: usize) -> Option<()> {
     let program = programs.first()?.id;
     ask(engine, Describe { program });
     let (search, range) = (String::new(), 0..16);
-    let listed = ask(engine, ListFunctions { program, filter: None, search, range, around: None })?;
+    let listed = ask(
+        engine,
+        ListFunctions { program, filter: None, search, range, centre: None, around: None },
+    )?;
     let function = listed.items.get(pick.checked_rem(listed.items.len())?)?;
     let pc = function.start + (function.end - function.start) / 2;
 

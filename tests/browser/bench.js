@@ -18,17 +18,19 @@ const VISITS = 5;
 const INPUTS = 60;
 /** Longer than any answer takes, so that an input's last change is seen. */
 const QUIET_MS = 250;
+/** Between the last digit of a word and Enter. */
+const TYPING_MS = 100;
 
 /** @param {number[]} values @param {number} fraction */
 function percentile(values, fraction) {
   return values.toSorted((a, b) => a - b)[Math.ceil(values.length * fraction) - 1];
 }
 
-/** Notes, in the page, each key press, each paint that follows a change, and each long task. @param {Page} page */
+/** Notes, in the page, each press of a key or button, each paint that follows a change, and each long task. @param {Page} page */
 function watch(page) {
   return page.evaluateHandle(() => {
     const seen = { pressed: 0, firstPainted: 0, painted: 0, longTasks: 0 };
-    addEventListener("keydown", (event) => (seen.pressed = event.timeStamp), true);
+    for (const input of ["keydown", "pointerdown"]) addEventListener(input, (event) => (seen.pressed = event.timeStamp), true);
     // A message posted from an animation frame arrives once that frame has been painted.
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => {
@@ -99,14 +101,22 @@ async function latency(page, seen, name, input) {
 async function interactions(page, seen) {
   await page.getByTestId("timeline").focus();
   const move = await latency(page, seen, "move", (index) => page.keyboard.press(index % 20 < 10 ? "ArrowRight" : "ArrowLeft"));
+  const slot = await page.getByTestId("stack-word").and(page.locator(".hue-ra")).first().getAttribute("data-address");
+  const word = page.locator(`[data-testid=stack-word][data-address="${slot}"]`);
+  const returnAddress = await word.inputValue();
   const edit = await latency(page, seen, "edit", async (index) => {
-    await page.getByTestId("stack-word").first().fill(`0x${1000 + index}`);
+    await word.fill(index % 2 ? returnAddress : `0x${1000 + index}`);
+    await page.waitForTimeout(TYPING_MS);
     await page.keyboard.press("Enter");
   });
+  const box = await page.getByTestId("timeline").boundingBox();
+  assert(box);
+  const jump = await latency(page, seen, "jump", (index) => page.mouse.click(box.x + box.width * (0.1 + ((index * 0.37) % 0.85)), box.y + 50));
   await page.getByTestId("search").fill("");
+  await page.waitForTimeout(QUIET_MS);
   const keys = [..."getelement", ...Array(10).fill("Backspace")];
   const type = await latency(page, seen, "type", (index) => page.keyboard.press(keys[index % keys.length]));
-  return { ...move, ...edit, ...type };
+  return { ...move, ...edit, ...jump, ...type };
 }
 
 /** Wasm memory never shrinks, so its size is its peak. @param {Page} page */

@@ -37,6 +37,24 @@ for (const viewport of [DESKTOP, PHONE, { width: 2560, height: 1440 }]) {
 }
 
 pageTest(
+  "no question of the first view starts the worker early",
+  async ({ page, url }) => {
+    // Without its long timers the page never starts the worker unasked.
+    await page.addInitScript(() => {
+      const { setTimeout } = window;
+      Object.assign(window, {
+        setTimeout: (/** @type {TimerHandler} */ handler, delay = 0) => (delay < 500 ? setTimeout(handler, delay) : 0),
+      });
+    });
+    await page.goto("about:blank");
+    await page.goto(url);
+    await everything(page);
+    assert.equal(page.workers().length, 0);
+  },
+  { serviceWorkers: "block" },
+);
+
+pageTest(
   "what the user asks meanwhile is answered when the worker arrives",
   async ({ page, url }) => {
     await page.goto("about:blank");

@@ -65,15 +65,24 @@ test("no other file is served", async (t) => {
   assert.notEqual((await serve(t, library)).pathname, url.pathname);
 });
 
-test("a missing file or site is an error that names it", () => {
+test("a missing or unreadable file, or a missing site, is an error that names it", () => {
   const cases = [
     { args: ["no-such-file", "--site", siteFolder], message: /no-such-file/ },
     { args: [repository, "--site", siteFolder], message: /not a regular file/ },
+    { args: [join(repository, "Cargo.toml"), "--site", siteFolder], message: /Cargo\.toml: .*not an ELF file/ },
     { args: [library, "--site", repository], message: /holds no built site/ },
   ];
   for (const { args, message } of cases) {
-    const { status, stderr } = spawnSync(unwindxPath, ["open", ...args], { encoding: "utf8" });
+    const { status, stderr } = spawnSync(unwindxPath, ["open", ...args], { encoding: "utf8", timeout: 30_000 });
     assert.equal(status, 2);
     assert.match(stderr, message);
   }
+});
+
+test("a misspelt place gets a warning, and the file is served all the same", async (t) => {
+  const server = spawn(unwindxPath, ["open", "--site", siteFolder, library, "saves_regsiters"]);
+  t.after(() => server.kill());
+  const [[warning], [url]] = await Promise.all([server.stderr, server.stdout].map((stream) => once(createInterface(stream), "line")));
+  assert.match(warning, /warning: .*"saves_regsiters".*the nearest name is "saves_registers"/);
+  assert.match(url, /^http:\/\/127\.0\.0\.1:/);
 });

@@ -45,6 +45,16 @@ pageTest("the assembler is fetched only for the playground, and every starter ha
   }
 });
 
+pageTest("source for another target is one click from its table", async ({ page }) => {
+  const source = await openPlayground(page);
+  const text = "f:\n.cfi_startproc\nstp x29, x30, [sp, -16]!\n.cfi_def_cfa_offset 16\n.cfi_offset x30, -8\nret\n.cfi_endproc\n";
+  await source.fill(text);
+  await page.getByRole("button", { name: "Assemble it for AArch64" }).click();
+  await expectRows(page, [0, 4]);
+  assert.equal(await page.getByTestId("target").inputValue(), "aarch64");
+  assert.equal(await source.inputValue(), text);
+});
+
 pageTest("rows follow the text, an error keeps the last table, and undo takes it back", async ({ page }) => {
   const source = await openPlayground(page);
   await source.fill(PUSH);

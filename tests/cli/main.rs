@@ -82,6 +82,16 @@ fn a_place_may_be_written_as_debuggers_print_it() {
 }
 
 #[test]
+fn a_misspelt_name_gets_the_nearest_one() {
+    for typed in ["three_exist", "Three_Exits", "tree_exit+0x4"] {
+        let Outcome { stderr, .. } = unwindx(&["at", CASE, typed]).expect_status(2);
+        assert!(stderr.ends_with("the nearest name is \"three_exits\"\n"), "{stderr}");
+    }
+    let Outcome { stderr, .. } = unwindx(&["at", CASE, "four_exits"]).expect_status(2);
+    assert!(stderr.ends_with("no symbol is named \"four_exits\"\n"), "{stderr}");
+}
+
+#[test]
 fn names_are_demangled_only_on_request_and_found_either_way() {
     let name = |extra: &[&str]| {
         let outcome = unwindx(&[&["at", "tables/lsda/x86_64.so", "--json"], extra].concat());

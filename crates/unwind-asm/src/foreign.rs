@@ -16,8 +16,8 @@ const MARKS: [(TargetName, &[&str]); 7] = [
 /// A source that shows nothing by then is not searched further.
 const MAX_LINES: usize = 10_000;
 
-/// A warning at the first word of another target, if the source has none of its own.
-pub(crate) fn hint(source: &str, target: TargetName) -> Option<Diagnostic> {
+/// Another target and a warning at its first word, if the source has no word of its own target.
+pub(crate) fn hint(source: &str, target: TargetName) -> Option<(TargetName, Diagnostic)> {
     let family = if target == TargetName::Ppc64le { TargetName::Ppc64 } else { target };
     let first_of = |marks: &[&str]| {
         source.lines().take(MAX_LINES).zip(1..).find_map(|(text, line)| {
@@ -38,7 +38,7 @@ pub(crate) fn hint(source: &str, target: TargetName) -> Option<Diagnostic> {
     if found.iter().any(|&(owner, _)| is_own(owner)) {
         return None;
     }
-    let (other, target) = (other.title(), target.title());
-    let message = format!("`{word}` suggests source for {other}, but the target is {target}");
-    Some(Diagnostic { is_error: false, line, column, length: word.len() as u32, message })
+    let (theirs, ours) = (other.title(), target.title());
+    let message = format!("`{word}` suggests source for {theirs}, but the target is {ours}");
+    Some((other, Diagnostic { is_error: false, line, column, length: word.len() as u32, message }))
 }

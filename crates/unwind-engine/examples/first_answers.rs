@@ -47,7 +47,7 @@ impl Recorder {
         let pc = self.ask(Find { program, text: example::PLACE.to_owned() })?;
         for length in LIST_LENGTHS {
             let (search, range, around) = (String::new(), 0..length, Some(pc));
-            self.ask(ListFunctions { program, filter: None, search, range, around })?;
+            self.ask(ListFunctions { program, filter: None, search, range, centre: None, around })?;
         }
         self.function(program, pc.into())?;
         self.check(program)?;

@@ -16,7 +16,7 @@ mod session;
 use std::sync::Arc;
 
 use unwind_core::{Input, Source};
-use unwind_protocol::message::{FileId, Reply, Request, Response};
+use unwind_protocol::message::{FileId, Problem, Query, Reply, Request, Response};
 
 use session::Session;
 
@@ -40,6 +40,11 @@ impl Engine {
         self.explore.forget(id);
         self.stack.forget(id);
         self.check.forget(id);
+    }
+
+    pub fn ask<Q: Query>(&mut self, query: Q) -> Result<Q::Answer, Problem> {
+        let answer = Q::answer(self.answer(query.into())?);
+        answer.ok_or_else(|| Problem::error("The engine answered another question."))
     }
 
     pub fn answer(&mut self, request: Request) -> Reply {

@@ -30,7 +30,7 @@ impl Page {
     }
 
     fn attempt<Q: Query>(&mut self, query: Q) -> Result<Q::Answer, Problem> {
-        self.engine.answer(query.into()).map(|response| Q::answer(response).unwrap())
+        self.engine.ask(query)
     }
 
     fn ask<Q: Query>(&mut self, query: Q) -> Q::Answer {
@@ -39,7 +39,15 @@ impl Page {
 
     fn list(&mut self, filter: Option<Filter>, search: &str) -> Vec<FunctionItem> {
         let (program, search) = (self.program, search.to_owned());
-        self.ask(ListFunctions { program, filter, search, range: 0..512, around: None }).items
+        self.ask(ListFunctions {
+            program,
+            filter,
+            search,
+            range: 0..512,
+            centre: None,
+            around: None,
+        })
+        .items
     }
 
     fn overview(&mut self) -> Overview {
@@ -198,6 +206,33 @@ fn the_search_takes_parts_of_names_offsets_and_addresses() {
     assert!(two.unwrap_err().message.starts_with("2 functions match"));
     let outside = page.attempt(Find { program, text: "0x7f0000001000".to_owned() });
     assert!(outside.unwrap_err().message.contains("subtract the load address"));
+}
+
+#[test]
+fn a_search_finds_the_same_whatever_was_typed_before() {
+    let path = fixture("tables/lsda/x86_64.so");
+    let mut typist = Page::open(&path);
+    let typed =
+        ["m", "mu", "must", "mu", "mus", "catches_a", "catches_all", "es_", "catches::all", ""];
+    for search in typed {
+        let found = typist.list(None, search);
+        assert!(!found.is_empty(), "{search}");
+        assert_eq!(found, Page::open(&path).list(None, search), "{search}");
+    }
+}
+
+#[test]
+fn a_stretch_of_the_list_can_be_centred_on_an_address() {
+    let mut page = Page::open(&fixture("tables/lsda/x86_64.so"));
+    let (all, program) = (page.list(None, ""), page.program);
+    let last = all.len() - 1;
+    for (wanted, first) in [(2, 0), (5, 4), (last, last - 2)] {
+        let (search, centre) = (String::new(), Some(all[wanted].start));
+        let query =
+            ListFunctions { program, filter: None, search, range: 0..3, centre, around: None };
+        let stretch = page.ask(query);
+        assert_eq!((stretch.first as usize, &stretch.items[..]), (first, &all[first..first + 3]));
+    }
 }
 
 #[test]

@@ -5,8 +5,9 @@ import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 
-import { eventually, openFiles, pageTest, pcsOf, search } from "../harness/index.js";
+import { DESKTOP, eventually, libc, openFiles, pageTest, pcsOf, search } from "../harness/index.js";
 import { expectRows, expectText, readelfRows } from "../harness/rows.js";
+import { settle } from "../harness/settle.js";
 
 /** The page may hold only a window of a long list. */
 const MOST_ROWS = 200;
@@ -66,6 +67,27 @@ pageTest("a function of 100,000 instructions scrolls and steps", async ({ page, 
   await expectText(grid.locator('[aria-rowindex="50002"]'), /\+40008/);
   await expectText(grid.locator("[aria-selected=true]"), /\+80000/);
   assert.ok((await pcsOf(page, "instruction")).length < MOST_ROWS);
+});
+
+pageTest("a table that changes height keeps the PC in sight, unless the user has scrolled away", async ({ page }) => {
+  await openFiles(page, libc());
+  await search(page, "qsort_r");
+  await expectText(page.getByTestId("verdict"), /agrees/);
+  const grid = page.getByRole("grid");
+  const resize = async (/** @type {number} */ height) => {
+    const before = (await grid.boundingBox())?.height;
+    await page.setViewportSize({ ...DESKTOP, height });
+    await settle(page);
+    assert.notEqual((await grid.boundingBox())?.height, before);
+  };
+  await resize(1200);
+  await grid.locator('[aria-rowindex="20"] .pc').click();
+  await resize(850);
+  await expectInSight(grid, grid.locator(".virtual-rows [aria-current]"));
+
+  await grid.evaluate((node) => node.scrollTo(0, 1500));
+  await resize(1000);
+  assert.equal(await grid.evaluate((node) => node.scrollTop), 1500);
 });
 
 pageTest("a library of 100 MB shows readelf's rows", async ({ page }) => {

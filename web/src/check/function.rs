@@ -1,15 +1,13 @@
-//! What the checker adds to the view of one function, and to the list of them.
+//! What the checker adds to the view of one function.
 
 use std::rc::Rc;
 
-use unwind_protocol::Address;
 use unwind_protocol::check::{self, FunctionReport, Kind};
 use unwind_protocol::explore::Overlay;
 use yew::prelude::*;
 
-use super::count;
 use super::finding::FindingCard;
-use super::job::{Report, use_job};
+use super::job::Report;
 use crate::state::{Mode, use_app};
 use crate::ui::Words;
 
@@ -70,23 +68,5 @@ pub fn FunctionFindings() -> Html {
                 <p class="note sframe-fit" data-testid="sframe-fit"><Words {text} /></p>
             }
         </>
-    }
-}
-
-#[derive(Properties, PartialEq)]
-pub struct FunctionMarkProps {
-    pub start: Address,
-    pub end: Address,
-    /// What to show for a function with no errors.
-    pub children: Html,
-}
-
-#[component]
-pub fn FunctionMark(props: &FunctionMarkProps) -> Html {
-    match use_job().errors_at(props.start) {
-        Some(errors) => html! {
-            <span class="remark has-errors" data-testid="function-mark">{ count(errors, "error") }</span>
-        },
-        None => props.children.clone(),
     }
 }

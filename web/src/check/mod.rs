@@ -6,8 +6,8 @@ mod job;
 mod totals;
 mod view;
 
-pub use function::{FunctionFindings, FunctionMark, Verdict, use_overlay};
-pub use job::Checking;
+pub use function::{FunctionFindings, Verdict, use_overlay};
+pub use job::{Checking, use_job};
 pub use totals::OverviewTotals;
 pub use view::CheckView;
 

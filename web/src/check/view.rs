@@ -14,7 +14,7 @@ use crate::explore::FunctionPane;
 use crate::shell::FILE_INPUT;
 use crate::stack::StackPanel;
 use crate::state::{Action, use_app};
-use crate::ui::VirtualList;
+use crate::ui::{VirtualList, with_margin};
 use crate::worker::{ask, use_query};
 
 const ROW_HEIGHT: u32 = 62;
@@ -121,7 +121,7 @@ fn FindingList(props: &FindingListProps) -> Html {
                     reveal={*cursor}
                     content={kind.map_or("", Kind::key)}
                     active={active.map(option_id)}
-                    on_window={move |range| window.set(range)}
+                    on_sight={move |rows| window.set(with_margin(rows))}
                     onkeydown={on_key(query, active.or(*cursor), page.total, on_pick.clone())}
                 >
                     { options(&page, active, &on_pick) }

@@ -1,15 +1,16 @@
 //! One function in the list. It is a component so that moving the PC does not redraw it.
 
-use unwind_protocol::explore::FunctionItem;
+use unwind_protocol::explore::{FunctionItem, counted};
 use unwind_protocol::{Address, printable};
 use yew::prelude::*;
 
-use crate::check::FunctionMark;
 use crate::ui::scoped;
 
 #[derive(Properties, PartialEq)]
 pub struct ItemProps {
     pub item: FunctionItem,
+    /// How many the checker has found in it.
+    pub errors: Option<u32>,
     pub index: u32,
     pub total: u32,
     pub is_selected: bool,
@@ -37,11 +38,15 @@ pub fn Item(props: &ItemProps) -> Html {
             onclick={props.on_select.reform(move |_| start)}
         >
             <span class="name scoped" {title}>{ scoped(&printable(&item.name)) }</span>
-            <FunctionMark {start} end={item.end}>
+            if let Some(errors) = props.errors {
+                <span class="remark has-errors" data-testid="function-mark">
+                    { counted(errors.into(), "error") }
+                </span>
+            } else {
                 <span class={classes!("remark", item.trouble.then_some("trouble"))}>
                     { item.remark.clone() }
                 </span>
-            </FunctionMark>
+            }
         </div>
     }
 }

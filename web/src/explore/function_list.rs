@@ -1,56 +1,77 @@
-//! The search box and the list of functions.
+//! The list of functions, as the search box narrows it.
 
 use std::ops::Range;
 
-use gloo_events::{EventListener, EventListenerOptions};
 use unwind_protocol::Address;
-use unwind_protocol::explore::{FunctionItem, FunctionPage, ListFunctions, Selection, grouped};
-use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement, HtmlInputElement};
+use unwind_protocol::explore::{
+    FunctionItem, FunctionPage, ListFunctions, PrepareSearch, Selection, grouped,
+};
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
 use super::function_item::{Item, option_id};
+use super::search_box::SearchBox;
+use crate::check::use_job;
 use crate::location;
 use crate::shell::FILE_INPUT;
 use crate::state::{Action, use_app};
-use crate::ui::VirtualList;
-use crate::ui::browser::document;
-use crate::worker::{ask, use_query};
+use crate::ui::{VirtualList, with_margin};
+use crate::worker::{Pace, ask, use_query, use_query_at};
 
-const LIST_ID: &str = "functions";
+pub const LIST_ID: &str = "functions";
 const ROW_HEIGHT: u32 = 24;
 const PAGE_STEP: u32 = 20;
+/// Until the list has been measured.
+const FIRST_LENGTH: u32 = 48;
+/// A fitted stretch is this much longer than there is room for.
+const SPARE_ROWS: u32 = 3;
 const NOT_IN_MEMBER: &str = "None in this member. Enter looks for the whole name in the others.";
+
+/// The stretch of the list to ask for.
+#[derive(Clone, PartialEq)]
+struct Stretch {
+    range: Range<u32>,
+    centre: Option<Address>,
+    /// Every letter typed redraws every row, so a search gets no margin until it is scrolled.
+    is_fitted: bool,
+}
+
+impl Stretch {
+    fn fitted(length: u32, centre: Option<Address>) -> Self {
+        Self { range: 0..length, centre, is_fitted: true }
+    }
+}
 
 #[component]
 pub fn FunctionList() -> Html {
-    let app = use_app();
+    let (app, job) = (use_app(), use_job());
     let workspace = app.workspace();
     let search = use_state_eq(String::new);
-    let window = use_state_eq(|| 0..48);
+    let stretch = use_state_eq(|| Stretch::fitted(FIRST_LENGTH, None));
+    let length = use_mut_ref(|| FIRST_LENGTH);
     let arriving = workspace.arriving().is_some();
+    let program = workspace.program_id().filter(|_| !arriving);
     // Scrubbing stays within one function, so only a jump can move the selection.
-    let around = use_memo((app.jumps, workspace.subject), |_| workspace.pc());
-    let query = workspace.program_id().filter(|_| !arriving).map(|program| ListFunctions {
+    let around = use_memo((app.jumps, program, workspace.subject), |_| workspace.pc());
+    let query = program.map(|program| ListFunctions {
         program,
         filter: workspace.filter,
         search: (*search).clone(),
-        range: (*window).clone(),
+        range: stretch.range.clone(),
+        centre: stretch.centre,
         around: *around,
     });
     let answer = use_query(query.clone());
+    use_query_at(Pace::Ahead, program.map(|program| PrepareSearch { program }));
     let page = answer.value.unwrap_or_default();
     // A new search shows its best matches, which are at the top.
     let jumps_at_search = use_memo((*search).clone(), |_| app.jumps);
-    let follows_selection = search.is_empty() || *jumps_at_search != app.jumps;
+    let follows_selection = page.search.is_empty() || *jumps_at_search != app.jumps;
 
-    let on_search = use_callback(window.len() as u32, {
-        let (search, window) = (search.setter(), window.setter());
-        move |text: String, &len| {
-            if !text.is_empty() {
-                window.set(0..len);
-            }
+    let on_search = use_callback(*around, {
+        let (search, stretch, length) = (search.setter(), stretch.setter(), length.clone());
+        move |text: String, &around| {
+            stretch.set(Stretch::fitted(*length.borrow(), around.filter(|_| text.is_empty())));
             search.set(text);
         }
     });
@@ -61,12 +82,24 @@ pub fn FunctionList() -> Html {
             false => app.dispatch(Action::Find(text)),
         })
     });
-    let on_window = move |wanted: Range<u32>| {
-        if wanted.start < window.start || wanted.end > window.end {
-            window.set(wanted);
+    let shown = page.first..page.first + page.items.len() as u32;
+    let on_sight = {
+        let (shown, total, is_fresh) = (shown.clone(), page.total, answer.fresh);
+        move |rows: Range<u32>| {
+            length.replace(rows.len() as u32 + SPARE_ROWS);
+            let holds = |held: &Range<u32>, wanted: &Range<u32>| {
+                held.start <= wanted.start && wanted.end.min(total) <= held.end
+            };
+            let range = with_margin(rows.clone());
+            let is_enough = match stretch.is_fitted {
+                true => !is_fresh || holds(&shown, &rows),
+                false => holds(&stretch.range, &range),
+            };
+            if !is_enough {
+                stretch.set(Stretch { range, centre: None, is_fitted: false });
+            }
         }
     };
-    let shown = page.first..page.first + page.items.len() as u32;
     let active = page.around.filter(|index| shown.contains(index));
     let (total, around) = (page.total, page.around);
     let is_in_archive =
@@ -76,13 +109,14 @@ pub fn FunctionList() -> Html {
         app.callback(move |pc| Action::Select(Selection { pc, format, entry: None }))
     });
     let item = |(index, item): (u32, &FunctionItem)| {
-        let (item, on_select) = (item.clone(), (*on_select).clone());
-        html! { <Item key={index} {item} {index} {total} is_selected={around == Some(index)} {on_select} /> }
+        let (errors, item, on_select) =
+            (job.errors_at(item.start), item.clone(), (*on_select).clone());
+        html! { <Item key={index} {item} {errors} {index} {total} is_selected={around == Some(index)} {on_select} /> }
     };
     html! {
         <nav class="function-list" aria-label="Functions">
             <SearchBox {on_search} on_find={(*on_find).clone()} {arriving} />
-            <ListHeading {total} is_narrowed={workspace.filter.is_some() || !search.is_empty()} />
+            <ListHeading {total} is_narrowed={workspace.filter.is_some() || !page.search.is_empty()} />
             if total > 0 {
                 <VirtualList
                     id={LIST_ID}
@@ -92,16 +126,16 @@ pub fn FunctionList() -> Html {
                     row_height={ROW_HEIGHT}
                     first={page.first}
                     reveal={around.filter(|_| follows_selection)}
-                    content={format!("{total} {}", *search)}
+                    content={format!("{total} {}", page.search)}
                     active={active.map(option_id)}
-                    {on_window}
+                    {on_sight}
                     onkeydown={on_key(&on_select, query, &page)}
                 >
                     { for shown.zip(&page.items).map(item) }
                 </VirtualList>
             } else {
                 <p class="no-functions dim">
-                    if answer.fresh && !search.is_empty() {
+                    if !page.search.is_empty() {
                         { if is_in_archive { NOT_IN_MEMBER } else { "No function matches." } }
                     }
                 </p>
@@ -133,7 +167,7 @@ fn on_key(
         event.prevent_default();
         let (on_select, Some(query)) = (on_select.clone(), query.clone()) else { return };
         spawn_local(async move {
-            let page = ask(ListFunctions { range: index..index + 1, ..query }).await;
+            let page = ask(ListFunctions { range: index..index + 1, centre: None, ..query }).await;
             if let Some(item) = page.unwrap_or_default().items.first() {
                 on_select.emit(item.start);
             }
@@ -184,87 +218,4 @@ fn ListHeading(props: &ListHeadingProps) -> Html {
             }
         </>
     }
-}
-
-#[derive(Properties, PartialEq)]
-struct SearchBoxProps {
-    on_search: Callback<String>,
-    on_find: Callback<String>,
-    /// The text is cleared when a file is chosen, not when it is ready: by then it may be new.
-    arriving: bool,
-}
-
-#[component]
-fn SearchBox(props: &SearchBoxProps) -> Html {
-    let input = use_node_ref();
-    let clear = {
-        let (input, on_search) = (input.clone(), props.on_search.clone());
-        move || {
-            input.cast::<HtmlInputElement>().inspect(|input| input.set_value(""));
-            on_search.emit(String::new());
-        }
-    };
-    let clear_now = clear.clone();
-    use_effect_with(props.arriving, move |&arriving| {
-        if arriving {
-            clear_now();
-        }
-    });
-    use_effect_with(input.clone(), |input| {
-        let listener = focus_on_slash(input.clone());
-        move || drop(listener)
-    });
-
-    let text_of = |event: &Event| event.target_unchecked_into::<HtmlInputElement>().value();
-    let oninput = props.on_search.reform(move |event: InputEvent| text_of(&event));
-    let on_find = props.on_find.clone();
-    let onclick = {
-        let clear = clear.clone();
-        move |_| clear()
-    };
-    let onkeydown = move |event: KeyboardEvent| match event.key().as_str() {
-        "Enter" if !text_of(&event).trim().is_empty() => on_find.emit(text_of(&event)),
-        "Escape" => clear(),
-        "ArrowDown" => {
-            event.prevent_default();
-            let list = document().get_element_by_id(LIST_ID);
-            list.and_then(|list| list.unchecked_into::<HtmlElement>().focus().ok());
-        }
-        _ => {}
-    };
-    html! {
-        <div class="search" role="search">
-            <input
-                ref={input}
-                type="text"
-                data-testid="search"
-                placeholder="Function or address"
-                aria-label="Function name, name+offset or address"
-                aria-keyshortcuts="/"
-                autocomplete="off"
-                autocapitalize="off"
-                spellcheck="false"
-                {oninput}
-                {onkeydown}
-            />
-            <kbd aria-hidden="true">{ "/" }</kbd>
-            <button type="button" class="close" aria-label="Clear the search" {onclick}>
-                { "×" }
-            </button>
-        </div>
-    }
-}
-
-fn focus_on_slash(input: NodeRef) -> EventListener {
-    let options = EventListenerOptions::enable_prevent_default();
-    EventListener::new_with_options(&document(), "keydown", options, move |event| {
-        let is_slash = event.dyn_ref::<KeyboardEvent>().is_some_and(|event| event.key() == "/");
-        let target = event.target_dyn_into::<Element>();
-        let is_typing = target.is_some_and(|at| at.matches("input, textarea") == Ok(true));
-        if let Some(input) = input.cast::<HtmlInputElement>().filter(|_| is_slash && !is_typing) {
-            event.prevent_default();
-            input.focus().ok();
-            input.select();
-        }
-    })
 }

@@ -15,7 +15,7 @@ use crate::playground::OpenInPlayground;
 use crate::share::ExportMenu;
 use crate::state::{Action, use_app};
 use crate::ui::{ProblemNote, Words, scoped};
-use crate::worker::use_query;
+use crate::worker::{Pace, use_query, use_query_ahead};
 
 #[derive(Properties, PartialEq)]
 pub struct FunctionPaneProps {
@@ -31,8 +31,9 @@ pub fn FunctionPane(props: &FunctionPaneProps) -> Html {
     let app = use_app();
     let workspace = app.workspace();
     let layout = app.layout;
-    let place = workspace.program_id().zip(workspace.selection);
-    let point = use_query(place.map(|(program, selection)| Locate { program, selection, layout }));
+    let locate = |selection| Some(Locate { program: workspace.program_id()?, selection, layout });
+    let likely = workspace.neighbours().into_iter().filter_map(locate).collect();
+    let point = use_query_ahead(Pace::Now, workspace.selection.and_then(locate), likely);
     let subject = point.value.as_ref().map(|point| point.subject);
     let view = use_query(subject.map(|subject| ShowFunction { subject, layout }));
     let overlay = use_overlay().filter(|_| shows_checker);
@@ -41,6 +42,11 @@ pub fn FunctionPane(props: &FunctionPaneProps) -> Html {
         if let Some(subject) = found.filter(|_| found != known) {
             set_subject.emit(subject);
         }
+    });
+    let set_function = app.callback(Action::SetFunction);
+    let drawn = view.value.clone().filter(|_| view.fresh);
+    use_effect_with(drawn.as_ref().map(|view| (view.subject, layout)), move |_| {
+        drawn.into_iter().for_each(|view| set_function.emit(view));
     });
 
     if let Some(problem) = point.problem.or(view.problem) {
@@ -104,7 +110,7 @@ fn Heading(HeadingProps { view, shows_checker }: &HeadingProps) -> Html {
                         <Verdict />
                     }
                 </p>
-                <div class="actions"><OpenInPlayground /><ExportMenu /></div>
+                <div class="actions"><OpenInPlayground /><ExportMenu function={name.clone()} /></div>
             </header>
             for problem in &view.problems {
                 <ProblemNote problem={problem.clone()} />

@@ -6,6 +6,7 @@ mod function_list;
 mod function_pane;
 mod overview;
 mod pointer;
+mod search_box;
 mod search_table;
 mod stepping;
 mod table;

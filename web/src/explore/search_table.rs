@@ -5,7 +5,7 @@ use unwind_protocol::message::ProgramId;
 use yew::prelude::*;
 
 use super::bytes::field_table;
-use crate::ui::{VirtualList, use_ink};
+use crate::ui::{VirtualList, use_ink, with_margin};
 use crate::worker::use_query;
 
 #[derive(Properties, PartialEq)]
@@ -56,7 +56,7 @@ pub fn SearchTable(SearchTableProps { program, summary }: &SearchTableProps) -> 
                         count={summary.entries}
                         row_height={22}
                         first={page.first}
-                        on_window={move |range| window.set(range)}
+                        on_sight={move |rows| window.set(with_margin(rows))}
                     >
                         for item in &page.items {
                             <div role="listitem">{ ink.draw(item) }</div>

@@ -5,21 +5,10 @@
 
 use std::rc::Rc;
 
-use unwind_protocol::Address;
 use unwind_protocol::explore::FunctionView;
 use web_sys::KeyboardEvent;
 
-use crate::state::Action;
-
-#[derive(Clone, Copy)]
-enum Stride {
-    NextLine,
-    PreviousLine,
-    NextRow,
-    PreviousRow,
-    First,
-    Last,
-}
+use crate::state::{Action, Stride};
 
 /// What a key does to the PC: arrows go by instruction, and with Shift by row.
 pub fn step(view: &Rc<FunctionView>, event: &KeyboardEvent) -> Option<Action> {
@@ -36,19 +25,5 @@ pub fn step(view: &Rc<FunctionView>, event: &KeyboardEvent) -> Option<Action> {
         _ => return None,
     };
     event.prevent_default();
-    let view = Rc::clone(view);
-    Some(Action::Step(Box::new(move |pc| destination(&view, pc, stride))))
-}
-
-fn destination(view: &FunctionView, pc: Address, stride: Stride) -> Option<Address> {
-    let (line, last) = (view.line_at(pc)?, view.stops.len().checked_sub(1)?);
-    let mut rows = view.row_lines.iter().map(|&first| first as usize);
-    view.line_start(match stride {
-        Stride::NextLine => last.min(line + 1),
-        Stride::PreviousLine => line.saturating_sub(1),
-        Stride::NextRow => rows.find(|&first| first > line).unwrap_or(last),
-        Stride::PreviousRow => rows.rfind(|&first| first < line).unwrap_or(0),
-        Stride::First => 0,
-        Stride::Last => last,
-    })
+    Some(Action::Step(Rc::clone(view), stride))
 }

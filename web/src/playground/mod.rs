@@ -12,6 +12,7 @@ mod toolbar;
 
 use std::rc::Rc;
 
+use unwind_protocol::TargetName;
 use unwind_protocol::message::Problem;
 use unwind_protocol::playground::{
     Diagnostic, Job, ListCode, LocateSections, Outcome, Placement, Source, StatementKind,
@@ -44,6 +45,7 @@ struct Built {
 struct Assembly {
     built: Option<Rc<Built>>,
     diagnostics: Rc<Vec<Diagnostic>>,
+    likely_target: Option<TargetName>,
     trouble: Option<Problem>,
 }
 
@@ -51,7 +53,7 @@ struct Assembly {
 pub fn Playground() -> Html {
     let app = use_app();
     let source = use_source(&app);
-    let Assembly { built, diagnostics, trouble } = use_assembly(&app, &source);
+    let Assembly { built, diagnostics, likely_target, trouble } = use_assembly(&app, &source);
     let map = use_source_map(&app, built.clone());
     let workspace = app.workspace();
     let is_current = built.as_ref().is_some_and(|built| built.source == *source);
@@ -71,6 +73,12 @@ pub fn Playground() -> Html {
             history::step(backwards).iter().for_each(|source| edit(&app, source, false))
         })
     };
+    let switch = likely_target.filter(|&likely| likely != target).map(|target| {
+        let (app, source) = (app.clone(), Source { target, text: source.text.clone() });
+        let onclick = move |_| open_source(&app, &source);
+        let label = format!("Assemble it for {}", target.title());
+        html! { <p><button type="button" class="button" {onclick}>{ label }</button></p> }
+    });
     let is_faulty = diagnostics.iter().any(|diagnostic| diagnostic.is_error);
     let place = workspace.subject.zip(workspace.pc()).filter(|_| !is_faulty);
     let opaque = built
@@ -101,6 +109,7 @@ pub fn Playground() -> Html {
                     if let Some(problem) = trouble {
                         <ProblemNote {problem} />
                     }
+                    { switch }
                     { for diagnostics.iter().take(DIAGNOSTICS_SHOWN).map(|it| diagnostic(it, jump.clone())) }
                     if is_faulty && built.is_some() {
                         <p class="note">{ "The views show the last version that had no error." }</p>
@@ -223,6 +232,7 @@ fn use_assembly(app: &App, source: &Source) -> Assembly {
             handle.set(Assembly {
                 built: built.or(handle.built.clone()),
                 diagnostics,
+                likely_target: assembled.likely_target,
                 trouble: None,
             });
         }

@@ -2,6 +2,7 @@
 
 use unwind_protocol::message::Problem;
 use unwind_protocol::share::{ExportStack, ExportTable, ExportTimeline, TableExport};
+use unwind_protocol::{brief, split_scope};
 use web_sys::Element;
 use yew::platform::spawn_local;
 use yew::prelude::*;
@@ -17,7 +18,7 @@ enum Export {
     Stack,
 }
 
-/// Each with its label and its file's name.
+/// Each with its label and the end of its file's name.
 const EXPORTS: [(Export, &str, &str); 5] = [
     (Export::Table(TableExport::Text), "Table as text", "table.txt"),
     (Export::Table(TableExport::Markdown), "Table as Markdown", "table.md"),
@@ -39,19 +40,36 @@ async fn make(app: &App, export: Export) -> Result<String, Problem> {
     }
 }
 
+/// As in `parse_args-table.txt`, with nothing that a shell or a file system would mind.
+fn file_name(function: &str, ending: &str) -> String {
+    const LONGEST: usize = 60;
+    let short = brief(function);
+    let (_, own) = split_scope(&short);
+    let path = own.split(['(', '<']).next().unwrap_or_default();
+    let words = path.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty());
+    let stem: String = words.collect::<Vec<_>>().join("-").chars().take(LONGEST).collect();
+    if stem.is_empty() { ending.to_owned() } else { format!("{stem}-{ending}") }
+}
+
+#[derive(Properties, PartialEq)]
+pub struct ExportMenuProps {
+    pub function: AttrValue,
+}
+
 #[component]
-pub fn ExportMenu() -> Html {
+pub fn ExportMenu(props: &ExportMenuProps) -> Html {
     let app = use_app();
     let menu = use_node_ref();
     // With no file name, the export is copied.
     let run = |export: Export, file: Option<&'static str>| {
-        let (app, menu) = (app.clone(), menu.clone());
+        let (app, menu, function) = (app.clone(), menu.clone(), props.function.clone());
         move |_| {
+            let file = file.map(|ending| file_name(&function, ending));
             menu.cast::<Element>().map(|menu| menu.remove_attribute("open"));
             let app = app.clone();
             spawn_local(async move {
                 match (make(&app, export).await, file) {
-                    (Ok(text), Some(name)) => download(name, &blob(text.as_bytes())),
+                    (Ok(text), Some(name)) => download(&name, &blob(text.as_bytes())),
                     (Ok(text), None) if copy(&text).await => {}
                     (Ok(_), None) => {
                         app.dispatch(Action::Notify(Problem::warning(
@@ -80,5 +98,17 @@ pub fn ExportMenu() -> Html {
                 }
             </ul>
         </details>
+    }
+}
+
+#[test]
+fn a_file_is_named_after_its_function() {
+    for (function, expected) in [
+        ("parse_args", "parse_args-table.txt"),
+        ("llvm::DAG::getNode<int>(llvm::EVT) const", "getNode-table.txt"),
+        ("main.cold+0x12", "main-cold-0x12-table.txt"),
+        ("../\u{202e}/.", "table.txt"),
+    ] {
+        assert_eq!(file_name(function, "table.txt"), expected);
     }
 }

@@ -15,7 +15,7 @@ use std::rc::Rc;
 use unwind_protocol::explore::Selection;
 use unwind_protocol::message::ProgramId;
 use unwind_protocol::scenario::{Method, StackSource};
-use unwind_protocol::stack::{Focus, ShowStack, StackView};
+use unwind_protocol::stack::{Focus, Setting, ShowStack, StackView};
 use unwind_protocol::{Address, printable};
 use web_sys::{Element, HtmlSelectElement, ScrollIntoViewOptions, ScrollLogicalPosition};
 use yew::prelude::*;
@@ -30,7 +30,7 @@ use self::steps::{Position, Stepper};
 use self::words::WordList;
 use crate::state::{Action, App, Goal, use_app};
 use crate::ui::ProblemNote;
-use crate::worker::{Pace, use_query_at};
+use crate::worker::{Pace, use_query_ahead};
 
 /// What is shown above the frames.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -92,11 +92,16 @@ pub fn StackPanel(props: &StackPanelProps) -> Html {
     let scenario = setting.scenario.clone();
     let is_example = matches!(scenario.source, StackSource::Example { .. });
     let has_stack = !is_example || setting.selection.is_some();
-    let query = has_stack.then(|| ShowStack { setting, focus: picks.focus.clone() });
+    let show = |setting| ShowStack { setting, focus: picks.focus.clone() };
+    let moved = |selection| show(Setting { selection: Some(selection), ..setting.clone() });
+    let likely =
+        app.workspace().neighbours().into_iter().filter(|_| is_example).map(moved).collect();
+    let query = has_stack.then(|| show(setting));
     // Another function's example needs a search for its callers, which its rows should not wait for.
     let is_known = app.workspace().subject.zip(app.workspace().pc());
     let is_known = is_known.is_some_and(|(subject, pc)| subject.contains(pc));
-    let answer = use_query_at(if is_example && !is_known { Pace::Later } else { Pace::Now }, query);
+    let pace = if is_example && !is_known { Pace::Later } else { Pace::Now };
+    let answer = use_query_ahead(pace, query, likely);
     let fresh = answer.value.as_ref().filter(|_| answer.fresh);
     use_follow_frame(&app, &picks, fresh.and_then(|view| selected_code(view)));
 

@@ -3,13 +3,14 @@
 //! This is domain state alone: scroll positions, hovering and drafts stay in their components.
 
 mod opening;
+mod stride;
 mod visit;
 mod workspace;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use unwind_protocol::explore::{Filter, Layout, Selection, Subject};
+use unwind_protocol::explore::{Filter, FunctionView, Layout, Selection, Subject};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::Scenario;
 use unwind_protocol::{Address, Format};
@@ -17,6 +18,7 @@ use web_sys::Blob;
 use yew::prelude::*;
 
 pub use opening::{Goal, Opened, Opening, use_opener};
+pub use stride::Stride;
 pub use visit::Visit;
 pub use workspace::Workspace;
 
@@ -140,9 +142,10 @@ pub enum Action {
     /// Moves the PC without making a step in the history.
     Scrub(Address),
     /// The same, to a place that depends on the PC.
-    Step(Box<dyn FnOnce(Address) -> Option<Address>>),
+    Step(Rc<FunctionView>, Stride),
     ShowOverview,
     SetSubject(Subject),
+    SetFunction(Rc<FunctionView>),
     SetFormat(Option<Format>),
     SetLayout(Layout),
     SetFilter(Option<Filter>),
@@ -185,13 +188,14 @@ impl Reducible for State {
             Action::Find(text) => workspace.find(text),
             Action::Select(selection) => workspace.select(Some(selection)),
             Action::GoTo(pc) | Action::Scrub(pc) => workspace.move_to(pc),
-            Action::Step(destination) => {
-                if let Some(pc) = workspace.pc().and_then(destination) {
+            Action::Step(view, stride) => {
+                if let Some(pc) = workspace.pc().and_then(|pc| stride.destination(&view, pc)) {
                     workspace.move_to(pc);
                 }
             }
             Action::ShowOverview => workspace.select(None),
             Action::SetSubject(subject) => workspace.set_subject(subject),
+            Action::SetFunction(view) => workspace.function = Some(view),
             Action::SetFormat(format) => workspace.set_format(format),
             Action::SetLayout(layout) => state.layout = layout,
             Action::SetFilter(filter) => workspace.filter = filter,

@@ -263,7 +263,8 @@ async fn resolve(
         Goal::Named(text) => ask(Find { program, text: text.clone() }).await.map(Some),
         Goal::Same => {
             let (filter, search) = (None, String::new());
-            let first = ListFunctions { program, filter, search, range: 0..1, around: old };
+            let first =
+                ListFunctions { program, filter, search, range: 0..1, centre: None, around: old };
             let page = ask(first).await?;
             Ok(page.around.and(old).or(page.items.first().map(|function| function.start)))
         }

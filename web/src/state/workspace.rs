@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use unwind_protocol::explore::{
-    Catalog, FileKind, Filter, ProgramItem, ProgramView, Selection, Subject,
+    Catalog, FileKind, Filter, FunctionView, ProgramItem, ProgramView, Selection, Subject,
 };
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::{Scenario, StackSource};
 use unwind_protocol::stack::Setting;
 use unwind_protocol::{Address, Format};
 
+use super::Stride;
 use super::opening::{Goal, Opened, Opening, Pending};
 
 #[derive(Clone, Default)]
@@ -23,6 +24,8 @@ pub struct Workspace {
     pub selection: Option<Selection>,
     /// The code around the selected PC, once the engine has found it.
     pub subject: Option<Subject>,
+    /// Its lines, once they have been drawn.
+    pub(super) function: Option<Rc<FunctionView>>,
     pub filter: Option<Filter>,
     pub scenario: Rc<Scenario>,
     /// Files of bare stack bytes. They are in no catalog, as nothing tells what they are.
@@ -140,10 +143,27 @@ impl Workspace {
     }
 
     /// Stays in the entry on show for as long as it covers the PC, as another may overlap it.
-    pub(super) fn move_to(&mut self, pc: Address) {
+    fn moved_to(&self, pc: Address) -> Selection {
         let format = self.selection.and_then(|selection| selection.format);
         let entry = self.subject.filter(|subject| subject.contains(pc)).and_then(|s| s.entry);
-        self.selection = Some(Selection { pc, format, entry });
+        Selection { pc, format, entry }
+    }
+
+    pub(super) fn move_to(&mut self, pc: Address) {
+        self.selection = Some(self.moved_to(pc));
+    }
+
+    /// Where the arrow keys would lead.
+    pub fn neighbours(&self) -> Vec<Selection> {
+        let function = self.function.as_ref().filter(|view| Some(view.subject) == self.subject);
+        let Some((view, pc)) = function.zip(self.pc()) else { return Vec::new() };
+        let mut places = Vec::new();
+        for place in Stride::ARROWS.into_iter().filter_map(|stride| stride.destination(view, pc)) {
+            if place != pc && !places.contains(&place) {
+                places.push(place);
+            }
+        }
+        places.into_iter().map(|place| self.moved_to(place)).collect()
     }
 
     pub(super) fn set_subject(&mut self, subject: Subject) {

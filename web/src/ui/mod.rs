@@ -6,5 +6,5 @@ mod virtual_list;
 mod words;
 
 pub use problem::{ProblemNote, message};
-pub use virtual_list::VirtualList;
+pub use virtual_list::{VirtualList, with_margin};
 pub use words::{Ink, Words, scoped, shortened, use_ink};

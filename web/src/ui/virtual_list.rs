@@ -1,6 +1,6 @@
 //! A scrolling list of equally tall rows, of which only a window is in the document.
 //!
-//! The list says which rows it wants; its owner fetches them and passes them as children.
+//! The list says which rows are in sight; its owner fetches them and passes them as children.
 //! Browsers cap an element's height (Firefox at about 17.9 million pixels), so a longer list
 //! scrolls over a shorter spacer, in proportion.
 
@@ -12,8 +12,12 @@ use yew::prelude::*;
 use super::browser::{set_css, use_size};
 
 const TALLEST_SPACER: f64 = 8_000_000.0;
-/// The window moves in steps of this many rows, and reaches as far beyond what can be seen.
 const CHUNK: u32 = 16;
+
+/// The rows to hold so that scrolling shows no gap. They change only every few rows.
+pub fn with_margin(in_sight: Range<u32>) -> Range<u32> {
+    (in_sight.start / CHUNK).saturating_sub(1) * CHUNK..(in_sight.end / CHUNK + 2) * CHUNK
+}
 
 #[derive(Properties, PartialEq)]
 pub struct VirtualListProps {
@@ -23,8 +27,8 @@ pub struct VirtualListProps {
     /// The index of the first child.
     pub first: u32,
     pub children: Html,
-    /// Told which rows to pass as children, whenever that changes.
-    pub on_window: Callback<Range<u32>>,
+    /// Told which rows there is room for, after each render and each scroll.
+    pub on_sight: Callback<Range<u32>>,
     /// A row to scroll into view, whenever it or `content` changes.
     #[prop_or_default]
     pub reveal: Option<u32>,
@@ -68,11 +72,9 @@ impl Geometry {
         }
     }
 
-    fn window(self, scroll: f64) -> Range<u32> {
+    fn in_sight(self, scroll: f64) -> Range<u32> {
         let top = scroll * self.scale();
-        let first = (top / self.row) as u32 / CHUNK;
-        let last = ((top + self.view) / self.row) as u32 / CHUNK;
-        first.saturating_sub(1) * CHUNK..(last + 2) * CHUNK
+        (top / self.row) as u32..((top + self.view) / self.row).ceil() as u32
     }
 
     /// Where to scroll if `index` is out of sight: just enough if it is near, else to centre it.
@@ -86,13 +88,38 @@ impl Geometry {
     }
 }
 
+/// What the list showed at its last render.
+struct Revealed {
+    content: AttrValue,
+    row: Option<u32>,
+    height: i32,
+    geometry: Geometry,
+}
+
+impl Revealed {
+    /// Where to scroll to. A change of height leaves a user who has scrolled away where they are.
+    fn scroll_after(&self, before: Option<Self>, scroll: f64) -> f64 {
+        let before = before.filter(|before| before.content == self.content);
+        let scroll = if before.is_some() { scroll } else { 0.0 };
+        let is_due = |&row: &u32| {
+            before.is_none_or(|before| {
+                let is_resized = before.height != self.height;
+                before.row != self.row
+                    || is_resized && before.geometry.in_sight(scroll).contains(&row)
+            })
+        };
+        let target =
+            self.row.filter(is_due).and_then(|row| self.geometry.scroll_to_reveal(row, scroll));
+        target.unwrap_or(scroll).min(self.geometry.spacer())
+    }
+}
+
 #[component]
 pub fn VirtualList(props: &VirtualListProps) -> Html {
     let (scroller, header) = (use_node_ref(), use_node_ref());
     let (spacer, block) = (use_node_ref(), use_node_ref());
-    let (_, height) = use_size(&scroller);
-    let wanted = use_mut_ref(|| 0..0);
-    let revealed = use_mut_ref(|| (AttrValue::default(), None, 0));
+    use_size(&scroller);
+    let revealed = use_mut_ref(|| None::<Revealed>);
 
     let measure = {
         let (scroller, header) = (scroller.clone(), header.clone());
@@ -106,33 +133,31 @@ pub fn VirtualList(props: &VirtualListProps) -> Html {
     };
     let place_rows = {
         let (measure, block) = (measure.clone(), block.clone());
-        let (first, on_window) = (f64::from(props.first), props.on_window.clone());
+        let (first, on_sight) = (f64::from(props.first), props.on_sight.clone());
         move || {
             let Some((scroller, geometry)) = measure() else { return };
             let scroll = f64::from(scroller.scroll_top());
             let offset = first * geometry.row - scroll * (geometry.scale() - 1.0);
             set_css(&block, "top", &format!("{}px", offset as i64));
-            let window = geometry.window(scroll);
-            if wanted.replace(window.clone()) != window {
-                on_window.emit(window);
-            }
+            on_sight.emit(geometry.in_sight(scroll));
         }
     };
     {
         let (place_rows, spacer) = (place_rows.clone(), spacer.clone());
         let (count, row_height) = (props.count, props.row_height);
-        let now = (props.content.clone(), props.reveal, height);
+        let (content, row) = (props.content.clone(), props.reveal);
         use_effect(move || {
             let full = u64::from(count) * u64::from(row_height);
             set_css(&spacer, "--row-height", &format!("{row_height}px"));
             set_css(&spacer, "height", &format!("{}px", full.min(TALLEST_SPACER as u64)));
-            let before = revealed.replace(now.clone());
-            if before != now
-                && let Some((scroller, geometry)) = measure()
-            {
-                let scroll = if before.0 == now.0 { f64::from(scroller.scroll_top()) } else { 0.0 };
-                let target = now.1.and_then(|index| geometry.scroll_to_reveal(index, scroll));
-                scroller.set_scroll_top(target.unwrap_or(scroll).min(geometry.spacer()) as i32);
+            if let Some((scroller, geometry)) = measure() {
+                let now = Revealed { content, row, height: scroller.client_height(), geometry };
+                let scroll = f64::from(scroller.scroll_top());
+                let target = now.scroll_after(revealed.take(), scroll);
+                if target != scroll {
+                    scroller.set_scroll_top(target as i32);
+                }
+                revealed.replace(Some(now));
             }
             place_rows();
         });

@@ -35,11 +35,13 @@ thread_local! {
 pub struct Ticket(u32);
 
 /// How soon a question is sent.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pace {
     Now,
-    /// It may take long, and the user is not waiting for it: it goes alone, after all others.
+    /// It may take long, and the user is not waiting for it: it goes alone, after those.
     Later,
+    /// Its answer may never be needed: it goes alone and last, and starts no worker.
+    Ahead,
 }
 
 struct Question {
@@ -154,7 +156,7 @@ fn update(change: impl FnOnce(&mut Client) -> Outcome) {
     }
     // The replies have scheduled a render, whose questions are in the queue by the time these run.
     spawn_local(async { CLIENT.with_borrow_mut(|client| client.send_next(Pace::Now)) });
-    Timeout::new(0, || CLIENT.with_borrow_mut(|client| client.send_next(Pace::Later))).forget();
+    Timeout::new(0, || CLIENT.with_borrow_mut(|client| client.send_next(Pace::Ahead))).forget();
 }
 
 fn receive(message: Result<FromWorker<Js>, String>) {
@@ -196,7 +198,8 @@ impl Client {
         if matches!(self.phase, Phase::Stopped) {
             self.watchdog = Some(Timeout::new(HEAD_START_MS, || update(Client::wake)));
         }
-        let mut outcome = if self.queue.is_empty() { Outcome::default() } else { self.wake() };
+        let is_needed = self.queue.iter().any(|question| question.pace != Pace::Ahead);
+        let mut outcome = if is_needed { self.wake() } else { Outcome::default() };
         outcome.replies.extend(replies);
         outcome
     }
@@ -250,13 +253,15 @@ impl Client {
         Outcome::default()
     }
 
-    fn send_next(&mut self, pace: Pace) {
+    fn send_next(&mut self, slowest: Pace) {
         if !matches!(self.phase, Phase::Running) || !self.sent.is_empty() {
             return;
         }
         (self.sent, self.queue) = self.queue.drain(..).partition(|it| it.pace == Pace::Now);
-        if self.sent.is_empty() && pace == Pace::Later {
-            self.sent.extend(self.queue.pop_front());
+        let due = self.queue.iter().enumerate().filter(|(_, it)| it.pace <= slowest);
+        if let Some((next, _)) = due.min_by_key(|(_, it)| it.pace).filter(|_| self.sent.is_empty())
+        {
+            self.sent.extend(self.queue.remove(next));
         }
         for question in &self.sent {
             let body = Js(Uint8Array::from(&question.body[..]).into());

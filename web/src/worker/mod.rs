@@ -1,5 +1,6 @@
 //! Asks the engine, which runs in a Web Worker.
 
+mod ahead;
 mod client;
 mod connection;
 
@@ -9,6 +10,7 @@ use unwind_protocol::message::{Problem, Query};
 use yew::platform::pinned::oneshot;
 use yew::prelude::*;
 
+pub use ahead::use_query_ahead;
 pub use client::{Pace, add_file, begin, on_trouble, remove_file};
 
 pub async fn ask<Q: Query + 'static>(query: Q) -> Result<Q::Answer, Problem> {

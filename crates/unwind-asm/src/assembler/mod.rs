@@ -38,8 +38,11 @@ pub fn assemble(source: &str, target: TargetName) -> Assembled {
     }
     let mut assembled = assembler.finish();
     let is_opaque = |it: &Placement| matches!(it.kind, StatementKind::Opaque { .. });
-    if assembled.elf.is_none() || assembled.placements.iter().any(is_opaque) {
-        assembled.diagnostics.splice(..0, crate::foreign::hint(source, target));
+    if (assembled.elf.is_none() || assembled.placements.iter().any(is_opaque))
+        && let Some((likely, warning)) = crate::foreign::hint(source, target)
+    {
+        assembled.likely_target = Some(likely);
+        assembled.diagnostics.insert(0, warning);
     }
     assembled
 }
@@ -275,6 +278,6 @@ impl Assembler {
                 })
             });
         let placements = placements.collect();
-        Ok(Assembled { elf: Some(file.bytes), placements, diagnostics: Vec::new() })
+        Ok(Assembled { elf: Some(file.bytes), placements, ..Assembled::default() })
     }
 }

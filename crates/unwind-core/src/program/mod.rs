@@ -5,6 +5,7 @@ mod excerpt;
 mod functions;
 mod naming;
 mod resolve;
+mod spelling;
 
 use std::sync::{Arc, OnceLock};
 

@@ -18,6 +18,8 @@ pub enum ResolveError {
         "no symbol is named \"{0}\"; if that is spelled right, note that the file is stripped of all but its exported names: give an address, or add its debug file"
     )]
     Stripped(String),
+    #[error("{0}; the nearest name is \"{1}\"")]
+    Misspelt(Box<ResolveError>, String),
     #[error("\"{0}\" is not in this link")]
     NotInLink(String),
     #[error("{0} is past the end of its section")]
@@ -64,11 +66,11 @@ impl Program {
             path.trim_end_matches(" const").rsplit(|c: char| !c.is_alphanumeric() && c != '_');
         let word =
             words.find(|word| !word.is_empty() && !name.contains("operator")).unwrap_or_default();
+        let word = memchr::memmem::Finder::new(word);
         let is_it = |symbol: &&Symbol| {
-            let stored = symbols.name(symbol);
             symbol.kind <= SymbolKind::Label
-                && stored.contains(word)
-                && is_called(&demangle(&stored), name)
+                && word.find(symbols.name_bytes(symbol)).is_some()
+                && is_called(&demangle(&symbols.name(symbol)), name)
         };
         symbols.all().iter().filter(is_it).collect()
     }
@@ -118,7 +120,7 @@ impl Program {
             .ok_or_else(|| self.no_such_name(name))
     }
 
-    pub fn no_such_name(&self, name: &str) -> ResolveError {
+    fn no_such_name(&self, name: &str) -> ResolveError {
         match self.image.section_named(".symtab") {
             _ if self.image.is_excerpt => ResolveError::NotInLink(name.to_owned()),
             None if self.debug_file.is_none() => ResolveError::Stripped(name.to_owned()),

@@ -1,9 +1,7 @@
 //! The function list, and the search that narrows it.
 
-use std::cell::OnceCell;
-
 use unwind_core::{Function, ProblemKind, Program, ResolveError, Row, demangle};
-use unwind_protocol::explore::{Filter, FunctionItem, FunctionPage, ListFunctions, grouped};
+use unwind_protocol::explore::{Filter, FunctionItem, FunctionPage, ListFunctions, counted};
 use unwind_protocol::message::Problem;
 use unwind_protocol::{Address, brief};
 
@@ -16,7 +14,7 @@ const MAX_NAME: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Finder {
-    names: OnceCell<Names>,
+    names: Option<Names>,
     /// The last filter and search, and the positions of the functions that pass them.
     last: Option<(Option<Filter>, String, Vec<u32>)>,
 }
@@ -29,12 +27,16 @@ fn split_offset(typed: &str) -> (&str, Option<&str>) {
 }
 
 impl Finder {
-    fn search(&self, program: &Program, typed: &str) -> Vec<u32> {
+    pub fn names(&mut self, program: &Program) -> &mut Names {
+        self.names.get_or_insert_with(|| Names::new(program))
+    }
+
+    fn search(&mut self, program: &Program, typed: &str) -> Vec<u32> {
         let (name, _) = split_offset(typed);
         let is_address = typed.starts_with("0x") || typed.starts_with("0X");
         let found = match is_address {
             true => Vec::new(),
-            false => self.names.get_or_init(|| Names::new(program)).search(name),
+            false => self.names(program).search(name),
         };
         if !found.is_empty() {
             return found;
@@ -44,7 +46,7 @@ impl Finder {
     }
 
     /// The address that the text names exactly, or else the best of the functions that it matches.
-    pub fn find(&self, program: &Program, typed: &str) -> Result<Address, Problem> {
+    pub fn find(&mut self, program: &Program, typed: &str) -> Result<Address, Problem> {
         program.resolve(typed).or_else(|error| {
             let is_name = !matches!(error, ResolveError::BadNumber(_) | ResolveError::Empty);
             let found = if is_name { self.search(program, typed.trim()) } else { Vec::new() };
@@ -62,7 +64,7 @@ impl Finder {
                     return Err(Problem::error(format!("{count} functions match: {advice}.")));
                 }
             };
-            address.ok_or(Problem::error(error))
+            address.ok_or_else(|| Problem::error(program.with_nearest_name(error)))
         })
     }
 
@@ -91,17 +93,25 @@ impl Finder {
         ask: &ListFunctions,
     ) -> FunctionPage {
         let matches = self.matches(program, census, ask);
-        let selected = ask.around.and_then(|pc| program.function_index(pc));
-        let around = selected.and_then(|at| matches.iter().position(|&index| index as usize == at));
-        // A list that has just become shorter is still scrolled past its end.
-        let first = if (ask.range.start as usize) < matches.len() { ask.range.start } else { 0 };
-        let shown = matches[first as usize..].iter().take(ask.range.len().min(MAX_PAGE));
+        let position = |pc: Option<Address>| {
+            let function = program.function_index(pc?)?;
+            matches.iter().position(|&index| index as usize == function).map(|at| at as u32)
+        };
+        let (total, length) = (matches.len() as u32, ask.range.len().min(MAX_PAGE) as u32);
+        let first = match position(ask.centre).filter(|at| !ask.range.contains(at)) {
+            Some(centre) => centre.saturating_sub(length / 2).min(total.saturating_sub(length)),
+            None if ask.range.start < total => ask.range.start,
+            // A list that has just become shorter is still scrolled past its end.
+            None => 0,
+        };
+        let shown = matches[first as usize..].iter().take(length as usize);
         let item = |&index: &u32| item(program, &program.functions()[index as usize], &ask.search);
         FunctionPage {
-            total: matches.len() as u32,
+            search: ask.search.clone(),
+            total,
             first,
             items: shown.map(item).collect(),
-            around: around.map(|position| position as u32),
+            around: position(ask.around),
         }
     }
 }
@@ -132,8 +142,7 @@ fn item(program: &Program, function: &Function, typed: &str) -> FunctionItem {
         Some((traits, 1, _)) if traits.has(Filter::CannotUnwind) => {
             ("cannot unwind".to_owned(), true)
         }
-        Some((_, 1, _)) => ("1 row".to_owned(), false),
-        Some((_, rows, _)) => (format!("{} rows", grouped(rows)), false),
+        Some((_, rows, _)) => (counted(rows, "row"), false),
     };
     FunctionItem { name, whole_name, start: function.start, end: function.end, remark, trouble }
 }

@@ -110,6 +110,11 @@ pub(crate) fn answer(
             let Index { program, census, finder, .. } = cache.index(session, ask.program)?;
             Response::ListFunctions(finder.page(program, census, &ask))
         }
+        Request::PrepareSearch(ask) => {
+            let Index { program, finder, .. } = cache.index(session, ask.program)?;
+            finder.names(program);
+            Response::PrepareSearch(())
+        }
         Request::Find(ask) => {
             let Index { program, finder, .. } = cache.index(session, ask.program)?;
             let pc = finder.find(program, &ask.text)?;

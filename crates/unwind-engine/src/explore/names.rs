@@ -5,19 +5,32 @@
 
 use std::borrow::Cow;
 
+use memchr::memchr_iter;
 use memchr::memmem::Finder;
 use unwind_core::{Function, Program, Symbol, SymbolKind};
 
 /// Manglings abbreviate these, so they cannot be required.
 const ABBREVIATED: [&str; 6] = ["std", "operator", "const", "unsigned", "anonymous", "namespace"];
 
+/// Looking in each of a list of functions beats one pass over all names only if they are few.
+const FEW: usize = 4;
+const LONGEST_TRAIL: usize = 8;
+
 /// Every function's stored names, in lower case, each between two newlines.
 pub(super) struct Names {
     text: Vec<u8>,
     /// Where each function's names start, and lastly where they all end.
     starts: Vec<usize>,
-    /// The functions that are PLT entries, in order.
-    stubs: Vec<usize>,
+    kinds: Vec<Kind>,
+    /// Words that were looked for, each a part of the next, and the functions that have them.
+    trail: Vec<(String, Vec<u32>)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    OneName,
+    Aliased,
+    PltEntry,
 }
 
 impl Names {
@@ -27,11 +40,13 @@ impl Names {
         let mut text = Vec::with_capacity(symbols.text_size() + 2 * functions.len());
         let mut starts = Vec::with_capacity(functions.len() + 1);
         let mut later = symbols.all().iter().filter(|symbol| is_code(symbol)).peekable();
-        let mut stubs = Vec::new();
-        for (index, function) in functions.iter().enumerate() {
+        let mut kinds = Vec::with_capacity(functions.len());
+        for function in functions {
             starts.push(text.len());
             text.push(b'\n');
+            let (mut count, mut is_stub) = (0, false);
             let mut add = |name: &[u8]| {
+                count += 1;
                 text.extend_from_slice(name);
                 text.push(b'\n');
             };
@@ -39,57 +54,86 @@ impl Names {
             while let Some(symbol) = later.next_if(|symbol| symbol.address <= function.start) {
                 if symbol.address == function.start {
                     is_named |= symbol.kind < SymbolKind::Label;
-                    stubs.extend((symbol.kind == SymbolKind::Plt).then_some(index));
+                    is_stub |= symbol.kind == SymbolKind::Plt;
                     add(symbols.name_bytes(symbol));
                 }
             }
             if !is_named {
                 program.function_name(function).inspect(|name| add(name.as_bytes()));
             }
+            kinds.push(match count {
+                _ if is_stub => Kind::PltEntry,
+                2.. => Kind::Aliased,
+                _ => Kind::OneName,
+            });
         }
         starts.push(text.len());
         text.make_ascii_lowercase();
-        Self { text, starts, stubs }
+        Self { text, starts, kinds, trail: Vec::new() }
     }
 
     /// Whole names first, then those that begin with the text, then the rest, and PLT entries last.
-    pub fn search(&self, typed: &str) -> Vec<u32> {
+    pub fn search(&mut self, typed: &str) -> Vec<u32> {
         let typed = typed.to_ascii_lowercase();
-        let mut words: Vec<_> = identifiers(&typed).into_iter().map(Finder::new).collect();
-        words.sort_by_key(|word| word.needle().len());
+        let mut words = identifiers(&typed);
+        words.sort_by_key(|word| word.len());
         let Some(longest) = words.pop() else { return Vec::new() };
-        let (prefix, whole) = (format!("\n{typed}"), format!("\n{typed}\n"));
-        let (prefix, whole) = (Finder::new(&prefix), Finder::new(&whole));
+        let others: Vec<_> = words.into_iter().map(Finder::new).collect();
+        let candidates = self.having(longest);
         let mut ranks = <[Vec<u32>; 4]>::default();
-        let mut beginning = self.having(&prefix).peekable();
-        for index in self.having(&longest) {
-            let has = |word: &Finder| word.find(self.of(index)).is_some();
-            while beginning.next_if(|&other| other < index).is_some() {}
-            let rank = match beginning.peek() == Some(&index) {
-                _ if self.stubs.binary_search(&index).is_ok() => 3,
-                true => usize::from(!has(&whole)),
-                false => 2,
-            };
-            if words.iter().all(has) {
-                ranks[rank].push(index as u32);
+        for &index in &candidates {
+            if others.iter().all(|word| word.find(self.of(index)).is_some()) {
+                ranks[self.rank(index, typed.as_bytes())].push(index);
             }
+        }
+        if candidates.len() <= self.kinds.len() / FEW && self.trail.len() < LONGEST_TRAIL {
+            self.trail.push((longest.to_owned(), candidates));
         }
         ranks.concat()
     }
 
-    fn of(&self, index: usize) -> &[u8] {
-        &self.text[self.starts[index]..self.starts[index + 1]]
+    fn rank(&self, index: u32, typed: &[u8]) -> usize {
+        let rank_of = |names: &[u8]| match names.strip_prefix(typed) {
+            Some([b'\n', ..]) => 0,
+            Some(_) => 1,
+            None => 2,
+        };
+        let names = &self.of(index)[1..];
+        match self.kinds[index as usize] {
+            Kind::OneName => rank_of(names),
+            Kind::Aliased => {
+                let later = memchr_iter(b'\n', names).map(|end| rank_of(&names[end + 1..]));
+                later.fold(rank_of(names), usize::min)
+            }
+            Kind::PltEntry => 3,
+        }
     }
 
-    /// The functions in whose names a match of `word` starts.
-    fn having(&self, word: &Finder) -> impl Iterator<Item = usize> {
-        let mut next = 0;
-        std::iter::from_fn(move || {
-            let from = Some(self.starts[next]).filter(|&from| from < self.text.len())?;
-            let found = from + word.find(&self.text[from..])?;
-            next += self.starts[next..].iter().take_while(|&&start| start <= found).count();
-            Some(next - 1)
-        })
+    fn of(&self, index: u32) -> &[u8] {
+        &self.text[self.starts[index as usize]..self.starts[index as usize + 1]]
+    }
+
+    /// The functions in whose names `word` is, in order.
+    fn having(&mut self, word: &str) -> Vec<u32> {
+        self.trail.retain(|(earlier, _)| word.contains(earlier.as_str()));
+        if let Some((_, found)) = self.trail.pop_if(|(earlier, _)| earlier == word) {
+            return found;
+        }
+        let word = Finder::new(word);
+        if let Some((_, few)) = self.trail.last() {
+            return few.iter().copied().filter(|&at| word.find(self.of(at)).is_some()).collect();
+        }
+        let (mut found, mut next) = (Vec::new(), 0);
+        while let Some(offset) = word.find(&self.text[self.starts[next]..])
+            && let at = self.starts[next] + offset
+            && at < self.text.len()
+        {
+            while self.starts[next] <= at {
+                next += 1;
+            }
+            found.push(next as u32 - 1);
+        }
+        found
     }
 }
 

@@ -6,6 +6,7 @@ use unwind_core::{Cutter, Entry, Excerpt, Program, Table};
 use unwind_link::{Link, Stack};
 use unwind_protocol::Address;
 use unwind_protocol::explore::Selection;
+use unwind_protocol::explore::counted;
 use unwind_protocol::scenario::{MachineState, Scenario, StackSource};
 use unwind_protocol::share::Extent;
 
@@ -114,11 +115,8 @@ impl<'a> Draft<'a> {
                     .add_bytes(module.to_file(range.start)..module.to_file(range.end));
             }
         }
-        let functions = walk.entries().len();
-        self.contents.push(format!(
-            "The names and unwind bytes of the walk's {functions} function{}",
-            if functions == 1 { "" } else { "s" }
-        ));
+        let functions = counted(walk.entries().len() as u64, "function");
+        self.contents.push(format!("The names and unwind bytes of the walk's {functions}"));
         let (stack, words) = stack(simulation, &read, &used, extent.as_typed);
         self.contents.push(words);
         self.link.data.stack = Some(stack);

@@ -24,14 +24,18 @@ queries! {
     Describe { program: ProgramId } -> ProgramView;
     /// Each `round` counts some more functions, until the overview is complete.
     Summarise { program: ProgramId, round: u32 } -> Overview;
-    /// A stretch of the function list. `around` asks where that address stands in it.
+    /// A stretch of the function list. `around` asks where that address stands in it, and
+    /// `centre` moves the stretch to hold that address, in its middle if it must move at all.
     ListFunctions {
         program: ProgramId,
         filter: Option<Filter>,
         search: String,
         range: Range<u32>,
+        centre: Option<Address>,
         around: Option<Address>
     } -> FunctionPage;
+    /// Builds the index of names, so that the first letter typed need not wait for it.
+    PrepareSearch { program: ProgramId } -> ();
     /// The address that a name, `name+offset` or number stands for.
     Find { program: ProgramId, text: String } -> Address;
     /// The first member of an archive that defines a name.

@@ -130,6 +130,8 @@ impl Filter {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FunctionPage {
+    /// What these functions match.
+    pub search: String,
     /// How many functions pass the filter and the search.
     pub total: u32,
     pub first: u32,

@@ -83,6 +83,8 @@ pub struct Assembled {
     pub placements: Vec<Placement>,
     /// In the order of their lines, after any hint that the target is wrong.
     pub diagnostics: Vec<Diagnostic>,
+    /// The target that such a hint names.
+    pub likely_target: Option<TargetName>,
 }
 
 /// Where one statement ended up.

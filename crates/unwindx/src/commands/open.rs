@@ -8,9 +8,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use unwind_core::Input;
+use unwind_engine::Engine;
+use unwind_protocol::explore::{Find, Identify};
+use unwind_protocol::message::FileId;
 use unwind_serve::{Routes, Server};
 
+use crate::input::open_file;
 use crate::output::Output;
 
 /// The name under which the page asks for the file.
@@ -35,10 +40,10 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     let name = args.file.display();
     let metadata = fs::metadata(&args.file).with_context(|| format!("cannot read {name}"))?;
     ensure!(metadata.is_file(), "{name} is not a regular file");
-    fs::File::open(&args.file).with_context(|| format!("cannot read {name}"))?;
 
     let site = args.site.clone().map_or_else(find_site, Ok)?;
     ensure!(is_site(&site), "{} holds no built site", site.display());
+    try_first(&args, out)?;
     let prefix = format!("/{:016x}/", RandomState::new().hash_one(()));
     let mut routes = Routes::default();
     routes.add_site(&prefix, &site).with_context(|| format!("cannot read {}", site.display()))?;
@@ -59,6 +64,24 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     }
     server.run(&routes);
     Ok(ExitCode::SUCCESS)
+}
+
+/// Asks what the page will ask, so that a slip is reported where it was typed.
+fn try_first(args: &Args, out: &mut Output) -> Result<()> {
+    const FILE: FileId = FileId(1);
+    let Input { name, source } = open_file(&args.file)?;
+    let mut engine = Engine::default();
+    engine.add_file(FILE, name.clone(), source);
+    let catalog = engine.ask(Identify { files: vec![FILE] })?;
+    if let ([], [(_, problem), ..]) = (&catalog.files[..], &catalog.problems[..]) {
+        bail!(problem.clone());
+    }
+    if let ([only], Some(text)) = (&catalog.programs[..], args.place.clone())
+        && let Err(problem) = engine.ask(Find { program: only.id, text })
+    {
+        out.warn(&format!("{name}: {}", problem.message));
+    }
+    Ok(())
 }
 
 /// The sources also have an `index.html`, but no service worker beside it.

@@ -93,9 +93,9 @@ impl PlaceArgs {
         let own = unit.selection.filter(|_| self.place.is_none());
         let pc = match own {
             Some(selection) => selection.pc,
-            None => program
-                .resolve(typed)
-                .map_err(|error| Miss::Unresolved(format!("{file}: {error}")))?,
+            None => program.resolve(typed).map_err(|error| {
+                Miss::Unresolved(format!("{file}: {}", program.with_nearest_name(error)))
+            })?,
         };
         let no_row = |cause: String| {
             let shown = if typed.is_empty() { program.describe(pc) } else { typed.to_owned() };

@@ -16,7 +16,7 @@ use super::pointer::Pointer;
 use super::stepping::step;
 use crate::state::{Action, App, use_app};
 use crate::ui::browser::set_css;
-use crate::ui::{VirtualList, use_ink};
+use crate::ui::{VirtualList, use_ink, with_margin};
 use crate::worker::use_query;
 
 const ROW_HEIGHT: u32 = 22;
@@ -51,10 +51,11 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
     let row_line = |line: u32| view.row_of(line as usize).map(|row| view.row_lines[row]);
     let current = props.line.map(|line| line as u32);
     let current_row = current.and_then(row_line);
-    let page = use_lines(view, app.layout, (*window).clone());
+    let page = use_lines(view, app.layout, Some((*window).clone()));
     let shown = page.first..page.first + page.lines.len() as u32;
-    let row_page = use_lines(view, app.layout, current_row.map_or(0..0, |line| line..line + 1));
-    let row_start = current_row.and_then(|line| row_page.get(line));
+    let elsewhere = current_row.filter(|line| !shown.contains(line));
+    let row_page = use_lines(view, app.layout, elsewhere.map(|line| line..line + 1));
+    let row_start = current_row.and_then(|line| page.get(line).or(row_page.get(line)));
 
     let draw = |index: u32, line: &Rc<Line>| {
         let end = view.line_start(index as usize + 1).unwrap_or(view.subject.end);
@@ -76,7 +77,7 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
         }
     };
     // The selected row is always in the document, however far the list has scrolled from it.
-    let pinned = current_row.filter(|line| !shown.contains(line)).zip(row_start);
+    let pinned = elsewhere.zip(row_start);
     let header = html! {
         <>
             { heading_row(&app, &ink, view) }
@@ -97,7 +98,7 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
                 reveal={current}
                 content={view.subject.start.to_string()}
                 active={current.filter(|line| shown.contains(line)).map(line_id)}
-                on_window={move |range| window.set(range)}
+                on_sight={move |rows| window.set(with_margin(rows))}
                 onkeydown={on_key(&app, props, current.and_then(|line| page.get(line)))}
             >
                 { for shown.clone().zip(&page.lines).map(|(index, line)| draw(index, line)) }
@@ -108,9 +109,10 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
 
 /// All the lines of a short function, or else the latest to arrive of those asked for.
 #[hook]
-fn use_lines(view: &FunctionView, layout: Layout, range: Range<u32>) -> Rc<LinePage> {
+fn use_lines(view: &FunctionView, layout: Layout, range: Option<Range<u32>>) -> Rc<LinePage> {
     let subject = view.subject;
-    let answer = use_query(view.lines.is_none().then_some(ListLines { subject, layout, range }));
+    let range = range.filter(|_| view.lines.is_none());
+    let answer = use_query(range.map(|range| ListLines { subject, layout, range }));
     let fetched = answer.value.filter(|page| page.subject == subject);
     let lines = view.lines.clone().unwrap_or_default();
     fetched.unwrap_or_else(|| Rc::new(LinePage { subject, first: 0, lines }))
