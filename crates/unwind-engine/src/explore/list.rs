@@ -27,7 +27,12 @@ fn split_offset(typed: &str) -> (&str, Option<&str>) {
 }
 
 impl Finder {
-    pub fn names(&mut self, program: &Program) -> &mut Names {
+    /// A browser optimises wasm only once it has run, so this also makes one search.
+    pub fn prepare(&mut self, program: &Program) {
+        self.names(program).search("in");
+    }
+
+    fn names(&mut self, program: &Program) -> &mut Names {
         self.names.get_or_insert_with(|| Names::new(program))
     }
 

@@ -112,7 +112,7 @@ pub(crate) fn answer(
         }
         Request::PrepareSearch(ask) => {
             let Index { program, finder, .. } = cache.index(session, ask.program)?;
-            finder.names(program);
+            finder.prepare(program);
             Response::PrepareSearch(())
         }
         Request::Find(ask) => {

@@ -28,7 +28,8 @@ pub(super) struct Names {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
-    OneName,
+    /// With its first letter, which ranks most names without a look at the text.
+    OneName(u8),
     Aliased,
     PltEntry,
 }
@@ -64,7 +65,9 @@ impl Names {
             kinds.push(match count {
                 _ if is_stub => Kind::PltEntry,
                 2.. => Kind::Aliased,
-                _ => Kind::OneName,
+                _ => Kind::OneName(
+                    text.get(starts[kinds.len()] + 1).map_or(0, u8::to_ascii_lowercase),
+                ),
             });
         }
         starts.push(text.len());
@@ -100,7 +103,8 @@ impl Names {
         };
         let names = &self.of(index)[1..];
         match self.kinds[index as usize] {
-            Kind::OneName => rank_of(names),
+            Kind::OneName(initial) if typed.first() != Some(&initial) => 2,
+            Kind::OneName(_) => rank_of(names),
             Kind::Aliased => {
                 let later = memchr_iter(b'\n', names).map(|end| rank_of(&names[end + 1..]));
                 later.fold(rank_of(names), usize::min)

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use unwind_protocol::explore::{FunctionView, Layout, Line, LinePage, ListLines, RowView};
 use unwind_protocol::{Address, Style};
+use web_sys::Element;
 use yew::prelude::*;
 
 use self::heading::heading_row;
@@ -15,7 +16,7 @@ use self::line::TableLine;
 use super::pointer::Pointer;
 use super::stepping::step;
 use crate::state::{Action, App, use_app};
-use crate::ui::browser::set_css;
+use crate::ui::browser::{set_css, use_size};
 use crate::ui::{VirtualList, use_ink, with_margin};
 use crate::worker::use_query;
 
@@ -41,6 +42,12 @@ pub struct RuleTableProps {
 pub fn RuleTable(props: &RuleTableProps) -> Html {
     let (app, ink, frame) = (use_app(), use_ink(), use_node_ref());
     let view = &props.view;
+    let (width, _) = use_size(&frame);
+    // With container query units, every change in the pane would lay out every line again.
+    use_effect_with((frame.clone(), width), |(frame, _)| {
+        let room = frame.cast::<Element>().map_or(0, |frame| frame.client_width());
+        set_css(frame, "--room", &format!("{room}px"));
+    });
     use_effect_with((frame.clone(), column_widths(view)), |(frame, widths)| {
         let columns = format!("{} minmax({SET_BY_WIDTH}ch, 1fr)", widths.join(" "));
         set_css(frame, "--columns", &columns);
@@ -130,7 +137,7 @@ fn column_widths(view: &FunctionView) -> Vec<String> {
     let mut widths: Vec<_> = [address].into_iter().chain(rules).map(padded).collect();
     if view.code_width > 0 {
         let widest = padded(view.code_width.clamp(MIN_CODE_WIDTH, CODE_WIDTH) + 1);
-        let room = format!("100cqw - ({})", widths.join(" + "));
+        let room = format!("var(--room) - ({})", widths.join(" + "));
         widths.insert(1, format!("clamp({}, {room}, {widest})", padded(MIN_CODE_WIDTH)));
     }
     widths
@@ -161,7 +168,7 @@ fn on_key(
             app.dispatch(action);
         } else if let Some(target) = target
             && event.key() == "Enter"
-            && event.target_dyn_into::<web_sys::Element>().is_some_and(|at| at.tag_name() == "DIV")
+            && event.target_dyn_into::<Element>().is_some_and(|at| at.tag_name() == "DIV")
         {
             app.dispatch(Action::GoTo(target));
         }
