@@ -75,6 +75,23 @@ fn every_dialect_gives_gdbs_frames_and_every_byte() {
 }
 
 #[test]
+fn registers_may_be_printed_one_at_a_time() {
+    let mut expected = expected();
+    let [pc, sp] = ["pc", "sp"].map(|name| expected[0][name].as_str().unwrap().to_owned());
+    let printed = format!(
+        "(gdb) p $pc\n$1 = (void (*)()) {pc} <leaf>\n(gdb) print $sp\n$2 = (void *) {sp}\n\
+         (gdb) p/x $rbp\n$3 = 0x1105\n(gdb) p $fp\n$4 = (void *) {sp}\n(gdb) p $rbx\n$5 = 4352\n"
+    );
+    let found = walk(printed + &text(&["gdb-gx", "gdb-mappings"]));
+    for frame in &mut expected {
+        frame["registers"].as_object_mut().unwrap().retain(|name, _| name == "rbp");
+    }
+    assert_frames(&found, &expected);
+    let [warning] = list(&found["warnings"]) else { panic!("{}", found["warnings"]) };
+    assert!(warning.to_string().contains("`4352` could be decimal or hex"), "{warning}");
+}
+
+#[test]
 fn gdbs_text_of_every_target_gives_its_frames() {
     for target in TARGETS {
         let folder = recorded(&format!("{}-bare", target.key));

@@ -36,7 +36,7 @@ pub fn read_text(text: &str, program: Option<Target>) -> Result<Snapshot, StackE
         return Err(StackError::TextTooLarge(MAX_TEXT >> 20));
     }
     let lines = clean::lines(text);
-    let assignments: Vec<_> = lines.iter().flat_map(registers::assignments).collect();
+    let assignments = registers::assignments(&lines);
     let nothing = |doubt: Option<&Note>| {
         StackError::NothingUnderstood(
             doubt.map(|note| format!(" ({})", note.message)).unwrap_or_default(),

@@ -1,4 +1,4 @@
-//! Register values, as `info registers` and `register read` print them.
+//! Register values, as `info registers`, `print` and `register read` show them.
 //!
 //! On x86, lldb's `sp` is the low 16 bits of the stack pointer, not another name for it.
 
@@ -20,8 +20,35 @@ pub(super) struct Assignment {
     value: Result<u64, String>,
 }
 
+/// The registers that the text gives, by listing them or by printing them one at a time.
+pub(super) fn assignments(lines: &[Line]) -> Vec<Assignment> {
+    let printed = lines.windows(2).filter_map(|pair| printed(&pair[0], &pair[1]));
+    let mut all: Vec<_> = lines.iter().flat_map(listed).chain(printed).collect();
+    all.sort_by_key(|assignment| assignment.line);
+    all
+}
+
+/// gdb's `p $pc`, and then `$1 = (void (*)()) 0x401136 <main+4>`.
+fn printed(command: &Line, answer: &Line) -> Option<Assignment> {
+    let (verb, name) = command.text.rsplit_once(" $").filter(|_| command.is_command)?;
+    let verb = verb.to_ascii_lowercase().replace(' ', "");
+    let (number, value) = answer.text.strip_prefix('$')?.split_once(" = ")?;
+    let is_print =
+        matches!(&*verb, "p" | "p/x" | "print" | "print/x") && number.parse::<u32>().is_ok();
+    // gdb's `$fp` is its own idea of the frame's base, and need not be any register.
+    if !is_print || name.eq_ignore_ascii_case("fp") {
+        return None;
+    }
+    let value = value.split(" <").next()?.rsplit(' ').next()?;
+    Some(Assignment {
+        line: answer.number,
+        name: name.to_ascii_lowercase(),
+        value: parse_prefixed(value).ok_or_else(|| value.to_owned()),
+    })
+}
+
 /// `rax 0x1c 28`, `rax = 0x1c`, `f0 1.5 (raw 0x3ff8000000000000)`, or several `RAX: 0000001c`.
-pub(super) fn assignments(line: &Line) -> Vec<Assignment> {
+fn listed(line: &Line) -> Vec<Assignment> {
     let mut words = line.text.split([' ', '=', ':']).filter(|word| !word.is_empty());
     let mut found = Vec::new();
     while let (Some(name), Some(printed)) = (words.next(), words.next()) {
