@@ -14,7 +14,7 @@ use crate::explore::FunctionPane;
 use crate::shell::FILE_INPUT;
 use crate::stack::StackPanel;
 use crate::state::{Action, use_app};
-use crate::ui::{VirtualList, with_margin};
+use crate::ui::{VirtualList, use_window};
 use crate::worker::{ask, use_query};
 
 const ROW_HEIGHT: u32 = 62;
@@ -77,13 +77,13 @@ struct FindingListProps {
 fn FindingList(props: &FindingListProps) -> Html {
     let progress = use_job().progress;
     let kind = use_state_eq(|| None::<Kind>);
-    let window = use_state_eq(|| 0..32);
+    let (window, on_sight) = use_window(0..32);
     // The position of the picked finding, kept for when it has been scrolled out of the window.
     let cursor = use_state_eq(|| None::<u32>);
     let query = progress.as_ref().map(|progress| ListFindings {
         program: progress.program,
         kind: *kind,
-        range: (*window).clone(),
+        range: window,
         checked: progress.checked,
     });
     let page = use_query(query.clone()).value.unwrap_or_default();
@@ -104,7 +104,6 @@ fn FindingList(props: &FindingListProps) -> Html {
             cursor.set(None);
         })
     };
-    let window = window.setter();
     html! {
         <nav class="finding-list" aria-label="Findings">
             <JobStatus />
@@ -121,7 +120,7 @@ fn FindingList(props: &FindingListProps) -> Html {
                     reveal={*cursor}
                     content={kind.map_or("", Kind::key)}
                     active={active.map(option_id)}
-                    on_sight={move |rows| window.set(with_margin(rows))}
+                    {on_sight}
                     onkeydown={on_key(query, active.or(*cursor), page.total, on_pick.clone())}
                 >
                     { options(&page, active, &on_pick) }

@@ -1,10 +1,8 @@
 //! One function in the list. It is a component so that moving the PC does not redraw it.
 
 use unwind_protocol::explore::{FunctionItem, counted};
-use unwind_protocol::{Address, printable};
+use unwind_protocol::{Address, printable, split_scope};
 use yew::prelude::*;
-
-use crate::ui::scoped;
 
 #[derive(Properties, PartialEq)]
 pub struct ItemProps {
@@ -25,7 +23,9 @@ pub fn option_id(index: u32) -> String {
 pub fn Item(props: &ItemProps) -> Html {
     let ItemProps { item, index, .. } = props;
     let title = printable(item.whole_name.as_ref().unwrap_or(&item.name)).into_owned();
-    let start = item.start;
+    let (start, name) = (item.start, printable(&item.name));
+    // The list is narrow, so the part that tells most comes first.
+    let (scope, own) = split_scope(&name);
     html! {
         <div
             id={option_id(*index)}
@@ -37,7 +37,12 @@ pub fn Item(props: &ItemProps) -> Html {
             aria-setsize={props.total.to_string()}
             onclick={props.on_select.reform(move |_| start)}
         >
-            <span class="name scoped" {title}>{ scoped(&printable(&item.name)) }</span>
+            <span class="name" {title}>
+                { own.strip_prefix("::").unwrap_or(own) }
+                if !scope.is_empty() {
+                    <span class="dim">{ format!(" {scope}") }</span>
+                }
+            </span>
             if let Some(errors) = props.errors {
                 <span class="remark has-errors" data-testid="function-mark">
                     { counted(errors.into(), "error") }

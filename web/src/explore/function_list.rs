@@ -15,7 +15,7 @@ use crate::check::use_job;
 use crate::location;
 use crate::shell::FILE_INPUT;
 use crate::state::{Action, use_app};
-use crate::ui::{VirtualList, with_margin};
+use crate::ui::{SPARE_ROWS, VirtualList, with_margin};
 use crate::worker::{Pace, ask, use_query, use_query_at};
 
 pub const LIST_ID: &str = "functions";
@@ -23,8 +23,6 @@ const ROW_HEIGHT: u32 = 24;
 const PAGE_STEP: u32 = 20;
 /// Until the list has been measured.
 const FIRST_LENGTH: u32 = 48;
-/// A fitted stretch is this much longer than there is room for.
-const SPARE_ROWS: u32 = 3;
 const NOT_IN_MEMBER: &str = "None in this member. Enter looks for the whole name in the others.";
 
 /// The stretch of the list to ask for.

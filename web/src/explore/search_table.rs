@@ -5,7 +5,7 @@ use unwind_protocol::message::ProgramId;
 use yew::prelude::*;
 
 use super::bytes::field_table;
-use crate::ui::{VirtualList, use_ink, with_margin};
+use crate::ui::{VirtualList, use_ink, use_window};
 use crate::worker::use_query;
 
 #[derive(Properties, PartialEq)]
@@ -18,10 +18,10 @@ pub struct SearchTableProps {
 pub fn SearchTable(SearchTableProps { program, summary }: &SearchTableProps) -> Html {
     let ink = use_ink();
     let is_open = use_state_eq(|| false);
-    let window = use_state_eq(|| 0..0);
-    let query = ListSearchTable { program: *program, range: (*window).clone() };
+    let (window, on_sight) = use_window(0..0);
+    let query = ListSearchTable { program: *program, range: window };
     let page = use_query(is_open.then_some(query)).value.unwrap_or_default();
-    let (was_open, open, window) = (*is_open, is_open.setter(), window.setter());
+    let (was_open, open) = (*is_open, is_open.setter());
     let size =
         format!("{} entries in {} bytes. ", grouped(summary.entries.into()), grouped(summary.size));
     html! {
@@ -56,7 +56,7 @@ pub fn SearchTable(SearchTableProps { program, summary }: &SearchTableProps) -> 
                         count={summary.entries}
                         row_height={22}
                         first={page.first}
-                        on_sight={move |rows| window.set(with_margin(rows))}
+                        {on_sight}
                     >
                         for item in &page.items {
                             <div role="listitem">{ ink.draw(item) }</div>

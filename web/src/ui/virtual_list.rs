@@ -12,12 +12,6 @@ use yew::prelude::*;
 use super::browser::{set_css, use_size};
 
 const TALLEST_SPACER: f64 = 8_000_000.0;
-const CHUNK: u32 = 16;
-
-/// The rows to hold so that scrolling shows no gap. They change only every few rows.
-pub fn with_margin(in_sight: Range<u32>) -> Range<u32> {
-    (in_sight.start / CHUNK).saturating_sub(1) * CHUNK..(in_sight.end / CHUNK + 2) * CHUNK
-}
 
 #[derive(Properties, PartialEq)]
 pub struct VirtualListProps {

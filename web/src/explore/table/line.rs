@@ -7,7 +7,7 @@ use unwind_protocol::{Address, Place, printable};
 use yew::prelude::*;
 
 use super::heading::starts_group;
-use super::{CODE_WIDTH, line_id};
+use super::{CODE_WIDTH, MIN_CODE_WIDTH, RULE_WIDTH, line_id};
 use crate::explore::pointer::Pointer;
 use crate::ui::{Ink, use_ink};
 
@@ -57,7 +57,7 @@ pub fn TableLine(props: &TableLineProps) -> Html {
             if let Some(text) = &line.instruction {
                 <div
                     role="gridcell"
-                    class={classes!("instruction", is_cause.then_some("lit"))}
+                    class={classes!("instruction", is_cause.then_some("lit"), long(&text.to_string(), MIN_CODE_WIDTH))}
                     title={in_full(text.to_string())}
                     data-testid="instruction"
                     data-pc={shown_pc}
@@ -84,6 +84,10 @@ pub fn TableLine(props: &TableLineProps) -> Html {
     }
 }
 
+fn long(text: &str, room: u16) -> Option<&'static str> {
+    (text.len() > usize::from(room)).then_some("long")
+}
+
 /// The text of an instruction that is too long for its column.
 fn in_full(instruction: String) -> Option<String> {
     (instruction.len() > usize::from(CODE_WIDTH)).then(|| printable(&instruction).into_owned())
@@ -98,6 +102,7 @@ fn rule(props: &TableLineProps, ink: &Ink, index: usize, cell: &Cell) -> Html {
         "rule",
         ink.hue_class(&column.style),
         changed.then_some("changed"),
+        long(&cell.text, column.width.min(RULE_WIDTH)),
         props.pointer.lights(field, row).then_some("lit"),
         (index > 0 && starts_group(&props.view, index)).then_some("group-start"),
     );

@@ -17,7 +17,7 @@ use super::pointer::Pointer;
 use super::stepping::step;
 use crate::state::{Action, App, use_app};
 use crate::ui::browser::{set_css, use_size};
-use crate::ui::{VirtualList, use_ink, with_margin};
+use crate::ui::{VirtualList, use_ink, use_window};
 use crate::worker::use_query;
 
 const ROW_HEIGHT: u32 = 22;
@@ -54,11 +54,11 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
         set_css(frame, "--width", &format!("calc({} + {SET_BY_WIDTH}ch)", widths.join(" + ")));
     });
 
-    let window = use_state_eq(|| 0..0);
+    let (window, on_sight) = use_window(0..0);
     let row_line = |line: u32| view.row_of(line as usize).map(|row| view.row_lines[row]);
     let current = props.line.map(|line| line as u32);
     let current_row = current.and_then(row_line);
-    let page = use_lines(view, app.layout, Some((*window).clone()));
+    let page = use_lines(view, app.layout, Some(window));
     let shown = page.first..page.first + page.lines.len() as u32;
     let elsewhere = current_row.filter(|line| !shown.contains(line));
     let row_page = use_lines(view, app.layout, elsewhere.map(|line| line..line + 1));
@@ -91,7 +91,6 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
             { pinned.map(|(index, line)| draw(index, line)) }
         </>
     };
-    let window = window.setter();
     let onmouseleave = props.on_point.reform(|_| Pointer::default());
     html! {
         <div ref={frame} class="rule-table" {onmouseleave}>
@@ -105,7 +104,7 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
                 reveal={current}
                 content={view.subject.start.to_string()}
                 active={current.filter(|line| shown.contains(line)).map(line_id)}
-                on_sight={move |rows| window.set(with_margin(rows))}
+                {on_sight}
                 onkeydown={on_key(&app, props, current.and_then(|line| page.get(line)))}
             >
                 { for shown.clone().zip(&page.lines).map(|(index, line)| draw(index, line)) }
