@@ -29,14 +29,11 @@ function percentile(values, fraction) {
 /** Notes, in the page, each press of a key or button, each paint that follows a change, and each long task. @param {Page} page */
 function watch(page) {
   return page.evaluateHandle(() => {
-    const seen = { pressed: 0, firstPainted: 0, painted: 0, longTasks: 0 };
+    const seen = { pressed: 0, painted: 0, longTasks: 0 };
     for (const input of ["keydown", "pointerdown"]) addEventListener(input, (event) => (seen.pressed = event.timeStamp), true);
     // A message posted from an animation frame arrives once that frame has been painted.
     const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => {
-      seen.painted = performance.now();
-      if (seen.firstPainted < seen.pressed) seen.firstPainted = seen.painted;
-    };
+    port1.onmessage = () => (seen.painted = performance.now());
     const everything = { subtree: true, childList: true, attributes: true, characterData: true };
     new MutationObserver(() => requestAnimationFrame(() => port2.postMessage(0))).observe(document.body, everything);
     new PerformanceObserver((list) => (seen.longTasks += list.getEntries().length)).observe({ type: "longtask" });
@@ -76,47 +73,44 @@ async function timeToRow(page) {
 }
 
 /**
- * The 95th percentile of the time from a key press to the paint of the first change that it
- * causes, and of the last.
+ * The 95th percentile of the time from a press to the paint of the last change that it causes.
  * @param {Page} page
  * @param {Awaited<ReturnType<typeof watch>>} seen
- * @param {string} name
  * @param {(index: number) => Promise<void>} input
  */
-async function latency(page, seen, name, input) {
-  /** @type {number[][]} */
+async function latency(page, seen, input) {
+  /** @type {number[]} */
   const times = [];
   for (let index = 0; index < INPUTS; index++) {
     await input(index);
     await page.waitForTimeout(QUIET_MS);
-    const both = await seen.evaluate(({ pressed, firstPainted, painted }) => [firstPainted - pressed, painted - pressed]);
-    if (both[1] > 0) times.push(both);
+    const time = await seen.evaluate(({ pressed, painted }) => painted - pressed);
+    if (time > 0) times.push(time);
   }
   assert(times.length > INPUTS / 2, "most key presses changed nothing on the page");
-  const [first, last] = [0, 1].map((which) => percentile(times.map((both) => both[which]), 0.95));
-  return { [`${name}First`]: first, [name]: last };
+  return percentile(times, 0.95);
 }
 
 /** @param {Page} page @param {Awaited<ReturnType<typeof watch>>} seen */
 async function interactions(page, seen) {
   await page.getByTestId("timeline").focus();
-  const move = await latency(page, seen, "move", (index) => page.keyboard.press(index % 20 < 10 ? "ArrowRight" : "ArrowLeft"));
+  const move = await latency(page, seen, (index) => page.keyboard.press(index % 20 < 10 ? "ArrowRight" : "ArrowLeft"));
   const slot = await page.getByTestId("stack-word").and(page.locator(".hue-ra")).first().getAttribute("data-address");
   const word = page.locator(`[data-testid=stack-word][data-address="${slot}"]`);
   const returnAddress = await word.inputValue();
-  const edit = await latency(page, seen, "edit", async (index) => {
+  const edit = await latency(page, seen, async (index) => {
     await word.fill(index % 2 ? returnAddress : `0x${1000 + index}`);
     await page.waitForTimeout(TYPING_MS);
     await page.keyboard.press("Enter");
   });
   const box = await page.getByTestId("timeline").boundingBox();
   assert(box);
-  const jump = await latency(page, seen, "jump", (index) => page.mouse.click(box.x + box.width * (0.1 + ((index * 0.37) % 0.85)), box.y + 50));
+  const jump = await latency(page, seen, (index) => page.mouse.click(box.x + box.width * (0.1 + ((index * 0.37) % 0.85)), box.y + 50));
   await page.getByTestId("search").fill("");
   await page.waitForTimeout(QUIET_MS);
   const keys = [..."getelement", ...Array(10).fill("Backspace")];
-  const type = await latency(page, seen, "type", (index) => page.keyboard.press(keys[index % keys.length]));
-  return { ...move, ...edit, ...jump, ...type };
+  const type = await latency(page, seen, (index) => page.keyboard.press(keys[index % keys.length]));
+  return { move, edit, jump, type };
 }
 
 /** Wasm memory never shrinks, so its size is its peak. @param {Page} page */

@@ -12,6 +12,7 @@ use unwind_protocol::explore::{
     StepOpcodes, Summarise,
 };
 use unwind_protocol::message::{FileId, Problem, ProgramId, Query};
+use unwind_protocol::stack::{Focus, Setting, ShowStack};
 use unwind_protocol::{Address, Format, Style, Text};
 use unwind_test_support::{files_in, fixture, fixture_text, repository};
 
@@ -232,6 +233,24 @@ fn a_stretch_of_the_list_can_be_centred_on_an_address() {
             ListFunctions { program, filter: None, search, range: 0..3, centre, around: None };
         let stretch = page.ask(query);
         assert_eq!((stretch.first as usize, &stretch.items[..]), (first, &all[first..first + 3]));
+    }
+}
+
+#[test]
+fn an_examples_caller_is_marked_if_it_makes_no_such_call() {
+    // `objdump -d` shows a call of checksum, and none of must_not_throw.
+    let (called, uncalled) =
+        (repository().join("web/example/reader.elf"), fixture("tables/lsda/x86_64.so"));
+    for (path, name, is_marked) in [(called, "checksum", false), (uncalled, "must_not_throw", true)]
+    {
+        let mut page = Page::open(&path);
+        let (program, programs) =
+            (page.program, page.ask(Identify { files: vec![FileId(1)] }).programs);
+        let selection = Some(page.ask(Find { program, text: name.to_owned() }).into());
+        let setting = Setting { programs, program: Some(program), selection, ..Setting::default() };
+        let caller = &page.ask(ShowStack { setting, focus: Focus::default() }).frames[1];
+        let is_stand_in = caller.notes.iter().any(|note| note.to_string().contains("stand-in"));
+        assert_eq!(is_stand_in, is_marked, "{name}");
     }
 }
 

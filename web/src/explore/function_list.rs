@@ -81,6 +81,8 @@ pub fn FunctionList() -> Html {
         })
     });
     let shown = page.first..page.first + page.items.len() as u32;
+    // One search's rows are rewritten for the next, which is quicker than making new ones.
+    let first_key = if shown.len() as u32 <= *length.borrow() { page.first } else { 0 };
     let on_sight = {
         let (shown, total, is_fresh) = (shown.clone(), page.total, answer.fresh);
         move |rows: Range<u32>| {
@@ -109,7 +111,7 @@ pub fn FunctionList() -> Html {
     let item = |(index, item): (u32, &FunctionItem)| {
         let (errors, item, on_select) =
             (job.errors_at(item.start), item.clone(), (*on_select).clone());
-        html! { <Item key={index} {item} {errors} {index} {total} is_selected={around == Some(index)} {on_select} /> }
+        html! { <Item key={index - first_key} {item} {errors} {index} {total} is_selected={around == Some(index)} {on_select} /> }
     };
     html! {
         <nav class="function-list" aria-label="Functions">

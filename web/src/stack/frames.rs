@@ -62,12 +62,15 @@ fn card(frame: &FrameView, props: &FrameListProps, ink: &Ink) -> Html {
     let number = frame.number;
     let is_selected = number == props.view.selected;
     let (location, title) = shortened(&frame.location);
+    let (name, offset) = location.split_at(location.rfind("+0x").unwrap_or(location.len()));
     html! {
         <li key={number} class={classes!("stack-frame", is_selected.then_some("selected"))}
             data-testid="frame" data-pc={format!("{:#x}", frame.pc)}>
             <button type="button" aria-current={is_selected.then_some("true")}
                 title={format!("{:#x}", frame.pc)} onclick={props.on_select.reform(move |_| number)}>
-                <span class="code" {title}>{ format!("#{number} {location}") }</span>
+                <span class="code" {title}>
+                    { format!("#{number} {name}") }<span class="unbroken">{ offset }</span>
+                </span>
                 <span class="stack-basis">{ " " }{ shown(&frame.basis) }</span>
             </button>
             { for frame.details.iter().map(|line| html! { <p>{ ink.draw(line) }</p> }) }

@@ -29,9 +29,11 @@ pub fn use_window(initial: Range<u32>) -> (Range<u32>, Callback<Range<u32>>) {
     let seen = use_mut_ref(|| 0..0);
     let setter = held.setter();
     let on_sight = use_callback((), move |in_sight: Range<u32>, ()| {
-        let before = seen.replace(in_sight.clone());
-        if before != in_sight {
+        let before = seen.borrow().clone();
+        // A header that grows or shrinks by a row is no reason to ask again.
+        if before.is_empty() || in_sight.start != before.start || in_sight.end > before.end + 1 {
             setter.set(rows_to_hold(&before, &in_sight));
+            seen.replace(in_sight);
         }
     });
     ((*held).clone(), on_sight)

@@ -53,6 +53,13 @@ impl Examples {
         (process, callers.into_iter().map(Address).collect())
     }
 
+    /// Whether the search for calls of the function around `pc` was made, and did not find this.
+    pub(super) fn is_stand_in(&self, pc: Address, caller: Address) -> bool {
+        let function = self.program.as_ref().and_then(|program| function_around(program, pc));
+        let calls = function.and_then(|function| self.calls.get(&function.start));
+        calls.is_some_and(|calls| !calls.contains(&caller))
+    }
+
     pub(super) fn return_address_in(
         &mut self,
         process: &Process,

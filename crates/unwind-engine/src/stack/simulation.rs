@@ -25,6 +25,8 @@ pub struct Simulation {
     pub programs: Vec<ProgramId>,
     /// An example's return addresses, innermost first.
     pub callers: Vec<Address>,
+    /// The first of them was chosen for want of a real call.
+    pub has_stand_in: bool,
 }
 
 /// A source as it was read, with what the reading depended on.
@@ -49,11 +51,23 @@ impl Cache {
             StackSource::Example { callers } => self.example(session, setting, callers)?,
             _ => self.real(session, setting)?,
         };
+        let is_chosen = scenario.source == StackSource::default();
+        let has_stand_in = is_chosen
+            && setting.selection.zip(callers.first()).is_some_and(|(selection, &caller)| {
+                self.examples.is_stand_in(selection.pc, caller)
+            });
         let edited = process.snapshot.edited(&scenario.edits);
         let unedited = std::mem::replace(&mut process.snapshot, edited);
         let walk = process.walk(scenario.method);
-        let simulation =
-            Rc::new(Simulation { scenario, unedited, process, walk, programs, callers });
+        let simulation = Rc::new(Simulation {
+            scenario,
+            unedited,
+            process,
+            walk,
+            programs,
+            callers,
+            has_stand_in,
+        });
         self.last = Some((setting.clone(), simulation.clone()));
         Ok(simulation)
     }

@@ -5,7 +5,7 @@ use unwind_protocol::scenario::{Method, StackSource};
 use unwind_protocol::stack::{
     Focus, FrameView, Home, ModuleView, RegisterView, SourceView, StackView, StopView,
 };
-use unwind_protocol::{Address, Register, Text};
+use unwind_protocol::{Address, Register, Style, Text};
 use unwind_stack::Thread;
 use unwind_walk::{End, Origin, Reason, Recovered, Report, Stop, method_title};
 
@@ -139,6 +139,11 @@ fn frame(simulation: &Simulation, report: &Report, number: usize, selected: usiz
         module.image().filter(|image| image.is_code(address))?;
         Some((*simulation.programs.get(module.file?)?, address))
     });
+    let mut notes = report.notes(number);
+    let is_first_caller = number == 1 && simulation.callers.first() == Some(&Address(frame.pc));
+    if is_first_caller && simulation.has_stand_in {
+        notes.push(Text::new().styled(Style::Dim, "A stand-in: no usable call was found nearby."));
+    }
     FrameView {
         number,
         pc: frame.pc,
@@ -146,7 +151,7 @@ fn frame(simulation: &Simulation, report: &Report, number: usize, selected: usiz
         basis: report.basis(number).to_owned(),
         code,
         details,
-        notes: report.notes(number),
+        notes,
     }
 }
 

@@ -22,8 +22,8 @@ pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
     let half_of_readelf = Goal::AtMost(library.readelf_milliseconds / 2.0);
     let lines = [
         ("open", "Page: from choosing the file to a chosen row", "ms", half_of_readelf),
-        ("moveFirst", "Page: moving the PC, to the cursor and row", "ms", TWO_FRAMES),
-        ("move", "Page: moving the PC, to the sentence and stack", "ms", TWO_FRAMES),
+        ("move", "Page: moving the PC with an arrow key", "ms", TWO_FRAMES),
+        ("jump", "Page: moving the PC far, with a click", "ms", TWO_FRAMES),
         ("edit", "Page: editing a stack word", "ms", TWO_FRAMES),
         ("type", "Page: typing in search, to the list", "ms", TWO_FRAMES),
         ("longTasks", "Page: main-thread tasks over 50 ms", "", Goal::AtMost(0.0)),
