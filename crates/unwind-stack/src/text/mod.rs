@@ -15,6 +15,7 @@ use unwind_isa::Target;
 use crate::snapshot::Region;
 use crate::{Note, Snapshot, StackError, mappings};
 use clean::Line;
+use registers::Assignment;
 
 pub const MAX_TEXT: usize = 32 << 20;
 /// Further doubtful lines are only counted.
@@ -44,7 +45,8 @@ pub fn read_text(text: &str, program: Option<Target>) -> Result<Snapshot, StackE
     };
     let target = match registers::target(&assignments, program) {
         Err(StackError::TargetUnknown)
-            if assignments.is_empty() && !lines.iter().any(rows::is_row) =>
+            if !assignments.iter().any(Assignment::has_value)
+                && !lines.iter().any(rows::is_row) =>
         {
             Err(nothing(None))
         }

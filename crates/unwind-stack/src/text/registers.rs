@@ -20,6 +20,12 @@ pub(super) struct Assignment {
     value: Result<u64, String>,
 }
 
+impl Assignment {
+    pub fn has_value(&self) -> bool {
+        self.value.is_ok()
+    }
+}
+
 /// The registers that the text gives, by listing them or by printing them one at a time.
 pub(super) fn assignments(lines: &[Line]) -> Vec<Assignment> {
     let printed = lines.windows(2).filter_map(|pair| printed(&pair[0], &pair[1]));
@@ -89,7 +95,7 @@ pub(super) fn target(
         (TargetName::Arm, &["r4", "cpsr"]),
     ];
     let has =
-        |name: &&str| assignments.iter().any(|given| given.name == *name && given.value.is_ok());
+        |name: &&str| assignments.iter().any(|given| given.name == *name && given.has_value());
     let shown = TELLING
         .iter()
         .find(|(_, names)| names.iter().all(has))
