@@ -89,6 +89,11 @@ fn registers_may_be_printed_one_at_a_time() {
     assert_frames(&found, &expected);
     let [warning] = list(&found["warnings"]) else { panic!("{}", found["warnings"]) };
     assert!(warning.to_string().contains("`4352` could be decimal or hex"), "{warning}");
+
+    let bare = format!("$1 = (void (*)()) {pc} <leaf>\n{}", text(&["gdb-gx"]));
+    let snapshot = read_text(&bare, Some(TargetName::X86_64.into())).unwrap();
+    assert_eq!(snapshot.registers.pc, None);
+    assert!(snapshot.notes.iter().any(|note| note.message.contains("which register")));
 }
 
 #[test]

@@ -54,6 +54,9 @@ pub fn read_text(text: &str, program: Option<Target>) -> Result<Snapshot, StackE
     }?;
     let mut snapshot = Snapshot::new(target);
     let mut understood = Vec::from_iter(registers::apply(&assignments, &mut snapshot));
+    if snapshot.registers.pc.is_none() {
+        snapshot.notes.extend(registers::unnamed_value(&lines));
+    }
     understood.extend(dump::apply(&lines, &mut snapshot));
     if understood.is_empty() {
         return Err(nothing(snapshot.notes.first()));

@@ -38,19 +38,32 @@ pub(super) fn assignments(lines: &[Line]) -> Vec<Assignment> {
 fn printed(command: &Line, answer: &Line) -> Option<Assignment> {
     let (verb, name) = command.text.rsplit_once(" $").filter(|_| command.is_command)?;
     let verb = verb.to_ascii_lowercase().replace(' ', "");
-    let (number, value) = answer.text.strip_prefix('$')?.split_once(" = ")?;
-    let is_print =
-        matches!(&*verb, "p" | "p/x" | "print" | "print/x") && number.parse::<u32>().is_ok();
+    let is_print = matches!(&*verb, "p" | "p/x" | "print" | "print/x");
     // gdb's `$fp` is its own idea of the frame's base, and need not be any register.
     if !is_print || name.eq_ignore_ascii_case("fp") {
         return None;
     }
-    let value = value.split(" <").next()?.rsplit(' ').next()?;
+    let value = printed_value(answer)?.split(" <").next()?.rsplit(' ').next()?;
     Some(Assignment {
         line: answer.number,
         name: name.to_ascii_lowercase(),
         value: parse_prefixed(value).ok_or_else(|| value.to_owned()),
     })
+}
+
+fn printed_value(line: &Line) -> Option<&str> {
+    let (number, value) = line.text.strip_prefix('$')?.split_once(" = ")?;
+    number.parse::<u32>().ok().map(|_| value)
+}
+
+/// A warning at the first value that gdb printed with no command in sight, as `gdb -batch` does.
+pub(super) fn unnamed_value(lines: &[Line]) -> Option<Note> {
+    let follows_command = [false].into_iter().chain(lines.iter().map(|line| line.is_command));
+    let mut bare = lines.iter().zip(follows_command).filter(|&(_, follows)| !follows);
+    let (line, _) = bare.find(|(line, _)| printed_value(line).is_some())?;
+    let doubt =
+        "a printed value was left out, as nothing says which register it is; use `info registers`";
+    Some(Note::at_line(line.number, doubt))
 }
 
 /// `rax 0x1c 28`, `rax = 0x1c`, `f0 1.5 (raw 0x3ff8000000000000)`, or several `RAX: 0000001c`.
