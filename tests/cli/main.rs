@@ -83,9 +83,18 @@ fn a_place_may_be_written_as_debuggers_print_it() {
 
 #[test]
 fn a_misspelt_name_gets_the_nearest_one() {
-    for typed in ["three_exist", "Three_Exits", "tree_exit+0x4"] {
-        let Outcome { stderr, .. } = unwindx(&["at", CASE, typed]).expect_status(2);
-        assert!(stderr.ends_with("the nearest name is \"three_exits\"\n"), "{stderr}");
+    const CPP: &str = "tables/lsda/x86_64.so";
+    for (file, typed, nearest) in [
+        (CASE, "three_exist", "three_exits"),
+        (CASE, "Three_Exits", "three_exits"),
+        (CASE, "tree_exit+0x4", "three_exits"),
+        (CPP, "must_not_trhow()", "must_not_throw()"),
+        (CPP, "__cxa_begin_catch", "__cxa_begin_catch@plt"),
+    ] {
+        for call in [&["at", file, typed][..], &["table", file, "--function", typed]] {
+            let Outcome { stderr, .. } = unwindx(call).expect_status(2);
+            assert!(stderr.ends_with(&format!("the nearest name is \"{nearest}\"\n")), "{stderr}");
+        }
     }
     let Outcome { stderr, .. } = unwindx(&["at", CASE, "four_exits"]).expect_status(2);
     assert!(stderr.ends_with("no symbol is named \"four_exits\"\n"), "{stderr}");

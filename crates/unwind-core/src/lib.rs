@@ -20,7 +20,7 @@ pub use formats::{Entry, EntryId, Field, FieldRole, Record, RecordKind, Rows, St
 pub use image::excerpt::{ImageExcerpt, SectionExcerpt, SymbolExcerpt};
 pub use image::{
     Absent, DebugLink, FileKind, Image, Location, Mapping, Relocation, Section, SectionData,
-    Segment, Symbol, SymbolKind, Symbols, demangle,
+    Segment, Symbol, SymbolKind, Symbols, demangle, own_identifier,
 };
 pub use open::{Archive, CORE_HAS_NO_TABLES, Input, Member, OpenError, Opened, open_all};
 pub use problem::{Problem, ProblemKind};

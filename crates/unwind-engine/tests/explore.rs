@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::process::Command;
 use std::sync::Arc;
 
 use unwind_engine::Engine;
@@ -14,7 +15,7 @@ use unwind_protocol::explore::{
 use unwind_protocol::message::{FileId, Problem, ProgramId, Query};
 use unwind_protocol::stack::{Focus, Setting, ShowStack};
 use unwind_protocol::{Address, Format, Style, Text};
-use unwind_test_support::{files_in, fixture, fixture_text, repository};
+use unwind_test_support::{Run, files_in, fixture, fixture_text, repository};
 
 struct Page {
     engine: Engine,
@@ -207,6 +208,16 @@ fn the_search_takes_parts_of_names_offsets_and_addresses() {
     assert!(two.unwrap_err().message.starts_with("2 functions match"));
     let outside = page.attempt(Find { program, text: "0x7f0000001000".to_owned() });
     assert!(outside.unwrap_err().message.contains("subtract the load address"));
+}
+
+#[test]
+#[ignore = "live: needs c++ and its libstdc++"]
+fn a_functions_own_name_is_its_best_match() {
+    let path = Command::new("c++").arg("-print-file-name=libstdc++.so.6").outcome().stdout;
+    let mut page = Page::open(Path::new(path.trim()));
+    for typed in ["terminate", "std::terminate", "TERMINAT"] {
+        assert_eq!(page.list(None, typed)[0].name, "std::terminate()", "{typed}");
+    }
 }
 
 #[test]

@@ -19,6 +19,29 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
         .map_or(Cow::Borrowed(name), |plain| (plain + suffix).into())
 }
 
+/// The function's own identifier in a stored name, such as `run` in `_ZN2ns1W3runEi`.
+///
+/// This is for ranking names too many to demangle. It reads only the plain identifiers at the
+/// start, so for a member of a template it gives the template's. Letters may be in either case.
+pub fn own_identifier(stored: &[u8]) -> &[u8] {
+    let [b'_', b'Z' | b'z', mangled @ ..] = stored else { return stored };
+    // `N`, `K`, `L` and `St` may come first.
+    let mut rest =
+        &mangled[mangled.iter().take(4).take_while(|c| c.is_ascii_alphabetic()).count()..];
+    let mut own = stored;
+    loop {
+        let (digits, after) =
+            rest.split_at(rest.iter().take(4).take_while(|c| c.is_ascii_digit()).count());
+        let length = digits.iter().fold(0, |sum, digit| sum * 10 + usize::from(digit - b'0'));
+        let Some((word, later)) = after.split_at_checked(length).filter(|_| length > 0) else {
+            return own;
+        };
+        let is_rust_hash =
+            length == 17 && word[0] == b'h' && word[1..].iter().all(u8::is_ascii_hexdigit);
+        (own, rest) = (if is_rust_hash { own } else { word }, later);
+    }
+}
+
 fn rust(mangled: &str) -> Option<String> {
     // Rust's older scheme is a subset of C++'s, told apart by the hash at its end.
     if !mangled.starts_with("_R") && !mangled.contains("17h") {
@@ -48,5 +71,19 @@ impl Write for Bounded {
         }
         self.0.push_str(text);
         Ok(())
+    }
+}
+
+#[test]
+fn the_own_identifier_is_the_last_that_cxxfilt_prints_before_the_parameters() {
+    for (stored, own) in [
+        ("main", "main"),
+        ("_Z14must_not_throwv", "must_not_throw"),
+        ("_ZSt9terminatev", "terminate"),
+        ("_ZNK4llvm5Value7getNameEv", "getName"),
+        ("_ZN4core3fmt5write17h0123456789abcdefE", "write"),
+        ("_Z99short", "_Z99short"),
+    ] {
+        assert_eq!(own_identifier(stored.as_bytes()), own.as_bytes(), "{stored}");
     }
 }

@@ -22,7 +22,7 @@ use std::sync::{Arc, OnceLock};
 use unwind_isa::Target;
 use unwind_protocol::{Address, Place, SectionId, hex_bytes};
 
-pub use demangle::demangle;
+pub use demangle::{demangle, own_identifier};
 pub use load::DebugLink;
 pub use relocate::Relocation;
 pub use section::{Section, SectionData, Segment};

@@ -18,8 +18,8 @@ pub enum ResolveError {
         "no symbol is named \"{0}\"; if that is spelled right, note that the file is stripped of all but its exported names: give an address, or add its debug file"
     )]
     Stripped(String),
-    #[error("{0}; the nearest name is \"{1}\"")]
-    Misspelt(Box<ResolveError>, String),
+    #[error("no symbol is named \"{typed}\"; the nearest name is \"{nearest}\"")]
+    Misspelt { typed: String, nearest: String },
     #[error("\"{0}\" is not in this link")]
     NotInLink(String),
     #[error("{0} is past the end of its section")]

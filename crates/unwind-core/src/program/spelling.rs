@@ -1,7 +1,9 @@
-//! Finds the name that a misspelt one was meant to be.
+//! Finds the name that a misspelt or partial one was meant to be.
+
+use unwind_protocol::brief;
 
 use super::{Program, ResolveError};
-use crate::image::SymbolKind;
+use crate::image::{SymbolKind, demangle, own_identifier};
 
 /// Comparing costs the product of two lengths, and nobody types a longer name.
 const LONGEST: usize = 80;
@@ -15,26 +17,39 @@ impl Program {
             return error;
         };
         match self.nearest_name(typed) {
-            Some(nearest) => ResolveError::Misspelt(Box::new(error), nearest),
+            Some(nearest) => ResolveError::Misspelt { typed: typed.clone(), nearest },
             None => error,
         }
     }
 
+    /// Only a function's own identifier may be misspelt. Its scopes choose among equals.
     fn nearest_name(&self, typed: &str) -> Option<String> {
-        let slips = match typed.len() {
+        let path = typed.split('(').next()?.to_ascii_lowercase();
+        let slips = match path.len() {
+            ..4 => 0,
             4..8 => 1,
             8..=LONGEST => 2,
             _ => return None,
         };
-        let (symbols, typed) = (&self.image.symbols, typed.to_ascii_lowercase());
-        let functions = symbols.all().iter().filter(|symbol| symbol.kind == SymbolKind::Function);
+        let mut scopes: Vec<_> = path.split("::").collect();
+        let word = scopes.pop()?;
+        let slips = slips.min(word.len() / 2);
+        let symbols = &self.image.symbols;
+        let functions = symbols.all().iter().filter(|symbol| symbol.kind <= SymbolKind::Plt);
         let scored = functions.filter_map(|symbol| {
-            let name = symbols.name_bytes(symbol).split(|&byte| byte == b'@').next()?;
-            let name =
-                str::from_utf8(name).ok().filter(|it| it.len().abs_diff(typed.len()) <= slips)?;
-            let distance = strsim::osa_distance(&typed, &name.to_ascii_lowercase());
-            (distance <= slips).then_some((distance, !symbol.global, name))
+            let stored = symbols.name_bytes(symbol);
+            let own = own_identifier(stored).split(|&byte| byte == b'@').next()?;
+            let own =
+                str::from_utf8(own).ok().filter(|it| it.len().abs_diff(word.len()) <= slips)?;
+            let distance = strsim::osa_distance(word, &own.to_ascii_lowercase());
+            (distance <= slips).then(|| {
+                let name = symbols.name(symbol);
+                let lower = name.to_ascii_lowercase();
+                let absent = scopes.iter().filter(|&&scope| !lower.contains(scope)).count();
+                (absent, distance, symbol.kind, !symbol.global, name.len(), name)
+            })
         });
-        scored.min().map(|(.., name)| name.to_owned())
+        let (.., name) = scored.min()?;
+        Some(brief(&demangle(&name)).replace("(…)", ""))
     }
 }

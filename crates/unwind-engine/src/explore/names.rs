@@ -5,9 +5,8 @@
 
 use std::borrow::Cow;
 
-use memchr::memchr_iter;
 use memchr::memmem::Finder;
-use unwind_core::{Function, Program, Symbol, SymbolKind};
+use unwind_core::{Function, Program, Symbol, SymbolKind, own_identifier};
 
 /// Manglings abbreviate these, so they cannot be required.
 const ABBREVIATED: [&str; 6] = ["std", "operator", "const", "unsigned", "anonymous", "namespace"];
@@ -28,7 +27,7 @@ pub(super) struct Names {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
-    /// With its first letter, which ranks most names without a look at the text.
+    /// With the first letter of its own identifier, which ranks most names without a look at them.
     OneName(u8),
     Aliased,
     PltEntry,
@@ -66,7 +65,9 @@ impl Names {
                 _ if is_stub => Kind::PltEntry,
                 2.. => Kind::Aliased,
                 _ => Kind::OneName(
-                    text.get(starts[kinds.len()] + 1).map_or(0, u8::to_ascii_lowercase),
+                    own_identifier(&text[starts[kinds.len()] + 1..])
+                        .first()
+                        .map_or(0, u8::to_ascii_lowercase),
                 ),
             });
         }
@@ -75,18 +76,20 @@ impl Names {
         Self { text, starts, kinds, trail: Vec::new() }
     }
 
-    /// Whole names first, then those that begin with the text, then the rest, and PLT entries last.
+    /// Whole names first, then functions whose own identifier is the last word typed, then those
+    /// that begin so, then the rest, and PLT entries last.
     pub fn search(&mut self, typed: &str) -> Vec<u32> {
         let typed = typed.to_ascii_lowercase();
         let mut words = identifiers(&typed);
+        let last = words.last().copied().unwrap_or_default().as_bytes();
         words.sort_by_key(|word| word.len());
         let Some(longest) = words.pop() else { return Vec::new() };
         let others: Vec<_> = words.into_iter().map(Finder::new).collect();
         let candidates = self.having(longest);
-        let mut ranks = <[Vec<u32>; 4]>::default();
+        let mut ranks = <[Vec<u32>; 5]>::default();
         for &index in &candidates {
             if others.iter().all(|word| word.find(self.of(index)).is_some()) {
-                ranks[self.rank(index, typed.as_bytes())].push(index);
+                ranks[self.rank(index, typed.as_bytes(), last)].push(index);
             }
         }
         if candidates.len() <= self.kinds.len() / FEW && self.trail.len() < LONGEST_TRAIL {
@@ -95,21 +98,24 @@ impl Names {
         ranks.concat()
     }
 
-    fn rank(&self, index: u32, typed: &[u8]) -> usize {
-        let rank_of = |names: &[u8]| match names.strip_prefix(typed) {
-            Some([b'\n', ..]) => 0,
-            Some(_) => 1,
-            None => 2,
+    fn rank(&self, index: u32, typed: &[u8], last: &[u8]) -> usize {
+        let rank_of = |name: &[u8]| match own_identifier(name) {
+            _ if name == typed => 0,
+            own if own == last => 1,
+            own if own.starts_with(last) || name.starts_with(typed) => 2,
+            _ => 3,
         };
-        let names = &self.of(index)[1..];
+        let names = self.of(index);
+        let names = names.get(1..names.len() - 1).unwrap_or_default();
         match self.kinds[index as usize] {
-            Kind::OneName(initial) if typed.first() != Some(&initial) => 2,
-            Kind::OneName(_) => rank_of(names),
-            Kind::Aliased => {
-                let later = memchr_iter(b'\n', names).map(|end| rank_of(&names[end + 1..]));
-                later.fold(rank_of(names), usize::min)
+            Kind::OneName(initial)
+                if last.first() != Some(&initial) && !typed.starts_with(b"_") =>
+            {
+                3
             }
-            Kind::PltEntry => 3,
+            Kind::OneName(_) => rank_of(names),
+            Kind::Aliased => names.split(|&byte| byte == b'\n').map(rank_of).fold(3, usize::min),
+            Kind::PltEntry => 4,
         }
     }
 

@@ -86,7 +86,8 @@ fn choose<'a>(args: &Args, program: &'a Program) -> Result<Vec<(&'a Table, Vec<E
     let mut ranges: Vec<_> =
         program.symbols_named(name).iter().map(|symbol| (symbol.address, symbol.size)).collect();
     if ranges.is_empty() {
-        ranges.push((program.resolve(name).map_err(|error| error.to_string())?, 0));
+        let explain = |error| program.with_nearest_name(error).to_string();
+        ranges.push((program.resolve(name).map_err(explain)?, 0));
     }
     let entries_of = |table: &'a Table| {
         let belongs = |&id: &EntryId| {
