@@ -74,6 +74,41 @@ pageTest("editing a return address in libc changes frame 1, and undo brings it b
   await framesBecome(page, before);
 });
 
+pageTest("an example's edits and picked frame stay with its function", async ({ page }) => {
+  const other = await showExample(page, libc(), "strtol");
+  await search(page, "qsort_r");
+  await says(page.getByTestId("frame").first(), /#0 qsort_r/);
+  const before = await pcsOf(page, "frame");
+  const box = await returnAddressBox(page);
+  await enter(box, "0x1234");
+  await framesBecome(page, [before[0], "0x1234"]);
+  await page.getByTestId("timeline").press("Control+z");
+  await framesBecome(page, before);
+  await page.getByTestId("timeline").press("Control+y");
+  await framesBecome(page, [before[0], "0x1234"]);
+
+  const caller = page.getByTestId("frame").nth(1).getByRole("button").first();
+  await caller.click();
+  await eventually(async () => assert.equal(await caller.getAttribute("aria-current"), "true"));
+  assert.ok(await caller.evaluate((button) => button === document.activeElement));
+  await search(page, "strtol");
+  await framesBecome(page, other);
+  await says(page.locator(".stack-frame.selected"), /#0/);
+  await page.goBack();
+  await framesBecome(page, [before[0], "0x1234"]);
+});
+
+pageTest("a real stack says when the table has moved away from it, and leads back", async ({ page }) => {
+  const { files, frames } = await recording("x86_64-bare", "calls");
+  await openFiles(page, ...files);
+  await framesBecome(page, frames.map((frame) => frame.pc));
+  const name = await page.getByTestId("function-name").innerText();
+  await search(page, "_start");
+  await click(page, "Go to frame 0");
+  await says(page.getByTestId("function-name"), new RegExp(`^${name}$`));
+  await page.getByRole("button", { name: "Go to frame 0" }).waitFor({ state: "detached" });
+});
+
 pageTest("a word takes a name, and text that is no value is kept with its error", async ({ page }) => {
   const [pc] = await showExample(page, SCRAMBLED, "scramble");
   const box = await returnAddressBox(page);

@@ -55,7 +55,11 @@ impl Probe {
             Self::Watches(frame, names) | Self::Variables(frame, names) => {
                 let pairs = names.iter().zip(reading.split(", "));
                 let pairs = pairs.map(|(name, value)| format!("`{name}` is `{value}`"));
-                format!("In frame {frame}, {}.", pairs.collect::<Vec<_>>().join(", and "))
+                let mut pairs: Vec<_> = pairs.collect();
+                let last = pairs.pop().unwrap_or_default();
+                let others =
+                    if pairs.is_empty() { String::new() } else { pairs.join(", ") + " and " };
+                format!("In frame {frame}, {others}{last}.")
             }
         }
     }

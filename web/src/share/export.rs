@@ -44,8 +44,9 @@ async fn make(app: &App, export: Export) -> Result<String, Problem> {
 fn file_name(function: &str, ending: &str) -> String {
     const LONGEST: usize = 60;
     let short = brief(function);
-    let (_, own) = split_scope(&short);
-    let path = own.split(['(', '<']).next().unwrap_or_default();
+    let (scope, own) = split_scope(&short);
+    let plain = |part: &str| part.split(['(', '<']).next().unwrap_or_default().to_owned();
+    let path = plain(split_scope(scope).1) + &plain(own);
     let words = path.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty());
     let stem: String = words.collect::<Vec<_>>().join("-").chars().take(LONGEST).collect();
     if stem.is_empty() { ending.to_owned() } else { format!("{stem}-{ending}") }
@@ -105,7 +106,7 @@ pub fn ExportMenu(props: &ExportMenuProps) -> Html {
 fn a_file_is_named_after_its_function() {
     for (function, expected) in [
         ("parse_args", "parse_args-table.txt"),
-        ("llvm::DAG::getNode<int>(llvm::EVT) const", "getNode-table.txt"),
+        ("llvm::DAG::getNode<int>(llvm::EVT) const", "DAG-getNode-table.txt"),
         ("main.cold+0x12", "main-cold-0x12-table.txt"),
         ("../\u{202e}/.", "table.txt"),
     ] {

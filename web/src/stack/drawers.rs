@@ -59,8 +59,10 @@ pub fn Drawers(props: &DrawersProps) -> Html {
     let open = props.open.filter(|open| drawers.iter().any(|(drawer, _)| drawer == open));
     let (node, initial) = (use_node_ref(), use_mut_ref(|| open));
     use_effect_with((node.clone(), open), move |(node, open)| {
-        // A drawer that is open from the start must not move the page.
-        if initial.replace(*open) != *open {
+        // A drawer that is open from the start, or opens during a paste, must not move the page.
+        let is_pasting =
+            browser::document().active_element().is_some_and(|it| it.tag_name() == "TEXTAREA");
+        if initial.replace(*open) != *open && !is_pasting {
             node.cast().iter().for_each(super::bring_into_view);
         }
     });

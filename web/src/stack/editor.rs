@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use gloo_events::{EventListener, EventListenerOptions};
 use unwind_protocol::Address;
 use unwind_protocol::message::Problem;
 use unwind_protocol::scenario::{Scenario, StackSource};
@@ -15,6 +16,7 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use crate::state::{Action, App};
+use crate::ui::browser::document;
 use crate::worker::ask;
 
 const UNDO_LIMIT: usize = 500;
@@ -65,6 +67,14 @@ pub fn use_editor(app: &App) -> Editor {
     let scenario = setting.scenario.clone();
     let before = editor.0.setting.replace(setting).scenario;
     editor.record(before, &scenario);
+    use_effect_with((*editor).clone(), |editor| {
+        let (editor, options) = (editor.clone(), EventListenerOptions::enable_prevent_default());
+        let listener =
+            EventListener::new_with_options(&document(), "keydown", options, move |event| {
+                event.dyn_ref().into_iter().for_each(|event| editor.on_key(event));
+            });
+        move || drop(listener)
+    });
     (*editor).clone()
 }
 
@@ -163,20 +173,18 @@ impl Editor {
     }
 
     /// Ctrl+Z, and Ctrl+Shift+Z or Ctrl+Y, except in a box that has typing of its own to undo.
-    pub fn shortcuts(&self) -> Callback<KeyboardEvent> {
-        let editor = self.clone();
-        Callback::from(move |event: KeyboardEvent| {
-            let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
-            let is_typing = target.is_some_and(|t| t.matches("textarea, .typing") == Ok(true));
-            if is_typing || !(event.ctrl_key() || event.meta_key()) {
-                return;
-            }
-            match (event.key().to_lowercase().as_str(), event.shift_key()) {
-                ("z", false) => editor.undo(),
-                ("z", true) | ("y", _) => editor.redo(),
-                _ => return,
-            }
-            event.prevent_default();
-        })
+    fn on_key(&self, event: &KeyboardEvent) {
+        let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
+        let typed_in = "textarea, .typing, input:not(.stack-field)";
+        let is_typing = target.is_some_and(|target| target.matches(typed_in) == Ok(true));
+        if is_typing || !(event.ctrl_key() || event.meta_key()) {
+            return;
+        }
+        match (event.key().to_lowercase().as_str(), event.shift_key()) {
+            ("z", false) => self.undo(),
+            ("z", true) | ("y", _) => self.redo(),
+            _ => return,
+        }
+        event.prevent_default();
     }
 }

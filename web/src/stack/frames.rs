@@ -73,8 +73,13 @@ fn card(frame: &FrameView, props: &FrameListProps, ink: &Ink) -> Html {
                 </span>
                 <span class="stack-basis">{ " " }{ shown(&frame.basis) }</span>
             </button>
-            { for frame.details.iter().map(|line| html! { <p>{ ink.draw(line) }</p> }) }
-            { for frame.notes.iter().map(|note| html! { <p class="stack-note">{ ink.draw(note) }</p> }) }
+            // Lists of their own, so that the button keeps the focus as lines come and go.
+            for line in &frame.details {
+                <p>{ ink.draw(line) }</p>
+            }
+            for note in &frame.notes {
+                <p class="stack-note">{ ink.draw(note) }</p>
+            }
         </li>
     }
 }

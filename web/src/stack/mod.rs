@@ -105,17 +105,18 @@ pub fn StackPanel(props: &StackPanelProps) -> Html {
     let fresh = answer.value.as_ref().filter(|_| answer.fresh);
     use_follow_frame(&app, &picks, fresh.and_then(|view| selected_code(view)));
 
+    let way_back = fresh.filter(|_| !is_example).and_then(|view| way_back(&app, view));
     let problems = answer.value.iter().flat_map(|view| &view.source.problems);
     let problems = answer.problem.iter().chain(problems).cloned();
     html! {
-        <div class="stack-panel" onkeydown={editor.shortcuts()}>
+        <div class="stack-panel">
             <SourceBar editor={editor.clone()} view={answer.value.clone()} />
             // A list of its own, so that the paste box above stays mounted as problems come and go.
             for problem in problems {
                 <ProblemNote {problem} />
             }
             if let Some(view) = &answer.value {
-                { walk(view, &editor, &picks, scenario.method) }
+                { walk(view, &editor, &picks, scenario.method, props.revealed.is_some(), way_back) }
             } else if !answer.fresh {
                 <p class="dim" role="status">{ "Unwinding…" }</p>
             }
@@ -128,6 +129,8 @@ fn walk(
     editor: &Editor,
     picks: &UseStateHandle<Picks>,
     method: Method,
+    from_bottom: bool,
+    way_back: Option<Html>,
 ) -> Html {
     let selected = view.selected;
     let on_select = pick(picks, |picks, frame| {
@@ -162,7 +165,7 @@ fn walk(
     let is_comparing = picks.extra == Extra::Comparison;
     html! {
         <>
-            <WordList view={view.clone()} editor={editor.clone()} {lit} {on_reveal} />
+            <WordList view={view.clone()} editor={editor.clone()} {lit} {from_bottom} {on_reveal} />
             <div class="stack-heading">
                 <h2 class="panel-title">{ "Unwinding" }</h2>
                 <div class="stack-links">
@@ -178,6 +181,7 @@ fn walk(
                 <MethodComparison />
             }
             <FrameList view={view.clone()} {on_select} />
+            { way_back.unwrap_or_default() }
             <Drawers view={view.clone()} editor={editor.clone()} open={picks.drawer} {on_open} {on_point} />
         </>
     }
@@ -210,11 +214,33 @@ fn selected_code(view: &StackView) -> Option<Code> {
     view.frames.iter().find(|frame| frame.number == view.selected)?.code
 }
 
+fn show_code(app: &App, (program, pc): Code) -> Action {
+    match app.workspace().program_id() == Some(program) {
+        true => Action::GoTo(pc),
+        false => Action::ShowProgram(program, Some(Goal::At(pc))),
+    }
+}
+
+/// A real stack stays where it is while the user looks at other code.
+fn way_back(app: &App, view: &StackView) -> Option<Html> {
+    let (code @ (program, pc), workspace) = (selected_code(view)?, app.workspace());
+    let is_on_show = workspace.program_id() == Some(program) && workspace.is_on_line_of(pc);
+    let (target, frame) = (app.clone(), view.selected);
+    let onclick = app.callback(move |_| show_code(&target, code));
+    (!is_on_show).then(|| html! {
+        <p class="dim">
+            { "The table is at another place than this stack. " }
+            <button type="button" class="link" {onclick}>{ format!("Go to frame {frame}") }</button>
+        </p>
+    })
+}
+
 /// What the panel showed at its last render.
 #[derive(Default)]
 struct Followed {
     source: Option<StackSource>,
     selection: Option<Selection>,
+    function: Option<Address>,
     frame: usize,
     is_due: bool,
 }
@@ -236,19 +262,21 @@ fn use_follow_frame(app: &App, picks: &UseStateHandle<Picks>, code: Option<Code>
         last.is_due |=
             is_new_pick || (is_new && (selection.is_none() || selection == last.selection));
         (last.selection, last.frame) = (selection, picks.focus.frame);
+        let is_example = matches!(source, StackSource::Example { .. });
+        let function = workspace.subject.map(|subject| subject.start);
+        let before = std::mem::replace(&mut last.function, function);
+        let is_new_example =
+            is_example && before.zip(function).is_some_and(|(old, new)| old != new);
         // The first stack keeps the frame that the panel was started with.
-        if is_new && last.source.replace(source.clone()).is_some() {
+        if is_new && last.source.replace(source.clone()).is_some() || is_new_example {
             last.frame = 0;
             picks.set(Picks { focus: Focus::default(), ..*picks }.with(0, picks.extra));
         }
-        if matches!(source, StackSource::Example { .. }) {
+        if is_example {
             last.is_due = false;
         } else if let Some((program, pc)) = code.filter(|_| last.is_due && !workspace.is_busy()) {
             last.is_due = false;
-            app.dispatch(match workspace.program_id() == Some(program) {
-                true => Action::GoTo(pc),
-                false => Action::ShowProgram(program, Some(Goal::At(pc))),
-            });
+            app.dispatch(show_code(&app, (program, pc)));
         }
     });
 }

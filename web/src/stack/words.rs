@@ -20,6 +20,8 @@ pub struct WordListProps {
     pub editor: Editor,
     /// The address that the step on show reads, or of the variable that was clicked.
     pub lit: Option<u64>,
+    /// Keeps the stack pointer in sight, even if the return address then is not.
+    pub from_bottom: bool,
     pub on_reveal: Callback<u64>,
 }
 
@@ -31,8 +33,9 @@ pub fn WordList(props: &WordListProps) -> Html {
     let selected_pc = view.frames.iter().find(|frame| frame.number == view.selected).map(|f| f.pc);
     let is_listed = |line: &StackLine| matches!(line, StackLine::Word(word) if is_lit(word, props));
     let lit = props.lit.filter(|_| view.lines.iter().any(is_listed));
-    use_effect_with((list.clone(), view.selected, selected_pc, lit), |(list, ..)| {
-        list.cast::<Element>().and_then(|list| scroll_to_selected(&list));
+    let from_bottom = props.from_bottom;
+    use_effect_with((list.clone(), view.selected, selected_pc, lit), move |(list, ..)| {
+        list.cast::<Element>().and_then(|list| scroll_to_selected(&list, from_bottom));
     });
     let lines = view.lines.iter().enumerate().rev().map(|(index, line)| match line {
         StackLine::Word(word) => word_line(word, props, &ink),
@@ -105,10 +108,11 @@ fn word_line(word: &WordView, props: &WordListProps, ink: &Ink) -> Html {
 }
 
 /// Shows the selected frame from its stack pointer up, but above all the word that matters most.
-fn scroll_to_selected(list: &Element) -> Option<()> {
+fn scroll_to_selected(list: &Element, from_bottom: bool) -> Option<()> {
     let lowest = |selector| list.query_selector(selector).ok().flatten();
     let keys = list.query_selector_all(".key").ok()?;
-    let highest_key = || keys.get(keys.length().checked_sub(1)?)?.dyn_into().ok();
+    let highest_key =
+        || keys.get(keys.length().checked_sub(1).filter(|_| !from_bottom)?)?.dyn_into().ok();
     let window = list.get_bounding_client_rect();
     let base = lowest(".in-selected, .key")?.get_bounding_client_rect();
     let mut distance = base.bottom() - window.bottom();

@@ -6,7 +6,7 @@ use unwind_protocol::explore::{
     Catalog, FileKind, Filter, FunctionView, ProgramItem, ProgramView, Selection, Subject,
 };
 use unwind_protocol::message::{FileId, Problem, ProgramId};
-use unwind_protocol::scenario::{Scenario, StackSource};
+use unwind_protocol::scenario::{Edits, Scenario, StackSource};
 use unwind_protocol::stack::Setting;
 use unwind_protocol::{Address, Format};
 
@@ -136,7 +136,24 @@ impl Workspace {
         true
     }
 
+    /// An example's edits were made to fit one function, and would only break another's.
+    fn drop_edits_unless_at(&mut self, pc: Option<Address>) {
+        let is_example = matches!(self.scenario.source, StackSource::Example { .. });
+        let is_leaving = self.subject.is_some_and(|old| pc.is_none_or(|pc| !old.contains(pc)));
+        if is_example && is_leaving && !self.scenario.edits.is_empty() {
+            Rc::make_mut(&mut self.scenario).edits = Edits::default();
+        }
+    }
+
+    /// Whether the table's current line holds this address, or has yet to be drawn.
+    pub fn is_on_line_of(&self, address: Address) -> bool {
+        self.function()
+            .zip(self.pc())
+            .is_none_or(|(view, pc)| view.line_at(pc) == view.line_at(address))
+    }
+
     pub(super) fn select(&mut self, selection: Option<Selection>) {
+        self.drop_edits_unless_at(selection.map(|selection| selection.pc));
         self.selection = selection;
         self.subject = self.subject.filter(|_| selection.is_some());
         self.problems.clear();
@@ -150,13 +167,17 @@ impl Workspace {
     }
 
     pub(super) fn move_to(&mut self, pc: Address) {
+        self.drop_edits_unless_at(Some(pc));
         self.selection = Some(self.moved_to(pc));
+    }
+
+    fn function(&self) -> Option<&FunctionView> {
+        self.function.as_deref().filter(|view| Some(view.subject) == self.subject)
     }
 
     /// Where the arrow keys would lead.
     pub fn neighbours(&self) -> Vec<Selection> {
-        let function = self.function.as_ref().filter(|view| Some(view.subject) == self.subject);
-        let Some((view, pc)) = function.zip(self.pc()) else { return Vec::new() };
+        let Some((view, pc)) = self.function().zip(self.pc()) else { return Vec::new() };
         let mut places = Vec::new();
         for place in Stride::ARROWS.into_iter().filter_map(|stride| stride.destination(view, pc)) {
             if place != pc && !places.contains(&place) {

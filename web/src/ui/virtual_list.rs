@@ -95,9 +95,11 @@ impl Revealed {
     fn scroll_after(&self, before: Option<Self>, scroll: f64) -> f64 {
         let before = before.filter(|before| before.content == self.content);
         let scroll = if before.is_some() { scroll } else { 0.0 };
+        let is_resized = before.as_ref().is_some_and(|before| before.height != self.height);
+        // A list that has grown may no longer need to hide its first rows.
+        let scroll = if is_resized && scroll < 2.0 * self.geometry.row { 0.0 } else { scroll };
         let is_due = |&row: &u32| {
             before.is_none_or(|before| {
-                let is_resized = before.height != self.height;
                 before.row != self.row
                     || is_resized && before.geometry.in_sight(scroll).contains(&row)
             })

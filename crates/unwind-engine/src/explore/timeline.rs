@@ -11,6 +11,9 @@ use super::sheet::{Sheet, Track};
 const RESOLUTION: u64 = 512;
 const MAX_LANES: usize = 12;
 
+/// A stretch of code, and the row that stands for it.
+type Run<'a> = (Address, Address, &'a Row);
+
 pub(super) fn timeline(sheet: &Sheet) -> Timeline {
     let Some((own, others)) = sheet.tracks.split_first() else { return Timeline::default() };
     let size = sheet.subject.end - sheet.subject.start;
@@ -30,13 +33,9 @@ pub(super) fn timeline(sheet: &Sheet) -> Timeline {
 }
 
 /// The runs of rows that agree on `key`. If there are too many, short ones absorb their successors.
-fn runs<'a, K: PartialEq>(
-    rows: &'a [Row],
-    size: u64,
-    key: impl Fn(&'a Row) -> K,
-) -> Vec<(Address, Address, &'a Row)> {
+fn runs<'a, K: PartialEq>(rows: &'a [Row], size: u64, key: impl Fn(&'a Row) -> K) -> Vec<Run<'a>> {
     let shortest = if rows.len() as u64 > RESOLUTION { size / RESOLUTION } else { 0 };
-    let mut runs: Vec<(Address, Address, &Row)> = Vec::new();
+    let mut runs: Vec<Run> = Vec::new();
     for row in rows {
         match runs.last_mut() {
             Some((start, end, first))
@@ -52,7 +51,7 @@ fn runs<'a, K: PartialEq>(
 }
 
 fn cfa_steps(track: &Track, size: u64) -> Vec<CfaStep> {
-    let step = |(start, end, row): (Address, Address, &Row)| CfaStep {
+    let step = |(start, end, row): Run| CfaStep {
         start,
         end,
         offset: match row.cfa {
@@ -64,11 +63,34 @@ fn cfa_steps(track: &Track, size: u64) -> Vec<CfaStep> {
             _ => track.wording.cfa(&row.cfa).to_string(),
         },
     };
-    runs(&track.rows, size, |row| &row.cfa).into_iter().map(step).collect()
+    let runs = runs(&track.rows, size, |row| &row.cfa);
+    runs.into_iter().flat_map(|run| with_extremes(&track.rows, run)).map(step).collect()
+}
+
+/// Cuts out of a run its highest and lowest row, so that merging never narrows the range on show.
+fn with_extremes<'a>(rows: &'a [Row], (start, end, first): Run<'a>) -> Vec<Run<'a>> {
+    let later = &rows[rows.partition_point(|row| row.start < start)..];
+    let offsets = later.iter().take_while(|row| row.start < end).filter_map(|row| match row.cfa {
+        Cfa::Register { offset, .. } => Some((offset, row)),
+        _ => None,
+    });
+    let extremes = [offsets.clone().min_by_key(|it| it.0), offsets.max_by_key(|it| it.0)];
+    let mut extremes: Vec<_> = extremes.into_iter().flatten().map(|(_, row)| row).collect();
+    extremes.sort_by_key(|row| row.start);
+    let (mut pieces, mut done) = (Vec::new(), start);
+    for row in extremes.into_iter().filter(|row| row.cfa != first.cfa) {
+        if row.start >= done && row.end <= end {
+            pieces.extend((done < row.start).then_some((done, row.start, first)));
+            pieces.push((row.start, row.end, row));
+            done = row.end;
+        }
+    }
+    pieces.extend((done < end || pieces.is_empty()).then_some((done, end, first)));
+    pieces
 }
 
 fn register_lane(track: &Track, register: Register, size: u64) -> Lane {
-    let span = |(start, end, row): (Address, Address, &Row)| {
+    let span = |(start, end, row): Run| {
         let rule = row.rule(register).filter(|rule| **rule != Rule::SameValue)?;
         Some(Span { start, end, label: track.wording.rule(rule).to_string(), leads_to: None })
     };
@@ -107,7 +129,7 @@ fn bundled(lanes: Vec<Lane>) -> Vec<Lane> {
 
 fn signed_lane(track: &Track, size: u64) -> Lane {
     let label = "the return address is signed";
-    let span = |(start, end, row): (Address, Address, &Row)| {
+    let span = |(start, end, row): Run| {
         row.signed.then(|| Span { start, end, label: label.to_owned(), leads_to: None })
     };
     let spans = runs(&track.rows, size, |row| row.signed).into_iter().filter_map(span).collect();
