@@ -97,7 +97,7 @@ impl Revealed {
         let scroll = if before.is_some() { scroll } else { 0.0 };
         let is_resized = before.as_ref().is_some_and(|before| before.height != self.height);
         // A list that has grown may no longer need to hide its first rows.
-        let scroll = if is_resized && scroll < 2.0 * self.geometry.row { 0.0 } else { scroll };
+        let from = if is_resized && scroll < 2.0 * self.geometry.row { 0.0 } else { scroll };
         let is_due = |&row: &u32| {
             before.is_none_or(|before| {
                 before.row != self.row
@@ -105,8 +105,8 @@ impl Revealed {
             })
         };
         let target =
-            self.row.filter(is_due).and_then(|row| self.geometry.scroll_to_reveal(row, scroll));
-        target.unwrap_or(scroll).min(self.geometry.spacer())
+            self.row.filter(is_due).and_then(|row| self.geometry.scroll_to_reveal(row, from));
+        target.unwrap_or(from).min(self.geometry.spacer())
     }
 }
 
