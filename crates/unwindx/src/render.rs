@@ -13,6 +13,8 @@ use crate::output::Output;
 const BATCH: usize = 512;
 /// With more, they only wait for the one that writes.
 const MAX_WORKERS: usize = 8;
+/// How many batches a worker may be ahead of the others.
+const SHEETS: usize = 8;
 
 #[derive(clap::Args, Clone, Copy, Default)]
 pub(crate) struct Extras {
@@ -64,11 +66,11 @@ pub(crate) fn print_during(
     let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS);
     std::thread::scope(|scope| {
         scope.spawn(task);
-        // Each worker takes every nth batch, and gets its two sheets back once they are written.
+        // Each worker takes every nth batch, and gets its sheets back once they are written.
         let start = |worker| {
             let ((blank_in, blank_out), (filled_in, filled_out)) =
                 (mpsc::channel(), mpsc::channel());
-            (0..2).for_each(|_| drop(blank_in.send(Sheet::default())));
+            (0..SHEETS).for_each(|_| drop(blank_in.send(Sheet::default())));
             let batches = ids.chunks(BATCH).skip(worker).step_by(workers);
             scope.spawn(move || {
                 batches

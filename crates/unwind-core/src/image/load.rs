@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use object::elf as consts;
 
+use super::both::{both, is_worth_a_thread};
 use super::inflate::Codec;
 use super::section::{Section, Storage};
 use super::{FileKind, Image, elf, headerless, plt, relocate, symbol_table};
@@ -55,7 +56,13 @@ impl Image {
         }
         image.build_id = image.find_build_id();
         image.debug_link = image.find_debug_link();
-        let (mut symbols, problems) = symbol_table::read(&image);
+        let table = image.section_named(".eh_frame").filter(|table| is_worth_a_thread(table.size));
+        let (mut symbols, problems) = match table.filter(|_| !image.is_relocatable()) {
+            Some(table) => {
+                both(table.size, || _ = image.data(table), || symbol_table::read(&image))
+            }
+            None => symbol_table::read(&image),
+        };
         image.problems.extend(problems);
         let unnamed = plt::add_symbols(&image, &mut symbols);
         image.problems.extend(unnamed);

@@ -2,6 +2,7 @@
 //!
 //! An ELF file and a permalink each produce one. Bytes are read when first asked for.
 
+mod both;
 mod buffer;
 mod demangle;
 mod dynamic;

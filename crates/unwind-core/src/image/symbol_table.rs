@@ -9,6 +9,7 @@ use object::elf as consts;
 use unwind_isa::Cpu;
 use unwind_protocol::Address;
 
+use super::both::both;
 use super::elf::{self, RawSymbol};
 use super::symbols::{Mapping, Symbol, SymbolKind, Symbols};
 use super::{Image, Section, dynamic, relocate};
@@ -64,7 +65,10 @@ pub(super) fn with_sections<'a>(
 }
 
 fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) -> Option<Problem> {
-    let strings = image.data(image.sections.get(table.link as usize)?);
+    let entry_size = elf::symbol_size(image.target) as usize;
+    let strings = image.sections.get(table.link as usize)?;
+    let read_entries = || symbols.reserve(image.data(table).bytes().len() / entry_size);
+    let strings = both(table.size, read_entries, || image.data(strings));
     let table_id = symbols.add_strings(Arc::clone(strings));
     let has_descriptors = image.target.has_function_descriptors();
     if let Some(descriptors) = image.section_named(".opd").filter(|_| has_descriptors) {
@@ -77,7 +81,6 @@ fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) -> Option<P
         versions.and_then(|versions| dynamic::version_of(image, versions, index)) >= Some(0x8000)
     };
     let (budget, mut spent) = (name_budget(strings.bytes().len() as u64), 0);
-    symbols.reserve(image.data(table).bytes().len() / elf::symbol_size(image.target) as usize);
     for (index, (raw, home)) in with_sections(image, table).enumerate() {
         let Some((mut address, mut kind)) = classify(image, index, raw, home) else { continue };
         let name = strings.string(raw.name.into());

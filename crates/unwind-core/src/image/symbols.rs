@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use unwind_protocol::Address;
 
+use super::both::both;
 use super::{Image, SectionData};
 
 /// In order of preference, where symbols share an address.
@@ -174,7 +175,7 @@ impl Symbols {
                 *symbol = Symbol { address, kind: SymbolKind::Function, ..*symbol };
             }
         }
-        all.sort_unstable_by_key(|symbol| symbol.address);
+        sort_by_address(&mut all);
         let (mut ranked, mut has_twins) = (Vec::new(), false);
         for aliases in all.chunk_by_mut(|a, b| a.address == b.address).filter(|run| run.len() > 1) {
             ranked.extend(aliases.iter().map(|symbol| (*symbol, self.name_bytes(symbol))));
@@ -229,6 +230,15 @@ impl Symbol {
     /// A symbol for `Symbols::add_named`.
     pub(super) fn unnamed(address: Address, size: u64, kind: SymbolKind) -> Self {
         Self { address, size, kind, thumb: false, global: true, strings: 0, name: 0 }
+    }
+}
+
+fn sort_by_address(symbols: &mut [Symbol]) {
+    let (size, middle) = (size_of_val(symbols) as u64, symbols.len() / 2);
+    let sort = |half: &mut [Symbol]| half.sort_unstable_by_key(|symbol| symbol.address);
+    if middle > 0 {
+        let (low, _, high) = symbols.select_nth_unstable_by_key(middle, |symbol| symbol.address);
+        both(size, || sort(low), || sort(high));
     }
 }
 

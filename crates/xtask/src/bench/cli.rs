@@ -5,24 +5,28 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::library::Library;
-use super::measure::cost;
+use super::measure::costs;
 use super::report::{Goal, Report};
 use crate::shell::{Run, release_cli};
 
 pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
     let unwindx = release_cli()?;
-    let table = cost(&[&unwindx, &"table", &library.path])?;
-    let at = cost(&[&unwindx, &"at", &library.path, &library.address])?;
+    let [readelf, table, at] = costs([
+        &[&"readelf", &"-wF", &"-wN", &library.path],
+        &[&unwindx, &"table", &library.path],
+        &[&unwindx, &"at", &library.path, &library.address],
+    ])?;
     for (job, cost, speedup) in [("`unwindx table`", table, 6.0), ("`unwindx at`", at, 20.0)] {
-        let ratio = library.readelf_milliseconds / cost.milliseconds;
+        let ratio = readelf.milliseconds / cost.milliseconds;
         report.note(job, cost.milliseconds, "ms");
         report.judge(&format!("{job}: speed"), ratio, "× readelf's", Goal::AtLeast(speedup));
         report.judge(&format!("{job}: memory"), cost.megabytes, "MB", library.memory_goal);
     }
 
     let libc = Command::new("cc").arg("-print-file-name=libc.so.6").read()?;
-    let check = cost(&[&unwindx, &"check", &libc.trim()])?.milliseconds;
-    let ratio = cost(&[&"objdump", &"-d", &libc.trim()])?.milliseconds / check;
+    let [check, objdump] =
+        costs([&[&unwindx, &"check", &libc.trim()], &[&"objdump", &"-d", &libc.trim()]])?;
+    let (check, ratio) = (check.milliseconds, objdump.milliseconds / check.milliseconds);
     report.note("`unwindx check` on libc", check, "ms");
     report.judge("`unwindx check` on libc: speed", ratio, "× `objdump -d`'s", Goal::AtLeast(1.0));
     Ok(())

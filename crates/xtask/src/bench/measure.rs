@@ -15,20 +15,33 @@ pub struct Cost {
     pub megabytes: f64,
 }
 
+type Words<'a> = &'a [&'a dyn AsRef<OsStr>];
+
+pub fn cost(words: Words) -> Result<Cost> {
+    costs([words]).map(|[cost]| cost)
+}
+
 /// The median time of several runs, after one that measures memory and fills the page cache.
-/// Output goes to the null device.
-pub fn cost(words: &[&dyn AsRef<OsStr>]) -> Result<Cost> {
-    let megabytes = peak_megabytes(words)?;
-    let mut command = Command::new(words[0]);
-    command.args(&words[1..]).stdout(Stdio::null()).stderr(Stdio::null());
-    let mut times = Vec::new();
-    for _ in 0..RUNS {
-        let start = Instant::now();
-        ensure!(ran(command.status()?), "{command:?} failed");
-        times.push(start.elapsed().as_secs_f64() * 1e3);
+/// The commands take turns, as a machine's speed drifts. Output goes to the null device.
+pub fn costs<const N: usize>(commands: [Words; N]) -> Result<[Cost; N]> {
+    let mut megabytes = [0.0; N];
+    for (peak, words) in megabytes.iter_mut().zip(commands) {
+        *peak = peak_megabytes(words)?;
     }
-    times.sort_by(f64::total_cmp);
-    Ok(Cost { milliseconds: times[RUNS / 2], megabytes })
+    let mut times = [[0.0; RUNS]; N];
+    for run in 0..RUNS {
+        for (times, words) in times.iter_mut().zip(commands) {
+            let mut command = Command::new(words[0]);
+            command.args(&words[1..]).stdout(Stdio::null()).stderr(Stdio::null());
+            let start = Instant::now();
+            ensure!(ran(command.status()?), "{command:?} failed");
+            times[run] = start.elapsed().as_secs_f64() * 1e3;
+        }
+    }
+    Ok(std::array::from_fn(|index| {
+        times[index].sort_by(f64::total_cmp);
+        Cost { milliseconds: times[index][RUNS / 2], megabytes: megabytes[index] }
+    }))
 }
 
 /// Status 1 means only that `unwindx check` found something.
@@ -36,7 +49,7 @@ fn ran(status: ExitStatus) -> bool {
     matches!(status.code(), Some(0 | 1))
 }
 
-fn peak_megabytes(words: &[&dyn AsRef<OsStr>]) -> Result<f64> {
+fn peak_megabytes(words: Words) -> Result<f64> {
     if Toolbox::system().find("time").is_none() {
         tools::apt_install("time")?;
     }
