@@ -16,7 +16,7 @@ use unwind_protocol::stack::{Focus, Setting, ShowStack};
 const MAX_FUNCTION: u64 = 16 << 10;
 
 fn ask<Q: Query>(engine: &mut Engine, query: Q) -> Option<Q::Answer> {
-    black_box(Q::answer(engine.answer(query.into()).ok()?))
+    black_box(engine.ask(query).ok())
 }
 
 /// `pick` chooses among the first functions.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use unwind_protocol::Address;
 
-use super::both::both;
+use super::both::{both, is_worth_a_thread};
 use super::{Image, SectionData};
 
 /// In order of preference, where symbols share an address.
@@ -235,11 +235,12 @@ impl Symbol {
 
 fn sort_by_address(symbols: &mut [Symbol]) {
     let (size, middle) = (size_of_val(symbols) as u64, symbols.len() / 2);
-    let sort = |half: &mut [Symbol]| half.sort_unstable_by_key(|symbol| symbol.address);
-    if middle > 0 {
-        let (low, _, high) = symbols.select_nth_unstable_by_key(middle, |symbol| symbol.address);
-        both(size, || sort(low), || sort(high));
+    let sort = |part: &mut [Symbol]| part.sort_unstable_by_key(|symbol| symbol.address);
+    if !is_worth_a_thread(size) {
+        return sort(symbols);
     }
+    let (low, _, high) = symbols.select_nth_unstable_by_key(middle, |symbol| symbol.address);
+    both(size, || sort(low), || sort(high));
 }
 
 /// Users know `read` better than `__read`, and `malloc` better than `__libc_malloc`.

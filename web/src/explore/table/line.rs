@@ -40,6 +40,7 @@ pub fn TableLine(props: &TableLineProps) -> Html {
         props.is_current.then_some("current"),
     );
     let point_at_effect = props.on_point.reform(move |_| Pointer { field: None, row: Some(end) });
+    let instruction = line.instruction.as_ref().map(|text| (text, text.to_string()));
     let is_cause = props.pointer.row == Some(end);
     html! {
         <div
@@ -54,11 +55,11 @@ pub fn TableLine(props: &TableLineProps) -> Html {
             onclick={props.on_go.reform(move |_| pc)}
         >
             <div role="gridcell" class="pc">{ shown_pc.clone() }</div>
-            if let Some(text) = &line.instruction {
+            if let Some((text, plain)) = instruction {
                 <div
                     role="gridcell"
-                    class={classes!("instruction", is_cause.then_some("lit"), long(&text.to_string(), MIN_CODE_WIDTH))}
-                    title={in_full(text.to_string())}
+                    class={classes!("instruction", is_cause.then_some("lit"), long(&plain, MIN_CODE_WIDTH))}
+                    title={in_full(&plain)}
                     data-testid="instruction"
                     data-pc={shown_pc}
                     onmouseenter={point_at_effect}
@@ -89,8 +90,8 @@ fn long(text: &str, room: u16) -> Option<&'static str> {
 }
 
 /// The text of an instruction that is too long for its column.
-fn in_full(instruction: String) -> Option<String> {
-    (instruction.len() > usize::from(CODE_WIDTH)).then(|| printable(&instruction).into_owned())
+fn in_full(instruction: &str) -> Option<String> {
+    (instruction.len() > usize::from(CODE_WIDTH)).then(|| printable(instruction).into_owned())
 }
 
 fn rule(props: &TableLineProps, ink: &Ink, index: usize, cell: &Cell) -> Html {
