@@ -49,7 +49,7 @@ fn an_error_names_its_line_its_column_and_its_cause() {
 #[test]
 fn source_for_another_target_is_named_first() {
     let starter = |target: TargetName| {
-        let path = format!("web/src/playground/starters/{}.s", target.key());
+        let path = format!("crates/unwind-protocol/starters/{}.s", target.key());
         std::fs::read_to_string(repository().join(path)).unwrap()
     };
     let targets = TargetName::ALL.into_iter().filter(|&target| target != TargetName::Ppc64le);

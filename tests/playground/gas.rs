@@ -86,8 +86,8 @@ fn the_starters_assemble_as_gas_does() {
     let scratch = Scratch::new();
     for target in TARGETS {
         let name = target.key.trim_end_matches("le");
-        let text =
-            fs::read(repository().join(format!("web/src/playground/starters/{name}.s"))).unwrap();
+        let text = fs::read(repository().join(format!("crates/unwind-protocol/starters/{name}.s")))
+            .unwrap();
         let (source, object) = (scratch.write("starter.s", text), scratch.join("starter.o"));
         gas(target).arg(&source).arg("-o").arg(&object).succeed();
         let mut tally = Tally::default();

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::format::Method;
 use crate::{Address, Register, TargetName};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,41 +93,5 @@ pub struct Edits {
 impl Edits {
     pub fn is_empty(&self) -> bool {
         self.pc.is_none() && self.registers.is_empty() && self.words.is_empty()
-    }
-}
-
-/// How to find each frame's caller.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-pub enum Method {
-    #[default]
-    Auto,
-    Dwarf,
-    Sframe,
-    Ehabi,
-    Orc,
-    /// The back chain on ppc64 and s390x.
-    FramePointer,
-}
-
-impl Method {
-    pub const ALL: [Self; 6] =
-        [Self::Auto, Self::Dwarf, Self::Sframe, Self::Ehabi, Self::Orc, Self::FramePointer];
-
-    /// The name in flags, JSON and links.
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Auto => "auto",
-            Self::Dwarf => "dwarf",
-            Self::Sframe => "sframe",
-            Self::Ehabi => "ehabi",
-            Self::Orc => "orc",
-            Self::FramePointer => "frame-pointer",
-        }
-    }
-
-    pub fn from_key(key: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|method| method.key() == key)
     }
 }

@@ -1,58 +1,66 @@
-//! The names of the supported targets.
+//! The supported targets, and the little that the page must know of each without a worker.
 
 use serde::{Deserialize, Serialize};
 
-/// One of the targets whose ABI is known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum TargetName {
-    X86_64,
-    I386,
-    Aarch64,
-    Arm,
-    Ppc64,
-    Ppc64le,
-    Riscv64,
-    S390x,
+macro_rules! targets {
+    ($($name:ident: $key:literal, $title:literal, $comment:literal, $starter:literal,
+        $checked:literal, $att:literal;)*) => {
+        /// One of the targets whose ABI is known.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum TargetName {
+            $($name,)*
+        }
+
+        impl TargetName {
+            pub const ALL: [Self; [$($key),*].len()] = [$(Self::$name),*];
+
+            /// The name in flags, JSON and links.
+            pub fn key(self) -> &'static str {
+                [$($key),*][self as usize]
+            }
+
+            /// The name in prose.
+            pub fn title(self) -> &'static str {
+                [$($title),*][self as usize]
+            }
+
+            /// What starts a comment after an instruction.
+            pub fn comment_mark(self) -> &'static str {
+                [$($comment),*][self as usize]
+            }
+
+            /// The source that the playground starts with.
+            pub fn starter(self) -> &'static str {
+                [$(include_str!(concat!("../starters/", $starter))),*][self as usize]
+            }
+
+            /// Whether the effects of its instructions are known, so that the checker follows them.
+            pub fn is_checked(self) -> bool {
+                [$($checked),*][self as usize]
+            }
+
+            /// Whether its instructions can be written in AT&T syntax too.
+            pub fn has_att_syntax(self) -> bool {
+                [$($att),*][self as usize]
+            }
+        }
+    };
+}
+
+targets! {
+    //       key        title        comment starter     checked AT&T
+    X86_64:  "x86_64",  "x86-64",    "#",    "x86_64.s",  true,  true;
+    I386:    "i386",    "i386",      "#",    "i386.s",    true,  true;
+    Aarch64: "aarch64", "AArch64",   "//",   "aarch64.s", true,  false;
+    Arm:     "arm",     "ARM",       "@",    "arm.s",     false, false;
+    Ppc64:   "ppc64",   "ppc64",     "#",    "ppc64.s",   false, false;
+    Ppc64le: "ppc64le", "ppc64le",   "#",    "ppc64.s",   false, false;
+    Riscv64: "riscv64", "RISC-V 64", "#",    "riscv64.s", true,  false;
+    S390x:   "s390x",   "s390x",     "#",    "s390x.s",   false, false;
 }
 
 impl TargetName {
-    pub const ALL: [Self; 8] = [
-        Self::X86_64,
-        Self::I386,
-        Self::Aarch64,
-        Self::Arm,
-        Self::Ppc64,
-        Self::Ppc64le,
-        Self::Riscv64,
-        Self::S390x,
-    ];
-
-    /// The name in flags, JSON and links.
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::X86_64 => "x86_64",
-            Self::I386 => "i386",
-            Self::Aarch64 => "aarch64",
-            Self::Arm => "arm",
-            Self::Ppc64 => "ppc64",
-            Self::Ppc64le => "ppc64le",
-            Self::Riscv64 => "riscv64",
-            Self::S390x => "s390x",
-        }
-    }
-
     pub fn from_key(key: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|name| name.key() == key)
-    }
-
-    /// The name in prose.
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::X86_64 => "x86-64",
-            Self::Aarch64 => "AArch64",
-            Self::Arm => "ARM",
-            Self::Riscv64 => "RISC-V 64",
-            Self::I386 | Self::Ppc64 | Self::Ppc64le | Self::S390x => self.key(),
-        }
     }
 }

@@ -92,7 +92,9 @@ fn use_design(app: &App) -> Rc<Design> {
     let text = app.texts.get(TEXT).cloned();
     let design = use_memo(text.clone(), |text| {
         let last = || {
-            recall(LAST_KEY).and_then(|key| TargetName::from_key(&key)).unwrap_or(TargetName::Arm)
+            recall(LAST_KEY)
+                .and_then(|key| TargetName::from_key(&key))
+                .unwrap_or(Design::TARGETS[0])
         };
         text.as_deref().and_then(Design::parse).unwrap_or_else(|| draft(last()))
     });

@@ -15,16 +15,7 @@ fn draft_key(target: TargetName) -> String {
 }
 
 pub fn starter(target: TargetName) -> Source {
-    let text = match target {
-        TargetName::X86_64 => include_str!("starters/x86_64.s"),
-        TargetName::I386 => include_str!("starters/i386.s"),
-        TargetName::Aarch64 => include_str!("starters/aarch64.s"),
-        TargetName::Arm => include_str!("starters/arm.s"),
-        TargetName::Ppc64 | TargetName::Ppc64le => include_str!("starters/ppc64.s"),
-        TargetName::Riscv64 => include_str!("starters/riscv64.s"),
-        TargetName::S390x => include_str!("starters/s390x.s"),
-    };
-    Source { target, text: text.to_owned() }
+    Source { target, text: target.starter().to_owned() }
 }
 
 /// What the user last wrote for this target.
@@ -42,7 +33,7 @@ pub fn shared(app: &App) -> Option<Source> {
 pub fn on_show(app: &App) -> Source {
     shared(app).unwrap_or_else(|| {
         let target = recall(TARGET_KEY).and_then(|key| TargetName::from_key(&key));
-        let target = target.unwrap_or(TargetName::X86_64);
+        let target = target.unwrap_or(TargetName::ALL[0]);
         draft(target).unwrap_or_else(|| starter(target))
     })
 }

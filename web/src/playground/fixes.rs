@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
+use unwind_protocol::Text;
 use unwind_protocol::check::{CheckFunction, DeriveDirectives, Edit, Finding, Kind};
 use unwind_protocol::explore::Subject;
 use unwind_protocol::playground::Source;
-use unwind_protocol::{TargetName, Text};
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
@@ -13,8 +13,6 @@ use super::source_map::SourceMap;
 use crate::ui::Words;
 use crate::worker::{ask, use_query};
 
-const CHECKED: [TargetName; 4] =
-    [TargetName::X86_64, TargetName::I386, TargetName::Aarch64, TargetName::Riscv64];
 const IN_MACRO: &str =
     "A directive would have to go inside a macro or a repeat, so nothing was changed.";
 
@@ -31,7 +29,7 @@ pub struct FixesProps {
 pub fn Fixes(props: &FixesProps) -> Html {
     let report = use_query(props.subject.map(|subject| CheckFunction { subject }));
     let remark = use_state(|| None::<(String, Text)>);
-    if !CHECKED.contains(&props.source.target) {
+    if !props.source.target.is_checked() {
         return Html::default();
     }
     let findings =

@@ -40,8 +40,8 @@ fn is_word(c: char) -> bool {
 fn starts_comment(rest: &[char], target: TargetName, is_first_word: bool) -> bool {
     match rest {
         ['/', '/', ..] => true,
-        ['#', ..] => is_first_word || !matches!(target, TargetName::Arm | TargetName::Aarch64),
-        ['@', ..] => target == TargetName::Arm,
+        ['#', ..] => is_first_word || target.comment_mark() == "#",
+        ['@', ..] => target.comment_mark() == "@",
         _ => false,
     }
 }

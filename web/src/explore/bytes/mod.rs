@@ -7,8 +7,8 @@ mod stepper;
 
 use std::rc::Rc;
 
+use unwind_protocol::Address;
 use unwind_protocol::explore::{EntryId, FunctionView};
-use unwind_protocol::{Address, Format};
 use yew::prelude::*;
 
 pub use fields::field_table;
@@ -44,7 +44,7 @@ pub struct BytesPanelProps {
 pub fn BytesPanel(props: &BytesPanelProps) -> Html {
     let chosen = use_state_eq(|| Tab::Bytes);
     let subject = props.view.subject;
-    let stores_rows = |entry: EntryId| matches!(entry.format, Format::Sframe | Format::Orc);
+    let stores_rows = |entry: EntryId| !entry.format.has_opcodes();
     let applies = |tab| tab != Tab::Stepper || !subject.entry.is_some_and(stores_rows);
     let current = if applies(*chosen) { *chosen } else { Tab::Bytes };
     let button = |(tab, title): (Tab, &'static str)| {

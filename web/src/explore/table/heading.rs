@@ -55,7 +55,7 @@ fn syntax_switch(app: &App) -> Html {
     let toggled = Layout { att_syntax: !app.layout.att_syntax, ..app.layout };
     let (now, other) = if app.layout.att_syntax { ("AT&T", "Intel") } else { ("Intel", "AT&T") };
     html! {
-        if matches!(target, Some(TargetName::X86_64 | TargetName::I386)) {
+        if target.is_some_and(TargetName::has_att_syntax) {
             <button
                 type="button"
                 class="link syntax"
