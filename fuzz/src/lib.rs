@@ -29,8 +29,8 @@ pub static TARGETS: [Target; 10] = [
     Target::within("ehabi", programs::read, &["ARM.ex"]),
     Target::within("orc", programs::read, &["orc_"]),
     Target::within("check", programs::check, &[".text", "eh_frame", "sframe"]),
-    Target::whole("core", stacks::core, seeds::cores),
-    Target::whole("text", stacks::text, seeds::texts),
+    Target::whole("core", stacks::read, seeds::cores),
+    Target::whole("text", stacks::read, seeds::texts),
     Target::whole("link", links::open, links::seeds),
     Target::whole("source", programs::assemble, seeds::sources),
 ];

@@ -3,12 +3,16 @@
 //! A link's data has a checksum, which a fuzzer would never get past. So an input is the link's
 //! text, and then, after a NUL, any data to pack and add to it.
 
+use std::sync::Arc;
+
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::decompress_to_vec_zlib;
-use unwind_engine::share::{Draft, OpenedLink};
-use unwind_link::Link;
+use unwind_core::Program;
+use unwind_explorer::{Files, Place};
+use unwind_link::{Link, Stack};
+use unwind_protocol::message::FileId;
 use unwind_protocol::scenario::Scenario;
 use unwind_stack::scenario_file;
 use unwind_test_support::fixture_text;
@@ -20,13 +24,18 @@ pub(crate) fn open(bytes: &[u8]) {
     let mut parts = bytes.splitn(2, |&byte| byte == 0);
     let mut text = String::from_utf8_lossy(parts.next().unwrap_or_default()).into_owned();
     text.extend(parts.next().map(|data| URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(data, 0))));
-    let Ok(link) = OpenedLink::from_text(&text) else { return };
-    for program in &link.programs {
+    let Ok(link) = Link::parse(&text) else { return };
+    let programs =
+        link.data.programs.into_iter().filter_map(|part| Program::from_excerpt(part).ok());
+    let programs: Vec<_> = programs.map(Arc::new).collect();
+    for program in &programs {
         explore(program);
         check_program(program);
     }
-    if let Some(scenario) = &link.view.scenario {
-        stacks::walk_scenario(scenario, &link.programs);
+    let mut files = Files::default();
+    files.add(FileId(0), "link".to_owned(), Arc::new(text.into_bytes()));
+    if let Ok(scenario) = files.scenario(FileId(0), &[]) {
+        stacks::walk_scenario(&scenario, &programs);
     }
 }
 
@@ -48,10 +57,10 @@ pub(crate) fn seeds() -> Vec<Vec<u8>> {
 fn link_to_middle_function(file: &[u8], scenario: Option<&Scenario>) -> Option<String> {
     let program = programs_in(file).pop()?;
     let function = program.functions().get(program.functions().len() / 2)?;
-    let mut draft = Draft::new(Link::default());
-    draft.show(&program, function.start.into(), true);
-    if let Some(scenario) = scenario {
-        draft.add_scenario(scenario);
-    }
-    Some(format!("#{}", draft.finish().0.fragment().ok()?))
+    let typed = program.image.location(function.start).to_string();
+    let binary = unwind_explorer::Binary::from(program);
+    let made = binary.locate(Place { typed: Some(&typed), format: None }).ok()?.link(true).ok()?;
+    let mut link = Link::parse(&made.fragment).ok()?;
+    link.data.stack = scenario.map(|scenario| Stack { scenario: scenario.clone(), example: None });
+    Some(format!("#{}", link.fragment().ok()?))
 }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use unwind_check::{Checker, structural_findings};
 use unwind_core::{EntryId, Input, Opened, Program, Table};
-use unwind_engine::explore::{field_view, overview, sentence};
-use unwind_engine::print::{Job, Look, Sheet};
+use unwind_explorer::{Binary, Printing, Sheet};
+use unwind_protocol::explore::{self, ListFields, Part, Selection};
+use unwind_protocol::share::TableExport;
 use unwind_protocol::{TargetName, brief};
-use unwind_stack::{Layout, Snapshot};
+use unwind_stack::{Capture, Layout};
 use unwind_walk::Process;
 
 use crate::{stacks, views};
@@ -21,7 +22,7 @@ const THOROUGH_EVERY: usize = 16;
 
 pub(crate) fn programs_in(bytes: &[u8]) -> Vec<Arc<Program>> {
     match Input::from_bytes("input", bytes.to_vec()).open() {
-        Ok(Opened::Program(program)) => vec![Arc::from(program)],
+        Ok(Opened::Elf(elf)) => vec![Arc::new(elf.into_program(None))],
         Ok(Opened::Archive(archive)) => {
             let members = archive.members.into_iter().take(SAMPLE);
             members.filter_map(|member| member.input.open_program().ok()).map(Arc::new).collect()
@@ -36,7 +37,7 @@ pub(crate) fn read(bytes: &[u8]) {
         programs_in(bytes).iter().for_each(explore);
         views::show(bytes, pick / THOROUGH_EVERY);
     } else {
-        programs_in(bytes).iter().for_each(|program| decode(program));
+        programs_in(bytes).iter().for_each(decode);
     }
 }
 
@@ -50,7 +51,7 @@ pub(crate) fn assemble(bytes: &[u8]) {
     let target = TargetName::ALL[usize::from(target) % TargetName::ALL.len()];
     if let Some(elf) = unwind_asm::assemble(&String::from_utf8_lossy(source), target).elf {
         let program = Input::from_bytes("assembled", elf).open_program();
-        black_box(overview(&program.expect("the assembler writes a sound ELF file")));
+        overview(&Arc::new(program.expect("the assembler writes a sound ELF file")));
     }
 }
 
@@ -62,25 +63,29 @@ pub(crate) fn check_program(program: &Program) {
     }
 }
 
-fn decode(program: &Program) {
+fn overview(program: &Arc<Program>) {
+    black_box(Binary::from(program.clone()).index().overview(usize::MAX));
+}
+
+fn decode(program: &Arc<Program>) {
     black_box(program.why_no_tables());
     for problem in program.problems().iter().chain(&program.audit()) {
         black_box(program.image.explain(problem));
     }
-    let mut sheet = Sheet::default();
+    let binary = Binary::from(program.clone());
     for table in program.tables() {
-        let job = Job::new(program, table, Look::default());
         for id in table.ids().take(SAMPLE) {
             black_box((table.lsda(id), table.directives(id), table.records(id)));
-            job.text(id, &mut sheet);
-            job.json(id, &mut sheet);
+            for kind in [TableExport::Text, TableExport::Json] {
+                black_box(binary.entry_text(table.entry_id(id), Printing::default(), kind).ok());
+            }
         }
     }
 }
 
 pub(crate) fn explore(program: &Arc<Program>) {
     decode(program);
-    black_box(overview(program));
+    overview(program);
     for function in program.functions().iter().take(SAMPLE) {
         let name = program.function_name(function).unwrap_or_default();
         black_box((brief(&unwind_core::demangle(&name)), program.resolve(&name).ok()));
@@ -92,16 +97,29 @@ pub(crate) fn explore(program: &Arc<Program>) {
 
 fn explore_entry(program: &Arc<Program>, table: &Table, id: EntryId) {
     for field in table.records(id).iter().flat_map(|record| &record.fields).take(SAMPLE) {
-        black_box((field_view(&program.image, field), table.step(id, field.place)));
+        black_box(table.step(id, field.place));
     }
     let rows = table.rows(id).rows;
-    for row in rows.iter().take(SAMPLE) {
-        black_box(sentence(program, table, id, row, row.start));
+    let binary = Binary::from(program.clone());
+    let selection =
+        Selection { pc: table.entry(id).start, format: None, entry: Some(table.entry_id(id)) };
+    let subject =
+        binary.subject_at(selection).ok().filter(|it| it.end - it.start <= views::MAX_FUNCTION);
+    if let Some(sheet) =
+        subject.and_then(|subject| Sheet::new(&binary, subject, explore::Layout::default()).ok())
+    {
+        black_box(sheet.fields(&ListFields {
+            subject: sheet.subject,
+            part: Part::Entry,
+            first: None,
+            around: selection.pc,
+        }));
+        rows.iter().take(SAMPLE).for_each(|row| drop(black_box(sheet.point(row.start))));
     }
     if let Some(row) = rows.get(rows.len() / 2) {
-        let snapshot = Snapshot::new(program.image.target);
-        let layout = Layout::new(&snapshot, std::slice::from_ref(program), &BTreeMap::new());
-        let mut process = Process::new(snapshot, layout);
+        let capture = Capture::new(program.image.target);
+        let layout = Layout::new(&capture, std::slice::from_ref(program), &BTreeMap::new());
+        let mut process = Process::new(capture, layout);
         process.plant_example(row.start.0, &[row.end.0]);
         stacks::walk(&process, Default::default());
     }

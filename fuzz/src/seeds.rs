@@ -23,7 +23,7 @@ pub(crate) fn files() -> Vec<Vec<u8>> {
 
 pub(crate) fn cores() -> Vec<Vec<u8>> {
     let inflate = |packed| match Input::from_bytes("core", packed).open() {
-        Ok(Opened::Core(core)) => core.source.read_up_to(0, MAX_CORE as u64).ok(),
+        Ok(Opened::Other(core, _)) => core.source.read_up_to(0, MAX_CORE as u64).ok(),
         _ => None,
     };
     let paths =

@@ -5,11 +5,11 @@ use std::fs;
 use std::hint::black_box;
 use std::sync::{Arc, LazyLock};
 
-use unwind_core::Program;
+use unwind_core::{Input, Program};
+use unwind_debug::Inspector;
 use unwind_protocol::scenario::{Method, Scenario, StackSource};
-use unwind_stack::{Layout, Snapshot, scenario_file};
+use unwind_stack::{Capture, Layout};
 use unwind_test_support::{files_in, fixture};
-use unwind_walk::debug_info::Inspector;
 use unwind_walk::{Process, Report};
 
 use crate::programs::programs_in;
@@ -21,38 +21,31 @@ static PROGRAMS: LazyLock<Vec<Arc<Program>>> = LazyLock::new(|| {
     paths.iter().flat_map(|path| programs_in(&fs::read(path).expect("it is readable"))).collect()
 });
 
-pub(crate) fn core(bytes: &[u8]) {
-    if let Ok(snapshot) = unwind_stack::read_core(Arc::new(bytes.to_vec())) {
-        walk_with_recorded_programs(snapshot);
+/// A core file, a debugger's text or a scenario file.
+pub(crate) fn read(bytes: &[u8]) {
+    let input = Input::from_bytes("stack", bytes.to_vec());
+    let Ok(scenario) = unwind_stack::recognise(&input, &[]) else { return };
+    if let StackSource::Explicit(_) = scenario.source {
+        walk_scenario(&scenario, &PROGRAMS);
+    } else if let Ok(capture) = unwind_stack::open(&scenario.source, Some(&input), &[]) {
+        walk_with_recorded_programs(capture);
     }
 }
 
-pub(crate) fn text(bytes: &[u8]) {
-    let text = unwind_stack::decode_text(bytes);
-    if scenario_file::is_scenario(&text) {
-        if let Ok(scenario) = scenario_file::parse(&text, None) {
-            walk_scenario(&scenario, &PROGRAMS);
-        }
-    } else if let Ok(snapshot) = unwind_stack::read_text(&text, None) {
-        walk_with_recorded_programs(snapshot);
-    }
-}
-
-fn walk_with_recorded_programs(snapshot: Snapshot) {
+fn walk_with_recorded_programs(capture: Capture) {
     let mut programs = PROGRAMS.clone();
-    programs.retain(|program| program.image.target == snapshot.target);
-    let layout = Layout::new(&snapshot, &programs, &BTreeMap::new());
-    let process = Process::new(snapshot, layout);
+    programs.retain(|program| program.image.target == capture.target);
+    let layout = Layout::new(&capture, &programs, &BTreeMap::new());
+    let process = Process::new(capture, layout);
     black_box(unwind_walk::compare(&process));
     walk(&process, Method::Auto);
 }
 
 pub(crate) fn walk_scenario(scenario: &Scenario, programs: &[Arc<Program>]) {
-    let StackSource::Explicit(state) = &scenario.source else { return };
-    let Ok(target) = unwind_stack::target_of(state, None) else { return };
-    let snapshot = Snapshot::from_state(state, target).edited(&scenario.edits);
-    let layout = Layout::new(&snapshot, programs, &scenario.load_addresses);
-    let process = Process::new(snapshot, layout);
+    let Ok(capture) = unwind_stack::open(&scenario.source, None, &[]) else { return };
+    let capture = capture.edited(&scenario.edits);
+    let layout = Layout::new(&capture, programs, &scenario.load_addresses);
+    let process = Process::new(capture, layout);
     if let Some(frame) = process.walk(scenario.method).frames.first() {
         black_box(unwind_walk::watch::values(&process, frame, &scenario.watches));
     }
@@ -62,9 +55,9 @@ pub(crate) fn walk_scenario(scenario: &Scenario, programs: &[Arc<Program>]) {
 pub(crate) fn walk(process: &Process, method: Method) {
     let walk = process.walk(method);
     let (report, inspector) = (Report::new(process, &walk), Inspector::default());
-    black_box((report.stop(), process.words_read(&walk)));
+    black_box((report.stop(), report.words_read()));
     for index in 0..walk.frames.len().min(FRAMES_DESCRIBED) {
         black_box((report.location(index), report.steps(index), report.slots(index)));
-        black_box((report.notes(index), inspector.scopes(process, &walk, index)));
+        black_box((report.notes(index), inspector.scopes(&report, index)));
     }
 }

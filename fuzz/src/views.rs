@@ -3,7 +3,6 @@
 use std::hint::black_box;
 use std::sync::Arc;
 
-use unwind_engine::Engine;
 use unwind_protocol::explore::{
     Describe, Identify, Layout, ListFields, ListFunctions, ListLines, Locate, ShowFunction,
     StepOpcodes,
@@ -11,9 +10,10 @@ use unwind_protocol::explore::{
 use unwind_protocol::message::{FileId, Query};
 use unwind_protocol::share::{ExportStack, ExportTimeline, Extent, MakeLink, Route};
 use unwind_protocol::stack::{Focus, Setting, ShowStack};
+use unwind_views::Engine;
 
 /// A function that claims more is legal, but takes seconds to list in an instrumented build.
-const MAX_FUNCTION: u64 = 16 << 10;
+pub(crate) const MAX_FUNCTION: u64 = 16 << 10;
 
 fn ask<Q: Query>(engine: &mut Engine, query: Q) -> Option<Q::Answer> {
     black_box(engine.ask(query).ok())

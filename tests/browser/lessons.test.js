@@ -162,7 +162,7 @@ pageTest(
 );
 
 pageTest("every term that a lesson marks is in the glossary", async ({ page }) => {
-  const path = join(repository, "crates/unwind-engine/src/explore/glossary.txt");
+  const path = join(repository, "crates/unwind-core/src/glossary.txt");
   const headings = readFileSync(path, "utf8").match(/(?<=\n\n)[\w -]+(?=:)/g) ?? [];
   const known = headings.flatMap((heading) => heading.split(" "));
   const used = lessons.flatMap(({ name }) => read(name).flatMap((step) => step.terms));

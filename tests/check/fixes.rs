@@ -88,8 +88,7 @@ fn the_directives_for_functions_with_no_fde_unwind_at_every_step() {
 #[test]
 #[ignore = "live: needs the cross gccs and qemu-user"]
 fn the_fixes_for_empty_fdes_unwind_at_every_step() {
-    // On RISC-V the fixes leave one address wrong, as `docs/check.md` says.
-    for key in ["x86_64", "i386", "aarch64"] {
+    for key in TARGETS {
         mend(key, |line| line.starts_with(".cfi_") && !line.ends_with("proc"), |_| false);
     }
 }

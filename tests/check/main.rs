@@ -2,6 +2,7 @@
 
 mod cases;
 mod compiling;
+mod derived;
 mod execution;
 mod fixes;
 mod libraries;

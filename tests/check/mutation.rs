@@ -10,7 +10,8 @@ use crate::Report;
 use crate::compiling::{Build, compile, compile_with_llvm, is_instruction};
 use crate::execution::{Cpu, Recording, Wrong};
 
-const DEFAULT_CHANGES: usize = 40;
+/// For each of the five builds. With fewer, 99% would be a matter of one change.
+const DEFAULT_CHANGES: usize = 200;
 const GCC_FLAGS: [&str; 4] = [
     "-O0 -fno-pic",
     "-O2 -fPIE -fstack-clash-protection",
@@ -122,7 +123,7 @@ fn measure(key: &str) {
     }
     try_changes(key, "LLVM", &compile_with_llvm(target(key)), &mut random, &mut score);
     println!("{key}: {score:?}");
-    assert!(score.wrong > score.harmless, "{score:?}");
+    assert!(score.wrong > score.harmless && score.wrong >= 400, "{score:?}");
     assert!(score.caught * 100 >= score.wrong * 99, "{score:?}");
 }
 

@@ -108,21 +108,22 @@ fn a_row_has_a_bounded_state() {
     ]);
 }
 
+/// `cargo xtask bench scaling` measures how their cost grows.
 #[test]
-fn cost_grows_in_line_with_the_file() {
+fn awkward_tables_are_read_to_the_end() {
     let expression = |operations: &[u8], count| {
         let body = [&[0x77, 0], operations.repeat(count).as_slice()].concat();
         [&[0x0f], &uleb128_in_three_bytes(body.len())[..], &body].concat()
     };
     let (dup_plus, deref, step) = ([0x12, 0x22], [0x06], [0x41, 0x0e, 16, 0x41, 0x0e, 8]);
     let long_rule_in_every_row =
-        [expression(&deref, 200_000), [0x41, 0x83, 1, 0x41, 0xc3].repeat(2_000)];
+        [expression(&deref, 2_000), [0x41, 0x83, 1, 0x41, 0xc3].repeat(200)];
     let cases = [
-        ("a long CIE that many FDEs share", eh_frame(&[0x0e, 8].repeat(200_000), &[], 20_000)),
+        ("a long CIE that many FDEs share", eh_frame(&[0x0e, 8].repeat(2_000), &[], 200)),
         ("an expression that doubles at each step", eh_frame(&[], &expression(&dup_plus, 90), 1)),
         ("a deeply nested expression", eh_frame(&[], &expression(&deref, 1 << 20), 1)),
         ("a long expression in every row", eh_frame(&[], &long_rule_in_every_row.concat(), 1)),
-        ("200,000 rows in one FDE", eh_frame(&[], &step.repeat(100_000), 1)),
+        ("many rows in one FDE", eh_frame(&[], &step.repeat(1_000), 1)),
     ];
     let runs = (0..cases.len()).flat_map(|index| ["info", "table"].map(|command| (index, command)));
     check_each(

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
-use unwind_engine::share::OpenedLink;
+use unwind_explorer::Error;
+
 use unwind_link::{Data, Link, LinkError};
 use unwind_test_support::Scratch;
 
 use crate::frozen::ROW;
-use crate::unwindx;
+use crate::{added, unwindx};
 
 fn wrap(text: &str, width: usize, joint: &str) -> String {
     text.as_bytes()
@@ -165,12 +166,13 @@ proptest! {
             6 => excerpt.seeds[0].format = *at.get(&unwind_protocol::Format::ALL),
             _ => excerpt.image.symbols[0].size = value,
         }
-        match OpenedLink::from_text(&link.fragment().unwrap()) {
+        let (files, id) = added("link", link.fragment().unwrap().into_bytes());
+        match files.binary(id.into()) {
             Ok(opened) => {
-                let overview = unwind_engine::explore::overview(&opened.programs[0]);
+                let overview = opened.index().overview(usize::MAX);
                 prop_assert!(overview.is_complete && overview.tables.len() <= 1);
             }
-            Err(error) => prop_assert!(matches!(error, LinkError::Corrupt(_))),
+            Err(error) => prop_assert!(matches!(error, Error::Link(LinkError::Corrupt(_)))),
         }
     }
 }

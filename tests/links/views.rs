@@ -2,38 +2,56 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
-use unwind_core::{EntryId, Input, Program, Table};
-use unwind_engine::print::{Job, Look, Sheet};
-use unwind_engine::share::{Draft, OpenedLink, same_build};
-use unwind_isa::text::Syntax;
+use unwind_core::{EntryId, Input, Program};
+use unwind_explorer::{Binary, Files, Printing, Unwinder};
 use unwind_link::Link;
 use unwind_protocol::explore::{self, Selection};
-use unwind_protocol::share::url;
+use unwind_protocol::message::FileId;
+use unwind_protocol::share::{Extent, MakeLink, TableExport, url};
+use unwind_protocol::stack::Setting;
 use unwind_protocol::{Address, Format};
 use unwind_test_support::{files_in, fixture, target};
 
-use crate::{link_to, path, unwindx};
+use crate::{added, link_to, path, unwindx};
 
-fn open(path: &Path) -> Program {
-    Input::from_bytes(&path.display().to_string(), std::fs::read(path).unwrap())
-        .open_program()
-        .unwrap()
+fn open(path: &Path) -> (Arc<Program>, Files) {
+    let (name, bytes) = (path.display().to_string(), std::fs::read(path).unwrap());
+    (
+        Arc::new(Input::from_bytes(&name, bytes.clone()).open_program().unwrap()),
+        added(&name, bytes).0,
+    )
 }
 
-fn fragment(program: &Program, selection: Selection, with_code: bool) -> String {
-    let mut draft = Draft::new(Link::default());
-    draft.show(program, selection, with_code);
-    draft.finish().0.fragment().unwrap()
+fn fragment(files: &Files, selection: Selection, code: bool) -> String {
+    let setting = Setting { program: Some(FileId(0).into()), ..Setting::default() };
+    let (route, texts) = Default::default();
+    let extent = Extent { code, stack: false, as_typed: false };
+    let ask = MakeLink { setting, selection: Some(selection), route, texts, extent };
+    files.link(&mut Unwinder::default(), ask).unwrap().fragment
+}
+
+/// The link's first program, and the row that it leads to.
+fn follow(fragment: String) -> (Arc<Program>, Selection) {
+    let part =
+        Program::from_excerpt(Link::parse(&fragment).unwrap().data.programs.remove(0)).unwrap();
+    let (files, id) = added("link", fragment.into_bytes());
+    (Arc::new(part), files.identify(&[id]).links[0].view.selection.unwrap())
+}
+
+fn same_build(part: &Arc<Program>, file: &Arc<Program>) -> bool {
+    Binary::from(part.clone()).is_part_of(&file.clone().into())
 }
 
 /// The name, rows, code, bytes, exception table and directives of an entry.
-fn view(program: &Program, table: &Table, id: EntryId, with_code: bool) -> String {
-    let mut sheet = Sheet::default();
-    let code = with_code.then_some(Syntax::Intel);
-    Job { code, bytes: true, ..Job::new(program, table, Look::default()) }.text(id, &mut sheet);
+fn view(program: &Arc<Program>, format: Format, id: EntryId, code: bool) -> String {
+    let (table, binary) = (program.table(format).unwrap(), Binary::from(program.clone()));
+    let how = Printing { code, bytes: true, ..Printing::default() };
+    let text = binary
+        .entry_text(explore::EntryId { format, index: id.0 }, how, TableExport::Text)
+        .unwrap();
     let handlers = table.lsda(id).map(|lsda| (lsda.personality, lsda.call_sites));
-    let text = String::from_utf8(sheet.bytes).unwrap();
     format!("{text}{handlers:?}\n{:?}\n{:?}", table.info(id), table.directives(id))
 }
 
@@ -48,7 +66,7 @@ fn every_entry_of_every_fixture_looks_the_same_in_its_link() {
         ["tables", "cases", "lessons"].into_iter().flat_map(|folder| files_in(fixture(folder), ""));
     let mut kinds = BTreeSet::new();
     for file in files.filter(|path| is_binary(path)) {
-        let program = open(&file);
+        let (program, files) = open(&file);
         for (table, id) in program.tables().flat_map(|table| table.ids().map(move |id| (table, id)))
         {
             let (format, pc) = (table.format, table.entry(id).start);
@@ -60,19 +78,20 @@ fn every_entry_of_every_fixture_looks_the_same_in_its_link() {
                 format: Some(format),
                 entry: Some(explore::EntryId { format, index: id.0 }),
             };
-            let link = OpenedLink::from_text(&fragment(&program, selection, with_code)).unwrap();
-            let (part, chosen) = (&link.programs[0], link.view.selection.unwrap());
+            let (part, chosen) = follow(fragment(&files, selection, with_code));
             let its_table = part.table(chosen.format.unwrap()).unwrap();
             let its_id = chosen
                 .entry
                 .map(|entry| EntryId(entry.index))
                 .or(its_table.find(chosen.pc))
                 .unwrap();
-            let (theirs, ours) =
-                (view(part, its_table, its_id, with_code), view(&program, table, id, with_code));
+            let (theirs, ours) = (
+                view(&part, its_table.format, its_id, with_code),
+                view(&program, format, id, with_code),
+            );
             let difference = theirs.lines().zip(ours.lines()).find(|(theirs, ours)| theirs != ours);
             assert!(theirs == ours, "{} at {pc}: {difference:#?}", file.display());
-            assert!(same_build(part, &program), "{}", file.display());
+            assert!(same_build(&part, &program), "{}", file.display());
             assert!(
                 with_code || part.image.read(pc, 1).is_err(),
                 "{}: the link holds code",
@@ -88,11 +107,8 @@ fn every_entry_of_every_fixture_looks_the_same_in_its_link() {
 fn another_build_is_told_from_the_same_one_without_a_build_id() {
     let [right, other] = ["nested-remember-restore", "missing-cfi-after-push"]
         .map(|case| open(&fixture(format!("cases/{case}/case.elf"))));
-    let link = OpenedLink::from_text(&fragment(&right, Address(0x4000e7).into(), false)).unwrap();
-    assert_eq!(
-        (same_build(&link.programs[0], &right), same_build(&link.programs[0], &other)),
-        (true, false)
-    );
+    let (part, _) = follow(fragment(&right.1, Address(0x4000e7).into(), false));
+    assert_eq!((same_build(&part, &right.0), same_build(&part, &other.0)), (true, false));
 }
 
 #[test]
@@ -143,12 +159,12 @@ fn a_link_holds_no_folder_names_and_warns_of_loopback() {
 #[test]
 #[ignore = "live: needs the machine's libc"]
 fn the_median_link_to_a_libc_function_is_short() {
-    let program = open(&target("x86_64").libc());
+    let (program, files) = open(&target("x86_64").libc());
     let table = program.table(Format::EhFrame).unwrap();
     let entries = table.entries();
     let length = |index: usize| {
         let pc = entries[index * entries.len() / 1000].start;
-        url("https://example.org/unwind-explorer/", &fragment(&program, pc.into(), false)).len()
+        url("https://example.org/unwind-explorer/", &fragment(&files, pc.into(), false)).len()
     };
     let mut lengths: Vec<_> = (0..1000).map(length).collect();
     lengths.sort_unstable();

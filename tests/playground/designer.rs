@@ -72,7 +72,8 @@ fn a_frame_that_cannot_work_is_refused_with_the_reason() {
         ("arm\n- return-address\n- local 4294967295 x", "the most is 65000"),
     ];
     for (text, words) in cases {
-        let fault = design(&Design::parse(&format!("frame 1 {text}")).unwrap()).unwrap_err();
+        let fault =
+            design(&Design::parse(&format!("frame 1 {text}")).unwrap()).unwrap_err().to_string();
         assert!(fault.contains(words), "{text}: {fault}");
     }
 }

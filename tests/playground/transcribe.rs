@@ -33,7 +33,9 @@ fn every_function_keeps_its_rows_and_most_lines_stay_text() {
         TARGETS.into_iter().flat_map(|it| [(it, ".so", false), (it, ".o", true)])
     {
         let name = format!("tables/targets/{}{suffix}", target.key);
-        let program = Input::from_bytes(&name, fixture_bytes(&name)).open_program().unwrap();
+        let program = std::sync::Arc::new(
+            Input::from_bytes(&name, fixture_bytes(&name)).open_program().unwrap(),
+        );
         let table = program.table(Format::EhFrame).unwrap();
         let (mut lines, mut as_bytes) = (0, 0);
         for id in table.ids() {
@@ -45,7 +47,9 @@ fn every_function_keeps_its_rows_and_most_lines_stay_text() {
                 start: entry.start,
                 end: entry.end,
             };
-            let code = unwind_engine::playground::list_code(&program, subject, att_syntax).unwrap();
+            let code = unwind_explorer::Binary::from(program.clone())
+                .list_code(subject, att_syntax)
+                .unwrap();
             let source = unwind_asm::transcribe(&code);
             let copy = crate::assembled(&source.text, source.target);
             let copied = copy.table(Format::EhFrame).unwrap();

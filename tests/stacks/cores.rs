@@ -8,7 +8,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use unwind_core::{Input, Source};
 use unwind_protocol::scenario::Method;
-use unwind_stack::{Layout, read_core};
+use unwind_protocol::scenario::StackSource;
+use unwind_stack::Layout;
 use unwind_test_support::{Run, Scratch, files_in};
 use unwind_walk::Process;
 
@@ -103,9 +104,14 @@ impl Source for Huge {
 }
 
 fn frame_count(core: Arc<dyn Source>, program: &Arc<unwind_core::Program>) -> Option<usize> {
-    let snapshot = read_core(core).ok()?;
-    let layout = Layout::new(&snapshot, std::slice::from_ref(program), &BTreeMap::new());
-    Some(Process::new(snapshot, layout).walk(Method::Auto).frames.len())
+    let capture = unwind_stack::open(
+        &StackSource::Core { file: String::new(), thread: None },
+        Some(&unwind_core::Input { name: "core".to_owned(), source: core }),
+        &[],
+    )
+    .ok()?;
+    let layout = Layout::new(&capture, std::slice::from_ref(program), &BTreeMap::new());
+    Some(Process::new(capture, layout).walk(Method::Auto).frames.len())
 }
 
 pub fn open(path: &std::path::Path) -> Arc<unwind_core::Program> {

@@ -2,12 +2,18 @@
 
 use proptest::prelude::*;
 use serde_json::Value;
+use unwind_isa::Target;
 use unwind_protocol::TargetName;
-use unwind_stack::{MAX_TEXT, StackError, read_text};
+use unwind_protocol::scenario::StackSource;
+use unwind_stack::{Capture, MAX_TEXT, StackError};
 use unwind_test_support::{Run, TARGETS, fixture, fixture_text, hex};
 
 use crate::cores::seeded;
 use crate::frames::*;
+
+fn read_text(text: &str, program: Option<Target>) -> Result<Capture, StackError> {
+    unwind_stack::open(&StackSource::Text(text.to_owned()), None, program.as_slice())
+}
 
 const DUMPS: [&str; 10] = [
     "gdb-gx",
@@ -91,9 +97,9 @@ fn registers_may_be_printed_one_at_a_time() {
     assert!(warning.to_string().contains("`4352` could be decimal or hex"), "{warning}");
 
     let bare = format!("$1 = (void (*)()) {pc} <leaf>\n{}", text(&["gdb-gx"]));
-    let snapshot = read_text(&bare, Some(TargetName::X86_64.into())).unwrap();
-    assert_eq!(snapshot.registers.pc, None);
-    assert!(snapshot.notes.iter().any(|note| note.message.contains("which register")));
+    let capture = read_text(&bare, Some(TargetName::X86_64.into())).unwrap();
+    assert_eq!(capture.registers.pc, None);
+    assert!(capture.notes.iter().any(|note| note.message.contains("which register")));
 }
 
 #[test]
@@ -190,20 +196,20 @@ fn a_doubtful_line_is_named_and_never_guessed_at() {
         ("0x7000: 0x0000000000000002", "another value at 0x7000"),
     ];
     for (line, why) in cases {
-        let snapshot = read_text(
+        let capture = read_text(
             &format!("rip 0x401136\nrsp 0x7000\n0x7000: 0x0000000000000001\n{line}"),
             None,
         )
         .unwrap();
-        let warnings: Vec<_> = snapshot.notes.iter().filter(|note| note.is_warning).collect();
+        let warnings: Vec<_> = capture.notes.iter().filter(|note| note.is_warning).collect();
         assert_eq!(Vec::from_iter(warnings.iter().map(|note| note.line)), [Some(4)], "{line}");
         assert_says(&warnings[0].message, why);
         assert_eq!(
-            (snapshot.memory.ranges().pop(), snapshot.word(0x7000)),
+            (capture.memory.ranges().pop(), capture.word(0x7000)),
             (Some(0x7000..0x7008), Some(1)),
             "{line}"
         );
-        assert_eq!(snapshot.registers.values.values().collect::<Vec<_>>(), [&0x7000], "{line}");
+        assert_eq!(capture.registers.values.values().collect::<Vec<_>>(), [&0x7000], "{line}");
     }
 }
 

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use unwind_protocol::Address;
-use unwind_protocol::scenario::{Method, StackSource};
-use unwind_stack::{Layout, Snapshot, scenario_file};
+use unwind_protocol::scenario::Method;
+use unwind_stack::{Layout, scenario_file};
 use unwind_test_support::hex;
 use unwind_walk::Process;
 
@@ -18,13 +18,10 @@ pub fn check(record: &Path) {
     assert!(steps.len() > 200 && steps.iter().any(|step| list(&step["callers"]).len() >= 6));
     for step in steps {
         let scenario = scenario_file::parse(&step["scenario"].to_string(), None).unwrap();
-        let StackSource::Explicit(state) = &scenario.source else {
-            panic!("a file spells out its stack")
-        };
-        let snapshot = Snapshot::from_state(state, target);
+        let capture = unwind_stack::open(&scenario.source, None, &[target]).unwrap();
         let layout =
-            Layout::new(&snapshot, std::slice::from_ref(&program), &scenario.load_addresses);
-        let walk = Process::new(snapshot, layout).walk(Method::Auto);
+            Layout::new(&capture, std::slice::from_ref(&program), &scenario.load_addresses);
+        let walk = Process::new(capture, layout).walk(Method::Auto);
         let (callers, at) = (list(&step["callers"]), &step["scenario"]["registers"]["pc"]);
         // gcc's table for a realigned frame goes on reading through rbp after popping it.
         let place = program.name_of(Address(hex(at))).unwrap();

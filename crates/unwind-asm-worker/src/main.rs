@@ -23,7 +23,9 @@ fn run(job: Job) -> Outcome {
             Outcome::Assembled(unwind_asm::assemble(&source.text, source.target))
         }
         Job::Transcribe(code) => Outcome::Transcribed(unwind_asm::transcribe(&code)),
-        Job::Design(design) => Outcome::Designed(unwind_asm::design(&design)),
+        Job::Design(design) => {
+            Outcome::Designed(unwind_asm::design(&design).map_err(|error| error.to_string()))
+        }
     }
 }
 

@@ -4,18 +4,19 @@
 //!
 //! The directives follow the prologue, but the opcodes undo it, so they come out in reverse.
 
-use crate::cfi::uleb128;
-use crate::cpu::{Context, Filler, arm};
+use crate::cpu::{Context, arm};
 use crate::error::{Problem, Result};
 use crate::expr::Expr;
-use crate::object::{Field, LateProblem, Object, Piece, Position, Section, Stream};
+use crate::object::uleb128;
+use crate::object::{Field, Filler, LateProblem, Object, Piece, Position, Section, Stream};
 use crate::syntax::{Statement, operands};
+use object::elf;
 
 const FINISH: u8 = 0xb0;
 const STACK_POINTER: u32 = 13;
 const SHF_LINK_ORDER: u64 = 0x80;
 const PREL31: Field =
-    Field::distance(4, 31, 1, |value| value as u64 & 0x7fff_ffff).relocated_by(42);
+    Field::distance(4, 31, 1, |value| value as u64 & 0x7fff_ffff).relocated_by(elf::R_ARM_PREL31);
 
 #[derive(Default)]
 pub(crate) struct Index(Option<Entry>);

@@ -3,7 +3,7 @@
 use unwind_protocol::playground::Diagnostic;
 
 use crate::limits;
-use crate::syntax::Statement;
+use crate::statement::{Statement, is_name_char};
 
 pub(crate) type Result<T, E = Problem> = std::result::Result<T, E>;
 
@@ -127,7 +127,7 @@ fn locate(text: &str, culprit: &str) -> Option<usize> {
     if culprit.is_empty() {
         return Some(text.len());
     }
-    let is_word = crate::syntax::is_name_char;
+    let is_word = is_name_char;
     let stands_alone = |&start: &usize| {
         !text[..start].ends_with(is_word) && !text[start + culprit.len()..].starts_with(is_word)
     };

@@ -10,8 +10,10 @@ use std::fmt::Write;
 use object::{Object, ObjectSection};
 use unwind_isa::Target;
 use unwind_protocol::playground::{Code, CodeLine, Destination, Source, StatementKind};
-use unwind_protocol::{TargetName, printable};
+use unwind_protocol::printable;
 
+use crate::assembler::assemble;
+use crate::cpu;
 use crate::syntax::is_name_char;
 
 /// Giving one branch as bytes can change the reach of another.
@@ -38,7 +40,7 @@ pub fn transcribe(code: &Code) -> Source {
 }
 
 fn faulty_lines(code: &Code, text: &str, line_numbers: &[u32]) -> Vec<usize> {
-    let assembled = crate::assemble(text, code.target);
+    let assembled = assemble(text, code.target);
     let index_of = |line| line_numbers.binary_search(&line).ok();
     let Some(elf) = &assembled.elf else {
         return assembled
@@ -68,8 +70,9 @@ fn faulty_lines(code: &Code, text: &str, line_numbers: &[u32]) -> Vec<usize> {
 
 /// The source, and the number that each of the code's lines has in it.
 fn write(code: &Code, as_bytes: &[bool]) -> (String, Vec<u32>) {
-    let name = symbol(&code.name);
-    let mut lines: Vec<String> = preamble(code).iter().map(|line| format!("\t{line}")).collect();
+    let (name, target) = (symbol(&code.name), code.target.into());
+    let preamble = (cpu::of(target).dialect.preamble)(target, code.is_thumb, code.att_syntax);
+    let mut lines: Vec<String> = preamble.iter().map(|line| format!("\t{line}")).collect();
     lines.extend([format!("\t.type {name}, %function"), format!("{name}:")]);
     let labels: BTreeSet<u64> = (code.lines.iter())
         .filter_map(|line| match line.destination {
@@ -91,17 +94,6 @@ fn write(code: &Code, as_bytes: &[bool]) -> (String, Vec<u32>) {
     lines.extend(directives.map(|(_, directive)| format!("\t{directive}")));
     lines.push(format!("\t.size {name}, . - {name}\n"));
     (lines.join("\n"), numbers)
-}
-
-fn preamble(code: &Code) -> &'static [&'static str] {
-    match code.target {
-        TargetName::X86_64 | TargetName::I386 if !code.att_syntax => &[".intel_syntax noprefix"],
-        TargetName::Arm if code.is_thumb => &[".syntax unified", ".thumb"],
-        TargetName::Arm => &[".syntax unified", ".arm"],
-        TargetName::Riscv64 => &[".option rvc"],
-        TargetName::Ppc64 => &[".abiversion 2"],
-        _ => &[],
-    }
 }
 
 /// A name from a file may hold anything, but must stay one name.
@@ -126,23 +118,14 @@ fn spelled(line: &CodeLine) -> String {
 }
 
 fn raw(line: &CodeLine, code: &Code) -> String {
-    let endian = Target::from(code.target).endian;
-    let (directive, width, comment) = match (code.target, line.bytes.len()) {
-        (TargetName::Aarch64, 4) => (".inst", 4, "//"),
-        (TargetName::Aarch64, _) => (".byte", 1, "//"),
-        (TargetName::Arm, 4) if !code.is_thumb => (".inst", 4, "@"),
-        (TargetName::Arm, 2 | 4) if code.is_thumb => (".inst.n", 2, "@"),
-        (TargetName::Arm, _) => (".byte", 1, "@"),
-        (TargetName::Riscv64, size @ (2 | 4)) if (size == 4) == (line.bytes[0] & 3 == 3) => {
-            (".insn", size, "#")
-        }
-        (TargetName::Ppc64 | TargetName::Ppc64le, 4 | 8) => (".long", 4, "#"),
-        _ => (".byte", 1, "#"),
-    };
+    let (target, comment) = (Target::from(code.target), code.target.comment_mark());
+    let (directive, width) = (cpu::of(target).dialect.raw_instruction)(&line.bytes, code.is_thumb)
+        .unwrap_or((".byte", 1));
     let mut text = directive.to_owned();
     for (index, word) in line.bytes.chunks(width).enumerate() {
         let separator = if index == 0 { " " } else { ", " };
-        write!(text, "{separator}{:#0digits$x}", endian.read(word), digits = 2 + 2 * width).ok();
+        write!(text, "{separator}{:#0digits$x}", target.endian.read(word), digits = 2 + 2 * width)
+            .ok();
     }
     format!("{text}  {comment} {}", spelled(line))
 }

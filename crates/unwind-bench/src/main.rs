@@ -15,7 +15,7 @@ use std::time::Instant;
 use unwind_core::{Input, Program};
 use unwind_protocol::Register;
 use unwind_protocol::scenario::Method;
-use unwind_stack::{Layout, Snapshot};
+use unwind_stack::{Capture, Layout};
 use unwind_walk::Process;
 
 use crate::peers::{Gimli, Library};
@@ -29,7 +29,8 @@ fn main() {
     let program = Input::from_bytes("libc", bytes.clone()).open_program().expect("libc opens");
     let (program, library) = (Arc::new(program), Library::parse(&bytes));
     let gimli = Gimli::new(&library);
-    let (stack, deeper) = (Stack::new(&gimli, FRAMES), Stack::new(&gimli, 10 * FRAMES));
+    let [stack, deeper] =
+        [FRAMES, 10 * FRAMES].map(|count| Stack::new(&gimli.frames, &gimli.bases, count));
     let (ours, ours_deeper) = (process(&program, &stack), process(&program, &deeper));
 
     // Memory comes first, while the allocator has no freed blocks to reuse.
@@ -57,13 +58,13 @@ fn main() {
 }
 
 fn process(program: &Arc<Program>, stack: &Stack) -> Process {
-    let mut snapshot = Snapshot::new(program.image.target);
-    snapshot.registers.pc = Some(stack.pcs[0]);
-    snapshot.registers.values.extend((0..16).map(|number| (Register(number), BOTTOM)));
-    snapshot.memory.insert(BOTTOM, stack.bytes.clone());
+    let mut capture = Capture::new(program.image.target);
+    capture.registers.pc = Some(stack.pcs[0]);
+    capture.registers.values.extend((0..16).map(|number| (Register(number), BOTTOM)));
+    capture.memory.insert(BOTTOM, stack.bytes.clone());
     let at_own_addresses = BTreeMap::from([(program.name.clone(), 0)]);
-    let layout = Layout::new(&snapshot, std::slice::from_ref(program), &at_own_addresses);
-    Process::new(snapshot, layout)
+    let layout = Layout::new(&capture, std::slice::from_ref(program), &at_own_addresses);
+    Process::new(capture, layout)
 }
 
 fn nanoseconds_a_frame(stack: &Stack, walk: impl Fn() -> Vec<u64>) -> f64 {

@@ -1,8 +1,9 @@
 //! A deep stack whose frames belong to real functions, laid out by gimli's reading of their rows.
 
-use gimli::{CfaRule, CieOrFde, EhFrame, RegisterRule, UnwindContext, UnwindSection, X86_64};
-
-use crate::peers::Gimli;
+use gimli::{
+    BaseAddresses, CfaRule, CieOrFde, EhFrame, Reader, RegisterRule, UnwindContext, UnwindSection,
+    X86_64,
+};
 
 /// The stack pointer of the innermost frame. Every other register starts with it too.
 pub const BOTTOM: u64 = 0x7ffc_0000_0000;
@@ -17,8 +18,9 @@ pub struct Stack {
 }
 
 impl Stack {
-    pub fn new(gimli: &Gimli, frames: usize) -> Self {
-        let chain: Vec<(u64, usize)> = bodies(gimli).into_iter().cycle().take(frames).collect();
+    pub fn new(table: &EhFrame<impl Reader>, bases: &BaseAddresses, frames: usize) -> Self {
+        let chain: Vec<(u64, usize)> =
+            bodies(table, bases).into_iter().cycle().take(frames).collect();
         let pcs: Vec<u64> = chain.iter().map(|&(pc, _)| pc).collect();
         let mut bytes = Vec::new();
         for (index, (_, size)) in chain.into_iter().enumerate() {
@@ -35,13 +37,13 @@ impl Stack {
 }
 
 /// An address in the longest row of each function, where that row is a plain frame, and its size.
-fn bodies(gimli: &Gimli) -> Vec<(u64, usize)> {
+fn bodies(frames: &EhFrame<impl Reader>, bases: &BaseAddresses) -> Vec<(u64, usize)> {
     let (mut bodies, mut context) = (Vec::new(), UnwindContext::new());
-    let mut entries = gimli.frames.entries(&gimli.bases);
+    let mut entries = frames.entries(bases);
     while let Some(entry) = entries.next().unwrap() {
         let CieOrFde::Fde(partial) = entry else { continue };
         let fde = partial.parse(EhFrame::cie_from_offset).unwrap();
-        let mut table = fde.rows(&gimli.frames, &gimli.bases, &mut context).unwrap();
+        let mut table = fde.rows(frames, bases, &mut context).unwrap();
         let rows = std::iter::from_fn(|| table.next_row().unwrap().cloned());
         let row = rows.max_by_key(|row| row.end_address() - row.start_address()).unwrap();
         if let CfaRule::RegisterAndOffset { register: X86_64::RSP, offset: size @ 16..=MAX_FRAME } =

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use unwind_protocol::check::{Derivation, Edit, Finding, Kind, Verdict};
+use unwind_isa::Directive;
+use unwind_protocol::check::{Derivation, Finding, Kind, Verdict};
 use unwind_protocol::{Address, Text};
 
 use crate::checker::{Checker, Outcome, unknown_effects};
 use crate::code::{Analysis, Explainer};
-use crate::finding;
+use crate::finding::finding;
 
 /// The most bytes that are taken to belong to a function whose size is not known.
 const MAX_UNLISTED: u64 = 64 << 10;
@@ -85,16 +86,15 @@ impl Checker<'_> {
             .and_then(|analyser| analyser.bare(start..end).ok());
         if let Some((analyser, analysis)) = self.analyser.as_ref().zip(analysis.as_ref()) {
             let explainer = Explainer { program, machine: &analyser.machine, analysis };
-            let edit = |at, place: &str, directive: &str| Edit {
-                at,
-                place: place.into(),
-                directives: vec![directive.to_owned()],
-            };
-            fix.push(edit(start, "at the start", ".cfi_startproc"));
-            if start == image.entry && !image.is_relocatable() {
-                let name = image.target.register_name(analyser.machine.abi.return_address);
-                fix[0].directives.push(format!(".cfi_undefined {name}"));
-            } else {
+            let is_entry_point = start == image.entry && !image.is_relocatable();
+            let opening =
+                [Directive::StartProc, Directive::Undefined(analyser.machine.abi.return_address)];
+            fix.push(explainer.edit(
+                start,
+                "at the start".into(),
+                &opening[..1 + usize::from(is_entry_point)],
+            ));
+            if !is_entry_point {
                 let Derivation { edits, caveat } = explainer.derivation();
                 fix.extend(edits);
                 outcome.truth = Some(explainer.overlay());
@@ -102,7 +102,7 @@ impl Checker<'_> {
                     message = message.plain("; the directives may not be enough, as ").then(caveat);
                 }
             }
-            fix.push(edit(end, "at the end", ".cfi_endproc"));
+            fix.push(explainer.edit(end, "at the end".into(), &[Directive::EndProc]));
             outcome.unlisted_callees = self.unlisted_callees(analysis);
         }
         outcome.verdict = Verdict::NotChecked;

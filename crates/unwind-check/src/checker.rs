@@ -3,15 +3,15 @@
 //! A function's result depends on nothing but the program, so functions can be checked in any
 //! order, on any thread, or one at a time as they are looked at.
 
-use unwind_core::{EntryId, Function, Program, Row, Rows, Table};
+use unwind_core::{Agreement, EntryId, Function, Program, Rows, Table, compare_rules};
 use unwind_protocol::check::{Finding, Kind, Totals, Verdict};
 use unwind_protocol::explore::Overlay;
-use unwind_protocol::{Address, Format, Text};
+use unwind_protocol::{Address, Text};
 
 use crate::code::{Analyser, Analysis, Explainer};
+use crate::finding::finding;
 use crate::sample::Sample;
 use crate::tables::{self, Comparison, Fit};
-use crate::{entry_id, finding};
 
 #[derive(Default)]
 pub struct Outcome {
@@ -77,7 +77,7 @@ impl<'p> Checker<'p> {
             None if self.is_plt(function.start) => return None,
             None => self.check_bare(function.start..function.end),
             Some(&(table, id))
-                if table.format == Format::Ehabi || table.entry(id).start == function.start =>
+                if table.traits.runs_on || table.entry(id).start == function.start =>
             {
                 self.check_entries(function.start, &entries)
             }
@@ -121,14 +121,12 @@ impl<'p> Checker<'p> {
         }
         if let Some(&(twin, twin_id)) = entries.get(1).filter(|(twin, _)| twin.format.is_dwarf())
             && twin.entry(twin_id).start == start
-            && !have_same_rules(&rows.rows, &self.rows(twin, twin_id, &mut outcome).rows)
+            && !self.have_same_rules(&rows, &self.rows(twin, twin_id, &mut outcome))
         {
             self.against_code(twin, twin_id, start, &mut outcome);
         }
-        for other in [Format::Sframe, Format::Orc]
-            .into_iter()
-            .filter_map(|format| self.program.table(format))
-        {
+        let others = self.program.tables().filter(|other| !other.format.is_dwarf());
+        for other in others.filter(|other| !other.traits.runs_on) {
             let comparison = Comparison {
                 program: self.program,
                 dwarf_format: table.format,
@@ -150,11 +148,21 @@ impl<'p> Checker<'p> {
         outcome
     }
 
+    fn have_same_rules(&self, first: &Rows, second: &Rows) -> bool {
+        let mut pairs = first.rows.iter().zip(&second.rows);
+        first.rows.len() == second.rows.len()
+            && pairs.all(|(a, b)| {
+                let both = [(a, &first.info), (b, &second.info)];
+                (a.start, a.end) == (b.start, b.end)
+                    && compare_rules(self.program.image.target, a.start, both) == Agreement::Same
+            })
+    }
+
     fn rows(&self, table: &Table, id: EntryId, outcome: &mut Outcome) -> Rows {
         let rows = table.rows(id);
         let faults =
             rows.problems.iter().filter_map(|problem| tables::from_problem(self.program, problem));
-        let (start, entry) = (table.entry(id).start, Some(entry_id(table, id)));
+        let (start, entry) = (table.entry(id).start, Some(table.entry_id(id)));
         outcome.findings.extend(faults.map(|fault| Finding {
             pc: fault.pc.or(Some(start)),
             entry,
@@ -173,7 +181,7 @@ impl<'p> Checker<'p> {
         let program = self.program;
         let analysed = match self.analyser.as_mut() {
             None => Err(unknown_effects(program)),
-            Some(_) if table.format == Format::Orc => {
+            Some(_) if table.traits.is_from_code => {
                 Err("it has no DWARF rules to compare its ORC entries with".into())
             }
             Some(_) if is_long_and_overlapped(table, id) => Err("other entries overlap it".into()),
@@ -206,7 +214,7 @@ impl<'p> Checker<'p> {
             if error.kind == Kind::CfaMismatch && outcome.truth.is_none() {
                 outcome.truth = Some(explainer.overlay());
             }
-            outcome.add_error(Finding { entry: Some(entry_id(table, id)), ..error });
+            outcome.add_error(Finding { entry: Some(table.entry_id(id)), ..error });
         }
         Some(analysis)
     }
@@ -234,16 +242,6 @@ impl<'p> Checker<'p> {
 
 pub(crate) fn unknown_effects(program: &Program) -> Text {
     format!("the checker does not follow {} code", program.image.target.title()).into()
-}
-
-fn have_same_rules(first: &[Row], second: &[Row]) -> bool {
-    let is_same = |(a, b): (&Row, &Row)| {
-        let [a_rules, b_rules] =
-            [a, b].map(|row| row.registers.iter().map(|rule| (rule.register, &rule.rule)));
-        (a.start, a.end, &a.cfa, a.signed) == (b.start, b.end, &b.cfa, b.signed)
-            && a_rules.eq(b_rules)
-    };
-    first.len() == second.len() && first.iter().zip(second).all(is_same)
 }
 
 /// A damaged table could have thousands of entries over the same megabytes of code.

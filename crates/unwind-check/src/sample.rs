@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use unwind_isa::effects::Reg;
-use unwind_protocol::Address;
 use unwind_protocol::scenario::{MachineState, MemoryBlock};
+use unwind_protocol::{Address, Register};
 
-use crate::machine::{Base, Machine, State, Value};
+use crate::machine::{Base, FrameState, Machine, Value};
 
 const CFA: u64 = 0x7ffc_0100;
 /// How far below the CFA a stack address lies when its distance is known only at run time.
@@ -25,7 +24,12 @@ pub struct Sample {
 }
 
 impl Sample {
-    pub(crate) fn of(machine: &Machine, state: &State, pc: Address, return_address: u64) -> Self {
+    pub(crate) fn of(
+        machine: &Machine,
+        state: &FrameState,
+        pc: Address,
+        return_address: u64,
+    ) -> Self {
         let target = machine.target;
         let number = |value: Value| {
             let base = match value.base {
@@ -43,9 +47,9 @@ impl Sample {
             };
             base.wrapping_add_signed(value.offset.into()) & target.address_mask()
         };
-        let general = machine.abi.general.iter().map(|&number| Reg(number as u8));
-        let registers =
-            general.map(|reg| (reg.to_dwarf(target.cpu), number(state.get(reg)))).collect();
+        let general =
+            machine.abi.general.iter().filter_map(|&number| machine.reg(Register(number)));
+        let registers = general.map(|reg| (machine.dwarf(reg), number(state.get(reg)))).collect();
 
         let word = u64::from(machine.word);
         let around = |centre: u64| {

@@ -5,31 +5,39 @@
 #![doc(hidden)]
 
 mod formats;
+mod glossary;
 mod image;
+mod load;
 mod open;
 mod problem;
 mod program;
 mod rules;
 mod source;
-mod terms;
+
+pub mod code;
 
 pub use formats::Seed;
 pub use formats::eh_frame_hdr::{Index as FrameIndex, Pair as FrameIndexPair};
 pub use formats::lsda::{Action, CallSite, Lsda};
-pub use formats::{Entry, EntryId, Field, FieldRole, Record, RecordKind, Rows, Step, Table};
-pub use image::excerpt::{ImageExcerpt, SectionExcerpt, SymbolExcerpt};
-pub use image::{
-    Absent, DebugLink, FileKind, Image, Location, Mapping, Relocation, Section, SectionData,
-    Segment, Symbol, SymbolKind, Symbols, demangle, own_identifier,
+pub use formats::{
+    Entry, EntryId, Field, FieldRole, Progress, Record, RecordKind, Rows, Table, traits,
 };
-pub use open::{Archive, CORE_HAS_NO_TABLES, Input, Member, OpenError, Opened, open_all};
+pub use glossary::glossary;
+pub use image::elf::{HeaderError, Headers, build_id, notes};
+pub use image::excerpt::{ExcerptError, ImageExcerpt, SectionExcerpt, SymbolExcerpt};
+pub use image::{
+    Absent, DebugLink, FileKind, Image, Linked, Mapping, Relocation, Section, SectionData, Segment,
+    Symbol, SymbolKind, Symbols, demangle, own_identifier,
+};
+pub use open::{Archive, Elf, Identity, Input, Member, OpenError, Opened, Refusal};
 pub use problem::{Problem, ProblemKind};
 pub use program::{Cutter, Excerpt};
 pub use program::{Function, Named, Program, ResolveError};
-pub use rules::directives::Directive;
+pub use rules::algebra::Algebra;
+pub use rules::compare::{Agreement, Disputed, compare_rules};
+pub use rules::term::{Term, Terms};
 pub use rules::{
     Cfa, EntryInfo, Expression, Origin, Precision, RegisterRule, Row, RowKind, Rule, Wording,
     signed,
 };
-pub use source::Source;
-pub use terms::TERMS;
+pub use source::{Source, decode_text};

@@ -1,13 +1,16 @@
-//! Finds out what a file is, unwraps it, and pairs debug files with their binaries.
+//! Finds out what a file is, unwraps it, and joins a debug file to its binary.
 
 use std::io::Read;
 use std::sync::Arc;
 
 use object::read::ReadCache;
 use object::read::archive::ArchiveFile;
+use unwind_isa::Target;
+use unwind_protocol::hex_bytes;
 
-use crate::image::inflate::Codec;
-use crate::image::{FileKind, Image};
+use crate::image::elf::HeaderError;
+use crate::image::inflate::{Codec, TooLarge};
+use crate::image::{DebugLink, FileKind, Image};
 use crate::problem::{Problem, ProblemKind};
 use crate::program::Program;
 use crate::source::{Source, Stream, Window};
@@ -15,12 +18,39 @@ use crate::source::{Source, Stream, Window};
 /// A file may be compressed this many times over.
 const MAX_WRAPPERS: usize = 3;
 
-/// Why a file, or a member of an archive, cannot be used at all.
+/// Why a file, or a member of an archive, is no program.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{name}: {cause}")]
 pub struct OpenError {
     pub name: String,
-    pub cause: String,
+    pub cause: Refusal,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error(transparent)]
+    Header(#[from] HeaderError),
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
+    #[error("it is compressed more than {MAX_WRAPPERS} times over")]
+    TooManyWrappers,
+    /// What a decompressor or the reader of archives met.
+    #[error("{0}")]
+    Damaged(String),
+    #[error("the file is empty")]
+    Empty,
+    #[error("the file is truncated: it has only {0} bytes of an ELF header")]
+    CutMagic(usize),
+    #[error("not an ELF file: it is {0}")]
+    Foreign(&'static str),
+    #[error("not an ELF file: it starts with the bytes {}, not 7f454c46", hex_bytes(.0))]
+    UnknownMagic(Vec<u8>),
+    #[error("this is an ar archive, not one ELF file")]
+    IsArchive,
+    #[error(
+        "this is a core file, which holds a stack but no unwind tables; give its executable too"
+    )]
+    IsCore,
 }
 
 /// A named file.
@@ -32,11 +62,9 @@ pub struct Input {
 
 /// What a file turned out to be, once any compression is undone.
 pub enum Opened {
-    Program(Box<Program>),
+    Elf(Box<Elf>),
     Archive(Archive),
-    /// An ELF core file.
-    Core(Input),
-    /// None of those. It may be text or a raw stack; the error says why it is no program.
+    /// Neither. It may hold a stack or a link; the error says why it is no program.
     Other(Input, OpenError),
 }
 
@@ -59,120 +87,142 @@ impl Input {
         Self { name: name.to_owned(), source: Arc::new(bytes) }
     }
 
-    fn error(&self, cause: impl Into<String>) -> OpenError {
+    fn error(&self, cause: impl Into<Refusal>) -> OpenError {
         OpenError { name: self.name.clone(), cause: cause.into() }
     }
 
     fn head(&self) -> Result<Vec<u8>, OpenError> {
-        self.source
-            .read_up_to(0, 0x210)
-            .map_err(|error| self.error(format!("cannot be read: {error}")))
+        let head = self.source.read_up_to(0, 0x210);
+        head.map_err(|error| self.error(HeaderError::Unreadable(error.to_string())))
     }
 
     /// Opens a file that must be one ELF program or library.
-    pub fn open_program(self) -> Result<Program, OpenError> {
-        let refuse = |name: String, cause: &str| Err(OpenError { name, cause: cause.to_owned() });
+    pub fn open_elf(self) -> Result<Elf, OpenError> {
         match self.open()? {
-            Opened::Program(program) => Ok(*program),
+            Opened::Elf(elf) => Ok(*elf),
             Opened::Archive(archive) => {
-                refuse(archive.name, "this is an ar archive, not one ELF file")
+                Err(OpenError { name: archive.name, cause: Refusal::IsArchive })
             }
-            Opened::Core(input) => refuse(input.name, CORE_HAS_NO_TABLES),
             Opened::Other(_, error) => Err(error),
         }
     }
 
-    pub fn open(self) -> Result<Opened, OpenError> {
-        open_all(vec![self]).remove(0).1
+    pub fn open_program(self) -> Result<Program, OpenError> {
+        Ok(self.open_elf()?.into_program(None))
     }
-}
 
-pub const CORE_HAS_NO_TABLES: &str =
-    "this is a core file, which holds a stack but no unwind tables; give its executable too";
-
-/// Opens files that were given together. Each result carries its file's position in `inputs`.
-///
-/// A debug file that matches one of the binaries is joined to it, and has no result of its own.
-pub fn open_all(inputs: Vec<Input>) -> Vec<(usize, Result<Opened, OpenError>)> {
-    let mut results = Vec::new();
-    let mut binaries = Vec::new();
-    for (index, input) in inputs.into_iter().enumerate() {
-        match unwrap(input) {
-            Ok(Unwrapped::Elf(binary)) => binaries.push((index, binary)),
-            Ok(Unwrapped::Done(opened)) => results.push((index, Ok(opened))),
-            Err(error) => results.push((index, Err(error))),
+    pub fn open(mut self) -> Result<Opened, OpenError> {
+        let (mut head, mut wrappers, mut damage) = (self.head()?, Vec::new(), None);
+        while let Some(codec) = Codec::of_file(&head) {
+            if wrappers.len() == MAX_WRAPPERS {
+                return Err(self.error(Refusal::TooManyWrappers));
+            }
+            let inflated = codec.inflate(&*self.source, None).map_err(|cause| self.error(cause))?;
+            wrappers.push(codec.name());
+            damage = damage.or(inflated.failure);
+            self.source = Arc::new(inflated.bytes);
+            head = self.head()?;
         }
+        if head.starts_with(b"!<arch>\n") {
+            let archive = archive(&self)?;
+            return Ok(Opened::Archive(Archive { damage: damage.or(archive.damage), ..archive }));
+        }
+        let blame = |cause| self.error(damage.clone().map_or(cause, Refusal::Damaged));
+        if !head.starts_with(&object::elf::ELFMAG) {
+            return Ok(Opened::Other(self.clone(), blame(what_it_is(&head))));
+        }
+        let mut image = Image::load(&self.source).map_err(|cause| blame(cause.into()))?;
+        if image.kind == FileKind::Core {
+            return Ok(Opened::Other(self.clone(), self.error(Refusal::IsCore)));
+        }
+        image.problems.splice(..0, damage.map(Problem::damage));
+        Ok(Opened::Elf(Box::new(Elf { input: self, image, wrappers })))
     }
-    pair_debug_files(&mut binaries);
-    for (index, binary) in binaries {
-        let Binary { input, image, wrappers, debug_file } = *binary;
-        let program = Program { wrappers, debug_file, ..Program::new(input.name, image) };
-        results.push((index, Ok(Opened::Program(Box::new(program)))));
-    }
-    results.sort_by_key(|(index, _)| *index);
-    results
 }
 
-struct Binary {
+/// An ELF file that has been read, and may yet be given its debug file.
+pub struct Elf {
     input: Input,
     image: Image,
     wrappers: Vec<&'static str>,
-    debug_file: Option<String>,
 }
 
-enum Unwrapped {
-    Elf(Box<Binary>),
-    Done(Opened),
+/// What decides whether one ELF file is another's debug file.
+#[derive(Clone)]
+pub struct Identity {
+    input: Input,
+    pub target: Target,
+    build_id: Option<Vec<u8>>,
+    debug_link: Option<DebugLink>,
+    pub is_debug_file: bool,
+    has_symbols: bool,
 }
 
-fn unwrap(mut input: Input) -> Result<Unwrapped, OpenError> {
-    let mut head = input.head()?;
-    let mut wrappers = Vec::new();
-    let mut damage = None;
-    while let Some(codec) = Codec::of_file(&head) {
-        if wrappers.len() == MAX_WRAPPERS {
-            return Err(
-                input.error(format!("it is compressed more than {MAX_WRAPPERS} times over"))
-            );
+impl Elf {
+    pub fn identity(&self) -> Identity {
+        let image = &self.image;
+        Identity {
+            input: self.input.clone(),
+            target: image.target,
+            build_id: image.build_id.clone(),
+            debug_link: image.debug_link.clone(),
+            is_debug_file: image.is_debug_file(),
+            has_symbols: image.section_named(".symtab").is_some(),
         }
-        let inflated = codec.inflate(&*input.source, None).map_err(|cause| input.error(cause))?;
-        wrappers.push(codec.name());
-        damage = damage.or(inflated.failure);
-        input.source = Arc::new(inflated.bytes);
-        head = input.head()?;
     }
-    if head.starts_with(b"!<arch>\n") {
-        let archive = archive(&input)?;
-        return Ok(Unwrapped::Done(Opened::Archive(Archive {
-            damage: damage.or(archive.damage),
-            ..archive
-        })));
+
+    /// Joins `debug` to it, or says among its problems why that is not its debug file.
+    pub fn into_program(mut self, debug: Option<Elf>) -> Program {
+        let mut debug_file = None;
+        match debug {
+            None => {}
+            Some(debug) if self.identity().is_described_by(&debug.identity()) => {
+                self.image.adopt(debug.image);
+                debug_file = Some(debug.input.name);
+            }
+            Some(debug) => {
+                let reason = match (debug.image.build_id_hex(), self.image.build_id_hex()) {
+                    (Some(theirs), Some(ours)) => format!("its build id is {theirs}, not {ours}"),
+                    _ => "neither a build id nor a .gnu_debuglink checksum matches".to_owned(),
+                };
+                let message = format!(
+                    "the debug file {} is of another file or build, and was not joined to this one: {reason}",
+                    debug.input.name
+                );
+                self.image.problems.push(Problem::new(ProblemKind::NeedsFile, message));
+            }
+        }
+        Program { wrappers: self.wrappers, debug_file, ..Program::new(self.input.name, self.image) }
     }
-    if !head.starts_with(&object::elf::ELFMAG) {
-        let error = input.error(damage.unwrap_or_else(|| what_it_is(&head)));
-        return Ok(Unwrapped::Done(Opened::Other(input, error)));
-    }
-    let mut image =
-        Image::load(&input.source).map_err(|cause| input.error(damage.clone().unwrap_or(cause)))?;
-    if image.kind == FileKind::Core {
-        return Ok(Unwrapped::Done(Opened::Core(input)));
-    }
-    image.problems.splice(..0, damage.map(Problem::damage));
-    Ok(Unwrapped::Elf(Box::new(Binary { input, image, wrappers, debug_file: None })))
 }
 
-fn what_it_is(head: &[u8]) -> String {
+impl Identity {
+    pub fn is_described_by(&self, debug: &Self) -> bool {
+        // An unstripped copy serves as a debug file too.
+        let adds = debug.is_debug_file || debug.has_symbols && !self.has_symbols;
+        if !adds || self.is_debug_file || self.target != debug.target {
+            return false;
+        }
+        match (&self.build_id, &debug.build_id, &self.debug_link) {
+            (Some(ours), Some(theirs), _) => ours == theirs,
+            (_, _, Some(link)) => checksum(&*debug.input.source) == Some(link.crc),
+            _ => false,
+        }
+    }
+
+    /// Whether `.gnu_debuglink` names that file.
+    pub fn names(&self, debug: &Self) -> bool {
+        self.debug_link.as_ref().is_some_and(|link| debug.input.name.ends_with(&link.name))
+    }
+}
+
+fn what_it_is(head: &[u8]) -> Refusal {
     let holds = |offset: usize, magic: &[u8]| {
         head.get(offset..).is_some_and(|rest| rest.starts_with(magic))
     };
     let kind = match head {
-        [] => return "the file is empty".to_owned(),
-        _ if object::elf::ELFMAG.starts_with(head) => {
-            return format!(
-                "the file is truncated: it has only {} bytes of an ELF header",
-                head.len()
-            );
-        }
+        [] => return Refusal::Empty,
+        _ if object::elf::ELFMAG.starts_with(head) => return Refusal::CutMagic(head.len()),
         _ if holds(0x202, b"HdrS") => {
             "a compressed Linux boot image; take vmlinux out of it with extract-vmlinux"
         }
@@ -202,18 +252,16 @@ fn what_it_is(head: &[u8]) -> String {
         _ if head.iter().all(|byte| *byte >= b' ' || byte.is_ascii_whitespace()) => {
             "text; assembly goes in the playground, or to `unwindx assemble`"
         }
-        _ => {
-            let start = unwind_protocol::hex_bytes(&head[..head.len().min(4)]);
-            return format!("not an ELF file: it starts with the bytes {start}, not 7f454c46");
-        }
+        _ => return Refusal::UnknownMagic(head[..head.len().min(4)].to_vec()),
     };
-    format!("not an ELF file: it is {kind}")
+    Refusal::Foreign(kind)
 }
 
 fn archive(input: &Input) -> Result<Archive, OpenError> {
     let cache = ReadCache::new(Stream::new(&*input.source));
-    let file = ArchiveFile::parse(&cache)
-        .map_err(|error| input.error(format!("the ar archive is damaged: {error}")))?;
+    let file = ArchiveFile::parse(&cache).map_err(|error| {
+        input.error(Refusal::Damaged(format!("the ar archive is damaged: {error}")))
+    })?;
     let mut archive = Archive { name: input.name.clone(), members: Vec::new(), damage: None };
     for member in file.members() {
         let member = match member {
@@ -232,70 +280,11 @@ fn archive(input: &Input) -> Result<Archive, OpenError> {
         archive.members.push(Member { name, input });
     }
     if archive.members.is_empty() {
-        return Err(input
-            .error(archive.damage.unwrap_or_else(|| "the ar archive has no members".to_owned())));
+        return Err(input.error(Refusal::Damaged(
+            archive.damage.unwrap_or_else(|| "the ar archive has no members".to_owned()),
+        )));
     }
     Ok(archive)
-}
-
-fn pair_debug_files(binaries: &mut Vec<(usize, Box<Binary>)>) {
-    let mut index = 0;
-    while index < binaries.len() {
-        let debug = &binaries[index].1;
-        let owner = (0..binaries.len())
-            .find(|&other| other != index && binaries[other].1.is_described_by(debug));
-        let Some(owner) = owner else {
-            index += 1;
-            continue;
-        };
-        let (_, debug) = binaries.remove(index);
-        let binary = &mut binaries[owner - usize::from(owner > index)].1;
-        binary.image.adopt(debug.image);
-        binary.debug_file = Some(debug.input.name);
-    }
-    let unmatched = binaries.iter().filter(|(_, binary)| binary.image.is_debug_file());
-    let unmatched: Vec<_> = unmatched
-        .map(|(_, debug)| (debug.input.name.clone(), debug.image.build_id_hex()))
-        .collect();
-    // Among several binaries, a debug file may belong to none of them.
-    let is_a_pair = binaries.len() == 2;
-    for (_, binary) in
-        binaries.iter_mut().filter(|(_, b)| !b.image.is_debug_file() && b.debug_file.is_none())
-    {
-        let link = binary.image.debug_link.as_ref().map(|link| link.name.clone());
-        let could_match =
-            |name: &str| is_a_pair || link.as_ref().is_some_and(|link| name.ends_with(link));
-        for (name, theirs) in unmatched.iter().filter(|(name, _)| could_match(name)) {
-            let reason = match (theirs, binary.image.build_id_hex()) {
-                (Some(theirs), Some(ours)) => format!("its build id is {theirs}, not {ours}"),
-                _ => "neither a build id nor a .gnu_debuglink checksum matches".to_owned(),
-            };
-            let message = format!(
-                "the debug file {name} is of another file or build, and was not joined to this one: {reason}"
-            );
-            binary.image.problems.push(Problem::new(ProblemKind::NeedsFile, message));
-        }
-    }
-}
-
-impl Binary {
-    fn is_described_by(&self, debug: &Binary) -> bool {
-        let has_symbols = |binary: &Binary| binary.image.section_named(".symtab").is_some();
-        // An unstripped copy serves as a debug file too.
-        let adds = debug.image.is_debug_file() || has_symbols(debug) && !has_symbols(self);
-        if !adds
-            || self.image.is_debug_file()
-            || self.debug_file.is_some()
-            || self.image.target != debug.image.target
-        {
-            return false;
-        }
-        match (&self.image.build_id, &debug.image.build_id, &self.image.debug_link) {
-            (Some(ours), Some(theirs), _) => ours == theirs,
-            (_, _, Some(link)) => checksum(&*debug.input.source) == Some(link.crc),
-            _ => false,
-        }
-    }
 }
 
 fn checksum(source: &dyn Source) -> Option<u32> {

@@ -21,6 +21,11 @@ pub trait Source: Send + Sync {
     }
 }
 
+/// A file's text: UTF-8, or what its byte order mark says.
+pub fn decode_text(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
 /// The most bytes that one read, one section or one inflated file may take.
 pub const MAX_READ: u64 = if usize::BITS == 32 { 1 << 30 } else { 4 << 30 };
 

@@ -4,9 +4,13 @@ use std::fmt;
 
 use unwind_protocol::Register;
 
+use crate::effects::Reg;
+
 /// One CPU's Linux calling convention.
 #[derive(Debug)]
 pub struct Abi {
+    /// Bytes in a general register.
+    pub word: u8,
     pub stack_pointer: Register,
     pub frame_pointer: Register,
     /// The usual return address column. A CIE may choose another.
@@ -27,9 +31,39 @@ pub struct Abi {
     /// How many bytes below the stack pointer a signal handler leaves alone.
     pub red_zone: u64,
     pub stack_alignment: u64,
+    /// A callee may take its own arguments off the stack, and need not find it aligned.
+    pub callees_pop: bool,
+    /// The registers that keep their value for the life of a thread, like the thread pointer.
+    pub fixed: &'static [u16],
+    /// The pseudo-register that says whether the return address is signed.
+    pub sign_state: Option<Register>,
+    /// The registers, first and last, whose saved value has another size than a word.
+    pub(crate) odd_sizes: &'static [(u16, u16, u8)],
+    /// The registers, first and last, that hold narrow numbers in a way of their own.
+    pub odd_floats: Option<(u16, u16, FloatLayout)>,
+    /// `None` for IEEE's 128 bits.
+    pub long_double: Option<FloatLayout>,
+    /// The registers, first and last, that effects name. [`Reg`] numbers them in this order.
+    pub(crate) tracked: &'static [(u16, u16)],
     pub(crate) names: &'static [Names],
     /// Other spellings that assemblers and debuggers use.
     pub(crate) aliases: &'static [(&'static str, u16)],
+    /// Where assemblers know a register only by another name.
+    pub(crate) assembler_names: &'static [Names],
+    /// What compilers put before a register's name in a directive. `None` if they write numbers.
+    pub(crate) register_prefix: Option<&'static str>,
+    /// The return address column that marks an older numbering, and the names that differ in it.
+    pub(crate) older_numbering: Option<(Register, &'static [Names])>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatLayout {
+    /// The x87's 80 bits.
+    Extended,
+    /// As a `double`, or as the sum of two.
+    Doubles,
+    /// In the high bits.
+    LeftAligned,
 }
 
 /// Where a call leaves the return address.
@@ -63,23 +97,96 @@ impl fmt::Display for RegisterName {
     }
 }
 
+fn name_in(names: &[Names], register: Register) -> Option<RegisterName> {
+    names.iter().find_map(|names| match *names {
+        Names::Listed(number, list) => {
+            let prefix = list.get(usize::from(register.0.checked_sub(number)?))?;
+            Some(RegisterName { prefix, index: None })
+        }
+        Names::Indexed(number, prefix, first, last) => {
+            let index = register.0.checked_sub(number)?.checked_add(first)?;
+            (index <= last).then_some(RegisterName { prefix, index: Some(index) })
+        }
+    })
+}
+
 impl Abi {
+    /// What most ABIs have, given the numbers of the registers that every one must name.
+    pub(crate) const fn new(word: u8, stack_pointer: u16, frame_pointer: u16, link: u16) -> Self {
+        Self {
+            word,
+            stack_pointer: Register(stack_pointer),
+            frame_pointer: Register(frame_pointer),
+            return_address: Register(link),
+            program_counter: None,
+            entry_return_address: EntryReturnAddress::LinkRegister,
+            entry_cfa_offset: 0,
+            caller_sp_offset: 0,
+            general: &[],
+            callee_saved: &[],
+            other_callee_saved: &[],
+            red_zone: 0,
+            stack_alignment: 16,
+            callees_pop: false,
+            fixed: &[],
+            sign_state: None,
+            odd_sizes: &[],
+            odd_floats: None,
+            long_double: None,
+            tracked: &[],
+            names: &[],
+            aliases: &[],
+            assembler_names: &[],
+            register_prefix: Some(""),
+            older_numbering: None,
+        }
+    }
+
     pub fn is_callee_saved(&self, register: Register) -> bool {
         self.callee_saved.contains(&register.0)
             || self.other_callee_saved.iter().any(|&(low, high)| (low..=high).contains(&register.0))
     }
 
+    /// How many bytes of a saved register are read. Of a vector register, that is the first eight.
+    pub fn slot_size(&self, register: Register) -> u8 {
+        let mut odd = self.odd_sizes.iter();
+        odd.find(|&&(low, high, _)| (low..=high).contains(&register.0)).map_or(self.word, |it| it.2)
+    }
+
+    /// `None` if effects say nothing of `register`.
+    #[inline]
+    pub fn reg(&self, Register(number): Register) -> Option<Reg> {
+        let mut before = 0;
+        for &(low, high) in self.tracked {
+            if (low..=high).contains(&number) {
+                return Some(Reg((before + number - low) as u8));
+            }
+            before += high - low + 1;
+        }
+        None
+    }
+
+    /// The DWARF number of each [`Reg`], in order.
+    pub fn tracked(&self) -> impl Iterator<Item = Register> {
+        self.tracked.iter().flat_map(|&(low, high)| low..=high).map(Register)
+    }
+
+    /// Whether an entry with this return address column numbers registers as old compilers did.
+    pub fn is_older_numbering(&self, column: Register) -> bool {
+        self.older_numbering.is_some_and(|(older, _)| older == column)
+    }
+
+    /// The name in an entry with this return address column, if that is not the usual name.
+    pub fn older_name(&self, column: Register, register: Register) -> Option<RegisterName> {
+        name_in(self.older_numbering.filter(|(older, _)| *older == column)?.1, register)
+    }
+
     pub(crate) fn name(&self, register: Register) -> Option<RegisterName> {
-        self.names.iter().find_map(|names| match *names {
-            Names::Listed(number, list) => {
-                let prefix = list.get(usize::from(register.0.checked_sub(number)?))?;
-                Some(RegisterName { prefix, index: None })
-            }
-            Names::Indexed(number, prefix, first, last) => {
-                let index = register.0.checked_sub(number)?.checked_add(first)?;
-                (index <= last).then_some(RegisterName { prefix, index: Some(index) })
-            }
-        })
+        name_in(self.names, register)
+    }
+
+    pub(crate) fn assembler_name(&self, register: Register) -> Option<RegisterName> {
+        name_in(self.assembler_names, register).or_else(|| self.name(register))
     }
 
     /// The register that a lower-case name or alias stands for.

@@ -1,39 +1,20 @@
 //! Instructions as effects on registers and memory.
 //!
-//! This is all that the checker knows of a CPU. An effect says only what can matter to unwinding:
+//! An effect says only what can matter to unwinding:
 //! sums, whole-word loads and stores, and which registers are overwritten with something else.
 //! An instruction's effects happen in order, and then its flow.
 
-use unwind_protocol::{Address, Register};
+use unwind_protocol::Address;
 
-use crate::{Cpu, Target, aarch64, riscv, x86};
-
-/// A register that effects can name, numbered below [`Reg::COUNT`].
+/// A register that effects can name: its place among its ABI's tracked registers.
 ///
-/// The number is the DWARF number, except that AArch64's v0 to v31 are 32 to 63.
+/// There are fewer than 127, and the general ones have their DWARF numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Reg(pub u8);
 
 impl Reg {
-    pub const COUNT: usize = 64;
-
-    /// `None` if effects say nothing of `register`.
-    pub fn from_dwarf(cpu: Cpu, register: Register) -> Option<Self> {
-        let number = match (cpu, register.0) {
-            (Cpu::X86_64, n @ 0..16) | (Cpu::I386, n @ 0..8) => n,
-            (Cpu::Aarch64, n @ 0..32) | (Cpu::Riscv64, n @ 0..64) => n,
-            (Cpu::Aarch64, n @ 64..96) => n - 32,
-            _ => return None,
-        };
-        Some(Self(number as u8))
-    }
-
-    pub fn to_dwarf(self, cpu: Cpu) -> Register {
-        let is_vector = cpu == Cpu::Aarch64 && self.0 >= 32;
-        Register(u16::from(self.0) + if is_vector { 32 } else { 0 })
-    }
-
-    pub fn bit(self) -> u64 {
+    /// Its place in a set of registers.
+    pub fn bit(self) -> u128 {
         1 << self.0
     }
 }
@@ -109,12 +90,13 @@ pub enum Effect {
         address: Sum,
         size: u8,
     },
-    /// Overwrites each register whose [`Reg::bit`] is set.
-    Clobber(u64),
+    /// Overwrites a register with something that effects do not describe.
+    Clobber(Reg),
+    Swap(Reg, Reg),
     /// Compares the stack pointer with a register, for the branch that follows.
     CompareStack(Reg),
-    /// Adds a pointer authentication code to the link register, or removes it.
-    Sign(bool),
+    /// Adds a pointer authentication code to a register, or removes it.
+    Sign(Reg, bool),
 }
 
 impl Effect {
@@ -122,7 +104,7 @@ impl Effect {
     pub(crate) fn masked(to: Reg, from: Reg, mask: u64) -> Self {
         match mask.wrapping_neg().is_power_of_two() {
             true => Self::Align { to, from, bits: mask.trailing_zeros() as u8 },
-            false => Self::Clobber(to.bit()),
+            false => Self::Clobber(to),
         }
     }
 }
@@ -135,6 +117,10 @@ pub enum Destination {
     Computed(Sum),
     /// To the word that is stored at the sum.
     Loaded(Sum),
+    /// Back to the caller, for a return that may not be taken.
+    Caller,
+    /// Into the kernel, by way of the vDSO.
+    Kernel,
     Unknown,
 }
 
@@ -150,7 +136,8 @@ pub enum Flow {
     Next,
     /// Does nothing; assemblers align code with it.
     Padding,
-    Branch(Address, Condition),
+    /// A jump or a return that may not be taken.
+    Branch(Destination, Condition),
     Jump(Destination),
     Call(Destination),
     /// Returns, and then takes this many bytes of arguments off the stack.
@@ -161,69 +148,73 @@ pub enum Flow {
     Interrupt,
     /// Execution does not go on.
     Trap,
-    /// Not an instruction, or one whose effects cannot be put in these terms.
+    /// Not an instruction.
     Unknown,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Decoded {
-    /// At least 1.
-    pub length: u8,
-    pub flow: Flow,
-}
+impl Flow {
+    pub(crate) const RETURN: Self = Self::Return { pops: 0 };
 
-/// Turns one CPU's instructions into effects.
-pub struct Decoder(Kind);
-
-enum Kind {
-    X86(Box<x86::effects::Decoder>),
-    Aarch64,
-    Riscv,
-}
-
-impl Decoder {
-    /// `None` if the effects of the target's instructions are not known.
-    pub fn new(target: Target) -> Option<Self> {
-        Some(Self(match (target.cpu, target.address_size) {
-            (Cpu::X86_64, 8) | (Cpu::I386, 4) => {
-                Kind::X86(Box::new(x86::effects::Decoder::new(target.address_size)))
-            }
-            (Cpu::Aarch64, 8) => Kind::Aarch64,
-            (Cpu::Riscv64, _) => Kind::Riscv,
-            _ => return None,
-        }))
+    pub(crate) fn branch(to: Address, condition: Condition) -> Self {
+        Self::Branch(Destination::Direct(to), condition)
     }
 
-    /// Decodes all of `code`, which starts at `start`. Each instruction's effects are added to
-    /// `effects`, and then `each` is given its address, and how many effects there now are.
-    pub fn sweep(
-        &mut self,
-        code: &[u8],
-        start: Address,
-        effects: &mut Vec<Effect>,
-        mut each: impl FnMut(Address, Decoded, usize),
-    ) {
-        let decode = match &mut self.0 {
-            Kind::X86(decoder) => return decoder.sweep(code, start, effects, each),
-            Kind::Aarch64 => aarch64::effects::decode,
-            Kind::Riscv => riscv::effects::decode,
-        };
-        let mut offset = 0;
-        while offset < code.len() {
-            let address = start + offset as u64;
-            let decoded = decode(&code[offset..], address, effects);
-            each(address, decoded, effects.len());
-            offset += usize::from(decoded.length);
+    /// Where it leads, if it names the place.
+    pub fn destination(mut self) -> Option<Address> {
+        self.destination_mut().copied()
+    }
+
+    pub fn destination_mut(&mut self) -> Option<&mut Address> {
+        match self {
+            Self::Call(Destination::Direct(to))
+            | Self::Jump(Destination::Direct(to))
+            | Self::Branch(Destination::Direct(to), _) => Some(to),
+            _ => None,
+        }
+    }
+
+    /// The same kind of flow, with another place for the one that it names.
+    #[must_use]
+    pub fn redirected(mut self, to: Option<Address>) -> Self {
+        if let Self::Call(own) | Self::Jump(own) | Self::Branch(own, _) = &mut self
+            && matches!(own, Destination::Direct(_))
+        {
+            *own = to.map_or(Destination::Unknown, Destination::Direct);
+        }
+        self
+    }
+
+    /// Whether it is a call or a jump to a place that it does not name.
+    pub fn is_indirect(self) -> bool {
+        matches!(self, Self::Call(_) | Self::Jump(_)) && self.destination().is_none()
+    }
+
+    /// The flow of the same instruction under a condition.
+    pub(crate) fn conditional(self) -> Self {
+        match self {
+            Self::Jump(to) => Self::Branch(to, Condition::Other),
+            Self::Return { .. } => Self::Branch(Destination::Caller, Condition::Other),
+            other => other,
+        }
+    }
+}
+
+/// Where a decoder puts effects. A listing wants none, and is spared the work.
+pub(crate) struct Effects<'a>(pub Option<&'a mut Vec<Effect>>);
+
+impl Effects<'_> {
+    pub fn push(&mut self, effect: Effect) {
+        self.extend([effect]);
+    }
+
+    pub fn extend(&mut self, effects: impl IntoIterator<Item = Effect>) {
+        if let Some(list) = &mut self.0 {
+            list.extend(effects);
         }
     }
 }
 
 /// `count` bits of `word`, from bit `low` up.
-pub(crate) fn bits(word: u32, low: u32, count: u32) -> u32 {
+pub(crate) fn field(word: u32, low: u32, count: u32) -> u32 {
     word >> low & ((1 << count) - 1)
-}
-
-/// The low `count` bits of `value`, as a signed number.
-pub(crate) fn sign_extend(value: u32, count: u32) -> i64 {
-    i64::from((value << (32 - count)) as i32 >> (32 - count))
 }

@@ -1,55 +1,15 @@
 //! A machine, its word size and its byte order.
 
+use std::fmt;
+
 use unwind_protocol::{Register, TargetName};
 
-use crate::{Abi, RegisterName, aarch64, arm, ppc64, riscv, s390x, x86};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Cpu {
-    X86_64,
-    I386,
-    Aarch64,
-    Arm,
-    Ppc64,
-    Riscv64,
-    S390x,
-    /// Any other machine: it has tables, with numbered registers.
-    Other,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Endian {
-    Little,
-    Big,
-}
-
-impl Endian {
-    /// Reads an unsigned integer of at most eight bytes.
-    #[inline]
-    pub fn read(self, bytes: &[u8]) -> u64 {
-        let shift_in = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
-        match (self, bytes) {
-            (Self::Little, &[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]).into(),
-            (Self::Big, &[a, b, c, d]) => u32::from_be_bytes([a, b, c, d]).into(),
-            (Self::Little, _) => bytes.iter().rev().fold(0, shift_in),
-            (Self::Big, _) => bytes.iter().fold(0, shift_in),
-        }
-    }
-
-    /// Fills at most eight bytes with the low bytes of `value`.
-    pub fn write(self, value: u64, bytes: &mut [u8]) {
-        let width = bytes.len();
-        match self {
-            Self::Little => bytes.copy_from_slice(&value.to_le_bytes()[..width]),
-            Self::Big => bytes.copy_from_slice(&value.to_be_bytes()[8 - width..]),
-        }
-    }
-}
+use crate::{Abi, Arch, Endian, RegisterName};
 
 /// What an ELF header says about the machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub struct Target {
-    pub cpu: Cpu,
+    pub arch: &'static Arch,
     pub endian: Endian,
     /// Bytes in an address: 4 or 8.
     pub address_size: u8,
@@ -60,73 +20,52 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn from_elf(machine: u16, is_64: bool, endian: Endian, flags: u32) -> Self {
-        let cpu = match (machine, is_64) {
-            (62, _) => Cpu::X86_64,
-            (3, false) => Cpu::I386,
-            (183, _) => Cpu::Aarch64,
-            (40, false) => Cpu::Arm,
-            (21, true) => Cpu::Ppc64,
-            (243, true) => Cpu::Riscv64,
-            (22, true) => Cpu::S390x,
-            _ => Cpu::Other,
-        };
-        Self { cpu, endian, address_size: if is_64 { 8 } else { 4 }, machine, flags }
+    /// Whether code for one can run beside code for the other.
+    pub fn is_like(self, other: Self) -> bool {
+        (self.machine, self.endian, self.address_size)
+            == (other.machine, other.endian, other.address_size)
     }
 
     pub fn name(self) -> Option<TargetName> {
-        Some(match (self.cpu, self.endian) {
-            (Cpu::X86_64, _) => TargetName::X86_64,
-            (Cpu::I386, _) => TargetName::I386,
-            (Cpu::Aarch64, _) => TargetName::Aarch64,
-            (Cpu::Arm, _) => TargetName::Arm,
-            (Cpu::Ppc64, Endian::Big) => TargetName::Ppc64,
-            (Cpu::Ppc64, Endian::Little) => TargetName::Ppc64le,
-            (Cpu::Riscv64, _) => TargetName::Riscv64,
-            (Cpu::S390x, _) => TargetName::S390x,
-            (Cpu::Other, _) => return None,
-        })
+        let targets = self.arch.targets;
+        let same_order = targets.iter().find(|(_, endian, _)| *endian == self.endian);
+        same_order.or(targets.first()).map(|&(name, ..)| name)
     }
 
     /// The name in prose.
     pub fn title(self) -> String {
-        let known = self.name().map(TargetName::title).or(match self.machine {
-            2 | 18 | 43 => Some("SPARC"),
-            4 => Some("m68k"),
-            8 => Some("MIPS"),
-            20 => Some("PowerPC 32"),
-            22 => Some("s390"),
-            42 => Some("SuperH"),
-            83 => Some("AVR"),
-            94 => Some("Xtensa"),
-            243 => Some("RISC-V 32"),
-            258 => Some("LoongArch"),
-            _ => None,
-        });
+        let known = self.name().map(TargetName::title).or(self.arch.title);
         known.map_or_else(|| format!("machine {}", self.machine), str::to_owned)
     }
 
     pub fn abi(self) -> Option<&'static Abi> {
-        Some(match self.cpu {
-            Cpu::X86_64 => &x86::ABI_64,
-            Cpu::I386 => &x86::ABI_32,
-            Cpu::Aarch64 => &aarch64::ABI,
-            Cpu::Arm => &arm::ABI,
-            Cpu::Ppc64 => &ppc64::ABI,
-            Cpu::Riscv64 => &riscv::ABI,
-            Cpu::S390x => &s390x::ABI,
-            Cpu::Other => return None,
-        })
+        self.arch.abi
+    }
+
+    /// Whether the effects of its instructions are known. They take an address to fill a register.
+    pub fn is_checked(self) -> bool {
+        self.name().is_some_and(TargetName::is_checked)
+            && self.abi().is_some_and(|abi| abi.word == self.address_size)
     }
 
     /// Whether function symbols point at descriptors in `.opd`, as in ppc64's ELFv1 ABI.
     pub fn has_function_descriptors(self) -> bool {
-        self.cpu == Cpu::Ppc64 && self.flags & 3 != 2
+        (self.arch.linking.has_descriptors)(self.endian, self.flags)
+    }
+
+    /// The byte order of instructions, which need not be that of data.
+    pub fn code_endian(self) -> Endian {
+        (self.arch.code_endian)(self.endian, self.flags)
     }
 
     /// The bits that an address can have.
     pub fn address_mask(self) -> u64 {
         if self.address_size == 4 { u64::from(u32::MAX) } else { u64::MAX }
+    }
+
+    /// A pointer to code, without the bit that marks Thumb.
+    pub fn code_address(self, pointer: u64) -> u64 {
+        pointer & !u64::from(self.arch.has_thumb)
     }
 
     /// The ABI's name for a register, or else `reg` and its number.
@@ -141,20 +80,24 @@ impl Target {
         let numbered = || name.strip_prefix("reg")?.parse().ok().map(Register);
         self.abi().and_then(|abi| abi.register(&name)).or_else(numbered)
     }
+
+    /// Whether a name stands for the program counter, which not every CPU has a number for.
+    pub fn is_pc(self, name: &str) -> bool {
+        let numbered = self.abi().and_then(|abi| abi.program_counter);
+        name.eq_ignore_ascii_case("pc") || numbered.is_some() && self.register(name) == numbered
+    }
 }
 
-impl From<TargetName> for Target {
-    fn from(name: TargetName) -> Self {
-        let (machine, is_64, endian, flags) = match name {
-            TargetName::X86_64 => (62, true, Endian::Little, 0),
-            TargetName::I386 => (3, false, Endian::Little, 0),
-            TargetName::Aarch64 => (183, true, Endian::Little, 0),
-            TargetName::Arm => (40, false, Endian::Little, 0x0500_0000),
-            TargetName::Ppc64 => (21, true, Endian::Big, 1),
-            TargetName::Ppc64le => (21, true, Endian::Little, 2),
-            TargetName::Riscv64 => (243, true, Endian::Little, 5),
-            TargetName::S390x => (22, true, Endian::Big, 0),
-        };
-        Self::from_elf(machine, is_64, endian, flags)
+impl PartialEq for Target {
+    fn eq(&self, other: &Self) -> bool {
+        self.is_like(*other) && self.flags == other.flags
+    }
+}
+
+impl Eq for Target {}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.title())
     }
 }

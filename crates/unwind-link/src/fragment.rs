@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use unwind_protocol::share::Route;
 use unwind_protocol::{Address, Format};
 
-use crate::{LinkError, MAX_TEXT, REACH, VERSION};
+use crate::limits::{LinkError, MAX_TEXT, REACH, VERSION};
 
 /// Link scanners and redirectors each encode a link once more.
 const MAX_ENCODINGS: usize = 3;

@@ -4,71 +4,22 @@
 //! text. All of it is in the URL's fragment, which a browser never sends anywhere.
 #![doc(hidden)]
 
+mod data;
 mod fragment;
+mod limits;
 mod packing;
 mod v1;
 
-use std::collections::BTreeMap;
-
-use unwind_core::Excerpt;
-use unwind_protocol::scenario::{MachineState, Scenario};
 use unwind_protocol::share::Route;
 
+pub use data::{Data, Stack};
 pub use fragment::is_link;
-
-/// The newest format that can be read, and the one that is written.
-const VERSION: u32 = 1;
-/// The most characters that a link, with whatever surrounds it, may have.
-pub const MAX_TEXT: usize = 8 << 20;
-/// A link starts within this many bytes of the top of whatever was pasted with it.
-pub const REACH: usize = 16 << 10;
-/// The most bytes that its data may inflate to.
-const MAX_DATA: usize = 8 << 20;
+pub use limits::{LinkError, MAX_TEXT, REACH};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Link {
     pub route: Route,
     pub data: Data,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Data {
-    /// The one on show comes first.
-    pub programs: Vec<Excerpt>,
-    pub stack: Option<Stack>,
-    /// What the user typed into the playground and the designer, by name.
-    pub texts: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Stack {
-    /// Its source is never a file.
-    pub scenario: Scenario,
-    /// The example that the edits were made to, in case a later version builds another.
-    pub example: Option<MachineState>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum LinkError {
-    #[error("this is not an Unwind Explorer link: it has no \"#v=\"")]
-    NotALink,
-    #[error(
-        "the link is from a newer version of Unwind Explorer (format {0}, and this one reads up to \
-         {VERSION}); reload the page, or update the program"
-    )]
-    Newer(String),
-    #[error(
-        "the link is cut short: its data stops after {0} characters. Copy all of it, or ask for it as a file"
-    )]
-    CutShort(usize),
-    #[error(
-        "the link is cut short: it stops before its data. Copy all of it, or ask for it as a file"
-    )]
-    NoData,
-    #[error("the link is corrupt: {0}")]
-    Corrupt(String),
-    #[error("the link is too large: the limit is {} MiB, both as text and when inflated", MAX_DATA >> 20)]
-    TooLarge,
 }
 
 impl Link {

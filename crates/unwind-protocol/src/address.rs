@@ -47,6 +47,22 @@ impl fmt::Debug for Address {
     }
 }
 
+/// An address as the user should see it: itself, or section + offset in a relocatable file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    pub section: Option<&'a str>,
+    pub offset: u64,
+}
+
+impl fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(section) = self.section {
+            write!(f, "{section}+")?;
+        }
+        write!(f, "{:#x}", self.offset)
+    }
+}
+
 /// A section's position in its image's list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SectionId(pub u32);

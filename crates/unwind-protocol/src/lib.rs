@@ -6,6 +6,7 @@
 mod address;
 mod brief;
 mod format;
+
 mod target;
 mod text;
 
@@ -18,8 +19,9 @@ pub mod scenario;
 pub mod share;
 pub mod stack;
 
-pub use address::{Address, Place, Register, SectionId};
+pub use address::{Address, Location, Place, Register, SectionId};
 pub use brief::{brief, split_scope};
 pub use format::Format;
+
 pub use target::TargetName;
 pub use text::{Style, Text, Token, hex_bytes, printable};

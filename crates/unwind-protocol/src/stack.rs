@@ -75,7 +75,7 @@ pub struct StackView {
     /// The selected frame's.
     pub registers: Vec<RegisterView>,
     /// From the selected frame to its caller, if they were asked for.
-    pub steps: Vec<Step>,
+    pub steps: Vec<WalkStep>,
 }
 
 /// What is known of a stack before it is walked.

@@ -1,7 +1,15 @@
-//! Why a source gives no stack at all. Lesser faults are notes on the snapshot.
+//! Why a source gives no stack at all. Lesser faults are notes on the capture.
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum StackError {
+    #[error("the stack is in {0}, which is not open")]
+    NotOpen(String),
+    #[error("cannot be read: {0}")]
+    Unreadable(String),
+    #[error("the file is empty")]
+    Empty,
+    #[error("this is neither a core file nor text; give a raw stack image as FILE@0xADDRESS")]
+    NotText,
     #[error("this is not an ELF core file")]
     NotCore,
     #[error("the core file is truncated inside its headers")]

@@ -1,27 +1,28 @@
 //! Reads registers and memory from core files, debugger text and scenario files.
 //!
-//! Every source becomes a [`Snapshot`], and a [`Layout`] says where each ELF file lay in it.
-//! A bare `u64` address in this crate is one of the running program, with any load bias in it.
+//! [`open`] turns every source into a [`Capture`], and a [`Layout`] says where each ELF file lay in
+//! it. A bare `u64` address in this crate is one of the running program, with any load bias in it.
 #![doc(hidden)]
 
 mod capture;
 mod core_file;
-mod elf;
 mod error;
 mod hex;
 mod layout;
+mod loaded;
 mod mappings;
 mod memory;
-mod snapshot;
+mod open;
+mod spelled;
 mod text;
 
 pub mod scenario_file;
 
-pub use capture::capture;
-pub use core_file::read_core;
+pub use capture::{Capture, Note, Registers, Thread};
 pub use error::StackError;
 pub use hex::parse_hex;
 pub use layout::{Layout, Module};
 pub use memory::Memory;
-pub use snapshot::{Note, Registers, Snapshot, Thread, read_raw, target_of};
-pub use text::{MAX_TEXT, decode_text, read_text};
+pub use open::{open, recognise};
+pub use spelled::spell_out;
+pub use text::MAX_TEXT;

@@ -11,11 +11,11 @@ use unwind_isa::Target;
 use unwind_protocol::scenario::{
     Edits, MachineState, MappedModule, MemoryBlock, Method, Scenario, StackSource,
 };
-use unwind_protocol::{Register, TargetName};
+use unwind_protocol::{Register, TargetName, hex_bytes};
 
-use crate::hex::{format_bytes, parse_bytes, parse_prefixed};
+use crate::hex::{parse_bytes, parse_prefixed};
 use crate::mappings::VDSO;
-use crate::{Layout, MAX_TEXT, Snapshot, StackError, capture, target_of};
+use crate::{Capture, Layout, MAX_TEXT, StackError, spell_out};
 
 /// How much of a large source is saved, from the stack pointer up.
 const SAVED_STACK: u64 = 1 << 20;
@@ -108,13 +108,9 @@ fn bad(cause: impl ToString) -> StackError {
     StackError::BadScenario(cause.to_string())
 }
 
-fn trimmed(text: &str) -> &str {
-    text.trim_start_matches('\u{feff}').trim_start()
-}
-
 /// Whether the text is meant as a scenario file, rather than as a debugger's output.
-pub fn is_scenario(text: &str) -> bool {
-    trimmed(text).starts_with('{')
+pub(crate) fn is_scenario(text: &str) -> bool {
+    text.trim_start().starts_with('{')
 }
 
 /// `program` is the target of the open ELF file, for a scenario that names none.
@@ -122,18 +118,19 @@ pub fn parse(text: &str, program: Option<Target>) -> Result<Scenario, StackError
     if text.len() > MAX_TEXT {
         return Err(StackError::TextTooLarge(MAX_TEXT >> 20));
     }
-    let text = text.trim_start_matches('\u{feff}');
+
     let Versioned { version } = serde_json::from_str(text).map_err(bad)?;
     if version != 1 {
         return Err(StackError::UnknownVersion(version));
     }
     let file: File = serde_json::from_str(text).map_err(bad)?;
     let name = chosen("target", file.target, &TargetName::ALL, TargetName::key)?;
-    let target = target_of(&MachineState { target: name, ..MachineState::default() }, program)?;
+    let own = program.filter(|program| name.is_none_or(|name| program.name() == Some(name)));
+    let target = own.or(name.map(Target::from)).ok_or(StackError::TargetUnknown)?;
     let (pc, registers) = read_registers(&file.registers, target)?;
     let memory = file.memory.iter().map(|block| read_block(block, target));
     let state = MachineState {
-        target: name,
+        target: target.name(),
         pc,
         registers,
         memory: memory.collect::<Result<_, _>>()?,
@@ -182,14 +179,12 @@ fn read_registers(
     target: Target,
 ) -> Result<(Option<u64>, BTreeMap<Register, u64>), StackError> {
     let (mut pc, mut registers) = (None, BTreeMap::new());
-    let pc_register = target.abi().and_then(|abi| abi.program_counter);
+
     for (name, &Number(value)) in named {
         let earlier = match target.register(name) {
-            Some(register) if Some(register) != pc_register => registers.insert(register, value),
-            None if !name.eq_ignore_ascii_case("pc") => {
-                return Err(bad(format!("{} has no register `{name}`", target.title())));
-            }
-            _ => pc.replace(value),
+            _ if target.is_pc(name) => pc.replace(value),
+            Some(register) => registers.insert(register, value),
+            None => return Err(bad(format!("{} has no register `{name}`", target.title()))),
         };
         if earlier.is_some_and(|earlier| earlier != value) {
             return Err(bad(format!("`{name}` has another value under another of its names")));
@@ -218,23 +213,23 @@ fn read_module(module: FileModule) -> Result<MappedModule, StackError> {
     Ok(MappedModule { path, start: start.0, end: end.map(|end| end.0), build_id })
 }
 
-/// A file that needs no core: the snapshot's registers and stack, and the memory in `also`.
+/// A file that needs no core: the capture's registers and stack, and the memory in `also`.
 ///
-/// Pass the snapshot without its edits, so that they can still be undone after loading.
+/// Pass the capture without its edits, so that they can still be undone after loading.
 pub fn write(
     scenario: &Scenario,
-    snapshot: &Snapshot,
+    capture: &Capture,
     layout: &Layout,
     also: &[Range<u64>],
 ) -> String {
-    let target = snapshot.target;
-    let state = capture(snapshot, layout, &[&ranges_to_save(snapshot, layout), also].concat());
+    let target = capture.target;
+    let state = spell_out(capture, layout, &[&ranges_to_save(capture, layout), also].concat());
     let Scenario { edits, load_addresses, .. } = scenario;
     let module = |module: MappedModule| FileModule {
         path: module.path,
         start: Number(module.start),
         end: module.end.map(Number),
-        build_id: module.build_id.as_deref().map(format_bytes),
+        build_id: module.build_id.as_deref().map(hex_bytes),
     };
     let file = File {
         version: 1,
@@ -258,15 +253,15 @@ pub fn write(
 }
 
 /// All that the user typed or pasted. Of a core or a large image, only the stack and the vDSO.
-fn ranges_to_save(snapshot: &Snapshot, layout: &Layout) -> Vec<Range<u64>> {
-    let known = snapshot.memory.ranges();
+fn ranges_to_save(capture: &Capture, layout: &Layout) -> Vec<Range<u64>> {
+    let known = capture.memory.ranges();
     let size: u64 = known.iter().map(|range| range.end - range.start).sum();
-    if snapshot.threads.is_empty() && size <= SAVED_STACK {
+    if capture.threads.is_empty() && size <= SAVED_STACK {
         return known;
     }
-    let stack = snapshot.target.abi().and_then(|abi| {
-        let sp = snapshot.register(abi.stack_pointer)?;
-        let end = snapshot.region_at(sp).map_or(u64::MAX, |region| region.range.end);
+    let stack = capture.target.abi().and_then(|abi| {
+        let sp = capture.register(abi.stack_pointer)?;
+        let end = capture.region_at(sp).map_or(u64::MAX, |region| region.range.end);
         Some(sp.saturating_sub(abi.red_zone)..sp.saturating_add(SAVED_STACK).min(end))
     });
     let vdso = layout.modules.iter().find(|module| module.name == VDSO);
@@ -295,7 +290,7 @@ fn write_block(block: &MemoryBlock, target: Target) -> Block {
     let words = block.bytes.chunks_exact(target.address_size.into());
     Block {
         address: Number(block.address),
-        bytes: format_bytes(words.remainder()),
+        bytes: hex_bytes(words.remainder()),
         words: words.map(|word| Number(target.endian.read(word))).collect(),
     }
 }

@@ -10,10 +10,7 @@ use unwind_core::Expression;
 use unwind_isa::Target;
 use unwind_protocol::Register;
 
-use crate::value::{ExpressionError, Fault};
-
-/// The most operations that one expression may run.
-pub(crate) const STEP_LIMIT: usize = 1_000;
+use crate::value::{ExpressionError, Fault, OPERATION_LIMIT};
 
 /// What a rule can read: one frame's registers, and memory.
 pub(crate) trait Machine {
@@ -37,7 +34,7 @@ pub(crate) fn evaluate(
     let (bytecode, target) = (&expression.0, machine.target());
     let mut stack = Stack { values: Vec::from_iter(pushed), target };
     let mut offset = 0;
-    for _ in 0..=STEP_LIMIT {
+    for _ in 0..=OPERATION_LIMIT {
         if offset == bytecode.len() {
             return Ok(stack.pop()?);
         }

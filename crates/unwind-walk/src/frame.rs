@@ -5,7 +5,8 @@ use std::sync::Arc;
 use unwind_isa::Abi;
 use unwind_protocol::Register;
 
-use crate::{Origin, Reason, Recovered, Rules};
+use crate::basis::Rules;
+use crate::value::{Origin, Reason, Recovered};
 
 #[derive(Clone, Debug)]
 pub struct Frame {

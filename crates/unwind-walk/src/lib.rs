@@ -4,6 +4,7 @@
 //! A bare `u64` address in this crate is one of the running program, with any load bias in it.
 #![doc(hidden)]
 
+mod basis;
 mod example;
 mod expression;
 mod frame;
@@ -11,16 +12,19 @@ mod process;
 mod report;
 mod rules;
 mod step;
+mod stop;
 mod value;
 mod walk;
 
-pub mod debug_info;
 pub mod watch;
 
-pub use example::{CALLER_LIMIT, CallSites};
+pub use basis::{Basis, Rules, TableEntry};
+pub use example::CALLER_LIMIT;
+pub use example::callers::CallSites;
+pub use example::maker::Examples;
 pub use frame::Frame;
 pub use process::{Preferred, Process};
 pub use report::{Report, Slot, compare, method_title};
-pub use rules::{Basis, Rules, TableEntry};
+pub use stop::{End, FRAME_LIMIT, Stop};
 pub use value::{ExpressionError, Fault, Origin, Reason, Recovered};
-pub use walk::{End, FRAME_LIMIT, Stop, Walk};
+pub use walk::Walk;

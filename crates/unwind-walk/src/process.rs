@@ -1,21 +1,21 @@
 //! A stopped thread together with the files that it had loaded.
 
-use std::ops::Range;
+use std::sync::Arc;
 
-use unwind_core::{EntryId, Mapping, Program};
-use unwind_isa::{Cpu, Target};
+use unwind_core::{EntryId, Program};
+use unwind_isa::Target;
 use unwind_protocol::scenario::Method;
 use unwind_protocol::{Address, Format};
-use unwind_stack::{Layout, Snapshot};
+use unwind_stack::{Capture, Layout};
 
-use crate::{Basis, Frame, Report, Walk, rules};
+use crate::frame::Frame;
 
 /// No program maps the first page.
 const NULL_PAGE: u64 = 4096;
 
 #[derive(Clone)]
 pub struct Process {
-    pub snapshot: Snapshot,
+    pub capture: Capture,
     pub layout: Layout,
     pub preferred: Option<Preferred>,
 }
@@ -29,17 +29,17 @@ pub struct Preferred {
 }
 
 impl Process {
-    pub fn new(snapshot: Snapshot, layout: Layout) -> Self {
-        Self { snapshot, layout, preferred: None }
+    pub fn new(capture: Capture, layout: Layout) -> Self {
+        Self { capture, layout, preferred: None }
     }
 
     pub fn target(&self) -> Target {
-        self.snapshot.target
+        self.capture.target
     }
 
-    /// Reads the snapshot's memory, or else the code and constants of a file.
+    /// Reads the capture's memory, or else the code and constants of a file.
     pub fn read(&self, address: u64, buffer: &mut [u8]) -> Option<()> {
-        self.snapshot.memory.read(address, buffer).or_else(|| self.layout.read(address, buffer))
+        self.capture.memory.read(address, buffer).or_else(|| self.layout.read(address, buffer))
     }
 
     pub(crate) fn integer(&self, address: u64, size: u8) -> Option<u64> {
@@ -53,14 +53,14 @@ impl Process {
     }
 
     /// The file at an address, and the address within it.
-    pub(crate) fn program_at(&self, address: u64) -> Option<(&Program, Address)> {
+    pub(crate) fn program_at(&self, address: u64) -> Option<(&Arc<Program>, Address)> {
         let module = self.layout.module_at(address)?;
-        Some((module.program.as_deref()?, module.to_file(address)))
+        Some((module.program.as_ref()?, module.to_file(address)))
     }
 
     /// Whether there is, or may well be, code at `address`.
     pub(crate) fn is_code(&self, address: u64) -> bool {
-        let is_executable = self.snapshot.is_executable(address);
+        let is_executable = self.capture.is_executable(address);
         match self.layout.module_at(address).map(|module| (module, module.image())) {
             Some((module, Some(image))) => image.is_code(module.to_file(address)),
             Some((_, None)) => is_executable != Some(false),
@@ -71,14 +71,13 @@ impl Process {
     /// Whether there is certainly no code at `address`.
     pub(crate) fn cannot_run(&self, address: u64) -> bool {
         let is_forbidden =
-            address < NULL_PAGE || self.snapshot.is_executable(address) == Some(false);
+            address < NULL_PAGE || self.capture.is_executable(address) == Some(false);
         is_forbidden && !self.is_code(address)
     }
 
     /// A return address without ARM's Thumb bit.
     pub(crate) fn code_address(&self, value: u64) -> u64 {
-        let thumb_bit = u64::from(self.target().cpu == Cpu::Arm);
-        value & !thumb_bit & self.target().address_mask()
+        self.target().code_address(value) & self.target().address_mask()
     }
 
     /// Replaces a pointer authentication code with copies of bit 55, as the CPU does.
@@ -87,7 +86,7 @@ impl Process {
     /// usual sizes that leaves an address in code.
     pub(crate) fn strip_signature(&self, value: u64) -> u64 {
         let strip = |mask: u64| if value >> 55 & 1 == 0 { value & !mask } else { value | mask };
-        if let Some(mask) = self.snapshot.pac_mask {
+        if let Some(mask) = self.capture.pac_mask {
             return strip(mask | 0xff << 56);
         }
         let candidates = [48, 52, 47, 42, 39, 36].map(|bits| strip(u64::MAX << bits));
@@ -96,14 +95,8 @@ impl Process {
     }
 
     pub(crate) fn is_thumb(&self, address: u64) -> bool {
-        let code = self.program_at(address).filter(|_| self.target().cpu == Cpu::Arm);
-        code.is_some_and(|(program, address)| {
-            let symbols = &program.image.symbols;
-            let mappings = symbols.mappings();
-            let mapping = mappings[..mappings.partition_point(|&(at, _)| at <= address)].last();
-            let by_symbol = symbols.function_at(address).map(|(symbol, _)| symbol.thumb);
-            by_symbol.unwrap_or(mapping.is_some_and(|&(_, mapping)| mapping == Mapping::Thumb))
-        })
+        self.program_at(address)
+            .is_some_and(|(program, address)| program.image.is_thumb(address) == Some(true))
     }
 
     pub(crate) fn function_start(&self, address: u64) -> Option<u64> {
@@ -133,30 +126,12 @@ impl Process {
     /// The methods that the modules' tables allow, besides `auto`.
     pub fn methods(&self) -> Vec<Method> {
         let programs = || self.layout.modules.iter().filter_map(|module| module.program.as_ref());
-        let has_table =
-            |&format: &Format| programs().any(|program| program.table(format).is_some());
+        let has_table = |format: Format| programs().any(|program| program.table(format).is_some());
         let is_possible = |&method: &Method| match method {
             Method::Auto => false,
             Method::FramePointer => true,
-            _ => rules::formats(method).iter().any(has_table),
+            _ => method.formats().any(has_table),
         };
         Method::ALL.into_iter().filter(is_possible).collect()
-    }
-
-    /// The memory that `walk` depends on, a signal trampoline's instructions included.
-    pub fn words_read(&self, walk: &Walk) -> Vec<Range<u64>> {
-        let report = Report::new(self, walk);
-        let mut ranges = Vec::new();
-        for (index, frame) in walk.frames.iter().enumerate() {
-            let slots = report.slots(index).into_iter();
-            ranges.extend(
-                slots.map(|slot| slot.address..slot.address.saturating_add(slot.size.into())),
-            );
-            if let Some(Basis::Trampoline { code }) = frame.rules.as_ref().map(|rules| &rules.basis)
-            {
-                ranges.push(code.clone());
-            }
-        }
-        ranges
     }
 }

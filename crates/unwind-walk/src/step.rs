@@ -3,11 +3,15 @@
 //! Every rule reads the frame's own registers, never one that the step has already recovered.
 
 use unwind_core::{Cfa, RowKind, Rule};
-use unwind_isa::{Cpu, Target};
+use unwind_isa::Target;
 use unwind_protocol::Register;
 
+use crate::basis::{Basis, Rules};
 use crate::expression::{Machine, evaluate};
-use crate::{Basis, End, Fault, Frame, Origin, Process, Reason, Recovered, Rules, Stop};
+use crate::frame::Frame;
+use crate::process::Process;
+use crate::stop::{End, Stop};
+use crate::value::{Fault, Origin, Reason, Recovered};
 
 /// Where a rule finds a register's value.
 #[derive(Clone, Copy)]
@@ -47,23 +51,6 @@ pub(crate) fn locate(
         Rule::Expression(code) => Location::Memory(evaluate(code, Some(cfa), machine)?),
         Rule::ValExpression(code) => Location::Value(evaluate(code, Some(cfa), machine)?),
     })
-}
-
-/// How many bytes of a saved register are read. Of a vector register, that is the first eight.
-pub(crate) fn slot_size(target: Target, register: Register) -> u8 {
-    match (target.cpu, register.0) {
-        (Cpu::Arm, 256..=287) => 8,
-        (Cpu::Arm | Cpu::I386, _) | (Cpu::Ppc64, 68..=75) => 4,
-        _ => 8,
-    }
-}
-
-/// Whether a register keeps its value for the life of a thread, like the thread pointer.
-fn is_fixed(cpu: Cpu, register: Register) -> bool {
-    matches!(
-        (cpu, register.0),
-        (Cpu::X86_64, 58 | 59) | (Cpu::Aarch64, 46) | (Cpu::Ppc64, 13) | (Cpu::Riscv64, 3 | 4)
-    )
 }
 
 /// A frame as its rules see it.
@@ -152,7 +139,7 @@ impl<'a> Callee<'a> {
             return Err(Stop::Loop(self.inner.len()));
         }
         Ok(Frame {
-            is_thumb: self.target().cpu == Cpu::Arm && raw & 1 == 1,
+            is_thumb: self.target().arch.has_thumb && raw & 1 == 1,
             raw_pc,
             registers: self.caller_registers(cfa),
             ..Frame::at(pc, is_interrupted, self.frame.abi)
@@ -205,7 +192,7 @@ impl<'a> Callee<'a> {
                 Some(value) => known(value, Origin::Copied { frame, source }),
                 None => failed(Fault::Register(source)),
             },
-            Ok(Location::Memory(slot)) => match self.load(slot, slot_size(self.target(), register))
+            Ok(Location::Memory(slot)) => match self.load(slot, self.frame.abi.slot_size(register))
             {
                 Some(value) => known(value, Origin::Loaded { frame, slot }),
                 None => failed(Fault::Memory(slot)),
@@ -237,7 +224,7 @@ impl<'a> Callee<'a> {
                 let is_lost = !rules.tracks(register) && value.value().is_some();
                 let lost = Recovered::Unknown(Reason::NotTracked { frame });
                 registers.push((register, if is_lost { lost } else { value }));
-            } else if is_fixed(target.cpu, register) {
+            } else if abi.fixed.contains(&register.0) {
                 registers.push((register, value));
             }
         }

@@ -5,6 +5,9 @@
 
 use unwind_protocol::Register;
 
+/// The most operations that one expression may run.
+pub(crate) const OPERATION_LIMIT: usize = 1_000;
+
 /// What can be said about one register of one frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recovered {
@@ -84,7 +87,7 @@ pub enum ExpressionError {
     DivisionByZero,
     #[error("a branch leads outside the expression")]
     BranchOutside,
-    #[error("the expression runs for more than {} operations", crate::expression::STEP_LIMIT)]
+    #[error("the expression runs for more than {OPERATION_LIMIT} operations")]
     TooLong,
 }
 

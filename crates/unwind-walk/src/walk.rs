@@ -6,17 +6,16 @@
 use std::collections::HashMap;
 
 use unwind_isa::Abi;
+use unwind_protocol::Register;
 use unwind_protocol::scenario::Method;
-use unwind_protocol::{Format, Register};
 
+use crate::basis::{Basis, TableEntry};
+use crate::frame::Frame;
+use crate::process::Process;
 use crate::rules::Finder;
 use crate::step::Callee;
-use crate::{Basis, Fault, Frame, Origin, Process, Reason, Recovered, TableEntry};
-
-/// The most frames in one walk.
-pub const FRAME_LIMIT: usize = 100_000;
-/// The most registers recovered and expression operations run in one walk.
-pub(crate) const WORK_LIMIT: usize = 4_000_000;
+use crate::stop::{FRAME_LIMIT, Stop, WORK_LIMIT};
+use crate::value::{Origin, Recovered};
 
 #[derive(Clone, Debug)]
 pub struct Walk {
@@ -25,40 +24,6 @@ pub struct Walk {
     pub frames: Vec<Frame>,
     /// Why the last frame has no caller.
     pub stop: Stop,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Stop {
-    Outermost(End),
-    NoPc,
-    UnknownMachine,
-    OutsideCode,
-    /// The PC lies in a library that the user has not added.
-    MissingModule,
-    NoEntry,
-    NotInLink,
-    CannotUnwind(Format),
-    DamagedEntry(String),
-    /// A frame that was interrupted has a zero where its frame record should be.
-    OffChain,
-    NoCfaRule,
-    NoReturnAddressRule,
-    Cfa(Fault),
-    ReturnAddress(Reason),
-    /// The caller would be this frame again.
-    Loop(usize),
-    FrameLimit,
-    WorkLimit,
-}
-
-/// How a stack marks its outermost frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum End {
-    Undefined,
-    ZeroReturnAddress,
-    ZeroLink,
-    /// The function holds the program's entry point.
-    EntryFunction,
 }
 
 impl Process {
@@ -110,7 +75,7 @@ impl Process {
 
     fn innermost(&self, abi: &'static Abi) -> Option<Frame> {
         let given = |value| Recovered::Known { value, origin: Origin::Given };
-        let registers = &self.snapshot.registers;
+        let registers = &self.capture.registers;
         let raw = registers.pc?;
         let pc = self.code_address(raw);
         Some(Frame {
@@ -139,12 +104,12 @@ impl Walk {
 #[derive(Default)]
 struct LoopWatch {
     highest_sp: Option<u64>,
-    /// The number of the first frame in each state, among the first `indexed` frames.
-    seen: HashMap<State, usize>,
+    /// The number of the first frame with each fingerprint, among the first `indexed` frames.
+    seen: HashMap<Fingerprint, usize>,
     indexed: usize,
 }
 
-type State = (u64, Vec<(Register, u64)>);
+type Fingerprint = (u64, Vec<(Register, u64)>);
 
 impl LoopWatch {
     fn check(&mut self, frames: &[Frame], caller: &Frame) -> Result<(), Stop> {
@@ -153,14 +118,14 @@ impl LoopWatch {
             return Ok(());
         }
         for (number, frame) in frames.iter().enumerate().skip(self.indexed) {
-            self.seen.entry(state(frame)).or_insert(number);
+            self.seen.entry(fingerprint(frame)).or_insert(number);
         }
         self.indexed = frames.len();
-        self.seen.get(&state(caller)).map_or(Ok(()), |&number| Err(Stop::Loop(number)))
+        self.seen.get(&fingerprint(caller)).map_or(Ok(()), |&number| Err(Stop::Loop(number)))
     }
 }
 
-fn state(frame: &Frame) -> State {
+fn fingerprint(frame: &Frame) -> Fingerprint {
     let known = |&(register, value): &(Register, Recovered)| Some((register, value.value()?));
     let mut values: Vec<_> = frame.registers.iter().filter_map(known).collect();
     values.sort_unstable();

@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io;
 
 use js_sys::Uint8Array;
-use unwind_core::Source;
 use unwind_protocol::message::FileId;
+use unwind_views::Source;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, DomException, FileReaderSync};
 

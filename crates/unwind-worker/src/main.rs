@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
-use unwind_engine::Engine;
 use unwind_protocol::message::{FromWorker, Problem, Reply, ToWorker, VERSION};
+use unwind_views::Engine;
 use wasm_bindgen::closure::Closure;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};

@@ -3,7 +3,7 @@
 mod commands;
 mod input;
 mod output;
-mod render;
+mod source;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -11,10 +11,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{at, info, table};
-use output::Output;
-
-/// The exit status when the input or the call is unusable.
-const UNUSABLE: u8 = 2;
+use output::{Output, UNUSABLE};
 
 /// Shows and checks the unwind tables of ELF files, and unwinds stacks with them
 #[derive(Parser)]

@@ -1,16 +1,12 @@
 //! Standard output and standard error. Text from files passes through `printable` on its way out.
 
-use std::collections::HashMap;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
-use unwind_core::{Problem, Program};
-use unwind_engine::print::{Look, write_json};
+use unwind_explorer::{Binary, Look, write_json};
 use unwind_protocol::{Style, Text, printable};
 
-use crate::input::Unit;
-
-/// More warnings of one kind than this about one file are only counted.
-const MAX_WARNINGS: usize = 20;
+/// The exit status when the input or the call is unusable.
+pub(crate) const UNUSABLE: u8 = 2;
 
 pub(crate) struct Output {
     pub json: bool,
@@ -36,11 +32,11 @@ impl Output {
     }
 
     /// In text, says which member of an archive follows.
-    pub fn member_heading(&mut self, unit: &Unit) -> io::Result<()> {
-        if self.json || unit.member.is_none() {
+    pub fn member_heading(&mut self, binary: &Binary) -> io::Result<()> {
+        if self.json || binary.member.is_none() {
             return Ok(());
         }
-        self.line(&Text::new().styled(Style::Mnemonic, format!("{}:", unit.program.name)))
+        self.line(&Text::new().styled(Style::Mnemonic, format!("{}:", binary.name())))
     }
 
     /// One JSON value on a line of its own.
@@ -65,24 +61,8 @@ impl Output {
         let _ = writeln!(io::stderr(), "unwindx: {label}: {}", printable(message));
     }
 
-    pub fn warn_about(&mut self, program: &Program, problems: &[Problem]) {
-        let mut counts = HashMap::new();
-        let mut left_out = 0;
-        for problem in problems {
-            let count = counts.entry(problem.kind).or_insert(0);
-            *count += 1;
-            if *count > MAX_WARNINGS {
-                left_out += 1;
-            } else {
-                self.warn(&format!("{}: {}", program.name, program.image.explain(problem)));
-            }
-        }
-        if left_out > 0 {
-            self.warn(&format!(
-                "{}: {left_out} more like these; `unwindx check` lists them",
-                program.name
-            ));
-        }
+    pub fn warn_all(&mut self, warnings: &[String]) {
+        warnings.iter().for_each(|warning| self.warn(warning));
     }
 }
 

@@ -1,4 +1,4 @@
-//! Runs the formatters and linters, and checks the page's dependencies.
+//! Runs the formatters and linters, and checks who depends on whom.
 
 use std::collections::BTreeSet;
 
@@ -30,6 +30,8 @@ pub fn all() -> Result<()> {
     run_all(&[
         ("rustfmt", &|| cargo("fmt --all --check").run()),
         ("the page's dependencies", &page_holds_no_parser),
+        ("the door", &front_ends_use_the_door),
+        ("CPUs", &no_crate_asks_which_cpu),
         ("shellcheck", &shell_scripts),
         ("ruff", &python_lints),
         ("mypy", &python_types),
@@ -87,6 +89,39 @@ fn page_holds_no_parser() -> Result<()> {
     Ok(())
 }
 
+fn front_ends_use_the_door() -> Result<()> {
+    for package in ["unwindx", "unwind-views", "unwind-worker"] {
+        let tree =
+            format!("tree --package {package} --target all --edges normal --depth 1 --prefix none");
+        let tree = cargo(&tree).read()?;
+        let found = behind_the_door(&tree);
+        ensure!(found.is_empty(), "{package} depends on {found:?}; ask unwind-explorer instead");
+    }
+    Ok(())
+}
+
+fn behind_the_door(tree: &str) -> BTreeSet<&str> {
+    const IN_FRONT: [&str; 5] =
+        ["unwind-explorer", "unwind-protocol", "unwind-serve", "unwind-views", "unwind-worker"];
+    let names = tree.lines().filter_map(|line| line.split_whitespace().next());
+    names
+        .filter(|name| {
+            name.starts_with("unwind-") && !IN_FRONT.contains(name) || PARSERS.contains(name)
+        })
+        .collect()
+}
+
+/// A default, such as the first page's target, names a CPU too, but is no question.
+fn no_crate_asks_which_cpu() -> Result<()> {
+    const QUESTION: &str = r"(==|!=|\|) *(TargetName::[A-Z][a-z0-9]|(elf::)?EM_)|TargetName::[A-Z][a-z0-9]\w* *(=>|\|)|matches!.*TargetName::";
+    let mut grep = Toolbox::system().command("git");
+    grep.args(["grep", "-nE", QUESTION, "--", "crates/*/src/*", "web/src"]);
+    grep.args([":!crates/unwind-isa", ":!crates/unwind-asm/src/cpu", ":!crates/xtask"]);
+    let found = String::from_utf8(grep.output()?.stdout)?;
+    ensure!(found.is_empty(), "ask the target's `Arch`, and not which CPU it is:\n{found}");
+    Ok(())
+}
+
 /// Of our own crates, the page may use the protocol alone.
 fn parsers_in(tree: &str) -> BTreeSet<&str> {
     let is_ours = |name: &str| name.starts_with("unwind");
@@ -101,4 +136,11 @@ fn parsers_in(tree: &str) -> BTreeSet<&str> {
 fn parsers_are_picked_out_of_a_dependency_tree() {
     let tree = "unwind-web v0.1.0\nyew v0.23.0\nunwind-protocol v0.1.0\nunwind-isa v0.1.0\ngimli v0.34.0 (*)";
     assert_eq!(parsers_in(tree), BTreeSet::from(["gimli", "unwind-isa"]));
+}
+
+#[test]
+fn crates_behind_the_door_are_picked_out_of_a_dependency_tree() {
+    let tree =
+        "unwindx v0.1.0\nclap v4.5.0\nunwind-explorer v0.1.0\nunwind-walk v0.1.0\nobject v0.41.0";
+    assert_eq!(behind_the_door(tree), BTreeSet::from(["object", "unwind-walk"]));
 }

@@ -47,7 +47,7 @@ pub fn build(profile: Profile) -> Result<()> {
     }
     trunk.run()?;
     let answers = Path::new(FOLDER).join("first-answers.bin");
-    cargo("run --package unwind-engine --example first_answers -- web/example")
+    cargo("run --package unwind-views --example first_answers -- web/example")
         .arg(answers)
         .run()?;
     release_folder::seal(Path::new(FOLDER))?;

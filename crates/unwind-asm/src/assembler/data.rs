@@ -1,8 +1,4 @@
 //! The directives that put data in a section.
-//!
-//! `.word` is two bytes on x86, ppc64 and s390x, and four on the others.
-
-use unwind_isa::Cpu;
 
 use super::Assembler;
 use crate::error::{Problem, Result};
@@ -14,7 +10,7 @@ impl Assembler {
     /// `None` if `name` is not one of them.
     pub(super) fn data_directive(&mut self, name: &str, rest: &str) -> Option<Result<()>> {
         let target = self.target();
-        let has_long_words = matches!(target.cpu, Cpu::Arm | Cpu::Aarch64 | Cpu::Riscv64);
+        let word_size = self.context.object.dialect.word_size;
         let mut each = |emit: &dyn Fn(&mut Self, &str) -> Result<()>| {
             self.map_as("$d");
             operands(rest).into_iter().try_for_each(|text| emit(self, text))
@@ -22,8 +18,8 @@ impl Assembler {
         let size = match name {
             ".byte" | ".dc.b" => 1,
             ".2byte" | ".short" | ".hword" | ".half" | ".value" | ".dc.w" => 2,
-            ".word" if !has_long_words => 2,
-            ".4byte" | ".word" | ".long" | ".int" | ".dc.l" => 4,
+            ".word" => word_size,
+            ".4byte" | ".long" | ".int" | ".dc.l" => 4,
             ".8byte" | ".quad" | ".xword" | ".dword" | ".llong" | ".dtpreldword" => 8,
             ".dc.a" => target.address_size.into(),
             ".ascii" => return Some(each(&|this, text| this.string(text, &[]))),
@@ -47,7 +43,7 @@ impl Assembler {
         let target = self.target();
         let piece = match value.constant(self.object()) {
             Some(number) => Piece::word(target, size, number as u64),
-            None => Piece::field(Field::data(target, size), value),
+            None => Piece::field(Field::data(size), value),
         };
         self.object().append(piece)
     }
@@ -79,8 +75,10 @@ impl Assembler {
     fn leb128(&mut self, text: &str, is_signed: bool) -> Result<()> {
         let value = self.context.expr(text)?;
         match value.constant(self.object()) {
-            Some(number) if is_signed => self.object().append(crate::cfi::sleb128(number).into()),
-            Some(number) => self.object().append(crate::cfi::uleb128(number as u64).into()),
+            Some(number) if is_signed => {
+                self.object().append(crate::object::sleb128(number).into())
+            }
+            Some(number) => self.object().append(crate::object::uleb128(number as u64).into()),
             None => {
                 self.object().append_tail(Tail::Leb128 { value, is_signed });
                 Ok(())

@@ -1,10 +1,10 @@
-//! Finds who handles a directive, and handles those about symbols and modes.
+//! Finds who handles a directive, and handles those about symbols.
 
-use unwind_isa::Cpu;
+use unwind_protocol::Format;
 use unwind_protocol::playground::StatementKind;
 
 use super::Assembler;
-use crate::cpu::Filler;
+
 use crate::error::{Problem, Result};
 use crate::object::{Binding, Symbol, SymbolKind};
 use crate::syntax::{operands, split_word, unquote};
@@ -24,7 +24,7 @@ impl Assembler {
             let rest = self.without_aliases(rest);
             return self.frames.directive(name, &rest, &mut self.context);
         }
-        if self.target().cpu == Cpu::Arm
+        if self.target().arch.own_format == Some(Format::Ehabi)
             && let Some(outcome) = self.index.directive(name, rest, &mut self.context)
         {
             return outcome;
@@ -33,7 +33,7 @@ impl Assembler {
             .or_else(|| self.section_directive(name, rest))
             .or_else(|| self.symbol_directive(name, rest))
             .or_else(|| self.macro_directive(name, rest))
-            .or_else(|| self.mode_directive(name, rest))
+            .or_else(|| (self.context.cpu.directive)(name, rest, &mut self.context))
             .unwrap_or_else(|| self.other_directive(name, rest))
     }
 
@@ -113,67 +113,6 @@ impl Assembler {
         };
         Ok(())
     }
-
-    fn mode_directive(&mut self, name: &str, rest: &str) -> Option<Result<()>> {
-        let cpu = self.target().cpu;
-        let mode = &mut self.context.mode;
-        match (cpu, name, rest) {
-            (Cpu::X86_64 | Cpu::I386, ".intel_syntax", _) => mode.is_intel = true,
-            (Cpu::X86_64 | Cpu::I386, ".att_syntax", _) => mode.is_intel = false,
-            (Cpu::X86_64, ".code64", _) | (Cpu::I386, ".code32", _) => {}
-            (Cpu::Arm, ".syntax", _) => mode.is_unified = rest == "unified",
-            (Cpu::Arm, ".thumb" | ".force_thumb", _) | (Cpu::Arm, ".code", "16") => {
-                mode.is_thumb = true
-            }
-            (Cpu::Arm, ".thumb_func", _) => {
-                (mode.is_thumb, self.next_label_is_thumb_function) = (true, true)
-            }
-            (Cpu::Arm, ".arm", _) | (Cpu::Arm, ".code", "32") => {
-                if std::mem::take(&mut mode.is_thumb) {
-                    return Some(self.context.align(4, u64::MAX, Filler::Byte(0)));
-                }
-            }
-            (Cpu::Riscv64, ".option", _) => self.option(rest),
-            (Cpu::Riscv64, ".attribute", _) => {
-                if let ["arch" | "5", architecture] = operands(rest)[..] {
-                    mode.compresses = has_compressed_instructions(unquote(architecture));
-                }
-            }
-            (Cpu::Ppc64, ".abiversion", _) => {
-                let version = self.context.constant(rest);
-                return Some(
-                    version.map(|version| self.object().target.flags = version as u32 & 3),
-                );
-            }
-            _ => return None,
-        }
-        Some(Ok(()))
-    }
-
-    fn option(&mut self, rest: &str) {
-        let mode = &mut self.context.mode;
-        for option in operands(rest) {
-            match option {
-                "rvc" | "+c" | "+zca" => mode.compresses = true,
-                "norvc" | "-c" => mode.compresses = false,
-                "relax" | "norelax" => mode.linker_relaxes = option == "relax",
-                "pic" | "nopic" => mode.is_pic = option == "pic",
-                "push" => self.pushed_modes.push(*mode),
-                "pop" => *mode = self.pushed_modes.pop().unwrap_or(*mode),
-                _ if option.starts_with("rv") => {
-                    mode.compresses = has_compressed_instructions(option)
-                }
-                _ => {}
-            }
-        }
-    }
-}
-
-/// Reads a RISC-V architecture string, such as `rv64gc` or `rv64i2p1_m2p0_c2p0_zicsr2p0`.
-fn has_compressed_instructions(architecture: &str) -> bool {
-    let single_letters =
-        |part: &str| part.split(['z', 's', 'x']).next().unwrap_or("").contains('c');
-    architecture.split('_').any(|part| part.starts_with("zca") || single_letters(part))
 }
 
 fn raised(name: &str, message: &str) -> Problem {

@@ -1,12 +1,11 @@
 //! Places instructions, whether encoded or opaque, and the literal pools that they ask for.
 
-use unwind_isa::Cpu;
 use unwind_protocol::playground::StatementKind;
 
 use super::Assembler;
-use crate::cpu::{self, Encoding, Filler};
+use crate::cpu::Encoding;
 use crate::error::{Problem, Result};
-use crate::object::{Definition, Field, Piece, Tail};
+use crate::object::{Definition, Field, Filler, Piece, Tail};
 use crate::syntax::{is_balanced, is_name_char, operands, split_word};
 
 impl Assembler {
@@ -37,7 +36,7 @@ impl Assembler {
     pub(super) fn raw_instructions(&mut self, name: &str, rest: &str) -> Result<()> {
         self.start_code()?;
         if name == ".insn" {
-            let encoding = cpu::described_instruction(rest, &mut self.context);
+            let encoding = (self.context.cpu.described)(&operands(rest), &mut self.context);
             return self.emit(encoding, name);
         }
         operands(rest).into_iter().try_for_each(|text| {
@@ -52,17 +51,16 @@ impl Assembler {
         })
     }
 
-    /// AArch64 realigns after data in a code section.
     fn start_code(&mut self) -> Result<()> {
-        let is_thumb = self.context.mode.is_thumb;
+        let dialect = self.context.object.dialect;
         let after_data = self.mappings.get(&self.context.object.stream) == Some(&"$d");
-        if self.target().cpu == Cpu::Aarch64 && after_data {
-            self.context.align(4, u64::MAX, Filler::Byte(0))?;
+        if after_data {
+            self.context.align(dialect.realignment, u64::MAX, Filler::Byte(0))?;
         }
-        self.map_as(match self.target().cpu {
-            Cpu::Arm if is_thumb => "$t",
-            Cpu::Arm => "$a",
-            _ => "$x",
+        self.map_as(if self.context.mode.is_thumb {
+            "$t"
+        } else {
+            dialect.code_mapping.unwrap_or_default()
         });
         Ok(())
     }
@@ -78,7 +76,8 @@ impl Assembler {
                 if size_is_assumed {
                     self.warn(Problem::SizeAssumed(mnemonic.to_owned(), size));
                 }
-                let filler = cpu::opaque_bytes(self.target(), size);
+                let mut filler = vec![0xff; size];
+                (self.object().dialect.spoil)(&mut filler);
                 self.object().append(filler.into())?;
             }
         }
@@ -89,7 +88,7 @@ impl Assembler {
     /// Adds the mapping symbol that tells a disassembler what follows, where the ABI has them.
     pub(super) fn map_as(&mut self, kind: &'static str) {
         let object = &mut self.context.object;
-        if matches!(object.target.cpu, Cpu::Arm | Cpu::Aarch64)
+        if object.dialect.code_mapping.is_some()
             && object.current_section().is_code()
             && self.mappings.insert(object.stream, kind) != Some(kind)
         {
@@ -107,7 +106,7 @@ impl Assembler {
             self.map_as("$d");
             let object = self.object();
             object.symbols[literal.label].definition = Some(Definition::Label(object.here()));
-            object.append(Piece::field(Field::data(object.target, literal.size), literal.value))?;
+            object.append(Piece::field(Field::data(literal.size), literal.value))?;
         }
         Ok(())
     }

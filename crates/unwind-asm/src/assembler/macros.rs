@@ -105,7 +105,7 @@ impl Assembler {
             let text = substitute(&statement.text, values)?;
             self.input.count(text.len())?;
             // An argument may hold several statements.
-            let parts = syntax::statements(&text, self.target().cpu).into_iter();
+            let parts = syntax::statements(&text, &self.context.object).into_iter();
             expanded.extend(parts.map(|part| Statement { text: part.text, ..statement.clone() }));
         }
         Ok(expanded)

@@ -17,11 +17,11 @@ use unwind_isa::Target;
 use unwind_protocol::TargetName;
 use unwind_protocol::playground::{Assembled, Diagnostic, Placement, StatementKind};
 
-use crate::cfi::Frames;
-use crate::cpu::{Context, Mode};
+use crate::cfi::Procedures;
+use crate::cpu::{self, Context};
 use crate::ehabi::Index;
 use crate::error::{Limit, Problem, Result};
-use crate::expr::{self, Expr};
+use crate::expr::{Expr, Value};
 use crate::limits;
 use crate::object::{Definition, LateProblem, Object, Position, Stream, SymbolKind};
 use crate::syntax::{self, Statement, split_label, split_name, without_labels};
@@ -57,11 +57,11 @@ struct Assembler {
     aliases: HashMap<String, String>,
     previous_stream: Stream,
     pushed_streams: Vec<(Stream, Stream)>,
-    pushed_modes: Vec<Mode>,
+
     /// The kind of mapping symbol last put in each stream.
     mappings: HashMap<Stream, &'static str>,
-    next_label_is_thumb_function: bool,
-    frames: Frames,
+
+    frames: Procedures,
     index: Index,
     placed: Vec<Placed>,
     diagnostics: Vec<Diagnostic>,
@@ -78,7 +78,7 @@ struct Placed {
 
 impl Assembler {
     fn new(target: Target) -> Self {
-        let context = Context::new(target);
+        let context = Context::new(target, cpu::of(target));
         Self {
             previous_stream: context.object.stream,
             context,
@@ -88,10 +88,10 @@ impl Assembler {
             macro_calls: 0,
             aliases: HashMap::new(),
             pushed_streams: Vec::new(),
-            pushed_modes: Vec::new(),
+
             mappings: HashMap::new(),
-            next_label_is_thumb_function: false,
-            frames: Frames::default(),
+
+            frames: Procedures::default(),
             index: Index::default(),
             placed: Vec::new(),
             diagnostics: Vec::new(),
@@ -137,7 +137,7 @@ impl Assembler {
         if source.contains('\0') {
             return Err(Problem::Binary);
         }
-        self.input.push(syntax::statements(source, self.target().cpu), 1, None)
+        self.input.push(syntax::statements(source, &self.context.object), 1, None)
     }
 
     /// Fails only on a problem that ends assembly.
@@ -191,7 +191,8 @@ impl Assembler {
         let id = self.object().symbols.define(name, Definition::Label(here))?;
         let symbol = &mut self.context.object.symbols[id];
         symbol.is_thumb = self.context.mode.is_thumb;
-        if !symbol.is_temporary() && std::mem::take(&mut self.next_label_is_thumb_function) {
+        if !symbol.is_temporary() && std::mem::take(&mut self.context.next_label_is_thumb_function)
+        {
             symbol.kind = SymbolKind::Function;
         }
         Ok(())
@@ -205,10 +206,10 @@ impl Assembler {
             self.alias(name, text);
             return Ok(());
         }
-        let expr = expr::parse(text, self.object())?;
+        let expr = self.context.expr(text)?;
         let value = match expr.value(self.object()) {
             Err(problem @ (Problem::DivisionByZero | Problem::Limit(_))) => return Err(problem),
-            value => value.ok().and_then(expr::Value::constant),
+            value => value.ok().and_then(Value::constant),
         };
         let expr = value.map_or(expr, Expr::Number);
         self.object().symbols.define(name, Definition::Equated(expr)).map(drop)

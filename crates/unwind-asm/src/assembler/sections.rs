@@ -1,17 +1,15 @@
 //! The directives that choose a section, and those that pad one.
 
-use unwind_isa::Cpu;
-
 use super::Assembler;
-use crate::cpu::Filler;
+
 use crate::error::{Problem, Result};
-use crate::object::{Section, Stream, Tail};
+use crate::object::{Filler, Section, Stream, Tail};
 use crate::syntax::{operands, unquote};
 
 impl Assembler {
     /// `None` if `name` is not one of them.
     pub(super) fn section_directive(&mut self, name: &str, rest: &str) -> Option<Result<()>> {
-        let align_takes_bytes = matches!(self.target().cpu, Cpu::X86_64 | Cpu::I386 | Cpu::S390x);
+        let align_takes_bytes = self.context.object.dialect.align_takes_bytes;
         Some(match name {
             ".text" | ".data" | ".bss" => self.enter(name, "", None, rest),
             ".section" => self.section(rest),
@@ -93,8 +91,8 @@ impl Assembler {
             text.map(|text| self.context.constant(text)).transpose()
         };
         let (amount, byte, most) = (optional(0)?, optional(1)?, optional(2)?);
-        let is_arm = self.target().cpu == Cpu::Arm;
-        let boundary = match amount.unwrap_or(if is_arm { 2 } else { 0 }) {
+
+        let boundary = match amount.unwrap_or(self.context.object.dialect.usual_alignment) {
             0 => 1,
             bytes @ 1..=0x4000_0000 if takes_bytes && bytes.count_ones() == 1 => bytes as u64,
             power @ 1..=30 if !takes_bytes => 1 << power,

@@ -1,10 +1,9 @@
 //! The operands of `.cfi_escape`: bytes, and since gas 2.45 also `uleb128(x)`, `data4(x)` and so on.
 
-use super::{sleb128, uleb128};
 use crate::cpu::Context;
 use crate::error::Result;
 use crate::expr::Expr;
-use crate::object::{Field, Object, Piece};
+use crate::object::{Field, Object, Piece, sleb128, uleb128};
 
 /// The value may be a distance between labels, so it is kept until after layout.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,9 +35,7 @@ impl Escaped {
         let (Self::Sized(_, expr) | Self::Unsigned(expr) | Self::Signed(expr)) = self;
         let number = || expr.value(object)?.known(object);
         Ok(match *self {
-            Self::Sized(size @ 4.., _) => {
-                Piece::field(Field::data(object.target, size), expr.clone())
-            }
+            Self::Sized(size @ 4.., _) => Piece::field(Field::data(size), expr.clone()),
             Self::Sized(size, _) => Piece::word(object.target, size, number()? as u64),
             Self::Unsigned(_) => uleb128(number()? as u64).into(),
             Self::Signed(_) => sleb128(number()?).into(),

@@ -13,12 +13,9 @@ mod write;
 
 use std::collections::BTreeMap;
 
-pub(crate) use step::{sleb128, uleb128};
-
-use self::step::{Conventions, Step};
+use self::step::{CfiStep, Conventions, Pointer};
 use crate::cpu::Context;
 use crate::error::{Problem, Result};
-use crate::expr::Expr;
 use crate::object::{LateProblem, Position, Stream};
 use crate::syntax::{Statement, operands};
 
@@ -56,20 +53,20 @@ const NOTHING: &str = "no operand";
 const REGISTER_AND_OFFSET: &str = "a register, a comma and an offset";
 
 #[derive(Default)]
-pub(crate) struct Frames {
-    all: Vec<Frame>,
+pub(crate) struct Procedures {
+    all: Vec<Procedure>,
     open: BTreeMap<Stream, usize>,
     /// Whether `.eh_frame` and `.debug_frame` are wanted, once `.cfi_sections` has said.
     sections: Option<[bool; 2]>,
 }
 
-struct Frame {
+struct Procedure {
     opener: Statement,
     start: Position,
     end: Position,
     /// Where the last directive stood.
     last: Position,
-    steps: Vec<Step>,
+    steps: Vec<CfiStep>,
     traits: Traits,
     lsda: Option<Pointer>,
     sections: [bool; 2],
@@ -88,13 +85,7 @@ struct Traits {
     is_tagged: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-struct Pointer {
-    encoding: u8,
-    value: Expr,
-}
-
-impl Frames {
+impl Procedures {
     pub fn directive(&mut self, name: &str, rest: &str, context: &mut Context) -> Result<()> {
         let known = DIRECTIVES.iter().find(|(known, _)| *known == name);
         let wanted = match name {
@@ -153,10 +144,10 @@ impl Frames {
                 self.all[index].opener.written().line,
             ));
         }
-        let conventions = Conventions::of(object.target);
+        let conventions = Conventions::of(object);
         let here = object.here();
         self.open.insert(object.stream, self.all.len());
-        self.all.push(Frame {
+        self.all.push(Procedure {
             opener: object.statement.clone(),
             start: here,
             end: here,
@@ -180,7 +171,7 @@ impl Frames {
     }
 }
 
-impl Frame {
+impl Procedure {
     /// `None` if the operands are not of the right number.
     fn directive(
         &mut self,
@@ -193,7 +184,7 @@ impl Frame {
         }
         let here = context.object.here();
         if std::mem::replace(&mut self.last, here) != here {
-            self.steps.push(Step::Advance(here));
+            self.steps.push(CfiStep::Advance(here));
         }
         // These take lists.
         let is_list =
@@ -201,7 +192,7 @@ impl Frame {
         let groups = if is_list { operands.chunks(1).collect() } else { vec![operands] };
         for operands in groups {
             let Some(step) = self.step(name, operands, context)? else { return Ok(None) };
-            self.steps.extend(Some(step).filter(|step| *step != Step::Nothing));
+            self.steps.extend(Some(step).filter(|step| *step != CfiStep::Nothing));
         }
         Ok(Some(()))
     }
@@ -227,63 +218,63 @@ impl Frame {
         name: &str,
         operands: &[&str],
         context: &mut Context,
-    ) -> Result<Option<Step>> {
+    ) -> Result<Option<CfiStep>> {
         let register = registers::number;
         Ok(Some(match (name, operands) {
             ("def_cfa", [base, offset]) => {
-                Step::DefCfa(register(base, context)?, self.set_cfa_offset(offset, 0, context)?)
+                CfiStep::DefCfa(register(base, context)?, self.set_cfa_offset(offset, 0, context)?)
             }
-            ("def_cfa_register", [base]) => Step::DefCfaRegister(register(base, context)?),
+            ("def_cfa_register", [base]) => CfiStep::DefCfaRegister(register(base, context)?),
             ("def_cfa_offset", [offset]) => {
-                Step::DefCfaOffset(self.set_cfa_offset(offset, 0, context)?)
+                CfiStep::DefCfaOffset(self.set_cfa_offset(offset, 0, context)?)
             }
             ("adjust_cfa_offset", [change]) => {
-                Step::DefCfaOffset(self.set_cfa_offset(change, self.cfa_offset, context)?)
+                CfiStep::DefCfaOffset(self.set_cfa_offset(change, self.cfa_offset, context)?)
             }
             ("offset", [saved, offset]) => {
-                Step::Offset(register(saved, context)?, factorable(offset, 0, context)?)
+                CfiStep::Offset(register(saved, context)?, factorable(offset, 0, context)?)
             }
-            ("rel_offset", [saved, offset]) => Step::Offset(
+            ("rel_offset", [saved, offset]) => CfiStep::Offset(
                 register(saved, context)?,
                 factorable(offset, self.cfa_offset, context)?,
             ),
             ("val_offset", [saved, offset]) => {
-                Step::ValOffset(register(saved, context)?, factorable(offset, 0, context)?)
+                CfiStep::ValOffset(register(saved, context)?, factorable(offset, 0, context)?)
             }
             ("register", [saved, holder]) => {
-                Step::Register(register(saved, context)?, register(holder, context)?)
+                CfiStep::Register(register(saved, context)?, register(holder, context)?)
             }
-            ("restore", [saved]) => Step::Restore(register(saved, context)?),
-            ("undefined", [saved]) => Step::Undefined(register(saved, context)?),
-            ("same_value", [saved]) => Step::SameValue(register(saved, context)?),
+            ("restore", [saved]) => CfiStep::Restore(register(saved, context)?),
+            ("undefined", [saved]) => CfiStep::Undefined(register(saved, context)?),
+            ("same_value", [saved]) => CfiStep::SameValue(register(saved, context)?),
             ("remember_state", []) => {
                 self.remembered_offsets.push(self.cfa_offset);
-                Step::RememberState
+                CfiStep::RememberState
             }
             ("restore_state", []) => {
                 let unopened =
                     || Problem::NotOpened(".cfi_restore_state".into(), ".cfi_remember_state");
                 self.cfa_offset = self.remembered_offsets.pop().ok_or_else(unopened)?;
-                Step::Opcode(0x0b)
+                CfiStep::Opcode(0x0b)
             }
-            ("window_save" | "negate_ra_state", []) => Step::Opcode(0x2d),
-            ("negate_ra_state_with_pc", []) => Step::Opcode(0x2c),
+            ("window_save" | "negate_ra_state", []) => CfiStep::Opcode(0x2d),
+            ("negate_ra_state_with_pc", []) => CfiStep::Opcode(0x2c),
             ("escape", [_, ..]) => {
                 let items = escape::parse(operands, context)?;
-                Step::Escape(items, context.object.statement.clone())
+                CfiStep::Escape(items, context.object.statement.clone())
             }
             ("val_encoded_addr", [saved, encoding, value]) => {
                 let Some(address) = pointer(encoding, &[value], context)? else { return Ok(None) };
-                Step::ValEncodedAddress(register(saved, context)?, address)
+                CfiStep::ValEncodedAddress(register(saved, context)?, address)
             }
-            ("label", [name]) => Step::Label((*name).to_owned()),
+            ("label", [name]) => CfiStep::Label((*name).to_owned()),
             ("return_column", [column]) => {
                 self.traits.return_column = registers::return_column(column, context)?;
-                Step::Nothing
+                CfiStep::Nothing
             }
             ("signal_frame", []) => {
                 self.traits.is_signal_frame = true;
-                Step::Nothing
+                CfiStep::Nothing
             }
             _ => return Ok(None),
         }))
@@ -301,7 +292,7 @@ impl Frame {
 /// The value of `text` less `origin`, which must be a multiple of the data alignment factor.
 fn factorable(text: &str, origin: i64, context: &mut Context) -> Result<i64> {
     let offset = context.constant(text)?.wrapping_sub(origin);
-    let factor = Conventions::of(context.object.target).data_factor.unsigned_abs();
+    let factor = Conventions::of(&context.object).dialect.data_factor.unsigned_abs();
     if offset.unsigned_abs().is_multiple_of(factor) {
         Ok(offset)
     } else {

@@ -1,18 +1,16 @@
 //! Writes `.eh_frame` and `.debug_frame`, once every address is known.
 //!
-//! Source: the Linux Standard Base, "Exception Frames", and DWARF 5, section 6.4.1.
+//! Source: the Linux Standard Base, "Exception Procedures", and DWARF 5, section 6.4.1.
 //!
 //! gas takes the newest CIE whose instructions begin the function's. If there is none, it makes one
 //! of all the directives that come before the function's first instruction.
 
-use unwind_isa::Cpu;
-
-use super::step::{Conventions, Step, sleb128, uleb128};
-use super::{Frame, Frames, Pointer, Traits};
+use super::step::{CfiStep, Conventions, Pointer};
+use super::{Procedure, Procedures, Traits};
 use crate::error::{Limit, Result};
 use crate::expr::Expr;
 use crate::limits;
-use crate::object::{Definition, Object, Piece, Section};
+use crate::object::{Definition, Object, Piece, Section, sleb128, uleb128};
 
 /// `DW_EH_PE_pcrel | DW_EH_PE_sdata4`.
 const START_ENCODING: u8 = 0x1b;
@@ -22,10 +20,10 @@ struct Table<'a> {
     conventions: Conventions,
     is_eh: bool,
     /// With each, its offset.
-    cies: Vec<(Traits, &'a [Step], u64)>,
+    cies: Vec<(Traits, &'a [CfiStep], u64)>,
 }
 
-impl Frames {
+impl Procedures {
     pub fn write(&self, object: &mut Object) -> Result<()> {
         for (index, name, flags) in [(0, ".eh_frame", Section::ALLOC), (1, ".debug_frame", 0)] {
             let frames: Vec<_> = self.all.iter().filter(|frame| frame.sections[index]).collect();
@@ -34,7 +32,7 @@ impl Frames {
             }
             let section = object.section_named(name, "", flags);
             object.stream = (section, 0);
-            let conventions = Conventions::of(object.target);
+            let conventions = Conventions::of(object);
             let mut table = Table { object, conventions, is_eh: index == 0, cies: Vec::new() };
             table.object.current_section().alignment = table.alignment(true);
             for (number, frame) in (1..).zip(&frames) {
@@ -57,7 +55,7 @@ impl<'a> Table<'a> {
 
     fn alignment(&self, is_last: bool) -> u64 {
         let target = self.object.target;
-        if self.is_eh && (!is_last || target.cpu == Cpu::Ppc64) {
+        if self.is_eh && (!is_last || !self.object.dialect.pads_last_entry) {
             4
         } else {
             target.address_size.into()
@@ -73,7 +71,7 @@ impl<'a> Table<'a> {
     }
 
     /// The CIE's offset, and the steps that it leaves to the FDE.
-    fn cie_for(&mut self, frame: &'a Frame) -> Result<(u64, &'a [Step])> {
+    fn cie_for(&mut self, frame: &'a Procedure) -> Result<(u64, &'a [CfiStep])> {
         let mut traits = frame.traits.clone();
         if !self.is_eh {
             (traits.personality, traits.lsda_encoding) = (None, None);
@@ -109,14 +107,16 @@ impl<'a> Table<'a> {
         ];
         let letters: Vec<u8> =
             letters.iter().filter(|letter| letter.1).map(|letter| letter.0).collect();
-        let (version, column) = match self.object.target.cpu {
-            Cpu::Riscv64 => (3, uleb128(traits.return_column.into())),
-            _ => (1, vec![traits.return_column as u8]),
+        let version = self.object.dialect.cie_version;
+        let column = if version == 1 {
+            vec![traits.return_column as u8]
+        } else {
+            uleb128(traits.return_column.into())
         };
         let header =
             (self.word(4, if self.is_eh { 0 } else { u64::MAX }).then([version]).then(letters))
-                .then(uleb128(self.conventions.code_factor))
-                .then(sleb128(self.conventions.data_factor))
+                .then(uleb128(self.conventions.dialect.code_factor))
+                .then(sleb128(self.conventions.dialect.data_factor))
                 .then(column);
         let mut data = Piece::default();
         if let Some(personality) = &traits.personality {
@@ -130,24 +130,24 @@ impl<'a> Table<'a> {
         if self.is_eh { Piece::from([data.bytes.len() as u8]).then(data) } else { Piece::default() }
     }
 
-    fn fde(&mut self, frame: &'a Frame, is_last: bool) -> Result<()> {
+    fn fde(&mut self, frame: &'a Procedure, is_last: bool) -> Result<()> {
         self.object.statement = frame.opener.clone();
         let (cie, own) = self.cie_for(frame)?;
         let mut body = self.fde_header(frame, cie);
         let mut address = self.object.address(frame.start);
         for step in own {
             match step {
-                Step::Advance(to) => {
+                CfiStep::Advance(to) => {
                     let from = std::mem::replace(&mut address, self.object.address(*to));
                     body.push(self.conventions.advance(address - from));
                 }
-                Step::Escape(items, statement) => {
+                CfiStep::Escape(items, statement) => {
                     self.object.statement = statement.clone();
                     for item in items {
                         body.push(item.encode(self.object)?);
                     }
                 }
-                Step::Label(name) if self.is_eh => {
+                CfiStep::Label(name) if self.is_eh => {
                     let place = Expr::At(self.object.here()).plus(4 + body.bytes.len() as i64);
                     self.object.symbols.define(name, Definition::Equated(place))?;
                 }
@@ -157,7 +157,7 @@ impl<'a> Table<'a> {
         self.entry(body, is_last)
     }
 
-    fn fde_header(&mut self, frame: &Frame, cie: u64) -> Piece {
+    fn fde_header(&mut self, frame: &Procedure, cie: u64) -> Piece {
         let (cie_pointer, encoding) =
             if self.is_eh { (self.offset() + 4 - cie, START_ENCODING) } else { (cie, 0) };
         let start = self.conventions.pointer(&Pointer { encoding, value: Expr::At(frame.start) });

@@ -4,14 +4,58 @@
 //! Source: the Arm Architecture Reference Manual, chapter C4, and `aaelf64`.
 
 use asm_rs::Arch;
+use object::{Architecture, elf};
 
-use super::{Context, bits, condition, library_word, numbered, position, scaled};
+use crate::cpu::context::{Context, Cpu};
+use crate::cpu::encoding::{Encoding, bits, condition, library_word, numbered, position, scaled};
+use crate::dialect::{Dialect, Prologue, repeated};
 use crate::object::{Field, Piece};
 use crate::syntax::{operands, split_word};
 
+pub(super) static CPU: Cpu = Cpu::new(DIALECT, |_, mnemonic, operands, context| {
+    encode(mnemonic, operands, context).map_or(Encoding::opaque(4), Encoding::Fixed)
+});
+
+const DIALECT: Dialect = Dialect {
+    machine: elf::EM_AARCH64,
+    architectures: &[Architecture::Aarch64],
+    marks: &["x29", "x30", "stp", "ldp", "paciasp"],
+    code_mapping: Some("$x"),
+    realignment: 4,
+    nops: |target, size| repeated(target, 0xd503_201f, 4, size),
+    spoil: |bytes| bytes[3] = 0x03,
+    data_relocations: [
+        Some(elf::R_AARCH64_ABS32),
+        Some(elf::R_AARCH64_PREL32),
+        Some(elf::R_AARCH64_ABS64),
+        Some(elf::R_AARCH64_PREL64),
+    ],
+    code_factor: 4,
+    cfi_register: |letters, number, _| match (letters, number) {
+        ("w", Some(n @ 0..31)) => Some(n),
+        ("wsp", None) => Some(31),
+        ("b" | "h" | "s" | "d" | "q", Some(n @ 0..32)) => Some(64 + n),
+        _ => None,
+    },
+    raw_instruction: |bytes, _| (bytes.len() == 4).then_some((".inst", 4)),
+    designer: Some(Prologue {
+        preamble: &[".text"],
+        frame_pointer: "x29",
+        return_address: "x30",
+        scratch: "x16",
+        reach: 4095,
+        return_: "ret",
+        exit: ["mov x0, #0", "mov x8, #93", "svc #0"],
+        set: |register, value| format!("mov {register}, #{value:#x}"),
+        ..super::arm::PROLOGUE
+    }),
+    ..Dialect::USUAL
+};
+
 const BRANCH: Field = Field::distance(4, 28, 4, |value| bits(value, 27, 2, 0));
 const NEAR: Field = Field::distance(4, 21, 4, |value| bits(value, 20, 2, 5));
-const TEST: Field = Field::distance(4, 16, 4, |value| bits(value, 15, 2, 5)).relocated_by(279);
+const TEST: Field =
+    Field::distance(4, 16, 4, |value| bits(value, 15, 2, 5)).relocated_by(elf::R_AARCH64_TSTBR14);
 const ADR: Field = Field::distance(4, 21, 1, |value| bits(value, 1, 0, 29) | bits(value, 20, 2, 5));
 
 /// The names of `hint #0`, `hint #1` and so on.
@@ -37,7 +81,7 @@ enum Address {
     Indexed(u32, u32, Option<i64>),
 }
 
-pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Piece> {
+fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Piece> {
     if let Some(piece) = with_label(mnemonic, operands, context) {
         return Some(piece);
     }
@@ -79,7 +123,8 @@ pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -
     let piece = Piece::from(word.to_le_bytes());
     Some(
         match operands.last().and_then(|last| last.trim_start_matches('#').strip_prefix(":lo12:")) {
-            Some(symbol) => piece.with(Field::linked(4, 277), context.operand(symbol)?),
+            Some(symbol) => piece
+                .with(Field::linked(4, elf::R_AARCH64_ADD_ABS_LO12_NC), context.operand(symbol)?),
             None => piece,
         },
     )
@@ -92,22 +137,26 @@ fn hint(number: u32) -> u32 {
 fn with_label(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Piece> {
     let wide = |register: Data| u32::from(register.scale == 3) << 31 | register.number;
     let (word, field) = match (mnemonic, operands) {
-        ("b", [_]) => (0x1400_0000, BRANCH.relocated_by(282)),
-        ("bl", [_]) => (0x9400_0000, BRANCH.relocated_by(283)),
+        ("b", [_]) => (0x1400_0000, BRANCH.relocated_by(elf::R_AARCH64_JUMP26)),
+        ("bl", [_]) => (0x9400_0000, BRANCH.relocated_by(elf::R_AARCH64_CALL26)),
         ("cbz" | "cbnz", [tested, _]) => (
             0x3400_0000 | u32::from(mnemonic == "cbnz") << 24 | wide(data(tested)?),
-            NEAR.relocated_by(280),
+            NEAR.relocated_by(elf::R_AARCH64_CONDBR19),
         ),
         ("tbz" | "tbnz", [tested, bit, _]) => {
             let bit = scaled(immediate(bit, context)?, 1, 0, 63)?;
             let bit = (bits(bit, 5, 5, 31) | bits(bit, 4, 0, 19)) as u32;
             (0x3600_0000 | u32::from(mnemonic == "tbnz") << 24 | bit | data(tested)?.number, TEST)
         }
-        ("adr", [to, _]) => (0x1000_0000 | data(to)?.number, ADR.relocated_by(274)),
+        ("adr", [to, _]) => {
+            (0x1000_0000 | data(to)?.number, ADR.relocated_by(elf::R_AARCH64_ADR_PREL_LO21))
+        }
         ("adrp", [to, label]) if label.starts_with(':') => {
             return Some((0x9000_0000 | data(to)?.number).to_le_bytes().into());
         }
-        ("adrp", [to, _]) => (0x9000_0000 | data(to)?.number, Field::linked(4, 275)),
+        ("adrp", [to, _]) => {
+            (0x9000_0000 | data(to)?.number, Field::linked(4, elf::R_AARCH64_ADR_PREL_PG_HI21))
+        }
         ("ldr", [to, label]) if !label.starts_with('[') => {
             let to = data(to)?;
             let word = 0x1800_0000
@@ -121,11 +170,11 @@ fn with_label(mnemonic: &str, operands: &[&str], context: &mut Context) -> Optio
                         .with(NEAR, context.literal(value, 1 << to.scale)),
                 );
             }
-            (word, NEAR.relocated_by(273))
+            (word, NEAR.relocated_by(elf::R_AARCH64_LD_PREL_LO19))
         }
         (_, [_]) => (
             0x5400_0000 | condition(mnemonic.strip_prefix('b')?.trim_start_matches('.'))?,
-            NEAR.relocated_by(280),
+            NEAR.relocated_by(elf::R_AARCH64_CONDBR19),
         ),
         _ => return None,
     };

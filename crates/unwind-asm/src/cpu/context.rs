@@ -2,12 +2,34 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use unwind_isa::{Cpu, Target};
+use unwind_isa::Target;
 
-use super::Filler;
+use super::encoding::Encoding;
+use crate::dialect::{Dialect, Relaxation};
 use crate::error::{Problem, Result};
-use crate::expr::{self, Expr};
-use crate::object::{Object, Stream, SymbolId, Tail};
+use crate::expr::Expr;
+use crate::object::{Filler, Object, Stream, SymbolId, Tail};
+use crate::parse::parse;
+use crate::syntax::{operands, split_word};
+
+pub(crate) struct Cpu {
+    pub dialect: Dialect,
+    /// Given the whole instruction, its mnemonic in lower case, and its operands.
+    pub(super) encode: fn(&str, &str, &[&str], &mut Context) -> Encoding,
+    /// `.insn`, which gives an instruction's format and fields.
+    pub described: fn(&[&str], &mut Context) -> Encoding,
+    /// Its own directives, by name and operands. `None` for any other.
+    pub directive: fn(&str, &str, &mut Context) -> Option<Result<()>>,
+}
+
+impl Cpu {
+    pub(super) const fn new(
+        dialect: Dialect,
+        encode: fn(&str, &str, &[&str], &mut Context) -> Encoding,
+    ) -> Self {
+        Self { dialect, encode, described: |_, _| Encoding::assumed(4), directive: |_, _, _| None }
+    }
+}
 
 /// The state that directives such as `.thumb` and `.option` set.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,8 +50,11 @@ pub(crate) struct Literal {
 }
 
 pub(crate) struct Context {
+    pub cpu: &'static Cpu,
     pub object: Object,
     pub mode: Mode,
+    pub(super) pushed_modes: Vec<Mode>,
+    pub next_label_is_thumb_function: bool,
     pub literals: BTreeMap<Stream, Vec<Literal>>,
     /// How many more instructions Thumb's `it` covers.
     pub(super) it_block: u32,
@@ -42,9 +67,12 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub fn new(target: Target) -> Self {
+    pub fn new(target: Target, cpu: &'static Cpu) -> Self {
         Self {
-            object: Object::new(target),
+            cpu,
+            object: Object::new(target, &cpu.dialect),
+            pushed_modes: Vec::new(),
+            next_label_is_thumb_function: false,
             mode: Mode { linker_relaxes: true, ..Mode::default() },
             literals: BTreeMap::new(),
             it_block: 0,
@@ -54,8 +82,16 @@ impl Context {
         }
     }
 
+    pub fn encode(&mut self, text: &str) -> Result<Encoding> {
+        let (mnemonic, rest) = split_word(text);
+        self.fault = None;
+        let encoding =
+            (self.cpu.encode)(text, &mnemonic.to_ascii_lowercase(), &operands(rest), self);
+        self.fault.take().map_or(Ok(encoding), Err)
+    }
+
     pub fn expr(&mut self, text: &str) -> Result<Expr> {
-        expr::parse(text, &mut self.object)
+        parse(text, &mut self.object)
     }
 
     /// A value that must be known here and now.
@@ -132,13 +168,14 @@ impl Context {
         let object = &mut self.object;
         let section = object.current_section();
         section.alignment = section.alignment.max(boundary);
-        if object.target.cpu == Cpu::Riscv64 && filler == Filler::Code {
+        if object.dialect.relaxation == Relaxation::ByLinker && filler == Filler::Code {
             let shortest = if self.mode.compresses { 2 } else { 4 };
             if boundary <= shortest || self.mode.linker_relaxes {
                 // The most that could be needed, for the linker to cut down.
                 let size = boundary.saturating_sub(shortest);
                 object.check_room(size)?;
-                return object.append(filler.bytes(object.target, size as usize).into());
+                let padding = object.padding(filler, size as usize);
+                return object.append(padding.into());
             }
         }
         if boundary > 1 {

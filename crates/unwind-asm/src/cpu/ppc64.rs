@@ -4,15 +4,56 @@
 //!
 //! Registers may be bare numbers, so every operand is reduced to a number first.
 
-use unwind_isa::text::{TARGET_OPERAND, encode as table_word};
+use object::{Architecture, elf};
+use unwind_isa::{Endian, TARGET_OPERAND, encode_ppc64};
 
-use super::{Context, Encoding, bits, numbered, position, split_base};
+use crate::cpu::context::{Context, Cpu};
+use crate::cpu::encoding::{Encoding, bits, numbered, position, split_base};
+use crate::dialect::{Dialect, repeated};
 use crate::object::{Field, Piece, Tail};
 
-const JUMP: Field = Field::distance(4, 26, 4, |value| bits(value, 25, 2, 2)).relocated_by(10);
-const BRANCH: Field = Field::distance(4, 16, 4, |value| bits(value, 15, 2, 2)).relocated_by(11);
+pub(super) static CPU: Cpu = Cpu {
+    directive: |name, rest, context| {
+        let version = (name == ".abiversion").then(|| context.constant(rest))?;
+        Some(
+            version.map(|version| context.object.target.flags = version as u32 & elf::EF_PPC64_ABI),
+        )
+    },
+    ..Cpu::new(DIALECT, |_, mnemonic, operands, context| encode(mnemonic, operands, context))
+};
 
-pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Encoding {
+const DIALECT: Dialect = Dialect {
+    machine: elf::EM_PPC64,
+    architectures: &[Architecture::PowerPc64],
+    marks: &["mflr", "mtlr", "stdu"],
+    word_size: 2,
+    nops: |target, size| repeated(target, 0x6000_0000, 4, size),
+    spoil: |bytes| bytes.fill(0),
+    data_relocations: [
+        Some(elf::R_PPC64_ADDR32),
+        Some(elf::R_PPC64_REL32),
+        Some(elf::R_PPC64_ADDR64),
+        Some(elf::R_PPC64_REL64),
+    ],
+    code_factor: 4,
+    pads_last_entry: false,
+    cfi_register: |letters, number, _| match (letters, number) {
+        ("rtoc", None) => Some(2),
+        ("cr", None) => Some(70),
+        ("vr", Some(n @ 0..32)) => Some(77 + n),
+        _ => None,
+    },
+    preamble: |target, _, _| if target.endian == Endian::Big { &[".abiversion 2"] } else { &[] },
+    raw_instruction: |bytes, _| matches!(bytes.len(), 4 | 8).then_some((".long", 4)),
+    ..Dialect::USUAL
+};
+
+const JUMP: Field =
+    Field::distance(4, 26, 4, |value| bits(value, 25, 2, 2)).relocated_by(elf::R_PPC64_REL24);
+const BRANCH: Field =
+    Field::distance(4, 16, 4, |value| bits(value, 15, 2, 2)).relocated_by(elf::R_PPC64_REL14);
+
+fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Encoding {
     let is_prefixed = [
         "pl",
         "pst",
@@ -60,8 +101,7 @@ fn piece(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Pie
                 plain = numbers.iter().map(i64::to_string).collect();
             }
             plain.extend(label.map(|_| TARGET_OPERAND.to_owned()));
-            table_word(
-                target,
+            encode_ppc64(
                 &[general.map_or(name, |(name, _)| name), record].concat(),
                 &plain.join(","),
             )?

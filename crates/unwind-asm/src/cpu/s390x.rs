@@ -4,16 +4,54 @@
 //!
 //! The table has one name for each condition, so other names and numeric masks become that one.
 
-use unwind_isa::text::{TARGET_OPERAND, encode as table_word};
+use object::{Architecture, elf};
+use unwind_isa::{TARGET_OPERAND, encode_s390x};
 
-use super::{Context, Encoding, bits, numbered, position, split_base};
+use crate::cpu::context::{Context, Cpu};
+use crate::cpu::encoding::{Encoding, bits, numbered, position, split_base};
+use crate::dialect::Dialect;
 use crate::object::{Field, Piece};
 use crate::syntax::operands;
 
-const NEAR: Field =
-    Field::distance(2, 17, 2, |value| bits(value, 16, 1, 0)).from(-2).relocated_by(17);
-const FAR: Field =
-    Field::distance(4, 33, 2, |value| bits(value, 32, 1, 0)).from(-2).relocated_by(20);
+pub(super) static CPU: Cpu = Cpu {
+    described: |operands, context| match operands.get(1).map(|opcode| context.constant(opcode)) {
+        Some(Ok(opcode)) => Encoding::opaque((opcode.max(1).ilog2() as usize / 16 + 1).min(3) * 2),
+        _ => Encoding::assumed(4),
+    },
+    ..Cpu::new(DIALECT, |_, mnemonic, operands, context| encode(mnemonic, operands, context))
+};
+
+const DIALECT: Dialect = Dialect {
+    machine: elf::EM_S390,
+    architectures: &[Architecture::S390x],
+    marks: &["stmg", "lmg", "aghi", "brasl"],
+    word_size: 2,
+    align_takes_bytes: true,
+    nops: |_, size| vec![0x07; size],
+    spoil: |bytes| match bytes.len() {
+        2 => bytes.fill(0),
+        4 => bytes[0] = 0x81,
+        _ => {}
+    },
+    data_relocations: [
+        Some(elf::R_390_32),
+        Some(elf::R_390_PC32),
+        Some(elf::R_390_64),
+        Some(elf::R_390_PC64),
+    ],
+    // gas counts these in order, though the ABI, and so LLVM, numbers the even ones first.
+    cfi_register: |letters, number, _| {
+        number.filter(|&n| n < 16 && matches!(letters, "f" | "v")).map(|n| 16 + n)
+    },
+    ..Dialect::USUAL
+};
+
+const NEAR: Field = Field::distance(2, 17, 2, |value| bits(value, 16, 1, 0))
+    .from(-2)
+    .relocated_by(elf::R_390_PC16DBL);
+const FAR: Field = Field::distance(4, 33, 2, |value| bits(value, 32, 1, 0))
+    .from(-2)
+    .relocated_by(elf::R_390_PLT32DBL);
 
 /// By mask.
 const CONDITIONS: [&str; 16] =
@@ -34,7 +72,7 @@ const SYNONYMS: [(&str, &str); 12] = [
     ("m", "l"),
 ];
 
-pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Encoding {
+fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Encoding {
     piece(mnemonic, operands, context).map(Encoding::Fixed).unwrap_or_else(|| {
         let is_vector = mnemonic.starts_with(['v', 'w']);
         if is_vector {
@@ -48,9 +86,9 @@ pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -
 fn piece(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Piece> {
     let (name, operands) = with_named_condition(mnemonic, operands, context)?;
     let names = spellings(&name);
-    let target = context.object.target;
+
     let find =
-        |plain: &[String]| names.iter().find_map(|name| table_word(target, name, &plain.join(",")));
+        |plain: &[String]| names.iter().find_map(|name| encode_s390x(name, &plain.join(",")));
     let Some((last, others)) = operands.split_last() else { return find(&[]).map(bytes) };
     let mut plain =
         others.iter().map(|text| plain_operand(text, context)).collect::<Option<Vec<_>>>()?;
@@ -63,14 +101,14 @@ fn piece(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Pie
         return Some(piece);
     }
     plain.push(plain_operand(last, context)?);
-    find(&plain).or_else(|| rotation(&name, plain, target)).map(bytes)
+    find(&plain).or_else(|| rotation(&name, plain)).map(bytes)
 }
 
 /// `risbg` with the flag that clears the other bits added to its fourth operand.
-fn rotation(name: &str, mut plain: Vec<String>, target: unwind_isa::Target) -> Option<u64> {
+fn rotation(name: &str, mut plain: Vec<String>) -> Option<u64> {
     let end = plain.get_mut(3)?;
     *end = end.parse::<u8>().ok()?.checked_sub(128)?.to_string();
-    table_word(target, &format!("{name}z"), &plain.join(","))
+    encode_s390x(&format!("{name}z"), &plain.join(","))
 }
 
 fn bytes(word: u64) -> Piece {

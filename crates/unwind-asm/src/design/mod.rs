@@ -3,26 +3,29 @@
 //! The whole frame is made with one change of the stack pointer, and registers are stored only
 //! after that, so nothing ever lies below the stack pointer where a signal would overwrite it.
 
-mod frame;
-mod machine;
+pub(crate) mod plan;
 
+use unwind_isa::Directive;
 use unwind_protocol::playground::{Design, Designed, Source, StatementKind};
 
-use self::frame::Frame;
-use self::machine::Machine;
+use self::plan::{DesignError, Plan};
+use crate::assembler::assemble;
+use crate::cpu;
 
 const FUNCTIONS: [&str; 3] = ["outer", "middle", "inner"];
 
-/// Fails with what the user must change.
-pub fn design(design: &Design) -> Result<Designed, String> {
-    let machine = Machine::of(design.target).ok_or("The designer has no such target.")?;
-    let frame = Frame::lay_out(design, machine)?;
+pub fn design(design: &Design) -> Result<Designed, DesignError> {
+    let machine =
+        cpu::of(design.target.into()).dialect.designer.as_ref().ok_or(DesignError::NoSuchTarget)?;
+    let frame = Plan::lay_out(design, machine)?;
     let program = Source { target: design.target, text: program(&frame) };
-    let assembled = crate::assemble(&program.text, program.target);
+    let assembled = assemble(&program.text, program.target);
     let first_error = assembled.diagnostics.iter().find(|diagnostic| diagnostic.is_error);
-    let elf = assembled
-        .elf
-        .ok_or_else(|| first_error.map(|error| error.message.clone()).unwrap_or_default())?;
+    let elf = assembled.elf.ok_or_else(|| {
+        DesignError::NotAssembled(
+            first_error.map(|error| error.message.clone()).unwrap_or_default(),
+        )
+    })?;
     let offset_of = |start: &str| {
         let line = program.text.lines().position(|line| line.starts_with(start))? as u32;
         let mut instructions =
@@ -31,7 +34,7 @@ pub fn design(design: &Design) -> Result<Designed, String> {
     };
     let depth =
         offset_of(".Ldeepest:").zip(offset_of("inner:")).map_or(0, |(at, start)| at - start);
-    let body = format!("\t{} The body goes here.\n", machine.comment);
+    let body = format!("\t{} The body goes here.\n", design.target.comment_mark());
     Ok(Designed {
         function: [header(&frame), function(&frame, "name", &body)].join("\n"),
         summary: frame.summary(),
@@ -47,8 +50,8 @@ fn lines(lines: impl IntoIterator<Item = String>) -> String {
 }
 
 /// A picture of the frame, and a constant for each named slot.
-fn header(frame: &Frame) -> String {
-    let comment = frame.machine.comment;
+fn header(frame: &Plan) -> String {
+    let comment = frame.design.target.comment_mark();
     let picture = frame.picture().into_iter().map(|line| format!("{comment} {line}\n"));
     let constants =
         frame.constants().into_iter().map(|(name, offset)| format!(".equ {name}, {offset}"));
@@ -56,7 +59,7 @@ fn header(frame: &Frame) -> String {
         + &lines(frame.machine.preamble.iter().map(|&line| line.to_owned()).chain(constants))
 }
 
-fn function(frame: &Frame, name: &str, body: &str) -> String {
+fn function(frame: &Plan, name: &str, body: &str) -> String {
     let (prologue, epilogue) = (lines(prologue(frame)), lines(epilogue(frame)));
     wrapped(name, &[prologue.as_str(), body, &epilogue].join("\n"))
 }
@@ -68,16 +71,21 @@ fn wrapped(name: &str, code: &str) -> String {
     )
 }
 
-fn prologue(frame: &Frame) -> Vec<String> {
+fn prologue(frame: &Plan) -> Vec<String> {
     let machine = frame.machine;
     let mut code = Vec::new();
     if frame.own_size() > 0 {
         code.extend(machine.add(machine.stack_pointer, machine.stack_pointer, -frame.own_size()));
-        code.push(format!(".cfi_def_cfa_offset {}", frame.size));
+        code.push(text(frame, Directive::DefCfaOffset(frame.size)));
     }
-    for (register, from_cfa) in &frame.saved {
-        code.extend(machine.transfer(register, frame.size + from_cfa, true));
-        code.push(format!(".cfi_offset {register}, {from_cfa}"));
+    for &(register, from_cfa) in &frame.saved {
+        code.extend(machine.transfer(
+            &frame.name(register),
+            frame.size + from_cfa,
+            frame.abi.word,
+            true,
+        ));
+        code.push(text(frame, Directive::Offset(register, from_cfa)));
     }
     if let Some(from_cfa) = frame.frame_pointer {
         code.extend(machine.add(
@@ -85,13 +93,13 @@ fn prologue(frame: &Frame) -> Vec<String> {
             machine.stack_pointer,
             frame.size + from_cfa,
         ));
-        code.push(cfa_from(machine.frame_pointer, -from_cfa));
+        code.push(text(frame, Directive::DefCfa(frame.abi.frame_pointer, -from_cfa)));
     }
     code
 }
 
 /// Starts from the frame pointer, if there is one, so the body may move the stack pointer.
-fn epilogue(frame: &Frame) -> Vec<String> {
+fn epilogue(frame: &Plan) -> Vec<String> {
     let machine = frame.machine;
     let mut code = Vec::new();
     if let Some(from_cfa) = frame.frame_pointer {
@@ -100,50 +108,57 @@ fn epilogue(frame: &Frame) -> Vec<String> {
             machine.frame_pointer,
             -frame.size - from_cfa,
         ));
-        code.push(cfa_from(machine.stack_pointer, frame.size));
+        code.push(text(frame, Directive::DefCfa(frame.abi.stack_pointer, frame.size)));
     }
-    for (register, from_cfa) in frame.saved.iter().rev() {
-        code.extend(machine.transfer(register, frame.size + from_cfa, false));
-        code.push(format!(".cfi_restore {register}"));
+    for &(register, from_cfa) in frame.saved.iter().rev() {
+        code.extend(machine.transfer(
+            &frame.name(register),
+            frame.size + from_cfa,
+            frame.abi.word,
+            false,
+        ));
+        code.push(text(frame, Directive::Restore(register)));
     }
     if frame.own_size() > 0 {
         code.extend(machine.add(machine.stack_pointer, machine.stack_pointer, frame.own_size()));
-        code.push(format!(".cfi_def_cfa_offset {}", frame.size - frame.own_size()));
+        code.push(text(frame, Directive::DefCfaOffset(frame.size - frame.own_size())));
     }
     code.push(machine.return_.to_owned());
     code
 }
 
-fn cfa_from(register: &str, offset: i64) -> String {
-    format!(".cfi_def_cfa {register}, {offset}")
+fn text(frame: &Plan, directive: Directive) -> String {
+    directive.naming(|register, _| frame.name(register)).to_string()
 }
 
 /// Each function overwrites the registers that it saved, so that only the table can recover them.
-fn program(frame: &Frame) -> String {
+fn program(frame: &Plan) -> String {
     let machine = frame.machine;
     let mut parts = vec![header(frame)];
     for (depth, name) in FUNCTIONS.iter().enumerate().rev() {
-        let scratch = frame.saved.iter().map(|(register, _)| register.as_str());
+        let scratch = frame.saved.iter().map(|&(register, _)| register);
         let scratch =
-            scratch.filter(|&it| it != machine.frame_pointer || frame.frame_pointer.is_none());
+            scratch.filter(|&it| it != frame.abi.frame_pointer || frame.frame_pointer.is_none());
         let mut body = lines(
-            (1..).zip(scratch).map(|(n, register)| machine.set(register, 0x10 * (depth + 1) + n)),
+            (1..)
+                .zip(scratch)
+                .map(|(n, register)| (machine.set)(&frame.name(register), 0x10 * (depth + 1) + n)),
         );
         body += &match FUNCTIONS.get(depth + 1) {
             Some(callee) => format!("\t{} {callee}\n", machine.call),
-            None => format!(".Ldeepest:\n\t{}\n", machine.set(machine.scratch, 0)),
+            None => format!(".Ldeepest:\n\t{}\n", (machine.set)(machine.scratch, 0)),
         };
         parts.push(function(frame, name, &body));
     }
     let room = frame.incoming_size();
     let start = [
-        format!(".cfi_undefined {}", machine.return_address),
-        machine.set(machine.frame_pointer, 0),
+        text(frame, Directive::Undefined(frame.abi.return_address)),
+        (machine.set)(machine.frame_pointer, 0),
     ]
     .into_iter();
     let make_room = machine.add(machine.stack_pointer, machine.stack_pointer, -room).into_iter();
     let make_room =
-        make_room.chain([format!(".cfi_adjust_cfa_offset {room}")]).filter(|_| room > 0);
+        make_room.chain([text(frame, Directive::AdjustCfaOffset(room))]).filter(|_| room > 0);
     let finish = [format!("{} {}", machine.call, FUNCTIONS[0])]
         .into_iter()
         .chain(machine.exit.map(str::to_owned));

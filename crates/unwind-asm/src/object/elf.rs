@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use object::write::{self, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, SymbolFlags, SymbolScope, elf};
-use unwind_isa::{Cpu, Endian};
+use unwind_isa::Endian;
 
 use super::fixup::Relocation;
 use super::{Binding, LateProblem, Object, Position, Section, SectionId, SymbolId, SymbolKind};
@@ -112,15 +112,14 @@ impl Object {
 
 impl<'a> Writer<'a> {
     fn new(object: &'a Object) -> Self {
-        let architecture = match object.target.cpu {
-            Cpu::X86_64 | Cpu::Other => Architecture::X86_64,
-            Cpu::I386 => Architecture::I386,
-            Cpu::Aarch64 => Architecture::Aarch64,
-            Cpu::Arm => Architecture::Arm,
-            Cpu::Ppc64 => Architecture::PowerPc64,
-            Cpu::Riscv64 => Architecture::Riscv64,
-            Cpu::S390x => Architecture::S390x,
-        };
+        let size = object.target.address_size;
+        let fits = |it: &&Architecture| it.address_size().is_some_and(|own| own.bytes() == size);
+        let architecture = *object
+            .dialect
+            .architectures
+            .iter()
+            .find(fits)
+            .expect("a dialect lists each of its sizes");
         let is_big = object.target.endian == Endian::Big;
         let endian = if is_big { Endianness::Big } else { Endianness::Little };
         let mut file = write::Object::new(BinaryFormat::Elf, architecture, endian);
@@ -151,9 +150,9 @@ impl<'a> Writer<'a> {
                 self.add_symbol(id, SymbolSection::Section(section), value.number as u64);
             }
         }
-        for (section, Relocation { offset, number, base, addend }) in relocations {
+        for (section, Relocation { offset, kind, base, addend }) in relocations {
             let symbol = self.symbol_for(base);
-            let flags = object::RelocationFlags::Elf { r_type: elf::RelocationType(number) };
+            let flags = object::RelocationFlags::Elf { r_type: kind };
             let relocation = write::Relocation { offset, symbol, addend, flags };
             self.file.add_relocation(self.sections[&section], relocation)?;
         }

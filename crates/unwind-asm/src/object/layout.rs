@@ -5,40 +5,12 @@
 //! More than one layout can be valid, as padding may shrink when a branch grows. To settle on the
 //! same one as gas, the passes go as its do: in order, guessing how far a label ahead will move.
 
-use unwind_isa::Cpu;
-
+use super::piece::{Filler, Tail, sleb128, uleb128};
 use super::{Binding, Definition, LateProblem, Object, Piece, Position, SectionId, SymbolKind};
-use crate::cfi::{sleb128, uleb128};
-use crate::cpu::Filler;
+use crate::dialect::Relaxation;
 use crate::error::{Limit, Problem, Result};
 use crate::expr::{Base, Expr};
 use crate::limits;
-
-/// The end of a fragment, whose size depends on addresses.
-#[derive(Clone, Debug)]
-pub(crate) enum Tail {
-    /// Encodings from the shortest to the longest. The first that reaches its target is taken.
-    Choice(Vec<Piece>),
-    Align {
-        boundary: u64,
-        most: u64,
-        filler: Filler,
-    },
-    Space {
-        size: Expr,
-        byte: u8,
-    },
-    Until {
-        offset: Expr,
-        byte: u8,
-    },
-    Leb128 {
-        value: Expr,
-        is_signed: bool,
-    },
-    /// ppc64's `nop` before a prefixed instruction that would cross a 64-byte boundary.
-    PrefixGuard,
-}
 
 /// Where a pass has got to.
 struct Pass {
@@ -54,7 +26,7 @@ struct Pass {
 
 impl Object {
     pub fn lay_out(&mut self) -> Result<(), LateProblem> {
-        if self.target.cpu == Cpu::Arm {
+        if self.dialect.relaxation == Relaxation::Thumb {
             self.pad_code_sections();
         }
         self.is_laid_out = true;
@@ -169,9 +141,9 @@ impl Object {
 
     fn choose(&self, forms: &[Piece], at: Position, last_size: u64, pass: &Pass) -> u64 {
         let size = |form: &Piece| form.bytes.len() as u64;
-        let cpu = self.target.cpu;
-        // x86's branches only grow. A wide Thumb instruction stays wide unless it has moved on.
-        let may_shrink = cpu == Cpu::Riscv64 || cpu == Cpu::Arm && pass.stretch > 0;
+        let relaxation = self.dialect.relaxation;
+        let may_shrink = relaxation == Relaxation::ByLinker
+            || relaxation == Relaxation::Thumb && pass.stretch > 0;
         let fits = |form: &&Piece| {
             (may_shrink || size(form) >= last_size) && self.reaches(form, at, pass) == Some(true)
         };
@@ -184,7 +156,7 @@ impl Object {
         if value.plus != Some(Base::Section(at.section)) || self.is_left_to_linker(fixup) {
             return None;
         }
-        if pass.is_first && self.target.cpu != Cpu::Riscv64 {
+        if pass.is_first && self.dialect.relaxation != Relaxation::ByLinker {
             return Some(true);
         }
         let address = self.address(at);
@@ -196,7 +168,7 @@ impl Object {
         {
             let moved = self.expected_move(pass.rank[at.fragment], pass.rank[label.fragment], pass);
             target = target.wrapping_add(moved);
-            if matches!(self.target.cpu, Cpu::X86_64 | Cpu::I386) && target < address as i64 {
+            if self.dialect.relaxation == Relaxation::Growing && target < address as i64 {
                 return Some(true);
             }
         }
@@ -208,11 +180,13 @@ impl Object {
     fn expected_move(&self, from: usize, to: usize, pass: &Pass) -> i64 {
         let first = pass.alignments.partition_point(|&(rank, _)| rank < from);
         let mut between = pass.alignments[first..].iter().take_while(|&&(rank, _)| rank < to);
-        match self.target.cpu {
-            Cpu::Riscv64 => 0,
-            Cpu::Arm => between.fold(pass.stretch, |n, &(_, boundary)| n - n % boundary as i64),
-            _ if pass.stretch > 0 && between.next().is_some() => 0,
-            _ => pass.stretch,
+        match self.dialect.relaxation {
+            Relaxation::ByLinker => 0,
+            Relaxation::Thumb => {
+                between.fold(pass.stretch, |n, &(_, boundary)| n - n % boundary as i64)
+            }
+            Relaxation::Growing if pass.stretch > 0 && between.next().is_some() => 0,
+            Relaxation::Growing => pass.stretch,
         }
     }
 
@@ -222,13 +196,13 @@ impl Object {
         let is_exported = symbol.binding == Binding::Global && !symbol.is_hidden;
         let is_thumb_branch = !fixup.field.rounds_origin;
         symbol.binding == Binding::Weak
-            || match self.target.cpu {
-                Cpu::Riscv64 => false,
-                Cpu::Arm if is_thumb_branch => {
+            || match self.dialect.relaxation {
+                Relaxation::ByLinker => false,
+                Relaxation::Thumb if is_thumb_branch => {
                     is_exported || symbol.kind == SymbolKind::Function && !symbol.is_thumb
                 }
-                Cpu::Arm => symbol.kind == SymbolKind::Function && symbol.is_thumb,
-                _ => {
+                Relaxation::Thumb => symbol.kind == SymbolKind::Function && symbol.is_thumb,
+                Relaxation::Growing => {
                     symbol.kind == SymbolKind::IndirectFunction
                         || is_exported && matches!(fixup.value, Expr::Plt(_))
                 }
@@ -242,8 +216,8 @@ impl Object {
             Tail::Choice(forms) => {
                 forms.iter().find(|form| form.bytes.len() == size).cloned().unwrap_or_default()
             }
-            Tail::Align { filler, .. } => filler.bytes(self.target, size).into(),
-            Tail::PrefixGuard => Filler::Code.bytes(self.target, size).into(),
+            Tail::Align { filler, .. } => self.padding(*filler, size).into(),
+            Tail::PrefixGuard => self.padding(Filler::Code, size).into(),
             Tail::Space { byte, .. } | Tail::Until { byte, .. } => {
                 self.gap(tail, at)?;
                 vec![*byte; size].into()

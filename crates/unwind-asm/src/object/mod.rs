@@ -6,36 +6,25 @@
 mod elf;
 mod fixup;
 mod layout;
+mod piece;
 mod symbols;
 
 use std::collections::{BTreeMap, HashMap};
 
 use unwind_isa::Target;
 
-pub(crate) use fixup::{Field, Fixup, Piece};
-pub(crate) use layout::Tail;
-pub(crate) use symbols::{Binding, Definition, Symbol, SymbolId, SymbolKind, Symbols};
+pub(crate) use piece::{Field, Filler, Fixup, Piece, Tail, sleb128, uleb128};
+pub(crate) use symbols::{Binding, Definition, Symbol, SymbolKind, Symbols};
 
+use crate::dialect::{Dialect, repeated};
 use crate::error::{Limit, Problem, Result};
 use crate::expr::{Base, Value};
+pub(crate) use crate::expr::{Position, SectionId, Stream, SymbolId};
 use crate::limits;
-use crate::syntax::Statement;
+use crate::statement::Statement;
 
 /// A problem that shows only after the statement to blame has been run.
 pub(crate) type LateProblem = (Statement, Problem);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct SectionId(usize);
-
-/// A section and one of its subsections.
-pub(crate) type Stream = (SectionId, i64);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Position {
-    pub section: SectionId,
-    fragment: usize,
-    offset: usize,
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Section {
@@ -80,6 +69,7 @@ struct Fragment {
 #[derive(Debug)]
 pub(crate) struct Object {
     pub target: Target,
+    pub dialect: &'static Dialect,
     pub symbols: Symbols,
     /// The statement being run, which is blamed for what is added now.
     pub statement: Statement,
@@ -92,9 +82,10 @@ pub(crate) struct Object {
 }
 
 impl Object {
-    pub fn new(target: Target) -> Self {
+    pub fn new(target: Target, dialect: &'static Dialect) -> Self {
         let mut object = Self {
             target,
+            dialect,
             symbols: Symbols::default(),
             statement: Statement::default(),
             stream: (SectionId(0), 0),
@@ -156,6 +147,14 @@ impl Object {
         }
         fragment.bytes.extend(piece.bytes);
         Ok(())
+    }
+
+    pub fn padding(&self, filler: Filler, size: usize) -> Vec<u8> {
+        match filler {
+            Filler::Byte(byte) => vec![byte; size],
+            Filler::Code => (self.dialect.nops)(self.target, size),
+            Filler::Thumb => repeated(self.target, 0xbf00, 2, size),
+        }
     }
 
     pub fn append_tail(&mut self, tail: Tail) {

@@ -6,12 +6,8 @@
 use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 
-use super::Position;
 use crate::error::{Problem, Result};
-use crate::expr::Expr;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct SymbolId(usize);
+use crate::expr::{Expr, Position, SymbolId};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Definition {

@@ -7,43 +7,35 @@
 
 mod words;
 
-use std::rc::Rc;
-
-use unwind_isa::Cpu;
+use unwind_protocol::TargetName;
 
 pub(crate) use words::{
-    is_balanced, is_name_char, operands, quoted_length, replace_names, split_label, split_name,
-    split_word, string_bytes, unquote, without_labels,
+    is_balanced, operands, quoted_length, replace_names, split_label, split_name, split_word,
+    string_bytes, unquote, without_labels,
 };
 
-/// One instruction or directive with its labels, and no comments.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Statement {
-    pub text: Rc<str>,
-    pub line: u32,
-    pub column: u32,
-    /// The outermost macro call that this came from.
-    pub call: Option<Rc<Statement>>,
-}
-
-impl Statement {
-    /// The statement that a reader would say made this one.
-    pub fn written(&self) -> &Self {
-        self.call.as_deref().unwrap_or(self)
-    }
-}
+use crate::object::Object;
+pub(crate) use crate::statement::{Statement, is_name_char};
 
 /// The statements of a source. A `#define` or the like is kept, so that it can be warned of.
-pub(crate) fn statements(source: &str, cpu: Cpu) -> Vec<Statement> {
-    let mut cutter = Cutter { cpu, in_comment: false, found: Vec::new() };
-    for (number, line) in (1..).zip(source.trim_start_matches('\u{feff}').lines()) {
+pub(crate) fn statements(source: &str, object: &Object) -> Vec<Statement> {
+    let mark = object.target.name().map_or("#", TargetName::comment_mark);
+    let mut cutter = Cutter {
+        mark,
+        has_slash_comments: object.dialect.has_slash_comments,
+        in_comment: false,
+        found: Vec::new(),
+    };
+    for (number, line) in (1..).zip(source.lines()) {
         cutter.line(number, line);
     }
     cutter.found
 }
 
 struct Cutter {
-    cpu: Cpu,
+    /// What starts a comment after an instruction.
+    mark: &'static str,
+    has_slash_comments: bool,
     in_comment: bool,
     found: Vec<Statement>,
 }
@@ -72,7 +64,7 @@ impl Cutter {
                 column += text.chars().count() as u32 + 1;
                 text.clear();
                 is_blank = true;
-            } else if first.is_whitespace() {
+            } else if first.is_whitespace() || first == '\u{feff}' {
                 text.push(' ');
             } else {
                 length = quoted_length(rest).unwrap_or(length);
@@ -85,12 +77,11 @@ impl Cutter {
     }
 
     fn starts_comment(&self, rest: &str, is_first: bool, before: &str) -> bool {
-        let is_arm = matches!(self.cpu, Cpu::Arm | Cpu::Aarch64);
         match rest.as_bytes() {
-            [b'#', ..] => !is_arm || is_first,
+            [b'#', ..] => self.mark == "#" || is_first,
             [b'/', b'/', ..] => true,
-            [b'/', ..] => is_first && matches!(self.cpu, Cpu::X86_64 | Cpu::I386),
-            [b'@', ..] => self.cpu == Cpu::Arm && !before.ends_with('\\'),
+            [b'/', ..] => is_first && self.has_slash_comments,
+            [b'@', ..] => self.mark == "@" && !before.ends_with('\\'),
             _ => false,
         }
     }

@@ -1,10 +1,7 @@
 //! Names, strings and operand lists inside one statement.
 
 use crate::error::{Problem, Result};
-
-pub(crate) fn is_name_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '$') || !c.is_ascii()
-}
+use crate::statement::is_name_char;
 
 /// The name that starts `text`, which may be empty, and exactly what follows it.
 pub(crate) fn split_name(text: &str) -> (&str, &str) {

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use unwind_core::{Image, Program, SymbolKind};
-use unwind_isa::effects::{Decoder, Destination, Effect, Flow, Reg, Sum};
+use unwind_isa::code::Decoder;
+use unwind_isa::effects::{Destination, Effect, Flow, Reg, Sum};
 use unwind_protocol::Address;
 
 use super::listing::{Instruction, Listing};
@@ -126,9 +127,10 @@ impl<'p> Callees<'p> {
 
     fn thunk(&mut self, start: Address) -> Option<Callee> {
         let image = self.image();
-        let range = (image.target.address_size == 4).then(|| start..start + THUNK_SIZE)?;
-        let listing = Listing::of(image, &mut self.decoder, range).ok()?;
-        let sp = Reg::from_dwarf(image.target.cpu, image.target.abi()?.stack_pointer);
+        let range = start..start + THUNK_SIZE;
+        let abi = image.target.abi().filter(|abi| abi.callees_pop)?;
+        let listing = Listing::of(image, self.decoder, range).ok()?;
+        let sp = abi.reg(abi.stack_pointer);
         match (listing.effects(0), listing.instructions.get(1)?.flow) {
             (
                 &[Effect::Load { to, address: Sum { base, index: None, offset: 0, .. }, .. }],
@@ -139,9 +141,9 @@ impl<'p> Callees<'p> {
     }
 
     fn by_code(&mut self, start: Address) -> Option<Callee> {
-        let function = self.program.functions()[self.program.function_index(start)?];
+        let function = self.program.function_at(start)?;
         let range = (function.start == start).then_some(start..function.end)?;
-        let code = Listing::of(self.image(), &mut self.decoder, range.clone()).ok()?.instructions;
+        let code = Listing::of(self.image(), self.decoder, range.clone()).ok()?.instructions;
         let pops = |instruction: &Instruction| match instruction.flow {
             Flow::Return { pops } => Some(Callee::Returns { pops }),
             _ => None,

@@ -8,7 +8,7 @@ use unwind_isa::effects::Reg;
 
 use super::Analysis;
 use super::paths::{Doubt, Onset, Reach};
-use crate::machine::{Machine, Rules, SIGNING, State, Subjects, Value, members};
+use crate::machine::{FrameState, Machine, Rules, SIGNING, Subjects, Value, members};
 
 /// Past this many in one function, the rest are put down to the last.
 const MAX_CAUSES: usize = 50;
@@ -125,7 +125,7 @@ impl Analysis {
 }
 
 /// How far the table's CFA lies from the true one, if that is a constant.
-fn cfa_error(machine: &Machine, rules: Rules, state: &State) -> Option<i64> {
+fn cfa_error(machine: &Machine, rules: Rules, state: &FrameState) -> Option<i64> {
     let Cfa::Register { register, offset } = rules.row.cfa else { return None };
     machine.add(state.get(machine.reg(register)?), offset).distance_from(Value::CFA)
 }

@@ -6,20 +6,20 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use unwind_core::{Cfa, EntryInfo, Origin, Precision, RegisterRule, Row, Rule};
+use unwind_core::{Cfa, EntryInfo, Origin, Row, Rule, Wording};
+use unwind_isa::Directive;
 use unwind_isa::effects::{Flow, Reg};
-use unwind_isa::{Cpu, EntryReturnAddress};
 use unwind_protocol::{Address, Register};
 
 use super::Analysis;
 use super::causes::Cause;
-use crate::machine::{Judgement, Machine, Rules, SIGNING, State, Subjects, members};
+use crate::machine::{FrameState, Judgement, Machine, Rules, SIGNING, Subjects, members};
 
 /// Directives, and the position of the instruction that they go before.
-pub(super) type Insertion = (usize, Vec<String>);
+pub(super) type Insertion = (usize, Vec<Directive>);
 
 /// The true CFA, from the same register as `stated` if that will do.
-pub(super) fn true_cfa(machine: &Machine, state: &State, stated: &Cfa) -> Option<Cfa> {
+pub(super) fn true_cfa(machine: &Machine, state: &FrameState, stated: &Cfa) -> Option<Cfa> {
     let base = match stated {
         Cfa::Register { register, .. } => machine.reg(*register),
         _ => None,
@@ -33,26 +33,15 @@ struct Writer<'a> {
     row: Row,
     /// The registers whose saves are described as soon as they are made, and undone when they end.
     eager: Subjects,
-    directives: Vec<String>,
+    directives: Vec<Directive>,
 }
 
 impl Analysis {
     /// All that a function with no table needs.
     pub(super) fn derive(&self, machine: &Machine) -> Vec<Insertion> {
-        let return_address = machine.abi.return_address;
-        let precision = Precision::EveryInstruction;
-        let info =
-            EntryInfo { return_address, precision, repeat: None, tracks_only: None, signal: false };
-        let cfa = Cfa::Register {
-            register: machine.abi.stack_pointer,
-            offset: machine.abi.entry_cfa_offset,
-        };
-        let row = Row { cfa, ..Row::default() };
+        let (info, row) = (EntryInfo::new(machine.abi.return_address), Row::at_entry(machine.abi));
         let eager = machine.preserved | machine.return_address.bit();
         let mut writer = Writer { machine, info, row, eager, directives: Vec::new() };
-        if let EntryReturnAddress::OnStack(offset) = machine.abi.entry_return_address {
-            writer.put(return_address, Some(Rule::Offset(offset)));
-        }
         let insertion = |index: usize| {
             let state =
                 &*self.while_running(machine, index, self.paths.states.get(index)?.as_ref()?);
@@ -102,7 +91,7 @@ impl Analysis {
                 && writer.directives.is_empty()
                 && let Cfa::Register { offset, .. } = row.cfa
             {
-                writer.directives.push(format!(".cfi_def_cfa_offset {offset}"));
+                writer.directives.push(Directive::DefCfaOffset(offset));
             }
             let sp = machine.abi.stack_pointer;
             if writer.row.rule(sp).is_some() && writer.judge(state, pc) & machine.sp.bit() != 0 {
@@ -120,8 +109,8 @@ impl Analysis {
         &self,
         machine: &Machine,
         index: usize,
-        state: &'s State,
-    ) -> Cow<'s, State> {
+        state: &'s FrameState,
+    ) -> Cow<'s, FrameState> {
         let mut state = Cow::Borrowed(state);
         if matches!(self.region.instruction(index).flow, Flow::Call(_)) {
             state.to_mut().call(machine, 0);
@@ -146,7 +135,7 @@ impl Writer<'_> {
         Rules { row: &self.row, info: &self.info }
     }
 
-    fn judge(&self, state: &State, pc: Address) -> Subjects {
+    fn judge(&self, state: &FrameState, pc: Address) -> Subjects {
         self.rules().judge(self.machine, state, pc).wrong
     }
 
@@ -178,15 +167,13 @@ impl Writer<'_> {
     }
 
     fn put(&mut self, register: Register, rule: Option<Rule>) {
-        self.row.registers.retain(|old| old.register != register);
-        self.row.registers.extend(rule.map(|rule| RegisterRule {
-            register,
-            rule,
-            origin: Origin::Implied,
-        }));
+        match rule {
+            Some(rule) => self.row.set(register, rule, Origin::Implied),
+            None => self.row.unset(register),
+        }
     }
 
-    fn correct_registers(&mut self, state: &State, pc: Address) {
+    fn correct_registers(&mut self, state: &FrameState, pc: Address) {
         let machine = self.machine;
         let wrong = self.judge(state, pc) & !machine.sp.bit() & !SIGNING;
         for subject in members(wrong | self.eager) {
@@ -199,7 +186,7 @@ impl Writer<'_> {
         }
         if self.judge(state, pc) & SIGNING != 0 {
             self.row.signed ^= true;
-            self.directives.push(".cfi_negate_ra_state".to_owned());
+            self.directives.push(Directive::NegateRaState);
         }
     }
 
@@ -207,54 +194,27 @@ impl Writer<'_> {
         let Some(cfa) = cfa.filter(|cfa| *cfa != self.row.cfa) else { return };
         self.directives.push(match (&self.row.cfa, &cfa) {
             (_, Cfa::Undefined) => return,
-            (_, Cfa::Expression(expression)) => {
-                escape(&[gimli::DW_CFA_def_cfa_expression.0], &expression.0)
-            }
             (Cfa::Register { register: old, offset: from }, Cfa::Register { register, offset })
                 if old == register =>
             {
                 match may_adjust {
-                    true => format!(".cfi_adjust_cfa_offset {}", offset.wrapping_sub(*from)),
-                    false => format!(".cfi_def_cfa_offset {offset}"),
+                    true => Directive::AdjustCfaOffset(offset.wrapping_sub(*from)),
+                    false => Directive::DefCfaOffset(*offset),
                 }
             }
-            (_, Cfa::Register { register, offset }) => {
-                format!(".cfi_def_cfa {}, {offset}", self.name(*register))
-            }
+            _ => self.wording().define_cfa(&cfa),
         });
         self.row.cfa = cfa;
     }
 
-    fn register_directive(&self, column: Register, rule: &Rule) -> String {
-        let name = self.name(column);
+    fn register_directive(&self, column: Register, rule: &Rule) -> Directive {
         match rule {
-            Rule::Undefined => format!(".cfi_undefined {name}"),
-            Rule::SameValue => format!(".cfi_restore {name}"),
-            Rule::Offset(offset) => format!(".cfi_offset {name}, {offset}"),
-            Rule::ValOffset(offset) => format!(".cfi_val_offset {name}, {offset}"),
-            Rule::Register(holder) => format!(".cfi_register {name}, {}", self.name(*holder)),
-            Rule::Expression(address) => {
-                escape(&[gimli::DW_CFA_expression.0, column.0 as u8], &address.0)
-            }
-            Rule::ValExpression(value) => {
-                escape(&[gimli::DW_CFA_val_expression.0, column.0 as u8], &value.0)
-            }
+            Rule::SameValue => Directive::Restore(column),
+            _ => self.wording().define_rule(column, rule),
         }
     }
 
-    /// Assemblers know AArch64's vector registers by the names of their low halves.
-    fn name(&self, register: Register) -> String {
-        match (self.machine.target.cpu, register.0) {
-            (Cpu::Aarch64, number @ 64..96) => format!("d{}", number - 64),
-            _ => self.machine.target.register_name(register).to_string(),
-        }
+    fn wording(&self) -> Wording {
+        Wording::new(self.machine.target, self.info.return_address)
     }
-}
-
-/// Our expressions are short enough for their length to take one byte.
-fn escape(head: &[u8], expression: &[u8]) -> String {
-    let length = [expression.len() as u8];
-    let bytes: Vec<_> =
-        [head, &length, expression].concat().iter().map(|byte| format!("{byte:#04x}")).collect();
-    format!(".cfi_escape {}", bytes.join(", "))
 }

@@ -1,8 +1,9 @@
 //! Puts what an analysis found into words.
 
 use unwind_core::{Cfa, Program, Rule, Wording};
+use unwind_isa::Directive;
+use unwind_isa::code::{Decoder, DecoderState, Syntax};
 use unwind_isa::effects::Reg;
-use unwind_isa::text::{self, Syntax};
 use unwind_protocol::check::{Derivation, Edit, Finding, Kind};
 use unwind_protocol::explore::{CfaStep, Overlay};
 use unwind_protocol::{Address, Style, Text, Token};
@@ -12,7 +13,8 @@ use super::causes::Cause;
 use super::directives::{Insertion, true_cfa};
 use super::listing::{MAX_CODE, NoCode};
 use super::paths::Doubt;
-use crate::machine::{Machine, Rules, SIGNING, State, Subjects, members};
+use crate::finding::finding;
+use crate::machine::{FrameState, Machine, Rules, SIGNING, Subjects, members};
 
 /// Past this many wrong registers, a message only names them.
 const REGISTERS_SPELLED_OUT: usize = 3;
@@ -96,7 +98,7 @@ impl Explainer<'_> {
         Some(Finding {
             pc: Some(onset.pc),
             blamed: onset.after.map(|after| region.instruction(after).address),
-            ..crate::finding(
+            ..finding(
                 kind,
                 when.plain(" ").then(truth).plain(format!(", but {table} says ")).then(stated),
             )
@@ -104,7 +106,7 @@ impl Explainer<'_> {
     }
 
     /// What is true of the CFA, and what the table says of it.
-    fn cfa(self, state: &State, rules: Rules, wording: Wording) -> Option<(Text, Text)> {
+    fn cfa(self, state: &FrameState, rules: Rules, wording: Wording) -> Option<(Text, Text)> {
         let (sp, truth) =
             (self.machine.abi.stack_pointer, true_cfa(self.machine, state, &rules.row.cfa)?);
         let (subject, stated) = match rules.row.rule(sp).filter(|_| truth == rules.row.cfa) {
@@ -220,15 +222,22 @@ impl Explainer<'_> {
         Overlay { title: "true CFA".to_owned(), steps }
     }
 
+    pub fn edit(self, at: Address, place: Text, directives: &[Directive]) -> Edit {
+        let text = |directive: &Directive| directive.text(self.machine.target).to_string();
+        Edit { at, place, directives: directives.iter().map(text).collect() }
+    }
+
     fn edits(self, insertions: Vec<Insertion>) -> Vec<Edit> {
         let region = &self.analysis.region;
         let edit = |(index, directives): Insertion| {
+            // No directive can be written inside one line of source.
+            let index = index - usize::from(region.instruction(index).ends_far_call);
             let at = region.instruction(index).address;
             let place = match region.runs_into(index) {
                 true => self.after(index - 1),
                 false => Text::from("before ").then(self.instruction(index)),
             };
-            Edit { at, place, directives }
+            self.edit(at, place, &directives)
         };
         insertions.into_iter().map(edit).collect()
     }
@@ -260,14 +269,11 @@ impl Explainer<'_> {
     fn instruction(self, index: usize) -> Text {
         let (image, instruction) = (&self.program.image, self.analysis.region.instruction(index));
         let bytes = image.read(instruction.address, instruction.length.into()).unwrap_or_default();
-        let decoded = text::decode(
-            image.target,
-            instruction.address,
-            &bytes,
-            text::State::default(),
-            Syntax::Intel,
-        );
-        let mut text = decoded.map(|decoded| decoded.text).unwrap_or_default();
+        let decoder = Decoder::new(image.target).filter(|_| !bytes.is_empty());
+        let spell = |it: Decoder| {
+            it.spell(instruction.address, &bytes, DecoderState::default(), Syntax::Intel)
+        };
+        let mut text = decoder.map(|decoder| spell(decoder).text).unwrap_or_default();
         for token in &mut text.0 {
             if let Style::Link(address) = token.style {
                 *token = self.target_name(index, address);

@@ -2,15 +2,13 @@
 
 use std::ops::Range;
 
-use unwind_core::{Absent, Image, Relocation};
-use unwind_isa::Cpu;
-use unwind_isa::effects::{Decoder, Destination, Effect, Flow, Sum};
+use unwind_core::{Absent, Image, Linked};
+use unwind_isa::code::{Decoder, DecoderState};
+use unwind_isa::effects::{Destination, Effect, Flow};
 use unwind_protocol::Address;
 
 /// The longest function that is followed, in bytes.
 pub(crate) const MAX_CODE: u64 = 4 << 20;
-
-const LOCK: u8 = 0xf0;
 
 /// Where a jump or call to an undefined symbol of a relocatable file is said to go.
 pub(crate) const ELSEWHERE: Address = Address(u64::MAX);
@@ -20,7 +18,10 @@ pub(crate) struct Instruction {
     pub address: Address,
     pub length: u8,
     pub flow: Flow,
-    pub has_lock_prefix: bool,
+    /// Bytes of a prefix that a jump may skip.
+    pub skippable: u8,
+    /// It ends a call that is one line of source, as `call` is `auipc` and `jalr` on RISC-V.
+    pub ends_far_call: bool,
     effects: Range<u32>,
 }
 
@@ -32,7 +33,7 @@ impl Instruction {
     /// Where it jumps, if it names the place.
     pub fn jump_target(&self) -> Option<Address> {
         match self.flow {
-            Flow::Branch(target, _) | Flow::Jump(Destination::Direct(target)) => Some(target),
+            Flow::Branch(..) | Flow::Jump(_) => self.flow.destination(),
             _ => None,
         }
     }
@@ -52,7 +53,7 @@ pub(crate) enum NoCode {
 }
 
 impl Listing {
-    pub fn of(image: &Image, decoder: &mut Decoder, range: Range<Address>) -> Result<Self, NoCode> {
+    pub fn of(image: &Image, decoder: Decoder, range: Range<Address>) -> Result<Self, NoCode> {
         let mut listing = Self::default();
         listing.append(image, decoder, range)?;
         Ok(listing)
@@ -62,7 +63,7 @@ impl Listing {
     pub fn append(
         &mut self,
         image: &Image,
-        decoder: &mut Decoder,
+        decoder: Decoder,
         range: Range<Address>,
     ) -> Result<Range<usize>, NoCode> {
         let length = range.end - range.start;
@@ -76,84 +77,55 @@ impl Listing {
             let absent = if image.is_excerpt { Absent::NotInLink } else { Absent::Unmapped };
             return Err(NoCode::Absent(absent));
         }
-        let is_x86 = matches!(image.target.cpu, Cpu::X86_64 | Cpu::I386);
-        let first = self.instructions.len();
-        let mut done = self.effects.len() as u32;
+        let (first, relocations) = (self.instructions.len(), image.relocations_in(range.clone()));
         self.instructions.reserve(code.len() / 4);
         self.effects.reserve(code.len() / 4);
-        decoder.sweep(&code, range.start, &mut self.effects, |address, decoded, count| {
-            let effects = std::mem::replace(&mut done, count as u32)..done;
-            let (length, flow) = (decoded.length, decoded.flow);
-            let has_lock_prefix =
-                is_x86 && code.get((address - range.start) as usize) == Some(&LOCK);
-            self.instructions.push(Instruction { address, length, flow, has_lock_prefix, effects });
-        });
-        let added = first..self.instructions.len();
-        if image.target.cpu == Cpu::Riscv64 {
-            added.clone().skip(1).for_each(|index| self.resolve_far_jump(index));
+        let (mut address, mut rest, mut state) = (range.start, &code[..], DecoderState::default());
+        while !rest.is_empty() {
+            let done = self.effects.len();
+            let decoded = decoder.decode(address, rest, state, Some(&mut self.effects));
+            let mut flow = match decoded.flow {
+                _ if !decoded.is_modelled => Flow::Unknown,
+                Flow::Call(Destination::Kernel) => Flow::Interrupt,
+                flow => flow,
+            };
+            if !relocations.is_empty()
+                && let Some(linked) = image.linked(&relocations, address, &decoded)
+            {
+                relocate(&linked, &mut flow, &mut self.effects[done..]);
+            }
+            let (length, skippable, effects) =
+                (decoded.length, decoded.skippable, done as u32..self.effects.len() as u32);
+            let ends_far_call = decoded.completes != 0 && matches!(flow, Flow::Call(_));
+            self.instructions.push(Instruction {
+                address,
+                length,
+                flow,
+                skippable,
+                ends_far_call,
+                effects,
+            });
+            (address, rest, state) =
+                (address + length.into(), &rest[length.into()..], decoded.next);
         }
-        for relocation in image.relocations_in(range) {
-            let after = self.instructions[first..].partition_point(|i| i.address <= relocation.at);
-            self.relocate(image.target.cpu, first + after - 1, &relocation);
-        }
-        Ok(added)
+        Ok(first..self.instructions.len())
     }
 
     pub fn effects(&self, index: usize) -> &[Effect] {
         let Range { start, end } = self.instructions[index].effects;
         &self.effects[start as usize..end as usize]
     }
+}
 
-    /// RISC-V reaches far with `auipc` and then `jalr`.
-    fn resolve_far_jump(&mut self, index: usize) {
-        if let [Effect::Set { to, sum: Sum { base: None, index: None, offset, .. } }] =
-            *self.effects(index - 1)
-            && let Flow::Jump(destination) | Flow::Call(destination) =
-                &mut self.instructions[index].flow
-            && let Destination::Computed(sum) = *destination
-            && sum.base == Some(to)
-        {
-            *destination = Destination::Direct(Address(offset.wrapping_add(sum.offset) as u64));
-        }
-    }
-
-    /// Unrelocated, `jmp abort` would read as a jump to the next instruction.
-    fn relocate(&mut self, cpu: Cpu, index: usize, relocation: &Relocation) {
-        let index = match (cpu, relocation.kind) {
-            // The linker may shorten the instruction; it has no target.
-            (Cpu::Riscv64, 43 | 51) => return,
-            // A far call's relocation is on its `auipc`.
-            (Cpu::Riscv64, 18 | 19) => index + 1,
-            _ => index,
-        };
-        let Some(instruction) = self.instructions.get_mut(index) else { return };
-        let end = instruction.end();
-        // x86 counts from the end of the instruction, and the relocation from its field.
-        let bias = if matches!(cpu, Cpu::X86_64 | Cpu::I386) { end - relocation.at } else { 0 };
-        if let Flow::Branch(target, _)
-        | Flow::Jump(Destination::Direct(target))
-        | Flow::Call(Destination::Direct(target)) = &mut instruction.flow
-        {
-            let addend = relocation.addend.unwrap_or(i64::from((*target - end) as i32));
-            *target = relocation.value.map_or(ELSEWHERE, |symbol| symbol + addend as u64 + bias);
-            return;
-        }
-        let Some((symbol, addend)) = relocation.value.zip(relocation.addend) else { return };
-        let target = symbol + addend as u64;
-        // These are how code names its jump tables.
-        let offset = match (cpu, relocation.kind) {
-            (Cpu::X86_64, 2) => (target + bias).0,
-            (Cpu::X86_64, 10 | 11) => target.0,
-            (Cpu::Aarch64, 275) => target.0 & !0xfff,
-            (Cpu::Aarch64, 277) => target.0 & 0xfff,
-            _ => return,
-        };
-        let Range { start, end } = instruction.effects;
-        if let (Flow::Jump(Destination::Loaded(sum)), _)
-        | (_, [Effect::Set { sum, .. } | Effect::Load { address: sum, .. }]) =
-            (&mut instruction.flow, &mut self.effects[start as usize..end as usize])
-        {
-            sum.offset = offset as i64;
-        }
+/// Unrelocated, `jmp abort` would read as a jump to the next instruction, and code would not name
+/// its jump tables.
+fn relocate(linked: &Linked, flow: &mut Flow, effects: &mut [Effect]) {
+    if let Some(target) = flow.destination_mut() {
+        *target = linked.address.unwrap_or(ELSEWHERE);
+    } else if let Some((address, bits)) = linked.address.zip(linked.operand_bits)
+        && let (Flow::Jump(Destination::Loaded(sum)), _)
+        | (_, [Effect::Set { sum, .. } | Effect::Load { address: sum, .. }]) = (flow, effects)
+    {
+        sum.offset = (address.0 & bits) as i64;
     }
 }

@@ -16,10 +16,11 @@ use unwind_isa::effects::{Destination, Flow};
 use unwind_protocol::Address;
 
 pub(crate) use explain::Explainer;
+pub(crate) use listing::{Instruction, Listing};
 
-use crate::machine::{Machine, State};
+use crate::machine::{FrameState, Machine};
 use callee::Callees;
-use listing::{Instruction, NoCode};
+use listing::NoCode;
 use paths::{Doubt, Explorer, Paths, Reach};
 use region::{Region, lies_apart, starts_in_frame};
 
@@ -34,7 +35,7 @@ const MAX_INNER_FUNCTIONS: usize = 16;
 pub(crate) struct Analysis {
     region: Region,
     paths: Paths,
-    entry: State,
+    entry: FrameState,
     /// The entry state was made from the first row, which is therefore not checked.
     is_assumed: bool,
     /// The instructions that were asked about.
@@ -43,7 +44,7 @@ pub(crate) struct Analysis {
 
 impl Analysis {
     /// The instructions that were asked about, each with its state if a path is known to reach it.
-    pub fn states(&self) -> impl Iterator<Item = (Range<Address>, Option<&State>)> {
+    pub fn states(&self) -> impl Iterator<Item = (Range<Address>, Option<&FrameState>)> {
         self.own.clone().map(|index| {
             let instruction = self.region.instruction(index);
             (instruction.address..instruction.end(), self.state(index))
@@ -68,12 +69,12 @@ impl Analysis {
         })
     }
 
-    fn state(&self, index: usize) -> Option<&State> {
+    fn state(&self, index: usize) -> Option<&FrameState> {
         self.paths.states.get(index)?.as_ref().filter(|state| !state.guessed)
     }
 
     /// The state on the path that first makes the table wrong at `pc`, or else on every path.
-    pub fn state_at(&self, pc: Address) -> Option<&State> {
+    pub fn state_at(&self, pc: Address) -> Option<&FrameState> {
         let onset = self.paths.onsets.iter().find(|onset| onset.pc == pc);
         onset.map(|onset| &onset.state).or_else(|| self.state(self.region.find(pc)?))
     }
@@ -105,7 +106,7 @@ impl<'p> Analyser<'p> {
     /// Follows a function that has no table, keeping every state.
     pub fn bare(&mut self, addresses: Range<Address>) -> Result<Analysis, NoCode> {
         let region = Region::bare(&mut self.callees, addresses)?;
-        Ok(self.explore(region, State::at_entry(&self.machine), true))
+        Ok(self.explore(region, FrameState::at_entry(&self.machine), true))
     }
 
     pub fn entry(&mut self, table: &Table, id: EntryId) -> Result<Analysis, NoCode> {
@@ -142,7 +143,7 @@ impl<'p> Analyser<'p> {
         }
     }
 
-    fn paths(&mut self, region: &Region, entry: &State, keeps_states: bool) -> Paths {
+    fn paths(&mut self, region: &Region, entry: &FrameState, keeps_states: bool) -> Paths {
         let keeps_states = keeps_states && region.len() <= MAX_KEPT_STATES;
         let starts = [&[0], &region.other_starts[..]].concat();
         Explorer::new(&self.machine, region, &mut self.callees).explore(
@@ -154,7 +155,7 @@ impl<'p> Analyser<'p> {
 
     /// A symbol may only mark a place in a frame, so it counts as a way in if a call to it returns.
     fn with_inner_functions(&mut self, mut region: Region) -> Analysis {
-        let entry = State::at_entry(&self.machine);
+        let entry = FrameState::at_entry(&self.machine);
         let inner = region.inner_functions(self.callees.image());
         for &start in inner.iter().take(MAX_INNER_FUNCTIONS) {
             let explorer = Explorer::new(&self.machine, &region, &mut self.callees);
@@ -170,7 +171,7 @@ impl<'p> Analyser<'p> {
         analysis
     }
 
-    fn explore(&mut self, region: Region, entry: State, keeps_states: bool) -> Analysis {
+    fn explore(&mut self, region: Region, entry: FrameState, keeps_states: bool) -> Analysis {
         let paths = self.paths(&region, &entry, keeps_states);
         Analysis {
             own: region.parts[0].instructions.clone(),
@@ -189,7 +190,7 @@ impl<'p> Analyser<'p> {
         }
         let region = Region::around(&self.machine, &mut self.callees, table, owner).ok()?;
         let own = region.parts.iter().find(|part| part.entry == Some(id))?.instructions.clone();
-        let analysis = self.explore(region, State::at_entry(&self.machine), false);
+        let analysis = self.explore(region, FrameState::at_entry(&self.machine), false);
         // A guessed case could land in the middle of any function with a like frame, so it is no proof.
         let (region, is_reached) =
             (&analysis.region, |index: usize| analysis.paths.reach[index] == Reach::Yes);
@@ -211,7 +212,7 @@ impl<'p> Analyser<'p> {
         let assumed = region
             .rules(0)
             .and_then(|rules| rules.assume(&self.machine, region.instruction(0).address));
-        let mut called = self.explore(region, State::at_entry(&self.machine), false);
+        let mut called = self.explore(region, FrameState::at_entry(&self.machine), false);
         if called.paths.has_balanced_return && called.paths.imbalance.is_none() {
             return called;
         }

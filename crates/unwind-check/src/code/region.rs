@@ -11,7 +11,7 @@ use unwind_protocol::Address;
 
 use super::callee::Callees;
 use super::listing::{Instruction, Listing, NoCode};
-use crate::machine::{Machine, Rules, State};
+use crate::machine::{FrameState, Machine, Rules};
 
 const MAX_PARTS: usize = 12;
 /// How many instructions before an indirect jump are searched for the load from its table.
@@ -114,7 +114,7 @@ impl Region {
         entry: Option<(&Table, EntryId)>,
     ) -> Result<(), NoCode> {
         let instructions =
-            self.listing.append(callees.image(), &mut callees.decoder, addresses.clone())?;
+            self.listing.append(callees.image(), callees.decoder, addresses.clone())?;
         let rows = entry.map(|(table, id)| table.rows(id));
         let (part, repeat) =
             (self.parts.len() as u8, rows.as_ref().and_then(|rows| rows.info.repeat));
@@ -219,7 +219,7 @@ impl Region {
             instructions.partition_point(|instruction| instruction.address <= address) - 1;
         let found = &instructions[position];
         // x86 code skips a `lock` prefix when there is only one thread.
-        (found.address == address || found.has_lock_prefix && found.address + 1 == address)
+        (found.address == address || found.address + found.skippable.into() == address)
             .then_some(part.instructions.start + position)
     }
 
@@ -288,7 +288,8 @@ impl Region {
 pub(super) fn starts_in_frame(machine: &Machine, table: &Table, id: EntryId) -> bool {
     let (start, info) = (table.entry(id).start, table.info(id));
     table.row_at(id, start).is_ok_and(|row| {
-        Rules { row: &row, info: &info }.judge(machine, &State::at_entry(machine), start).wrong != 0
+        Rules { row: &row, info: &info }.judge(machine, &FrameState::at_entry(machine), start).wrong
+            != 0
     })
 }
 

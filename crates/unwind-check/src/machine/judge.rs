@@ -3,14 +3,13 @@
 //! The question is never whether the row is the one that we would have written: a register that
 //! is both intact and saved may be described either way.
 
-use unwind_core::{EntryInfo, Row, RowKind, Rule};
+use unwind_core::{Algebra, EntryInfo, Row, RowKind, Rule};
 use unwind_isa::Target;
 use unwind_isa::effects::Reg;
 use unwind_protocol::{Address, Register};
 
 use super::state::Slot;
-use super::{Base, Machine, SIGNING, State, Subjects, Value, members};
-use crate::expression::Algebra;
+use super::{Base, FrameState, Machine, SIGNING, Subjects, Value, members};
 
 /// A row, and what it shares with the other rows of its entry.
 #[derive(Clone, Copy)]
@@ -55,7 +54,7 @@ impl<'a> Rules<'a> {
     }
 
     /// While the CFA is wrong, the rules that depend on it are not judged: it is the one cause.
-    pub fn judge(self, machine: &Machine, state: &State, pc: Address) -> Judgement {
+    pub fn judge(self, machine: &Machine, state: &FrameState, pc: Address) -> Judgement {
         let mut judgement = Judgement::default();
         if matches!(self.row.kind, RowKind::Outermost | RowKind::CannotUnwind) {
             return judgement;
@@ -115,14 +114,14 @@ impl<'a> Rules<'a> {
     }
 
     /// A state of which the row is true, for code whose way in is not known.
-    pub fn assume(self, machine: &Machine, pc: Address) -> Option<State> {
+    pub fn assume(self, machine: &Machine, pc: Address) -> Option<FrameState> {
         // With a name for every register, the CFA comes out as one of them plus a constant.
-        let mut named = State::blank();
-        members(Subjects::MAX).for_each(|reg| named.put(reg, Value::entry(reg)));
+        let mut named = FrameState::blank(machine);
+        machine.registers().for_each(|reg| named.put(reg, Value::entry(reg)));
         let cfa = Stopped { machine, state: &named, pc }.cfa(&self.row.cfa)?;
         let Base::Entry(base) = cfa.base else { return None };
 
-        let mut state = State::at_entry(machine);
+        let mut state = FrameState::at_entry(machine);
         state.slots.clear();
         state.put(machine.sp, Value::new(Base::Moved(u16::MAX)));
         for subject in members(machine.preserved | machine.return_address.bit()) {
@@ -147,7 +146,7 @@ impl<'a> Rules<'a> {
 #[derive(Clone, Copy)]
 struct Stopped<'a> {
     machine: &'a Machine,
-    state: &'a State,
+    state: &'a FrameState,
     pc: Address,
 }
 

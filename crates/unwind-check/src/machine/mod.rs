@@ -6,23 +6,20 @@ mod truth;
 mod value;
 
 use unwind_isa::effects::Reg;
-use unwind_isa::{Abi, Cpu, Target};
+use unwind_isa::{Abi, Target};
 use unwind_protocol::Register;
 
 pub(crate) use judge::{Judgement, Rules};
-pub(crate) use state::State;
+pub(crate) use state::FrameState;
 pub(crate) use value::{Base, Value};
-
-/// Stands for the return address where no register holds it at entry.
-const STACKED_RETURN_ADDRESS: Reg = Reg(16);
 
 /// A set of the things that a row can get wrong.
 ///
 /// Each preserved register has its own bit. The stack pointer's stands for the CFA.
-pub(crate) type Subjects = u64;
+pub(crate) type Subjects = u128;
 
 /// Whether the return address is signed. No CPU preserves the register with this bit.
-pub(crate) const SIGNING: Subjects = 1 << 63;
+pub(crate) const SIGNING: Subjects = 1 << 127;
 
 /// A target's calling convention, in the terms of effects.
 pub(crate) struct Machine {
@@ -34,12 +31,18 @@ pub(crate) struct Machine {
     pub return_address: Reg,
     /// The callee-saved registers.
     pub preserved: Subjects,
+    /// The DWARF number of each register. A return address that no register holds comes last.
+    numbers: Vec<Register>,
 }
 
 impl Machine {
+    /// `None` if the effects of the target's instructions are not known.
     pub fn new(target: Target) -> Option<Self> {
-        let abi = target.abi()?;
-        let reg = |register| Reg::from_dwarf(target.cpu, register);
+        let abi = target.abi().filter(|_| target.is_checked())?;
+        let reg = |register| abi.reg(register);
+        let mut numbers: Vec<_> = abi.tracked().collect();
+        let return_address = reg(abi.return_address).unwrap_or(Reg(numbers.len() as u8));
+        numbers.extend(reg(abi.return_address).is_none().then_some(abi.return_address));
         let others = abi.other_callee_saved.iter().flat_map(|&(low, high)| low..=high);
         let preserved = abi.callee_saved.iter().copied().chain(others);
         Some(Self {
@@ -48,26 +51,22 @@ impl Machine {
             word: target.address_size,
             sp: reg(abi.stack_pointer)?,
             fp: reg(abi.frame_pointer)?,
-            return_address: reg(abi.return_address).unwrap_or(STACKED_RETURN_ADDRESS),
+            return_address,
+            numbers,
             preserved: preserved.filter_map(|n| reg(Register(n))).map(Reg::bit).sum(),
         })
     }
 
     pub fn reg(&self, register: Register) -> Option<Reg> {
-        Reg::from_dwarf(self.target.cpu, register)
+        self.abi.reg(register)
     }
 
     pub fn dwarf(&self, reg: Reg) -> Register {
-        if reg == self.return_address {
-            self.abi.return_address
-        } else {
-            reg.to_dwarf(self.target.cpu)
-        }
+        self.numbers[usize::from(reg.0)]
     }
 
-    /// Whether a callee may take its own arguments off the stack.
-    pub fn callees_pop(&self) -> bool {
-        self.target.cpu == Cpu::I386
+    pub fn registers(&self) -> impl ExactSizeIterator<Item = Reg> + use<> {
+        (0..self.numbers.len() as u8).map(Reg)
     }
 
     /// The stack pointer at a function's first instruction, and at its return.
@@ -84,7 +83,7 @@ impl Machine {
         let below =
             i16::try_from(value.offset).ok().filter(|_| value.base == Base::Cfa && bits < 16)?;
         // The ABI aligns the CFA, but i386 code cannot count on its callers for that.
-        Some(match self.word == 8 && 1 << bits <= self.abi.stack_alignment {
+        Some(match !self.abi.callees_pop && 1 << bits <= self.abi.stack_alignment {
             true => Value { offset: value.offset & -1 << bits, ..value },
             false => Value::new(Base::Aligned(
                 bits,

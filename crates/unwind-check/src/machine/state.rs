@@ -19,8 +19,8 @@ pub(super) struct Slot {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct State {
-    registers: [Value; Reg::COUNT],
+pub(crate) struct FrameState {
+    registers: Box<[Value]>,
     pub(super) slots: Vec<Slot>,
     /// What the table already had wrong on the way here.
     pub wrong: Subjects,
@@ -32,10 +32,10 @@ pub(crate) struct State {
     pub touched: bool,
 }
 
-impl State {
+impl FrameState {
     /// The state at a function's first instruction.
     pub fn at_entry(machine: &Machine) -> Self {
-        let mut state = Self::blank();
+        let mut state = Self::blank(machine);
         members(machine.preserved).for_each(|reg| state.put(reg, Value::entry(reg)));
         state.put(machine.sp, machine.entry_sp());
         let value = Value::entry(machine.return_address);
@@ -48,9 +48,9 @@ impl State {
         state
     }
 
-    pub(super) fn blank() -> Self {
+    pub(super) fn blank(machine: &Machine) -> Self {
         Self {
-            registers: [Value::OTHER; Reg::COUNT],
+            registers: machine.registers().map(|_| Value::OTHER).collect(),
             slots: Vec::new(),
             wrong: 0,
             guessed: false,
@@ -60,13 +60,17 @@ impl State {
     }
 
     pub fn get(&self, register: Reg) -> Value {
-        self.registers[usize::from(register.0) % Reg::COUNT]
+        self.registers[usize::from(register.0)]
     }
 
     pub fn put(&mut self, register: Reg, value: Value) {
-        let old =
-            std::mem::replace(&mut self.registers[usize::from(register.0) % Reg::COUNT], value);
+        let old = std::mem::replace(&mut self.registers[usize::from(register.0)], value);
         self.touched |= old.is_of_frame() || value.is_of_frame() || old == Value::UNSURE;
+    }
+
+    /// Whether any register or slot holds `value`.
+    pub fn has(&self, value: Value) -> bool {
+        self.slots.iter().any(|slot| slot.value == value) || self.registers.contains(&value)
     }
 
     /// The address and the value of each word that is known.
@@ -140,18 +144,19 @@ impl State {
             Effect::Store { from, address, size } => {
                 return self.store(machine, from, address, size);
             }
-            Effect::Clobber(set) => {
-                return members(set).for_each(|to| self.assign(machine, to, Value::OTHER, site));
+            Effect::Clobber(to) => (to, Value::OTHER),
+            Effect::Swap(one, other) => {
+                let value = self.get(one);
+                self.assign(machine, one, self.get(other), site);
+                (other, value)
             }
             Effect::CompareStack(_) => return,
-            Effect::Sign(signs) => {
-                let link = machine.return_address;
-                match self.get(link) {
-                    value if signs && value == Value::entry(link) => (link, Value::SIGNED),
-                    value if !signs && value.is_callers() => (link, Value::entry(link)),
-                    _ => (link, Value::OTHER),
-                }
-            }
+            Effect::Sign(to, _) if to != machine.return_address => (to, Value::OTHER),
+            Effect::Sign(link, signs) => match self.get(link) {
+                value if signs && value == Value::entry(link) => (link, Value::SIGNED),
+                value if !signs && value.is_callers() => (link, Value::entry(link)),
+                _ => (link, Value::OTHER),
+            },
         };
         self.assign(machine, to, value, site);
     }

@@ -4,14 +4,13 @@ use unwind_core::{Cfa, Expression, Rule};
 use unwind_isa::effects::Reg;
 
 use super::state::Slot;
-use super::{Machine, State, Subjects, Value, members};
+use super::{FrameState, Machine, Value, members};
 
-impl State {
+impl FrameState {
     /// Whether the caller's value of `subject` is anywhere.
     pub fn holds(&self, machine: &Machine, subject: Reg) -> bool {
-        let is_it = |value| is_callers(machine, subject, value);
-        self.slots.iter().any(|slot| is_it(slot.value))
-            || members(Subjects::MAX).any(|reg| is_it(self.get(reg)))
+        self.has(Value::entry(subject))
+            || subject == machine.return_address && self.has(Value::SIGNED)
     }
 
     /// The CFA as `base` plus a constant, if it is one.
@@ -24,11 +23,7 @@ impl State {
         bases(machine).find_map(|base| self.cfa_from(machine, base)).or_else(|| {
             self.slots.iter().find_map(|slot| {
                 let rest = Value::CFA.distance_from(slot.value)?;
-                let mut bytes = self.address_of(machine, slot)?;
-                bytes.extend([gimli::DW_OP_deref.0, gimli::DW_OP_consts.0]);
-                push_signed(&mut bytes, rest);
-                bytes.push(gimli::DW_OP_plus.0);
-                Some(Cfa::Expression(Expression(bytes.into())))
+                Some(Cfa::Expression(self.address_of(machine, slot)?.load().plus(rest)))
             })
         })
     }
@@ -48,9 +43,8 @@ impl State {
         let offset = |slot: &Slot| slot.address.distance_from(Value::CFA).map(Rule::Offset);
         let sp = self.get(machine.sp);
         let is_live = |slot: &&Slot| slot.address.distance_from(sp).is_none_or(|above| above >= 0);
-        let computed =
-            |slot| Some(Rule::Expression(Expression(self.address_of(machine, slot)?.into())));
-        let holder = || members(Subjects::MAX).find(|&reg| is_it(self.get(reg)));
+        let computed = |slot| Some(Rule::Expression(self.address_of(machine, slot)?));
+        let holder = || machine.registers().find(|&reg| is_it(self.get(reg)));
         (slots().filter(is_live).find_map(offset))
             .or_else(|| is_it(self.get(subject)).then_some(Rule::SameValue))
             .or_else(|| slots().find_map(offset))
@@ -60,12 +54,10 @@ impl State {
     }
 
     /// An expression for the slot's address.
-    fn address_of(&self, machine: &Machine, slot: &Slot) -> Option<Vec<u8>> {
+    fn address_of(&self, machine: &Machine, slot: &Slot) -> Option<Expression> {
         let from = |base| Some((base, slot.address.distance_from(self.get(base))?));
         let (base, offset) = from(machine.fp).or_else(|| from(machine.sp))?;
-        let mut bytes = vec![gimli::DW_OP_breg0.0 + base.0];
-        push_signed(&mut bytes, offset);
-        Some(bytes)
+        Some(Expression::register_offset(machine.dwarf(base), offset))
     }
 }
 
@@ -78,14 +70,5 @@ fn bases(machine: &Machine) -> impl Iterator<Item = Reg> {
     [machine.sp, machine.fp]
         .into_iter()
         .chain(members(machine.preserved))
-        .chain(members(Subjects::MAX))
-}
-
-/// Appends a signed LEB128 number.
-fn push_signed(bytes: &mut Vec<u8>, mut number: i64) {
-    while !(-64..64).contains(&number) {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8 & 0x7f);
+        .chain(machine.registers())
 }

@@ -7,26 +7,20 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use unwind_core::{Cfa, EntryId, Program, Row, RowKind, Rows, Rule, Table, Wording};
+use unwind_core::{
+    Agreement, Cfa, Disputed, EntryId, Program, Row, RowKind, Rows, Rule, Table, Wording,
+    compare_rules,
+};
 use unwind_isa::Target;
 use unwind_protocol::check::{Finding, Kind};
-use unwind_protocol::{Address, Format, Register, Style, Text};
+use unwind_protocol::{Address, Format, Style, Text};
 
-use super::term::{Term, Terms};
 use crate::code::Analysis;
-use crate::expression::Algebra;
+use crate::finding::finding;
 use crate::machine::{Machine, Rules};
 
 /// Rows that depend on the PC are compared at each of up to this many bytes.
 const MAX_BYTES_COMPARED: u64 = 1 << 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Subject {
-    Cfa,
-    ReturnAddress,
-    FramePointer,
-    Signing,
-}
 
 /// A run of addresses at which one entry differs from DWARF.
 pub(crate) struct Difference {
@@ -81,11 +75,11 @@ impl Comparison<'_> {
             let pc = self.first_wrong(difference, &rows, code)?;
             let both = self.rules_at(difference.entry, &rows, pc)?;
             let (subject, _) = self.differ(both, pc)?;
-            let entry = Some(crate::entry_id(self.other, difference.entry));
+            let entry = Some(self.other.entry_id(difference.entry));
             Some(Finding {
                 pc: Some(pc),
                 entry,
-                ..crate::finding(Kind::TableMismatch, self.explain(subject, both))
+                ..finding(Kind::TableMismatch, self.explain(subject, both))
             })
         })
     }
@@ -96,9 +90,10 @@ impl Comparison<'_> {
         rows: &Rows,
         code: Option<(&Machine, &Analysis)>,
     ) -> Option<Address> {
-        let is_orc = self.other.format == Format::Orc;
+        let may_differ = self.other.traits.is_from_code;
         let Some((machine, analysis)) = code else {
-            return (!is_orc || difference.is_contradiction).then_some(difference.addresses.start);
+            return (!may_differ || difference.is_contradiction)
+                .then_some(difference.addresses.start);
         };
         // `None` where the code cannot tell.
         let is_wrong = |pc, is_call| {
@@ -114,7 +109,7 @@ impl Comparison<'_> {
         };
         let mut reached = analysis.reached_in(difference.addresses.clone()).peekable();
         let &(first, _) = reached.peek()?;
-        match is_orc {
+        match may_differ {
             true => {
                 reached.find(|&(pc, is_call)| is_wrong(pc, is_call) == Some(true)).map(|(pc, _)| pc)
             }
@@ -164,72 +159,37 @@ impl Comparison<'_> {
     }
 
     /// The first thing that the rows differ about, and whether that is a contradiction.
-    fn differ(&self, both: [Rules; 2], pc: Address) -> Option<(Subject, bool)> {
-        let terms = Terms { target: self.target(), pc };
-        match both.map(|rules| rules.row.kind) {
-            [_, RowKind::CannotUnwind] | [RowKind::Outermost, RowKind::Outermost] => return None,
-            [RowKind::Outermost, _] | [_, RowKind::Outermost] => {
-                return Some((Subject::ReturnAddress, false));
-            }
-            _ => {}
+    fn differ(&self, both: [Rules; 2], pc: Address) -> Option<(Disputed, bool)> {
+        match compare_rules(self.target(), pc, both.map(|rules| (rules.row, rules.info))) {
+            Agreement::Differ { about, is_contradiction } => Some((about, is_contradiction)),
+            Agreement::Same | Agreement::Unclear => None,
         }
-        let [dwarf_cfa, other_cfa] = both.map(|rules| terms.cfa(&rules.row.cfa));
-        let contradict =
-            |a: &Term, b: &Term| a.register == b.register && a.loads.len() == b.loads.len();
-        let cfa = other_cfa?;
-        if dwarf_cfa.as_ref() != Some(&cfa) {
-            return Some((Subject::Cfa, dwarf_cfa.is_some_and(|dwarf| contradict(&dwarf, &cfa))));
-        }
-        let register = |subject| {
-            let [dwarf, other] = both.map(|rules| {
-                let (column, rule) = self.rule(rules, subject)?;
-                terms.recover(column, rule, cfa.clone())
-            });
-            let is_undefined =
-                self.rule(both[0], subject).is_none_or(|(_, rule)| *rule == Rule::Undefined);
-            (!is_undefined && dwarf != other)
-                .then(|| (subject, dwarf.zip(other).is_some_and(|(a, b)| contradict(&a, &b))))
-        };
-        let signing =
-            || (both[0].row.signed != both[1].row.signed).then_some((Subject::Signing, true));
-        register(Subject::ReturnAddress)
-            .or_else(|| register(Subject::FramePointer))
-            .or_else(signing)
     }
 
     fn target(&self) -> Target {
         self.program.image.target
     }
 
-    fn rule<'r>(&self, rules: Rules<'r>, subject: Subject) -> Option<(Register, &'r Rule)> {
-        let is_fp = subject == Subject::FramePointer;
-        let column =
-            if is_fp { self.target().abi()?.frame_pointer } else { rules.info.return_address };
-        Some((column, rules.row.rule(column).unwrap_or(&Rule::SameValue)))
-    }
-
-    fn explain(&self, subject: Subject, [dwarf, other]: [Rules; 2]) -> Text {
+    fn explain(&self, subject: Disputed, [dwarf, other]: [Rules; 2]) -> Text {
         let stated = |rules: Rules| {
             let wording = Wording::new(self.target(), rules.info.return_address);
-            match (subject, self.rule(rules, subject)) {
-                (Subject::Cfa, _) => wording.cfa(&rules.row.cfa),
-                (Subject::Signing, _) => {
+            let column =
+                if let Disputed::Register(own) = subject { own } else { rules.info.return_address };
+            match (subject, rules.row.rule(column).unwrap_or(&Rule::SameValue)) {
+                (Disputed::Cfa, _) => wording.cfa(&rules.row.cfa),
+                (Disputed::Signing, _) => {
                     if rules.row.signed { "signed" } else { "not signed" }.into()
                 }
                 _ if rules.row.kind == RowKind::Outermost => "undefined".into(),
-                (_, Some((column, Rule::SameValue))) => {
-                    Text::from("still in ").then(wording.register(column))
-                }
-                (_, Some((_, rule @ Rule::Register(_)))) => {
-                    Text::from("in ").then(wording.rule(rule))
-                }
-                (_, rule) => rule.map(|(_, rule)| wording.rule(rule)).unwrap_or_default(),
+                (_, Rule::SameValue) => Text::from("still in ").then(wording.register(column)),
+                (_, rule @ Rule::Register(_)) => Text::from("in ").then(wording.rule(rule)),
+                (_, rule) => wording.rule(rule),
             }
         };
         let name = match subject {
-            Subject::Cfa => Text::from("the ").styled(Style::Cfa, "CFA"),
-            Subject::FramePointer => "the caller's frame pointer".into(),
-            Subject::ReturnAddress | Subject::Signing => {
+            Disputed::Cfa => Text::from("the ").styled(Style::Cfa, "CFA"),
+            Disputed::Register(_) => "the caller's frame pointer".into(),
+            Disputed::ReturnAddress | Disputed::Signing => {
                 Text::from("the ").styled(Style::ReturnAddress, "return address")
             }
         };

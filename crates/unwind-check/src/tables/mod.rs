@@ -2,7 +2,6 @@
 
 mod compare;
 mod sframe;
-mod term;
 
 use unwind_core::{Problem, ProblemKind, Program};
 use unwind_protocol::check::{Finding, Kind};
@@ -33,6 +32,6 @@ pub(crate) fn from_problem(program: &Program, problem: &Problem) -> Option<Findi
     Some(Finding {
         function,
         pc: problem.pc,
-        ..crate::finding(kind, program.image.explain(problem).into())
+        ..crate::finding::finding(kind, program.image.explain(problem).into())
     })
 }

@@ -3,12 +3,9 @@
 //! Source: The SFrame Format, as of binutils 2.46. This is about the format: an assembler may drop
 //! a function that the format could hold, or write it wrongly.
 
-use unwind_core::{Cfa, EntryInfo, Row, RowKind, Rule, Wording};
-use unwind_isa::{Abi, Cpu, EntryReturnAddress, Target};
+use unwind_core::{Algebra, Cfa, EntryInfo, Row, RowKind, Rule, Term, Terms, Wording};
+use unwind_isa::{Abi, EntryReturnAddress, Sframe, Target};
 use unwind_protocol::{Address, Register, Text};
-
-use super::term::{Term, Terms};
-use crate::expression::Algebra;
 
 /// Stands for a version after the last.
 const NEVER: u8 = 4;
@@ -29,23 +26,15 @@ pub(crate) struct Fit {
     pub obstacle: Option<Obstacle>,
 }
 
-/// The first version that has the target.
-fn first_version(target: Target) -> Option<u8> {
-    match (target.cpu, target.address_size) {
-        (Cpu::X86_64 | Cpu::Aarch64, 8) => Some(1),
-        (Cpu::S390x, _) => Some(2),
-        _ => None,
-    }
-}
-
 impl Fit {
     pub fn of(target: Target, info: &EntryInfo, rows: &[Row], is_plt: bool) -> Option<Self> {
-        let (first, abi) = (first_version(target)?, target.abi()?);
+        let cpu = target.arch.sframe.as_ref().filter(|_| target.address_size == 8)?;
+        let (first, abi) = (cpu.first_version, target.abi()?);
         let mut obstacle = None::<Obstacle>;
         // SFrame repeats a block of rows where DWARF computes a PLT's CFA from the PC.
         for row in rows.iter().filter(|_| !is_plt) {
             let needed = obstacle.as_ref().map_or(first, |worst| worst.version);
-            let needs = Needs { target, abi, info, row, beyond: needed };
+            let needs = Needs { target, cpu, abi, info, row, beyond: needed };
             obstacle = needs.worst().or(obstacle);
         }
         let needed = obstacle.as_ref().map_or(first, |worst| worst.version);
@@ -70,6 +59,7 @@ impl Fit {
 
 struct Needs<'a> {
     target: Target,
+    cpu: &'a Sframe,
     abi: &'a Abi,
     info: &'a EntryInfo,
     row: &'a Row,
@@ -145,7 +135,7 @@ impl Needs<'_> {
         let wording = Wording::new(self.target, self.info.return_address);
         let stated = |more| Text::from(name).plain(" is ").then(wording.rule(rule)).plain(more);
         let in_register = |holder: Register| {
-            let version = if self.target.cpu == Cpu::S390x { 2 } else { 3 };
+            let version = if self.cpu.has_register_rules { 2 } else { 3 };
             let stated = || Text::from(name).plain(" is in ").then(wording.register(holder));
             self.need(version, || stated().plain(UNTRACKED))
         };
@@ -165,7 +155,8 @@ impl Needs<'_> {
                 let is_alone =
                     !matches!(self.row.rule(self.info.return_address), Some(Rule::Offset(_)));
                 let why = || "the frame pointer is saved while the return address is not".into();
-                (is_alone && self.target.cpu == Cpu::Aarch64).then(|| self.need(3, why))?
+                let has_link = self.abi.entry_return_address == EntryReturnAddress::LinkRegister;
+                (is_alone && has_link && !self.cpu.has_register_rules).then(|| self.need(3, why))?
             }
             Rule::ValOffset(_) | Rule::Expression(_) | Rule::ValExpression(_) => {
                 let terms = self.terms();

@@ -5,7 +5,7 @@
 
 use unwind_protocol::Address;
 
-use super::{Entry, Found};
+use super::decoder::{Entry, Found};
 use crate::image::{Image, SymbolKind};
 use crate::problem::{Problem, ProblemKind};
 

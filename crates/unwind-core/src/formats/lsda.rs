@@ -8,9 +8,9 @@
 
 use std::collections::BTreeMap;
 
-use unwind_protocol::{Address, Format, Place};
+use unwind_protocol::{Address, Place};
 
-use super::Handler;
+use super::decoder::Handler;
 use super::pointer::{Bases, Encoding, Pointer};
 use super::reader::{DecodeError, Reader, Result};
 use super::record::{Meaning, Record, RecordKind, count};
@@ -66,11 +66,11 @@ impl std::fmt::Display for Action {
     }
 }
 
-pub(super) fn read(image: &Image, format: Format, function: Address, handler: Handler) -> Lsda {
+pub(super) fn read(image: &Image, function: Address, handler: Handler) -> Lsda {
     let lsda = Lsda { address: handler.lsda, ..Lsda::default() };
     let mut decoder = LsdaDecoder {
         image,
-        is_ehabi: format == Format::Ehabi,
+        is_ehabi: handler.is_ehabi,
         lsda,
         types: None,
         parts: BTreeMap::new(),
@@ -146,18 +146,18 @@ impl LsdaDecoder<'_> {
         let actions = ahead(reader.place(), length);
         reader.limit(length);
         while reader.left() > 0 {
-            let mut offset = |name, base: Address| {
+            let mut offset = |name, base: Address, is_optional: bool| {
                 let distance = encoding.value(&mut reader, size)?;
                 let (from, to) = (image.location(base), image.location(base + distance));
-                reader.note(name, || match (name, distance) {
-                    ("landing pad", 0) => "none".into(),
+                reader.note(name, || match distance {
+                    0 if is_optional => "none".into(),
                     _ => Meaning::worked(to.to_string(), format!("{from} + {distance:#x}")),
                 });
                 Ok::<_, DecodeError>((distance, base + distance))
             };
-            let (_, start) = offset("call site start", function)?;
-            let (_, end) = offset("call site length", start)?;
-            let (pad_offset, pad) = offset("landing pad", pad_base)?;
+            let (_, start) = offset("call site start", function, false)?;
+            let (_, end) = offset("call site length", start, false)?;
+            let (pad_offset, pad) = offset("landing pad", pad_base, true)?;
             let first = reader.uleb()?;
             reader.note("action", || {
                 first.checked_sub(1).map_or("none".into(), |at| format!("the chain at {at}"))

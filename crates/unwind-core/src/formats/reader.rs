@@ -197,10 +197,10 @@ impl<'a> Reader<'a> {
         let offset = self.origin.offset + self.field_start as u64;
         self.field_start = self.position;
         if let Some(fields) = self.fields.as_mut().filter(|_| !bytes.is_empty()) {
-            let Meaning { value, arithmetic } = meaning;
+            let Meaning { value, arithmetic, cause } = meaning;
             let (place, offsets) =
                 (Place { offset, ..self.origin }, (offset..).take(bytes.len()).collect());
-            fields.push(Field { place, bytes, offsets, role, name, value, arithmetic, pc });
+            fields.push(Field { place, bytes, offsets, role, name, value, arithmetic, pc, cause });
         }
     }
 

@@ -51,6 +51,18 @@ pub struct Field {
     pub arithmetic: String,
     /// The first address at which it has effect.
     pub pc: Option<Address>,
+    /// What to call it, if it is one of the things that set a row, such as `offset rbp`.
+    pub cause: Option<String>,
+}
+
+impl Record {
+    /// Makes the whole record the cause of its row, in a format that stores rows.
+    pub(crate) fn into_cause(mut self) -> Self {
+        if let Some(first) = self.fields.first_mut() {
+            first.cause = Some(format!("{} at +{:#x}", self.title, first.place.offset));
+        }
+        self
+    }
 }
 
 /// What a decoder says about the bytes that it has just read.
@@ -58,17 +70,20 @@ pub struct Field {
 pub(crate) struct Meaning {
     pub value: String,
     pub arithmetic: String,
+    pub cause: Option<String>,
 }
 
 impl Meaning {
     pub fn worked(value: impl Into<String>, arithmetic: impl AsRef<str>) -> Self {
-        Self { value: value.into(), arithmetic: arithmetic.as_ref().replace('-', "−") }
+        Self {
+            value: value.into(), arithmetic: arithmetic.as_ref().replace('-', "−"), cause: None
+        }
     }
 }
 
 impl From<String> for Meaning {
     fn from(value: String) -> Self {
-        Self { value, arithmetic: String::new() }
+        Self { value, ..Self::default() }
     }
 }
 

@@ -5,14 +5,15 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use unwind_protocol::{Address, Format, Place, SectionId};
+use unwind_isa::Directive;
+use unwind_protocol::{Address, Format, Place, SectionId, explore};
 
+use super::decoder::{Decoder, Entry, Found, Progress, Seed, Sink, Traits};
 use super::lsda::{self, Lsda};
 use super::record::Record;
-use super::{Decoder, Found, Seed, Sink};
 use crate::image::Image;
 use crate::problem::Problem;
-use crate::rules::directives::{self, Directive};
+use crate::rules::directives;
 use crate::rules::{EntryInfo, Row};
 
 /// Sorting a table takes about as long as this many scans, and `unwindx at` needs fewer.
@@ -21,33 +22,6 @@ const SCANS_BEFORE_SORTING: u32 = 8;
 /// An entry's position in its table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntryId(pub u32);
-
-/// An FDE, an EHABI entry, or the ORC entries of one function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Entry {
-    pub start: Address,
-    pub end: Address,
-    /// Where it is stored.
-    pub place: Place,
-    /// It describes code that the linker discarded, so no lookup finds it.
-    pub leftover: bool,
-    /// The decoder's own index: of a CIE, an SFrame unit, or the first ORC entry.
-    pub(super) part: u32,
-}
-
-impl Entry {
-    pub(super) fn new(start: Address, end: Address, place: Place, part: usize) -> Self {
-        Self { start, end, place, leftover: false, part: part as u32 }
-    }
-
-    pub fn contains(&self, pc: Address) -> bool {
-        (self.start..self.end).contains(&pc)
-    }
-
-    pub fn size(&self) -> u64 {
-        self.end - self.start
-    }
-}
 
 /// All of one entry, decoded.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,17 +32,9 @@ pub struct Rows {
     pub problems: Vec<Problem>,
 }
 
-/// The state of an entry's program after one opcode.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
-    /// The row being built. Its `start` is the current location.
-    pub row: Row,
-    /// The remembered states, oldest first.
-    pub remembered: Vec<Row>,
-}
-
 pub struct Table {
     pub format: Format,
+    pub traits: &'static Traits,
     pub sections: Vec<SectionId>,
     /// The version or layout, in words. May be empty.
     pub detail: String,
@@ -87,12 +53,14 @@ impl Table {
     pub(super) fn new(
         image: Arc<Image>,
         format: Format,
+        traits: &'static Traits,
         found: Found,
         decoder: Box<dyn Decoder>,
     ) -> Self {
         let Found { sections, detail, entries, problems } = found;
         Self {
             format,
+            traits,
             sections,
             detail,
             problems,
@@ -117,6 +85,11 @@ impl Table {
     /// Panics on an id from another table.
     pub fn entry(&self, id: EntryId) -> &Entry {
         &self.entries[id.0 as usize]
+    }
+
+    /// The name by which a view knows an entry.
+    pub fn entry_id(&self, id: EntryId) -> explore::EntryId {
+        explore::EntryId { format: self.format, index: id.0 }
     }
 
     /// The bytes in its sections, after decompression.
@@ -209,7 +182,7 @@ impl Table {
 
     /// The row that applies at `pc`. Without one, any damage that is to blame.
     pub fn row_at(&self, id: EntryId, pc: Address) -> Result<Row, Option<Problem>> {
-        let pc = if self.format == Format::Sframe { self.row_address(id, pc) } else { pc };
+        let pc = if self.traits.may_repeat { self.row_address(id, pc) } else { pc };
         let (mut row, mut found) = (Row::default(), false);
         let mut problems = self.for_each_row(id, &mut row, |row| {
             found = row.contains(pc);
@@ -226,12 +199,12 @@ impl Table {
     }
 
     /// The state after the field at `place`, if its role is `Opcode`.
-    pub fn step(&self, id: EntryId, place: Place) -> Option<Step> {
+    pub fn step(&self, id: EntryId, place: Place) -> Option<Progress> {
         self.decoder.step(self.entry(id), place)
     }
 
-    /// The `.cfi_*` directives that give an entry's rows, from `.cfi_startproc` to `.cfi_endproc`.
-    pub fn directives(&self, id: EntryId) -> Vec<Directive> {
+    /// The `.cfi_*` directives that give an entry's rows, each before the instruction at its address.
+    pub fn directives(&self, id: EntryId) -> Vec<(Address, Directive)> {
         let entry = self.entry(id);
         self.decoder.directives(entry).unwrap_or_else(|| {
             let Rows { info, rows, .. } = self.rows(id);
@@ -259,6 +232,6 @@ impl Table {
     /// The entry's exception-handling data, if it names a personality routine or an LSDA.
     pub fn lsda(&self, id: EntryId) -> Option<Lsda> {
         let entry = self.entry(id);
-        Some(lsda::read(&self.image, self.format, entry.start, self.decoder.handler(entry)?))
+        Some(lsda::read(&self.image, entry.start, self.decoder.handler(entry)?))
     }
 }

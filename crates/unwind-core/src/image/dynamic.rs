@@ -1,6 +1,7 @@
 //! The dynamic table, and the pointers that the dynamic linker fills in.
 
 use std::collections::BTreeMap;
+use std::num::NonZero;
 
 use object::elf as consts;
 use unwind_protocol::Address;
@@ -9,22 +10,19 @@ use super::elf::{self, RawRelocation};
 use super::{Image, Section};
 
 /// The dynamic table's values by tag.
-pub(super) fn tags(image: &Image) -> BTreeMap<i64, u64> {
+pub(crate) fn tags(image: &Image) -> BTreeMap<i64, u64> {
     let table = image.section_of_kind(consts::SHT_DYNAMIC);
     let bytes = table.map_or(&[][..], |table| image.data(table).bytes());
-    let (word, endian) = (usize::from(image.target.address_size), image.target.endian);
-    let pairs = bytes.chunks_exact(2 * word).map(|pair| pair.split_at(word));
-    let pairs = pairs.map(|(tag, value)| (endian.read(tag) as i64, endian.read(value)));
-    pairs.take_while(|&(tag, _)| tag != 0).collect()
+    elf::dynamic_tags(image.target, bytes)
 }
 
 /// The relocation tables that the dynamic linker applies.
-pub(super) fn relocation_tables(image: &Image) -> impl Iterator<Item = &Section> {
+pub(crate) fn relocation_tables(image: &Image) -> impl Iterator<Item = &Section> {
     image.sections.iter().filter(|s| s.is_loaded() && elf::is_relocation_table(s.kind))
 }
 
 /// The name of the symbol that a dynamic relocation refers to.
-pub(super) fn symbol_name(image: &Image, table: &Section, index: u32) -> Option<String> {
+pub(crate) fn symbol_name(image: &Image, table: &Section, index: u32) -> Option<String> {
     let symbols = image.sections.get(table.link as usize)?;
     let symbol = elf::symbol(image.target, image.data(symbols).bytes(), index as usize)?;
     let name = image.data(image.sections.get(symbols.link as usize)?).string(symbol.name.into());
@@ -32,7 +30,7 @@ pub(super) fn symbol_name(image: &Image, table: &Section, index: u32) -> Option<
 }
 
 /// The version number of dynamic symbol `index`. Its top bit marks an old, hidden version.
-pub(super) fn version_of(image: &Image, versions: &Section, index: usize) -> Option<u16> {
+pub(crate) fn version_of(image: &Image, versions: &Section, index: usize) -> Option<u16> {
     Some(image.target.endian.read(image.data(versions).from(2 * index as u64).get(..2)?) as u16)
 }
 
@@ -41,18 +39,21 @@ fn version_named(image: &Image, name: &str) -> Option<u16> {
     let table = image.section_of_kind(consts::SHT_GNU_VERDEF)?;
     let (definitions, strings) =
         (image.data(table), image.data(image.sections.get(table.link as usize)?));
-    let field =
-        |at: u64, width: usize| Some(image.target.endian.read(definitions.from(at).get(..width)?));
-    let mut chain = std::iter::successors(Some(0), |&at| {
-        field(at + 16, 4).filter(|&step| step > 0).map(|step| at + step)
-    });
-    let name_at = |at| Some(strings.string(field(at + field(at + 12, 4)?, 4)?));
-    Some(field(chain.find(|&at| name_at(at) == Some(name.as_bytes()))? + 4, 2)? as u16)
+    let e = elf::endianness(image.target);
+    let definition = |at: u64| elf::items::<consts::Verdef<_>>(definitions.from(at)).first();
+    let next =
+        |&at: &u64| Some(at + u64::from(NonZero::new(definition(at)?.vd_next.get(e))?.get()));
+    std::iter::successors(Some(0), next).find_map(|at| {
+        let found = definition(at)?;
+        let names = definitions.from(at + u64::from(found.vd_aux.get(e)));
+        let own = elf::items::<consts::Verdaux<_>>(names).first()?.vda_name.get(e);
+        (strings.string(own.into()) == name.as_bytes()).then(|| found.vd_ndx.get(e).0)
+    })
 }
 
 /// What fills each relocated word, in order of address.
 #[derive(Default)]
-pub(super) struct Slots {
+pub(crate) struct Slots {
     relocations: Vec<(RawRelocation, unwind_protocol::SectionId)>,
     /// The answers that a link carries in place of relocations.
     named: BTreeMap<Address, String>,
@@ -124,8 +125,8 @@ impl Image {
     /// The name of what is at `address`: its symbol, or else a `type_info` object's own name.
     pub fn name_at(&self, address: Address) -> Option<String> {
         let symbols = &self.symbols;
-        let thumb = (self.target.cpu == unwind_isa::Cpu::Arm).then_some(Address(address.0 & !1));
-        let symbol = symbols.at(address).first().or_else(|| symbols.at(thumb?).first());
+        let code = Address(self.target.code_address(address.0));
+        let symbol = symbols.at(address).first().or_else(|| symbols.at(code).first());
         let described = || {
             let descriptor = self.section_at(address).filter(|section| section.name == ".opd");
             symbols.at(descriptor.and_then(|_| self.pointer_at(address))?).first()

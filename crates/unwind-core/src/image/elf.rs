@@ -3,17 +3,17 @@
 //! `object::File::parse` fails whole when one table is damaged, and reads more than is needed,
 //! so each table is read here on its own, through `object`'s structure definitions.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{
-    Crel, CrelIterator, FileHeader, NoteIterator, ProgramHeader, SectionHeader, Sym,
+    Crel, CrelIterator, Dyn, FileHeader, NoteIterator, ProgramHeader, SectionHeader, Sym,
 };
 use object::{Endianness, Pod};
 use unwind_isa::{Endian, Target};
 use unwind_protocol::Address;
 
-use super::FileKind;
 use super::section::{Section, SectionData, Segment, Storage};
 use crate::problem::Problem;
 use crate::source::{Source, Window};
@@ -24,42 +24,66 @@ type Elf64 = FileHeader64<Endianness>;
 /// Section names are cut here, so that a damaged string table cannot multiply itself.
 const MAX_SECTION_NAME: usize = 4096;
 
-pub(super) struct Headers {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    Executable,
+    /// A shared library or a position-independent executable.
+    Shared,
+    Relocatable,
+    Core,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum HeaderError {
+    #[error("cannot be read: {0}")]
+    Unreadable(String),
+    #[error("the file is truncated: it has {has} bytes, and an ELF header takes {needs}")]
+    Truncated { has: usize, needs: usize },
+    #[error(
+        "the ELF header is damaged: the class at offset 4 is {0}, not 1 (32-bit) or 2 (64-bit)"
+    )]
+    Class(u8),
+    #[error("the ELF header is damaged: the byte order at offset 5 is {0}, not 1 or 2")]
+    ByteOrder(u8),
+}
+
+pub struct Headers {
     pub target: Target,
     pub kind: FileKind,
     pub entry: Address,
-    pub sections: Vec<Section>,
+    /// How many program headers the file claims. `segments` has those that could be read.
+    pub segment_count: u64,
     pub segments: Vec<Segment>,
-    pub problems: Vec<Problem>,
+    pub(crate) sections: Vec<Section>,
+    pub(crate) problems: Vec<Problem>,
 }
 
-pub(super) fn headers(source: &Arc<dyn Source>) -> Result<Headers, String> {
-    let head = source.read_up_to(0, 64).map_err(|error| format!("cannot be read: {error}"))?;
-    match head.get(4) {
-        Some(1) => headers_of::<Elf32>(source, &head),
-        Some(2) | None => headers_of::<Elf64>(source, &head),
-        Some(class) => Err(format!(
-            "the ELF header is damaged: the class at offset 4 is {class}, not 1 (32-bit) or 2 (64-bit)"
-        )),
+impl Headers {
+    /// Of a table that claims more program headers, only this many are read.
+    pub const MAX_SEGMENTS: u64 = 1 << 20;
+
+    /// The source must start with ELF's magic number. A core's sections are not read.
+    pub fn read(source: &Arc<dyn Source>) -> Result<Self, HeaderError> {
+        let head =
+            source.read_up_to(0, 64).map_err(|error| HeaderError::Unreadable(error.to_string()))?;
+        match head.get(4) {
+            Some(1) => headers_of::<Elf32>(source, &head),
+            Some(2) | None => headers_of::<Elf64>(source, &head),
+            Some(&class) => Err(HeaderError::Class(class)),
+        }
     }
 }
 
 fn headers_of<Elf: FileHeader<Endian = Endianness>>(
     source: &Arc<dyn Source>,
     head: &[u8],
-) -> Result<Headers, String> {
-    let (header, _) = object::pod::from_bytes::<Elf>(head).map_err(|()| {
-        let (has, needs) = (head.len(), size_of::<Elf>());
-        format!("the file is truncated: it has {has} bytes, and an ELF header takes {needs}")
-    })?;
+) -> Result<Headers, HeaderError> {
+    let cut = HeaderError::Truncated { has: head.len(), needs: size_of::<Elf>() };
+    let (header, _) = object::pod::from_bytes::<Elf>(head).or(Err(cut))?;
     let (e, endian) = match head[5] {
         1 => (Endianness::Little, Endian::Little),
         2 => (Endianness::Big, Endian::Big),
-        other => {
-            return Err(format!(
-                "the ELF header is damaged: the byte order at offset 5 is {other}, not 1 or 2"
-            ));
-        }
+        other => return Err(HeaderError::ByteOrder(other)),
     };
     let is_64 = header.is_type_64();
     let target = Target::from_elf(header.e_machine(e).0, is_64, endian, header.e_flags(e).0);
@@ -70,8 +94,24 @@ fn headers_of<Elf: FileHeader<Endian = Endianness>>(
         _ => FileKind::Executable,
     };
     let mut problems = Vec::new();
-    let sections = sections(source, header, e, &mut problems);
-    let (offset, count) = (header.e_phoff(e).into(), header.e_phnum(e).into());
+    // Numbers too large for the file header are kept in the first section header.
+    let first = table::<Elf::SectionHeader>(
+        source,
+        "section",
+        header.e_shoff(e).into(),
+        1,
+        &mut Vec::new(),
+    );
+    let first = items::<Elf::SectionHeader>(&first).first();
+    let sections = match kind {
+        FileKind::Core => Vec::new(),
+        _ => sections(source, header, first, e, &mut problems),
+    };
+    let segment_count = match (header.e_phnum(e), first) {
+        (elf::PN_XNUM, Some(first)) => first.sh_info(e).into(),
+        (count, _) => u64::from(count),
+    };
+    let (offset, count) = (header.e_phoff(e).into(), segment_count.min(Headers::MAX_SEGMENTS));
     let bytes = table::<Elf::ProgramHeader>(source, "program", offset, count, &mut problems);
     let segments = items::<Elf::ProgramHeader>(&bytes).iter().map(|segment| Segment {
         kind: segment.p_type(e).0,
@@ -83,21 +123,28 @@ fn headers_of<Elf: FileHeader<Endian = Endianness>>(
         alignment: segment.p_align(e).into(),
     });
     let entry = Address(header.e_entry(e).into());
-    Ok(Headers { target, kind, entry, sections, segments: segments.collect(), problems })
+    Ok(Headers {
+        target,
+        kind,
+        entry,
+        sections,
+        segment_count,
+        segments: segments.collect(),
+        problems,
+    })
 }
 
 fn sections<Elf: FileHeader<Endian = Endianness>>(
     source: &Arc<dyn Source>,
     header: &Elf,
+    first: Option<&Elf::SectionHeader>,
     e: Endianness,
     problems: &mut Vec<Problem>,
 ) -> Vec<Section> {
     let offset = header.e_shoff(e).into();
     let mut count = u64::from(header.e_shnum(e));
     let mut names_index = u32::from(header.e_shstrndx(e).0);
-    // Numbers too large for the file header are kept in the first section header.
-    let first = table::<Elf::SectionHeader>(source, "section", offset, 1, &mut Vec::new());
-    if let [first] = items::<Elf::SectionHeader>(&first) {
+    if let Some(first) = first {
         if count == 0 {
             count = first.sh_size(e).into();
         }
@@ -141,7 +188,7 @@ fn sections<Elf: FileHeader<Endian = Endianness>>(
     headers.iter().map(convert).collect()
 }
 
-pub(super) fn stored(source: &Arc<dyn Source>, offset: u64, size: u64) -> Storage {
+pub(crate) fn stored(source: &Arc<dyn Source>, offset: u64, size: u64) -> Storage {
     Storage::Plain(Arc::new(Window::new(Arc::clone(source), offset, size)))
 }
 
@@ -170,12 +217,12 @@ fn table<T>(
 }
 
 /// The whole items in `bytes`.
-fn items<T: Pod>(bytes: &[u8]) -> &[T] {
+pub(crate) fn items<T: Pod>(bytes: &[u8]) -> &[T] {
     let count = bytes.len() / size_of::<T>();
     object::pod::slice_from_bytes(bytes, count).map_or(&[], |(items, _)| items)
 }
 
-fn endianness(target: Target) -> Endianness {
+pub(crate) fn endianness(target: Target) -> Endianness {
     match target.endian {
         Endian::Little => Endianness::Little,
         Endian::Big => Endianness::Big,
@@ -183,7 +230,7 @@ fn endianness(target: Target) -> Endianness {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct RawSymbol {
+pub(crate) struct RawSymbol {
     pub name: u32,
     pub value: u64,
     pub size: u64,
@@ -192,11 +239,11 @@ pub(super) struct RawSymbol {
     pub section: elf::SymbolSection,
 }
 
-pub(super) fn symbol_size(target: Target) -> u64 {
+pub(crate) fn symbol_size(target: Target) -> u64 {
     if target.address_size == 8 { 24 } else { 16 }
 }
 
-pub(super) fn symbol(target: Target, table: &[u8], index: usize) -> Option<RawSymbol> {
+pub(crate) fn symbol(target: Target, table: &[u8], index: usize) -> Option<RawSymbol> {
     fn get<S: Sym + Pod>(e: S::Endian, table: &[u8], index: usize) -> Option<RawSymbol> {
         let symbol = items::<S>(table).get(index)?;
         Some(RawSymbol {
@@ -214,12 +261,12 @@ pub(super) fn symbol(target: Target, table: &[u8], index: usize) -> Option<RawSy
     }
 }
 
-pub(super) fn symbols(target: Target, table: &[u8]) -> impl Iterator<Item = RawSymbol> {
+pub(crate) fn symbols(target: Target, table: &[u8]) -> impl Iterator<Item = RawSymbol> {
     (0..).map_while(move |index| symbol(target, table, index))
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct RawRelocation {
+pub(crate) struct RawRelocation {
     pub offset: u64,
     pub symbol: u32,
     pub kind: u32,
@@ -227,11 +274,11 @@ pub(super) struct RawRelocation {
     pub addend: Option<i64>,
 }
 
-pub(super) fn is_relocation_table(kind: u32) -> bool {
+pub(crate) fn is_relocation_table(kind: u32) -> bool {
     [elf::SHT_REL.0, elf::SHT_RELA.0, elf::SHT_CREL.0].contains(&kind)
 }
 
-pub(super) fn relocations(target: Target, kind: u32, table: &[u8]) -> Vec<RawRelocation> {
+pub(crate) fn relocations(target: Target, kind: u32, table: &[u8]) -> Vec<RawRelocation> {
     match target.address_size {
         8 => relocations_of::<Elf64>(target, kind, table),
         _ => relocations_of::<Elf32>(target, kind, table),
@@ -244,7 +291,7 @@ fn relocations_of<Elf: FileHeader<Endian = Endianness>>(
     table: &[u8],
 ) -> Vec<RawRelocation> {
     let e = endianness(target);
-    let mips64el = target.machine == elf::EM_MIPS.0 && target.endian == Endian::Little;
+    let mips64el = target.arch.linking.has_split_info && target.endian == Endian::Little;
     let plain = |r: Crel, has_addend: bool| RawRelocation {
         offset: r.r_offset,
         symbol: r.r_sym,
@@ -263,12 +310,33 @@ fn relocations_of<Elf: FileHeader<Endian = Endianness>>(
     }
 }
 
-/// The build id among the notes in `bytes`.
-pub(super) fn build_id(target: Target, alignment: u64, bytes: &[u8]) -> Option<Vec<u8>> {
+/// The dynamic table's values by tag.
+pub(crate) fn dynamic_tags(target: Target, table: &[u8]) -> BTreeMap<i64, u64> {
+    fn read<D: Dyn + Pod>(e: D::Endian, table: &[u8]) -> BTreeMap<i64, u64> {
+        let pairs = items::<D>(table).iter().map(|entry| (entry.d_tag(e).0, entry.d_val(e).into()));
+        pairs.take_while(|&(tag, _)| tag != elf::DT_NULL.0).collect()
+    }
+    match target.address_size {
+        8 => read::<elf::Dyn64<Endianness>>(endianness(target), table),
+        _ => read::<elf::Dyn32<Endianness>>(endianness(target), table),
+    }
+}
+
+/// The owner, the type and the body of each note, up to the first that is cut short.
+pub fn notes(
+    target: Target,
+    alignment: u64,
+    bytes: &[u8],
+) -> impl Iterator<Item = (&[u8], elf::NoteType, &[u8])> {
     let e = endianness(target);
-    let mut notes =
-        NoteIterator::<Elf64>::new(e, if alignment == 8 { 8 } else { 4 }, bytes).ok()?;
-    std::iter::from_fn(|| notes.next().ok().flatten())
-        .find(|note| note.name() == b"GNU" && note.n_type(e) == elf::NT_GNU_BUILD_ID)
-        .map(|note| note.desc().to_vec())
+    let mut notes = NoteIterator::<Elf64>::new(e, if alignment == 8 { 8 } else { 4 }, bytes).ok();
+    let notes = std::iter::from_fn(move || notes.as_mut()?.next().ok()?);
+    notes.map(move |note| (note.name(), note.n_type(e), note.desc()))
+}
+
+/// The build id among the notes in `bytes`.
+pub fn build_id(target: Target, alignment: u64, bytes: &[u8]) -> Option<Vec<u8>> {
+    let mut notes = notes(target, alignment, bytes);
+    let found = notes.find(|&(owner, kind, _)| owner == b"GNU" && kind == elf::NT_GNU_BUILD_ID);
+    found.map(|(.., id)| id.to_vec())
 }

@@ -48,8 +48,17 @@ pub struct SymbolExcerpt {
     pub global: bool,
 }
 
+/// How an excerpt contradicts itself.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ExcerptError {
+    #[error("the bytes of {0} overlap or lie outside it")]
+    StrayBytes(String),
+    #[error("an entry lies outside its section")]
+    StrayEntry,
+}
+
 impl SectionExcerpt {
-    fn into_section(self) -> Result<Section, String> {
+    fn into_section(self) -> Result<Section, ExcerptError> {
         // Far above any real section, and far enough below 2^64 that no offset in one wraps.
         const MAX_SIZE: u64 = 1 << 56;
         let mut end = 0;
@@ -57,7 +66,7 @@ impl SectionExcerpt {
             let is_in_order = *offset >= end;
             end = offset.saturating_add(bytes.len() as u64);
             if !is_in_order || end > self.size.min(MAX_SIZE) {
-                return Err(format!("the bytes of {} overlap or lie outside it", self.name));
+                return Err(ExcerptError::StrayBytes(self.name.clone()));
             }
         }
         let section = Section::new(&self.name, self.address, self.size, Storage::Excerpt);
@@ -90,7 +99,7 @@ impl Image {
             && self.sections.iter().all(is_in_whole)
     }
 
-    pub(crate) fn from_excerpt(excerpt: ImageExcerpt) -> Result<Self, String> {
+    pub(crate) fn from_excerpt(excerpt: ImageExcerpt) -> Result<Self, ExcerptError> {
         let mut image = Self::new(excerpt.target, excerpt.kind);
         image.is_excerpt = true;
         image.entry = excerpt.entry;

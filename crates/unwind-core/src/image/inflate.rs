@@ -51,12 +51,17 @@ impl Codec {
     }
 
     /// Fails if the data is, or claims to be, past the limits.
-    pub fn inflate(self, packed: &dyn Source, claimed: Option<u64>) -> Result<Inflated, String> {
-        let limit = Limit::for_input(packed.len());
+    pub fn inflate(self, packed: &dyn Source, claimed: Option<u64>) -> Result<Inflated, TooLarge> {
+        let input = packed.len();
+        let limit = input.saturating_mul(MAX_RATIO).clamp(ALWAYS_ALLOWED, MAX_READ);
+        let allow = |verb, size| match size <= limit {
+            true => Ok(()),
+            false => Err(TooLarge { codec: self.name(), input, verb, size, limit }),
+        };
         for size in [claimed, self.stated_size(packed)].into_iter().flatten() {
-            limit.allow(self, "claims", size)?;
+            allow("claims", size)?;
         }
-        let room = claimed.unwrap_or(limit.bytes + 1);
+        let room = claimed.unwrap_or(limit + 1);
         let mut bytes = Vec::new();
         let input = Stream::buffered(packed);
         let outcome = match self {
@@ -68,7 +73,7 @@ impl Codec {
             }
             Self::Zstd => fill_from_zstd_frames(input, room, &mut bytes),
         };
-        limit.allow(self, "inflates to at least", bytes.len() as u64)?;
+        allow("inflates to at least", bytes.len() as u64)?;
         let (name, count) = (self.name(), bytes.len());
         let failure = match (outcome, claimed) {
             (Err(error), _) => Some(format!(
@@ -93,30 +98,19 @@ impl Codec {
     }
 }
 
-struct Limit {
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "the {codec} data ({input} bytes) {verb} {size} bytes, past the limit of {limit} \
+     ({MAX_RATIO} times its size, at least {} MiB and at most {} GiB)",
+    ALWAYS_ALLOWED >> 20,
+    MAX_READ >> 30
+)]
+pub struct TooLarge {
+    codec: &'static str,
     input: u64,
-    bytes: u64,
-}
-
-impl Limit {
-    fn for_input(input: u64) -> Self {
-        Self { input, bytes: input.saturating_mul(MAX_RATIO).clamp(ALWAYS_ALLOWED, MAX_READ) }
-    }
-
-    fn allow(&self, codec: Codec, verb: &str, size: u64) -> Result<(), String> {
-        if size <= self.bytes {
-            return Ok(());
-        }
-        Err(format!(
-            "the {} data ({} bytes) {verb} {size} bytes, past the limit of {} \
-             ({MAX_RATIO} times its size, at least {} MiB and at most {} GiB)",
-            codec.name(),
-            self.input,
-            self.bytes,
-            ALWAYS_ALLOWED >> 20,
-            MAX_READ >> 30,
-        ))
-    }
+    verb: &'static str,
+    size: u64,
+    limit: u64,
 }
 
 fn fill(decoder: impl Read, room: u64, bytes: &mut Vec<u8>) -> io::Result<()> {

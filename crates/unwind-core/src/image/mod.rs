@@ -2,43 +2,36 @@
 //!
 //! An ELF file and a permalink each produce one. Bytes are read when first asked for.
 
-mod both;
+pub(crate) mod both;
 mod buffer;
 mod demangle;
-mod dynamic;
-mod elf;
+pub(crate) mod dynamic;
+pub(crate) mod elf;
 pub(crate) mod excerpt;
-mod headerless;
 pub(crate) mod inflate;
-mod load;
-mod plt;
-mod relocate;
-mod section;
-mod symbol_table;
-mod symbols;
+pub(crate) mod relocate;
+pub(crate) mod section;
+pub(crate) mod symbols;
 
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use unwind_isa::Target;
-use unwind_protocol::{Address, Place, SectionId, hex_bytes};
+use unwind_protocol::{Address, Location, Place, SectionId, hex_bytes};
 
 pub use demangle::{demangle, own_identifier};
-pub use load::DebugLink;
-pub use relocate::Relocation;
+pub use elf::FileKind;
+pub use relocate::{Linked, Relocation};
 pub use section::{Section, SectionData, Segment};
 pub use symbols::{Mapping, Symbol, SymbolKind, Symbols};
 
 use crate::problem::Problem;
 use section::Storage;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileKind {
-    Executable,
-    /// A shared library or a position-independent executable.
-    Shared,
-    Relocatable,
-    Core,
+/// What `.gnu_debuglink` says about the separate debug file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DebugLink {
+    pub name: String,
+    pub crc: u32,
 }
 
 pub struct Image {
@@ -54,10 +47,10 @@ pub struct Image {
     /// The sections were worked out from the program headers.
     pub is_headerless: bool,
     pub(crate) problems: Vec<Problem>,
-    sections: Vec<Section>,
+    pub(crate) sections: Vec<Section>,
     /// The loaded sections, in order of address.
-    by_address: Vec<SectionId>,
-    linking: Option<relocate::Linking>,
+    pub(crate) by_address: Vec<SectionId>,
+    pub(crate) linking: Option<relocate::Linking>,
     /// What an excerpt has in place of `linking`.
     carried_relocations: Vec<Relocation>,
     slots: OnceLock<dynamic::Slots>,
@@ -78,24 +71,8 @@ pub enum Absent {
     Unreadable(String),
 }
 
-/// An address as the user should see it: itself, or section + offset in a relocatable file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Location<'a> {
-    pub section: Option<&'a str>,
-    pub offset: u64,
-}
-
-impl fmt::Display for Location<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(section) = self.section {
-            write!(f, "{section}+")?;
-        }
-        write!(f, "{:#x}", self.offset)
-    }
-}
-
 impl Image {
-    fn new(target: Target, kind: FileKind) -> Self {
+    pub(crate) fn new(target: Target, kind: FileKind) -> Self {
         Self {
             target,
             kind,
@@ -115,7 +92,7 @@ impl Image {
         }
     }
 
-    fn add_sections(&mut self, sections: impl IntoIterator<Item = Section>) {
+    pub(crate) fn add_sections(&mut self, sections: impl IntoIterator<Item = Section>) {
         for section in sections {
             let id = SectionId(self.sections.len() as u32);
             self.sections.push(Section { id, ..section });
@@ -155,7 +132,7 @@ impl Image {
         self.sections.iter().find(|section| section.is_named(name) && section.has_bytes())
     }
 
-    fn section_of_kind(&self, kind: object::elf::SectionType) -> Option<&Section> {
+    pub(crate) fn section_of_kind(&self, kind: object::elf::SectionType) -> Option<&Section> {
         self.sections.iter().find(|section| section.kind == kind.0)
     }
 
@@ -209,6 +186,36 @@ impl Image {
             Some(place) => format!("{}: {}", self.describe_place(place), problem.message),
             None => problem.message.clone(),
         }
+    }
+
+    /// What went wrong in reading a section, if it has been read.
+    pub(crate) fn faults_of(&self, section: &Section) -> Vec<Problem> {
+        let faults = section.cache.get().map_or(&[][..], |data| &data.faults);
+        faults.iter().map(|fault| Problem::damage(fault).at(section.place(0))).collect()
+    }
+
+    /// Whether this is the kind of file that `objcopy --only-keep-debug` writes.
+    pub fn is_debug_file(&self) -> bool {
+        let mut code = self.sections.iter().filter(|s| s.is_code() && s.size > 0).peekable();
+        !self.is_excerpt && code.peek().is_some() && code.all(|section| !section.has_bytes())
+    }
+
+    /// Whether the code at `address` is Thumb, if a symbol says.
+    pub fn is_thumb(&self, address: Address) -> Option<bool> {
+        let by_mapping = self.mapping_at(address).filter(|&mapping| mapping != Mapping::Data);
+        let function =
+            self.symbols.function_at(address).filter(|(it, _)| it.kind == SymbolKind::Function);
+        by_mapping
+            .map(|mapping| mapping == Mapping::Thumb)
+            .or(function.map(|(symbol, _)| symbol.thumb))
+    }
+
+    /// What the last mapping symbol of the same section says.
+    pub fn mapping_at(&self, address: Address) -> Option<Mapping> {
+        let mappings = self.symbols.mappings();
+        let &(at, mapping) =
+            mappings[..mappings.partition_point(|&(at, _)| at <= address)].last()?;
+        (at >= self.section_at(address)?.address).then_some(mapping)
     }
 
     /// A whole section, read once. In a relocatable file, all but code has its relocations applied.

@@ -1,9 +1,7 @@
 //! Gives a relocatable file's sections distinct addresses, and applies its data relocations.
 //!
-//! Source: each target's ELF psABI.
-//!
-//! RISC-V leaves ranges and `advance_loc` operands to the linker, as two relocations at one
-//! offset, which must be applied in file order. Code is left as stored, as objdump shows it.
+//! Relocations at one offset must be applied in file order, as RISC-V's ranges show. Code is left
+//! as stored, as objdump shows it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -11,17 +9,19 @@ use std::sync::OnceLock;
 
 use object::elf as consts;
 use unwind_isa::Target;
+use unwind_isa::code::Decoded;
+use unwind_isa::linking::{CountsFrom, Patch};
 use unwind_protocol::{Address, SectionId};
 
 use super::elf::{self, RawRelocation, RawSymbol};
-use super::{Image, Section, symbol_table};
+use super::{Image, Section};
 
 /// Undefined symbols get addresses from here on, so that pointers to them can be named.
 const FIRST_EXTERNAL: u64 = 0x1000;
 /// Left between sections, so that one's end is not the next one's start.
 const GAP: u64 = 0x10;
 
-pub(super) struct Linking {
+pub(crate) struct Linking {
     /// The relocation tables of each section.
     tables: BTreeMap<u32, Vec<SectionId>>,
     /// Each symbol's address, by its index in the symbol table.
@@ -44,11 +44,11 @@ pub struct Relocation {
     pub addend: Option<i64>,
 }
 
-pub(super) fn external_address(index: usize) -> Address {
+pub(crate) fn external_address(index: usize) -> Address {
     Address(FIRST_EXTERNAL + 4 * index as u64)
 }
 
-pub(super) fn lay_out(target: Target, sections: &mut [Section]) -> Linking {
+pub(crate) fn lay_out(target: Target, sections: &mut [Section]) -> Linking {
     let symbols = sections.iter().find(|section| section.kind == consts::SHT_SYMTAB.0);
     let count = symbols.map_or(0, |table| table.size / elf::symbol_size(target)).min(1 << 26);
     let mut next = external_address(count as usize).0.next_multiple_of(0x1_0000);
@@ -73,106 +73,46 @@ pub(super) fn lay_out(target: Target, sections: &mut [Section]) -> Linking {
     Linking { tables, addresses: OnceLock::new(), code: OnceLock::new() }
 }
 
-/// What a relocation does, with S the symbol, A the addend, P the place and V the stored value.
-#[derive(Clone, Copy)]
-enum Action {
-    Nothing,
-    /// S + A, in this many bits.
-    Absolute(u8),
-    /// S + A − P.
-    Relative(u8),
-    /// V + S + A.
-    Add(u8),
-    /// V − S − A.
-    Subtract(u8),
-    SetLeb,
-    AddLeb,
-    SubtractLeb,
+/// What an instruction will refer to once it is linked.
+pub struct Linked {
+    /// Empty for a section's symbol.
+    pub symbol: String,
+    /// The distance from the symbol.
+    pub offset: i64,
+    /// The symbol plus the offset, if this file defines the symbol.
+    pub address: Option<Address>,
+    /// The bits of the address that go into an operand, if that is known.
+    pub operand_bits: Option<u64>,
 }
 
-fn action(target: Target, kind: u32) -> Option<Action> {
-    use Action::{Absolute, Add, Relative, Subtract};
-    use consts::{EM_68K, EM_LOONGARCH, EM_MIPS, EM_SPARC, EM_SPARC32PLUS, EM_SPARCV9};
-    use consts::{EM_386, EM_AARCH64, EM_ARM, EM_PPC, EM_PPC64, EM_RISCV, EM_S390, EM_X86_64};
-    Some(match (consts::Machine(target.machine), kind) {
-        (_, 0) | (EM_AARCH64, 256) | (EM_RISCV, 43 | 51) | (EM_LOONGARCH, 100) => Action::Nothing,
-        (EM_X86_64, 10 | 11 | 21)
-        | (EM_386, 1 | 32)
-        | (EM_AARCH64, 258 | 1)
-        | (EM_ARM, 2 | 38 | 106)
-        | (EM_PPC64 | EM_PPC, 1 | 24)
-        | (EM_S390, 4)
-        | (EM_RISCV, 1 | 56)
-        | (EM_LOONGARCH | EM_68K, 1)
-        | (EM_MIPS, 2)
-        | (EM_SPARC | EM_SPARC32PLUS | EM_SPARCV9, 3 | 23) => Absolute(32),
-        (EM_X86_64, 1 | 17)
-        | (EM_AARCH64, 257)
-        | (EM_PPC64, 38 | 43 | 51)
-        | (EM_S390, 22)
-        | (EM_RISCV | EM_LOONGARCH, 2)
-        | (EM_MIPS, 18)
-        | (EM_SPARCV9, 32 | 54) => Absolute(64),
-        (EM_X86_64 | EM_386, 2 | 4)
-        | (EM_AARCH64, 261 | 314 | 3)
-        | (EM_ARM, 3 | 41)
-        | (EM_PPC64 | EM_PPC, 26)
-        | (EM_S390, 5)
-        | (EM_RISCV, 57 | 59)
-        | (EM_LOONGARCH, 99)
-        | (EM_68K, 4)
-        | (EM_MIPS, 248)
-        | (EM_SPARC | EM_SPARC32PLUS | EM_SPARCV9, 6) => Relative(32),
-        (EM_X86_64, 24) | (EM_AARCH64, 260) | (EM_PPC64, 44) | (EM_S390, 23) => Relative(64),
-        (EM_LOONGARCH, 109) | (EM_SPARCV9, 46) => Relative(64),
-        (EM_X86_64, 12) | (EM_386, 20) | (EM_AARCH64, 259) | (EM_RISCV, 55) => Absolute(16),
-        (EM_X86_64, 13) | (EM_386, 21) | (EM_AARCH64, 262) => Relative(16),
-        (EM_ARM, 42) => Relative(31),
-        (EM_RISCV, 33..=36) => Add(8 << (kind - 33)),
-        (EM_RISCV, 37..=40) => Subtract(8 << (kind - 37)),
-        (EM_RISCV, 52) | (EM_LOONGARCH, 106) => Subtract(6),
-        (EM_RISCV, 53) => Absolute(6),
-        (EM_RISCV, 54) => Absolute(8),
-        (EM_RISCV, 60) => Action::SetLeb,
-        (EM_RISCV, 61) | (EM_LOONGARCH, 108) => Action::SubtractLeb,
-        (EM_LOONGARCH, 47..=51) => Add([8, 16, 24, 32, 64][kind as usize - 47]),
-        (EM_LOONGARCH, 52..=56) => Subtract([8, 16, 24, 32, 64][kind as usize - 52]),
-        (EM_LOONGARCH, 105) => Add(6),
-        (EM_LOONGARCH, 107) => Action::AddLeb,
-        _ => return None,
-    })
-}
-
-impl Action {
-    /// Patches the start of `bytes`, or returns `None` if they are too few.
-    fn apply(
-        self,
-        target: Target,
-        bytes: &mut [u8],
-        symbol: u64,
-        addend: Option<i64>,
-        place: u64,
-    ) -> Option<()> {
-        let sum = symbol.wrapping_add(addend.unwrap_or(0) as u64);
-        let in_place = |stored: u64| if addend.is_none() { stored } else { 0 };
-        let mut patch = |bits: u8, new: &dyn Fn(u64) -> u64| {
-            let field = bytes.get_mut(..usize::from(bits.div_ceil(8)))?;
-            let (stored, mask) = (target.endian.read(field), u64::MAX >> (64 - bits));
-            target.endian.write(stored & !mask | new(stored & mask) & mask, field);
-            Some(())
-        };
-        match self {
-            Self::Nothing => Some(()),
-            Self::Absolute(bits) => patch(bits, &|v| sum.wrapping_add(in_place(v))),
-            Self::Relative(bits) => {
-                patch(bits, &|v| sum.wrapping_add(in_place(v)).wrapping_sub(place))
-            }
-            Self::Add(bits) => patch(bits, &|v| v.wrapping_add(sum)),
-            Self::Subtract(bits) => patch(bits, &|v| v.wrapping_sub(sum)),
-            Self::SetLeb => patch_leb(bytes, |_| sum),
-            Self::AddLeb => patch_leb(bytes, |v| v.wrapping_add(sum)),
-            Self::SubtractLeb => patch_leb(bytes, |v| v.wrapping_sub(sum)),
+/// Patches the start of `bytes`, or returns `None` if they are too few.
+fn apply(
+    how: Patch,
+    target: Target,
+    bytes: &mut [u8],
+    symbol: u64,
+    addend: Option<i64>,
+    place: u64,
+) -> Option<()> {
+    let sum = symbol.wrapping_add(addend.unwrap_or(0) as u64);
+    let in_place = |stored: u64| if addend.is_none() { stored } else { 0 };
+    let mut patch = |bits: u8, new: &dyn Fn(u64) -> u64| {
+        let field = bytes.get_mut(..usize::from(bits.div_ceil(8)))?;
+        let (stored, mask) = (target.endian.read(field), u64::MAX >> (64 - bits));
+        target.endian.write(stored & !mask | new(stored & mask) & mask, field);
+        Some(())
+    };
+    match how {
+        Patch::Nothing => Some(()),
+        Patch::Absolute(bits) => patch(bits, &|v| sum.wrapping_add(in_place(v))),
+        Patch::Relative(bits) => {
+            patch(bits, &|v| sum.wrapping_add(in_place(v)).wrapping_sub(place))
         }
+        Patch::Add(bits) => patch(bits, &|v| v.wrapping_add(sum)),
+        Patch::Subtract(bits) => patch(bits, &|v| v.wrapping_sub(sum)),
+        Patch::SetLeb => patch_leb(bytes, |_| sum),
+        Patch::AddLeb => patch_leb(bytes, |v| v.wrapping_add(sum)),
+        Patch::SubtractLeb => patch_leb(bytes, |v| v.wrapping_sub(sum)),
     }
 }
 
@@ -198,12 +138,38 @@ impl Image {
         })
     }
 
-    pub(super) fn has_data_relocations(&self, section: &Section) -> bool {
+    pub(crate) fn has_data_relocations(&self, section: &Section) -> bool {
         // What relocations themselves are read from can have none.
         let tables = [consts::SHT_SYMTAB.0, consts::SHT_STRTAB.0, consts::SHT_SYMTAB_SHNDX.0];
         let linking =
             self.linking.as_ref().filter(|_| !section.is_code() && !tables.contains(&section.kind));
         linking.is_some_and(|linking| linking.tables.contains_key(&section.id.0))
+    }
+
+    /// Each symbol of a table, with the section that defines it.
+    pub(crate) fn symbols_of<'a>(
+        &'a self,
+        table: &'a Section,
+    ) -> impl Iterator<Item = (RawSymbol, Option<&'a Section>)> {
+        let is_extension =
+            |s: &&Section| s.kind == consts::SHT_SYMTAB_SHNDX.0 && s.link == table.id.0;
+        let extension = self.sections.iter().find(is_extension).map(|section| self.data(section));
+        (0..).zip(elf::symbols(self.target, self.data(table).bytes())).map(
+            move |(index, symbol)| {
+                let number = match symbol.section {
+                    consts::SHN_XINDEX => extension
+                        .and_then(|words| words.from(4 * index).get(..4))
+                        .map(|word| self.target.endian.read(word) as usize),
+                    consts::SymbolSection(0 | 0xff00..) => None,
+                    consts::SymbolSection(number) => Some(usize::from(number)),
+                };
+                let home = match number {
+                    Some(_) if self.is_headerless => self.section_at(Address(symbol.value)),
+                    _ => number.and_then(|number| self.sections.get(number)),
+                };
+                (symbol, home)
+            },
+        )
     }
 
     fn link_table(&self) -> Option<&Section> {
@@ -221,34 +187,84 @@ impl Image {
                     None if index == 0 || symbol.section == consts::SHN_ABS => symbol.value,
                     None => external_address(index).0,
                 };
-            symbol_table::with_sections(self, table).enumerate().map(address).collect()
+            self.symbols_of(table).enumerate().map(address).collect()
         })
     }
 
     /// Applies the relocations of a data section, and returns the first that could not be.
-    pub(super) fn apply_relocations(&self, section: &Section, bytes: &mut [u8]) -> Option<String> {
+    pub(crate) fn apply_relocations(&self, section: &Section, bytes: &mut [u8]) -> Option<String> {
         if !self.has_data_relocations(section) {
             return None;
         }
         let addresses = self.symbol_addresses();
         let mut first_fault = None;
         for RawRelocation { offset, symbol, kind, addend } in self.relocations_of(section) {
-            let mut apply = || {
-                let action = action(self.target, kind).ok_or("its type is not supported here")?;
+            let mut try_to_apply = || {
+                let known = (self.target.arch.linking.patch)(consts::RelocationType(kind));
+                let how = known
+                    .or((kind == 0).then_some(Patch::Nothing))
+                    .ok_or("its type is not supported here")?;
                 let symbol = *addresses.get(symbol as usize).ok_or("its symbol is missing")?;
                 let field = usize::try_from(offset).ok().and_then(|offset| bytes.get_mut(offset..));
                 let place = (section.address + offset).0;
                 field
-                    .and_then(|field| action.apply(self.target, field, symbol, addend, place))
+                    .and_then(|field| apply(how, self.target, field, symbol, addend, place))
                     .ok_or("it lies outside the section")
             };
-            if let (Err::<(), &str>(cause), None) = (apply(), &first_fault) {
+            if let (Err::<(), &str>(cause), None) = (try_to_apply(), &first_fault) {
                 first_fault = Some(format!(
                     "the relocation of type {kind} at {offset:#x} was not applied: {cause}"
                 ));
             }
         }
         first_fault
+    }
+
+    /// What the instruction at `address` refers to, if one of `relocations` says.
+    ///
+    /// An addend is not the offset from the symbol: it also makes up for the distance between the
+    /// patched field and the address that the CPU counts from.
+    pub fn linked(
+        &self,
+        relocations: &[Relocation],
+        address: Address,
+        decoded: &Decoded,
+    ) -> Option<Linked> {
+        let (linking, end) = (&self.target.arch.linking, address + decoded.length.into());
+        let names_something = |relocation: &&Relocation| {
+            let is_marker = relocation.symbol.is_empty() && relocation.value == Some(Address(0));
+            !is_marker && !linking.paired.contains(&consts::RelocationType(relocation.kind))
+        };
+        let first_in = |range: Range<Address>| {
+            let later = &relocations[relocations.partition_point(|it| it.at < range.start)..];
+            later.iter().take_while(|it| it.at < range.end).find(names_something)
+        };
+        let before = Address(address.0.wrapping_sub(decoded.completes.into()));
+        let relocation = first_in(address..end).or_else(|| first_in(before..address))?;
+
+        let counted_from = match (decoded.mentioned(), linking.counts_from) {
+            (Some(_), CountsFrom::InstructionEnd) => end,
+            (Some(_), CountsFrom::InstructionStart) => address,
+            _ => relocation.at,
+        };
+        let destination = decoded.flow.destination();
+        let offset = match relocation.addend {
+            Some(addend) => addend.wrapping_add((counted_from - relocation.at) as i64),
+            // The addend is in the instruction, so it is in the destination as decoded.
+            None => destination.map_or(0, |to| (to - relocation.at) as i32 as i64),
+        };
+        let address = relocation.value.map(|value| match destination {
+            None => value + offset as u64,
+            Some(_) => self.code_behind(Address(self.target.code_address(value.0)) + offset as u64),
+        });
+        let operand_bits = (linking.operand_bits)(consts::RelocationType(relocation.kind));
+        Some(Linked { symbol: relocation.symbol.clone(), offset, address, operand_bits })
+    }
+
+    /// The code of the function that a pointer leads to, through its descriptor if it has one.
+    pub fn code_behind(&self, function: Address) -> Address {
+        let is_descriptor = self.target.has_function_descriptors() && !self.is_code(function);
+        is_descriptor.then(|| self.pointer_at(function)).flatten().unwrap_or(function)
     }
 
     /// The relocations in a range of a relocatable file's code, in order of address.

@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use object::elf;
-use unwind_isa::Target;
+use object::read::elf::CompressionHeader;
+use object::{Endianness, elf};
+use unwind_isa::{Endian, Target};
 use unwind_protocol::{Address, Place, SectionId};
 
 use super::buffer::Buffer;
@@ -149,18 +150,15 @@ impl Section {
             return;
         }
         let head = stored.read_up_to(0, 24).unwrap_or_default();
-        let word = usize::from(target.address_size);
-        let (codec, size, header_len) = if flagged && head.len() >= 3 * word {
-            let codec = match target.endian.read(&head[..4]) {
-                1 => Ok(Codec::Zlib),
-                2 => Ok(Codec::Zstd),
-                other => Err(format!("compression type {other} is not zlib (1) or zstd (2)")),
-            };
-            (codec, target.endian.read(&head[word..2 * word]), 3 * word as u64)
-        } else if flagged {
-            (Err("its compression header is cut short".to_owned()), 0, 0)
+        let e = if target.endian == Endian::Big { Endianness::Big } else { Endianness::Little };
+        let stated = match target.address_size {
+            8 => compression::<elf::CompressionHeader64<_>>(e, &head),
+            _ => compression::<elf::CompressionHeader32<_>>(e, &head),
+        };
+        let (codec, size, header_len) = if flagged {
+            stated.unwrap_or((Err("its compression header is cut short".to_owned()), 0, 0))
         } else if head.len() >= 12 && head.starts_with(b"ZLIB") {
-            (Ok(Codec::Zlib), unwind_isa::Endian::Big.read(&head[4..12]), 12)
+            (Ok(Codec::Zlib), Endian::Big.read(&head[4..12]), 12)
         } else {
             return;
         };
@@ -191,10 +189,24 @@ impl Section {
             },
             Storage::Compressed(codec, packed) => match codec.inflate(&**packed, Some(self.size)) {
                 Ok(inflated) => (inflated.bytes.into(), inflated.failure),
-                Err(refusal) => nothing(Some(refusal)),
+                Err(refusal) => nothing(Some(refusal.to_string())),
             },
         }
     }
+}
+
+/// The codec, the size once inflated, and the size of the header itself.
+fn compression<H: CompressionHeader>(
+    e: H::Endian,
+    head: &[u8],
+) -> Option<(Result<Codec, String>, u64, u64)> {
+    let (header, _) = object::pod::from_bytes::<H>(head).ok()?;
+    let codec = match header.ch_type(e) {
+        elf::ELFCOMPRESS_ZLIB => Ok(Codec::Zlib),
+        elf::ELFCOMPRESS_ZSTD => Ok(Codec::Zstd),
+        other => Err(format!("compression type {} is not zlib (1) or zstd (2)", other.0)),
+    };
+    Some((codec, header.ch_size(e).into(), size_of::<H>() as u64))
 }
 
 /// A program header.

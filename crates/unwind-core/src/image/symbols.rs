@@ -35,8 +35,8 @@ pub struct Symbol {
     /// Global or weak, and not an old version that is kept for old programs.
     pub global: bool,
     /// Which string table. A file has three at most, and is joined to three other files at most.
-    pub(super) strings: u8,
-    pub(super) name: u32,
+    pub(crate) strings: u8,
+    pub(crate) name: u32,
 }
 
 /// What a mapping symbol says follows it.
@@ -132,21 +132,21 @@ impl Symbols {
         &self.mappings
     }
 
-    pub(super) fn add_strings(&mut self, strings: Arc<SectionData>) -> u8 {
+    pub(crate) fn add_strings(&mut self, strings: Arc<SectionData>) -> u8 {
         self.strings.push(strings);
         self.strings.len() as u8 - 1
     }
 
-    pub(super) fn reserve(&mut self, count: usize) {
+    pub(crate) fn reserve(&mut self, count: usize) {
         self.all.reserve(count);
     }
 
-    pub(super) fn add(&mut self, symbol: Symbol) {
+    pub(crate) fn add(&mut self, symbol: Symbol) {
         self.all.push(symbol);
     }
 
     /// Adds symbols whose names are in no string table.
-    pub(super) fn add_named(&mut self, symbols: impl IntoIterator<Item = (Symbol, String)>) {
+    pub(crate) fn add_named(&mut self, symbols: impl IntoIterator<Item = (Symbol, String)>) {
         let strings = self.strings.len() as u8;
         let mut names = Vec::new();
         for (symbol, name) in symbols {
@@ -156,11 +156,11 @@ impl Symbols {
         self.add_strings(Arc::new(SectionData::whole(names)));
     }
 
-    pub(super) fn add_mapping(&mut self, address: Address, mapping: Mapping) {
+    pub(crate) fn add_mapping(&mut self, address: Address, mapping: Mapping) {
         self.mappings.push((address, mapping));
     }
 
-    pub(super) fn merge(&mut self, other: Self) {
+    pub(crate) fn merge(&mut self, other: Self) {
         let shift = self.strings.len() as u8;
         self.all.extend(other.all.iter().map(|s| Symbol { strings: s.strings + shift, ..*s }));
         self.strings.extend(other.strings);
@@ -168,7 +168,7 @@ impl Symbols {
     }
 
     /// Orders the symbols and finds the functions. To be called after any are added.
-    pub(super) fn index(&mut self, image: &Image) {
+    pub(crate) fn index(&mut self, image: &Image) {
         let mut all = std::mem::take(&mut self.all);
         for symbol in all.iter_mut().filter(|symbol| symbol.kind == SymbolKind::Descriptor) {
             if let Some(address) = image.pointer_at(symbol.address) {
@@ -228,7 +228,7 @@ impl Symbols {
 
 impl Symbol {
     /// A symbol for `Symbols::add_named`.
-    pub(super) fn unnamed(address: Address, size: u64, kind: SymbolKind) -> Self {
+    pub(crate) fn unnamed(address: Address, size: u64, kind: SymbolKind) -> Self {
         Self { address, size, kind, thumb: false, global: true, strings: 0, name: 0 }
     }
 }

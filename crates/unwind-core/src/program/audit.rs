@@ -16,7 +16,7 @@ impl Program {
 
     pub fn audit_table(&self, table: &Table) -> Vec<Problem> {
         let mut problems = Vec::new();
-        if table.format == Format::Ehabi {
+        if table.traits.runs_on {
             problems.extend(table.ids().flat_map(|id| self.neighbours_covered(table, id)));
         } else {
             problems.extend(table.ids().filter_map(|id| self.empty(table, id)));
@@ -34,7 +34,7 @@ impl Program {
     pub fn audit_at(&self, table: &Table, id: EntryId, pc: Address) -> Option<Problem> {
         match table.format {
             Format::EhFrame => self.frame_index()?.ok()?.check(table, id, pc),
-            Format::Ehabi => {
+            _ if table.traits.runs_on => {
                 let (function, _) = self.image.symbols.function_at(pc)?;
                 self.neighbours_covered(table, id)
                     .find(|problem| problem.pc == Some(function.address))
@@ -79,7 +79,7 @@ impl Program {
     pub fn neighbours_covered(&self, table: &Table, id: EntryId) -> impl Iterator<Item = Problem> {
         let entry = *table.entry(id);
         let symbols = &self.image.symbols;
-        let has_rules = table.format == Format::Ehabi
+        let has_rules = table.traits.runs_on
             && table.row_at(id, entry.start).is_ok_and(|row| row.kind != RowKind::CannotUnwind);
         let later = if has_rules { symbols.within(entry.start + 1..entry.end) } else { &[] };
         let is_function = |symbol: &&Symbol| {

@@ -9,7 +9,7 @@ use unwind_protocol::{Address, Format, Place, SectionId};
 
 use super::Program;
 use crate::formats::{self, EntryId, Record, Seed, Table};
-use crate::image::excerpt::{ImageExcerpt, SectionExcerpt, SymbolExcerpt};
+use crate::image::excerpt::{ExcerptError, ImageExcerpt, SectionExcerpt, SymbolExcerpt};
 use crate::image::{Image, Mapping, Relocation, Symbol, SymbolKind};
 
 /// An entry that covers many functions, as in EHABI, brings the names of only this many.
@@ -268,7 +268,7 @@ fn cut_section(image: &Image, id: SectionId, mut ranges: Vec<Range<u64>>) -> Sec
 
 impl Program {
     /// Fails if the excerpt contradicts itself.
-    pub fn from_excerpt(excerpt: Excerpt) -> Result<Self, String> {
+    pub fn from_excerpt(excerpt: Excerpt) -> Result<Self, ExcerptError> {
         let program = Self::new(excerpt.name, Image::from_excerpt(excerpt.image)?);
         let sections = program.image.sections();
         let is_sound = |seed: &Seed| {
@@ -278,7 +278,7 @@ impl Program {
                     .is_some_and(|s| seed.place.offset < s.size)
         };
         if !excerpt.seeds.iter().all(is_sound) {
-            return Err("an entry lies outside its section".to_owned());
+            return Err(ExcerptError::StrayEntry);
         }
         for format in Format::ALL {
             let seeds: Vec<_> =

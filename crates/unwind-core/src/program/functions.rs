@@ -3,7 +3,7 @@
 use unwind_protocol::{Address, Format};
 
 use super::Program;
-use crate::formats::EntryId;
+use crate::formats::{EntryId, traits};
 
 /// A function, or a run of code that has an entry but no symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +35,11 @@ impl Program {
     /// In order of address. Empty and leftover entries are not here.
     pub fn functions(&self) -> &[Function] {
         self.functions.get_or_init(|| self.list_functions())
+    }
+
+    /// The function around `pc` that starts last.
+    pub fn function_at(&self, pc: Address) -> Option<&Function> {
+        self.functions().get(self.function_index(pc)?)
     }
 
     /// The position in `functions` of the one around `pc` that starts last.
@@ -89,7 +94,10 @@ fn join(
         while known.next_if(|known| known.start < function.start).is_some() {}
         match known.peek_mut().filter(|known| known.start == function.start) {
             // An EHABI entry runs on to the next one, so the symbol knows the end better.
-            Some(first) if first.owner == Some(Format::Ehabi) && function.owner.is_none() => {
+            Some(first)
+                if first.owner.is_some_and(|owner| traits(owner).runs_on)
+                    && function.owner.is_none() =>
+            {
                 first.end = first.end.min(function.end);
             }
             Some(_) => {}

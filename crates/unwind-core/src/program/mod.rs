@@ -125,9 +125,12 @@ impl Program {
         } else if !image.sections().iter().any(|section| section.is_code() && section.size > 0) {
             "it has no code".to_owned()
         } else {
-            "it has no entries in .eh_frame, .debug_frame, .sframe, .ARM.exidx or .orc_unwind. They were \
-             stripped or never made: open the unstripped file, or build with -fasynchronous-unwind-tables or -g"
-                .to_owned()
+            let [others @ .., last] = Format::ALL.map(Format::section_name);
+            format!(
+                "it has no entries in {} or {last}. They were stripped or never made: open the \
+                 unstripped file, or build with -fasynchronous-unwind-tables or -g",
+                others.join(", ")
+            )
         };
         Some(format!("no unwind tables: {cause}"))
     }
@@ -156,9 +159,8 @@ impl Program {
     fn needed_file(&self) -> Option<Problem> {
         let image = &self.image;
         let build = image.build_id_hex().map(|id| format!(" (build id {id})")).unwrap_or_default();
-        let has_only_stubs = || {
-            self.tables().all(|table| table.format == Format::Ehabi && table.entries().len() <= 2)
-        };
+        let has_only_stubs =
+            || self.tables().all(|table| table.traits.runs_on && table.entries().len() <= 2);
         let message = if image.is_debug_file() {
             format!(
                 "this is a separate debug file, without the code or .eh_frame; open it together with the binary that it belongs to{build}"

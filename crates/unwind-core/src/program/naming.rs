@@ -97,9 +97,7 @@ impl Program {
         let symbols = &self.image.symbols;
         let named = |name, start| Named { name, start, offset: pc - start };
         let around = symbols.function_at(pc).map(|(symbol, _)| symbol);
-        let found = || {
-            self.find(None, pc).filter(|(table, _)| table.format != unwind_protocol::Format::Ehabi)
-        };
+        let found = || self.find(None, pc).filter(|(table, _)| !table.traits.runs_on);
         // A symbol with no size says nothing about code that has an entry of its own.
         let later_entry = match around {
             Some(symbol) if symbol.size > 0 => None,

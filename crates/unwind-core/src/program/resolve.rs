@@ -1,6 +1,5 @@
 //! From what a user types, or copies from a debugger, to an address.
 
-use unwind_isa::Cpu;
 use unwind_protocol::Address;
 
 use super::Program;
@@ -160,7 +159,7 @@ impl Program {
     fn address_from_number(&self, number: u64) -> Address {
         if !self.image.is_relocatable() {
             // A return address from a Thumb caller has bit 0 set.
-            return Address(if self.image.target.cpu == Cpu::Arm { number & !1 } else { number });
+            return Address(self.image.target.code_address(number));
         }
         let holder =
             self.image.sections().iter().find(|section| section.is_code() && number < section.size);

@@ -1,10 +1,10 @@
 //! Turns an expression's stack operations into a formula, such as `[rsp + rcx*8] + 8`.
 
 use gimli::Operation as Op;
+use unwind_isa::Target;
 use unwind_protocol::{Register, Style, Text};
 
 use super::expression::{Expression, Operation};
-use super::wording::{Wording, number};
 
 /// `DW_OP_dup` can double a formula with each byte. Past this many tokens, the list reads better.
 const MAX_TOKENS: usize = 256;
@@ -105,17 +105,17 @@ impl Formula {
 
 /// `None` if the expression branches, is damaged or is too long to read as one formula.
 pub(super) fn formula(
-    wording: Wording,
+    target: Target,
+    name: &dyn Fn(Register) -> Text,
     expression: &Expression,
     starts_with_cfa: bool,
 ) -> Option<Text> {
     let cfa = || Formula::atom(Text::new().styled(Style::Cfa, "CFA"));
-    let register =
-        |number| Formula { is_register: true, ..Formula::atom(wording.register(Register(number))) };
+    let register = |number| Formula { is_register: true, ..Formula::atom(name(Register(number))) };
     let mut stack = Vec::from_iter(starts_with_cfa.then(cfa));
     let mut offset = 0;
     while offset < expression.0.len() {
-        let (operation, next) = expression.operation_at(wording.target, offset)?;
+        let (operation, next) = expression.operation_at(target, offset)?;
         offset = next;
         let result = match operation {
             Op::Nop => continue,
@@ -127,9 +127,7 @@ pub(super) fn formula(
             Op::RegisterOffset { register: number, offset, .. } => {
                 register(number.0).plus(Formula::constant(offset))
             }
-            Op::Deref { size, .. } if size == wording.target.address_size => {
-                stack.pop()?.wrapped("[", "]")
-            }
+            Op::Deref { size, .. } if size == target.address_size => stack.pop()?.wrapped("[", "]"),
             Op::Deref { size, .. } => {
                 stack.pop()?.wrapped(&format!("u{}[", 8 * u32::from(size)), "]")
             }
@@ -159,4 +157,9 @@ pub(super) fn formula(
         stack.push(result);
     }
     stack.pop().map(|formula| formula.text)
+}
+
+/// Small numbers read best in decimal, and masks in hex.
+pub(super) fn number(value: i64) -> String {
+    if value.unsigned_abs() <= 0xf_ffff { value.to_string() } else { format!("{value:#x}") }
 }

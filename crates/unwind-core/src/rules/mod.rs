@@ -3,11 +3,15 @@
 //! A row says, for a range of addresses, how to compute the canonical frame address (CFA) and
 //! how to recover the caller's registers. Each rule remembers the record that set it.
 
+pub(crate) mod algebra;
+pub(crate) mod compare;
 pub(crate) mod directives;
 mod expression;
 mod infix;
+pub(crate) mod term;
 mod wording;
 
+use unwind_isa::{Abi, EntryReturnAddress};
 use unwind_protocol::{Address, Place, Register};
 
 pub use expression::Expression;
@@ -90,6 +94,16 @@ pub struct Row {
 }
 
 impl Row {
+    /// The rules at a function's first instruction, which `.cfi_startproc` gives by itself.
+    pub fn at_entry(abi: &Abi) -> Self {
+        let cfa = Cfa::Register { register: abi.stack_pointer, offset: abi.entry_cfa_offset };
+        let mut row = Self { cfa, ..Self::default() };
+        if let EntryReturnAddress::OnStack(offset) = abi.entry_return_address {
+            row.set(abi.return_address, Rule::Offset(offset), Origin::Implied);
+        }
+        row
+    }
+
     pub fn get(&self, register: Register) -> Option<&RegisterRule> {
         self.registers.iter().find(|rule| rule.register == register)
     }
@@ -118,7 +132,7 @@ impl Row {
     }
 
     #[inline]
-    pub(crate) fn set(&mut self, register: Register, rule: Rule, origin: Origin) {
+    pub fn set(&mut self, register: Register, rule: Rule, origin: Origin) {
         let new = RegisterRule { register, rule, origin };
         let at = self.registers.iter().take_while(|rule| rule.register < register).count();
         match self.registers.get_mut(at) {
@@ -127,7 +141,7 @@ impl Row {
         }
     }
 
-    pub(crate) fn unset(&mut self, register: Register) {
+    pub fn unset(&mut self, register: Register) {
         self.registers.retain(|rule| rule.register != register);
     }
 }
@@ -155,6 +169,12 @@ pub struct EntryInfo {
 }
 
 impl EntryInfo {
+    /// Rules that hold at every instruction, for every register.
+    pub fn new(return_address: Register) -> Self {
+        let precision = Precision::EveryInstruction;
+        Self { return_address, precision, repeat: None, tracks_only: None, signal: false }
+    }
+
     /// Whether silence about `register` means that the function leaves it alone.
     pub fn tracks(&self, register: Register) -> bool {
         self.tracks_only.is_none_or(|fp| register == fp || register == self.return_address)

@@ -1,10 +1,11 @@
 //! Rules as short text: `rsp+16`, `[CFA-8]`, `[rsp + rcx*8] + 8`. Brackets mean "the word at".
 
 use gimli::Operation as Op;
-use unwind_isa::{Cpu, RegisterName, Target};
+use unwind_isa::{RegisterName, Target};
 use unwind_protocol::{Register, Style, Text};
 
-use super::{Cfa, Expression, Rule, infix};
+use super::infix::{self, number};
+use super::{Cfa, Expression, Rule};
 
 /// A longer list of operations is cut, and says so.
 const MAX_OPERATIONS: usize = 200;
@@ -12,11 +13,6 @@ const MAX_OPERATIONS: usize = 200;
 /// An offset with its sign, as in `+16` and `-8`.
 pub fn signed(offset: i64) -> String {
     format!("{offset:+}")
-}
-
-/// Small numbers read best in decimal, and masks in hex.
-pub(super) fn number(value: i64) -> String {
-    if value.unsigned_abs() <= 0xf_ffff { value.to_string() } else { format!("{value:#x}") }
 }
 
 /// Words the rules of one entry.
@@ -32,14 +28,8 @@ impl Wording {
     }
 
     pub fn name(self, register: Register) -> RegisterName {
-        // A return address in column 108 marks ppc64's older numbering.
-        let is_old_ppc64 = self.target.cpu == Cpu::Ppc64 && self.return_address.0 == 108;
-        match register.0 {
-            64 if is_old_ppc64 => RegisterName { prefix: "cr", index: None },
-            108 | 109 if is_old_ppc64 => self.target.register_name(Register(register.0 - 43)),
-            1124..=1155 if is_old_ppc64 => self.target.register_name(Register(register.0 - 1047)),
-            _ => self.target.register_name(register),
-        }
+        let older = self.target.abi().and_then(|abi| abi.older_name(self.return_address, register));
+        older.unwrap_or_else(|| self.target.register_name(register))
     }
 
     /// A register's name in its colour.
@@ -77,8 +67,13 @@ impl Wording {
 
     /// A formula where there is one, and else the operations in braces.
     pub fn expression(self, expression: &Expression, starts_with_cfa: bool) -> Text {
-        infix::formula(self, expression, starts_with_cfa)
-            .unwrap_or_else(|| Text::new().code(format!("{{{}}}", self.operations(expression))))
+        infix::formula(
+            self.target,
+            &|register| self.register(register),
+            expression,
+            starts_with_cfa,
+        )
+        .unwrap_or_else(|| Text::new().code(format!("{{{}}}", self.operations(expression))))
     }
 
     /// As in `breg7 (rsp) 160; deref`.

@@ -82,7 +82,7 @@ fn read_everything(program: &Program) {
 fn open(bytes: Vec<u8>) {
     match Input::from_bytes("damaged", bytes).open_program() {
         Ok(program) => read_everything(&program),
-        Err(error) => assert!(!error.cause.is_empty()),
+        Err(error) => assert!(!error.cause.to_string().is_empty()),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use unwind_core::{Cfa, EntryId, Input, Rule, Table};
-use unwind_isa::{Cpu, Endian};
+use unwind_isa::{Endian, Target};
 use unwind_protocol::{Address, Format, Register};
 use unwind_test_support::{Run, Scratch, target};
 
@@ -37,16 +37,16 @@ fn changes(table: &Table, id: EntryId) -> Vec<(u64, Rules)> {
     changes
 }
 
-fn source(entries: &[(&Table, EntryId)]) -> String {
+fn source(machine: Target, entries: &[(&Table, EntryId)]) -> String {
     let mut text = String::from("\t.text\n");
     for &(table, id) in entries {
         let mut at: Address = table.entry(id).start;
-        for directive in table.directives(id) {
-            if directive.address > at {
-                writeln!(text, "\t.skip {}", directive.address - at).unwrap();
+        for (address, directive) in table.directives(id) {
+            if address > at {
+                writeln!(text, "\t.skip {}", address - at).unwrap();
             }
-            writeln!(text, "\t{}", directive.text).unwrap();
-            at = directive.address;
+            writeln!(text, "\t{:#}", directive.text(machine)).unwrap();
+            at = address;
         }
     }
     text
@@ -68,11 +68,11 @@ fn gas_turns_the_directives_back_into_the_same_rows() {
                 && table.entry(id).size() > 0
         };
         let entries: Vec<_> = all.filter(is_whole).collect();
-        let (text, object) = (source(&entries), scratch.join("out.o"));
+        let (text, object) = (source(machine, &entries), scratch.join("out.o"));
         let mut gas = target(name.key()).tool("as");
-        match (machine.cpu, machine.endian) {
-            (Cpu::Aarch64 | Cpu::Arm, Endian::Big) => gas.arg("-EB"),
-            (Cpu::X86_64, _) if machine.address_size == 4 => gas.arg("--x32"),
+        match (name.key(), machine.endian) {
+            ("aarch64" | "arm", Endian::Big) => gas.arg("-EB"),
+            ("x86_64", _) if machine.address_size == 4 => gas.arg("--x32"),
             _ => &mut gas,
         };
         gas.arg(scratch.write("in.s", &text)).arg("-o").arg(&object).succeed();

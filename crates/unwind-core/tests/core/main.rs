@@ -7,7 +7,7 @@ mod records;
 
 use std::path::{Path, PathBuf};
 
-use unwind_core::{Input, Opened, Program};
+use unwind_core::{Input, Program};
 use unwind_test_support::{files_in, fixture};
 
 /// Every fixture that is a program or an object.
@@ -25,10 +25,7 @@ fn fixture_files() -> Vec<PathBuf> {
 
 fn open(path: &Path) -> Program {
     let input = Input::from_bytes(&path.display().to_string(), std::fs::read(path).unwrap());
-    match input.open().unwrap() {
-        Opened::Program(program) => *program,
-        _ => panic!("{} is no program", path.display()),
-    }
+    input.open_program().unwrap()
 }
 
 fn programs() -> impl Iterator<Item = Program> {

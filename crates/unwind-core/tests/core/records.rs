@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use unwind_core::{FieldRole, Origin, Program, Record, TERMS};
+use unwind_core::{FieldRole, Origin, Program, Record, glossary};
 use unwind_protocol::Format;
 
 use crate::programs;
@@ -134,7 +134,7 @@ fn stepping_to_the_opcode_before_an_advance_gives_that_row() {
 #[test]
 fn the_glossary_explains_every_field() {
     let known: BTreeSet<_> =
-        TERMS.iter().flat_map(|(_, terms)| *terms).map(|(name, _)| *name).collect();
+        glossary().into_iter().flat_map(|term| term.keys).map(|key| &*key.leak()).collect();
     let mut used = BTreeSet::new();
     for program in programs() {
         let mut records = Vec::new();

@@ -1,31 +1,75 @@
 //! AArch64.
 //!
-//! Source: `aapcs64` and `aadwarf64`. Calls preserve only the low 64 bits of v8 to v15.
+//! Source: `aapcs64`, `aadwarf64` and `aaelf64`. Calls preserve only the low 64 bits of v8 to v15.
 
-pub(crate) mod effects;
-pub(crate) mod text;
+mod decode;
+mod text;
 
-use unwind_protocol::Register;
+use object::elf::*;
+use unwind_protocol::{Register, TargetName};
 
 use crate::abi::Names::{Indexed, Listed};
-use crate::abi::{Abi, EntryReturnAddress};
+use crate::instruction::InstructionSet;
+use crate::kernel::{FloatNote, Kernel, Trampoline, Words};
+use crate::linking::{Linking, Patch, Plt};
+use crate::{Abi, Arch, Chain, Endian, FrameRecord, Sframe};
 
-pub(crate) static ABI: Abi = Abi {
-    stack_pointer: Register(31),
-    frame_pointer: Register(29),
-    return_address: Register(30),
+pub(crate) static ARCH: Arch = Arch {
+    machine: EM_AARCH64,
+    targets: &[(TargetName::Aarch64, Endian::Little, 0)],
+    abi: Some(&ABI),
+    sframe: Some(Sframe {
+        abi_ids: &[1, 2],
+        first_version: 1,
+        cfa_factor: None,
+        has_register_rules: false,
+    }),
+    chain: Chain::Records(&[FrameRecord::new(29, 0, Some(8), None)]),
+    linking: Linking {
+        patch,
+        operand_bits: |kind| match kind {
+            R_AARCH64_ADR_PREL_PG_HI21 => Some(!0xfff),
+            R_AARCH64_ADD_ABS_LO12_NC => Some(0xfff),
+            _ => None,
+        },
+        plt: Plt::Stubs { alignment: 4, usual_size: 16, got: None },
+        ..Linking::UNKNOWN
+    },
+    kernel: Kernel {
+        trampolines: &[Trampoline::new(4, &[0xd280_1168, 0xd400_0001], &[(0, 312), (4, 312)])],
+        has_hollow_signal_entries: true,
+        signal_context: Words { pc: 32, runs: &[(0, 0, 31)] },
+        thread_status: Words { pc: 32, runs: &[(0, 0, 31)] },
+        float_notes: &[FloatNote::new(NT_FPREGSET, 0, 16, &[(0, 64, 95)])],
+        thumb_status: None,
+        telling_names: &["x19", "x29"],
+    },
+    ..Arch::UNKNOWN
+};
+
+pub(crate) static CODE: InstructionSet = InstructionSet {
+    alignment: 4,
+    decode: decode::decode,
+    spell: text::spell,
+    call_opcode: None,
+    whole_register: |part| match part.split_at_checked(1)? {
+        ("w", number) => Some(format!("x{number}")),
+        ("b" | "h" | "s" | "d" | "q", number) => Some(format!("v{number}")),
+        _ => None,
+    },
+};
+
+static ABI: Abi = Abi {
     program_counter: Some(Register(32)),
-    entry_return_address: EntryReturnAddress::LinkRegister,
-    entry_cfa_offset: 0,
-    caller_sp_offset: 0,
     general: &[
         0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24,
         25, 26, 27, 28, 29, 30, 31,
     ],
     callee_saved: &[19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29],
     other_callee_saved: &[(72, 79)],
-    red_zone: 0,
-    stack_alignment: 16,
+    fixed: &[46],
+    sign_state: Some(Register(34)),
+    tracked: &[(0, 31), (64, 95)],
     names: &[
         Indexed(0, "x", 0, 30),
         Listed(31, &["sp", "pc", "elr_mode", "ra_sign_state"]),
@@ -35,4 +79,21 @@ pub(crate) static ABI: Abi = Abi {
         Indexed(96, "z", 0, 31),
     ],
     aliases: &[("fp", 29), ("lr", 30), ("ip0", 16), ("ip1", 17)],
+    assembler_names: &[Indexed(64, "d", 0, 31)],
+    ..Abi::new(8, 31, 29, 30)
 };
+
+fn patch(kind: RelocationType) -> Option<Patch> {
+    const WITHDRAWN_NONE: RelocationType = RelocationType(256);
+    const R_AARCH64_P32_PREL32: RelocationType = RelocationType(3);
+    Some(match kind {
+        WITHDRAWN_NONE => Patch::Nothing,
+        R_AARCH64_ABS16 => Patch::Absolute(16),
+        R_AARCH64_ABS32 | R_AARCH64_P32_ABS32 => Patch::Absolute(32),
+        R_AARCH64_ABS64 => Patch::Absolute(64),
+        R_AARCH64_PREL16 => Patch::Relative(16),
+        R_AARCH64_PREL32 | R_AARCH64_PLT32 | R_AARCH64_P32_PREL32 => Patch::Relative(32),
+        R_AARCH64_PREL64 => Patch::Relative(64),
+        _ => return None,
+    })
+}

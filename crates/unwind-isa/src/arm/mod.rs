@@ -1,28 +1,88 @@
 //! 32-bit ARM and Thumb.
 //!
-//! Source: `aapcs32` and `aadwarf32`. Thumb code keeps its frame pointer in r7, not r11.
+//! Source: `aapcs32`, `aadwarf32` and `aaelf32`. Thumb code keeps its frame pointer in r7, not r11.
 //! GCC describes d8 to d15 as s16 to s31; clang uses the d numbers.
 
-pub(crate) mod text;
+mod decode;
+mod text;
 
-use unwind_protocol::Register;
+use object::elf::*;
+use unwind_protocol::{Format, Register, TargetName};
 
+pub(crate) use self::decode::looks_like_thumb;
 use crate::abi::Names::{Indexed, Listed};
-use crate::abi::{Abi, EntryReturnAddress};
+use crate::instruction::InstructionSet;
+use crate::kernel::{FloatNote, Kernel, Trampoline, Words};
+use crate::linking::{Linking, Patch, Plt};
+use crate::{Abi, Arch, Chain, Endian, FrameRecord};
 
-pub(crate) static ABI: Abi = Abi {
-    stack_pointer: Register(13),
-    frame_pointer: Register(11),
-    return_address: Register(14),
+pub(crate) static ARCH: Arch = Arch {
+    machine: EM_ARM,
+    address_sizes: &[4],
+    targets: &[(TargetName::Arm, Endian::Little, 0x0500_0000)],
+    abi: Some(&ABI),
+    // A linked big-endian program has little-endian instructions if its header says BE8.
+    code_endian: |endian, flags| if flags & EF_ARM_BE8.0 == 0 { endian } else { Endian::Little },
+    has_thumb: true,
+    own_format: Some(Format::Ehabi),
+    // GCC's, `-mapcs-frame`'s, clang's, that of GCC's leaves, and clang's for Thumb.
+    chain: Chain::Records(&[
+        FrameRecord::new(11, -4, Some(0), Some(4)),
+        FrameRecord { holds_pc: true, ..FrameRecord::new(11, -12, Some(-4), Some(4)) },
+        FrameRecord::new(11, 0, Some(4), None),
+        FrameRecord::new(11, 0, None, Some(4)),
+        FrameRecord { is_thumb: true, ..FrameRecord::new(7, 0, Some(4), None) },
+    ]),
+    linking: Linking {
+        patch: |kind| match kind {
+            R_ARM_ABS32 | R_ARM_TARGET1 | R_ARM_TLS_LDO32 => Some(Patch::Absolute(32)),
+            R_ARM_REL32 | R_ARM_TARGET2 => Some(Patch::Relative(32)),
+            R_ARM_PREL31 => Some(Patch::Relative(31)),
+            _ => None,
+        },
+        plt: Plt::Stubs { alignment: 4, usual_size: 12, got: None },
+        ..Linking::UNKNOWN
+    },
+    kernel: Kernel {
+        trampolines: &[
+            Trampoline::new(4, &[0xe3a0_7077, 0xef00_0000], &[(0, 32), (4, 32)]),
+            Trampoline::new(4, &[0xe3a0_70ad, 0xef00_0000], &[(0, 160), (4, 160)]),
+            Trampoline::new(4, &[0xe3a0_7077, 0xef90_0077], &[(0, 32), (4, 32)]),
+            Trampoline::new(4, &[0xe3a0_70ad, 0xef90_00ad], &[(0, 160), (4, 160)]),
+            Trampoline::new(2, &[0x2777, 0xdf00], &[(0, 32), (2, 32)]),
+            Trampoline::new(2, &[0x27ad, 0xdf00], &[(0, 160), (2, 160)]),
+            Trampoline::new(2, &[0xf04f, 0x0777, 0xdf00], &[(0, 32), (4, 32)]),
+            Trampoline::new(2, &[0xf04f, 0x07ad, 0xdf00], &[(0, 160), (4, 160)]),
+        ],
+        has_hollow_signal_entries: false,
+        signal_context: Words { pc: 15, runs: &[(0, 0, 14)] },
+        thread_status: Words { pc: 15, runs: &[(0, 0, 14)] },
+        float_notes: &[
+            FloatNote::new(NT_ARM_VFP, 0, 8, &[(0, 256, 287)]),
+            FloatNote::new(NT_ARM_VFP, 0, 4, &[(0, 64, 95)]),
+        ],
+        thumb_status: Some(("cpsr", 16)),
+        telling_names: &["r4", "cpsr"],
+    },
+    ..Arch::UNKNOWN
+};
+
+pub(crate) static CODE: InstructionSet = InstructionSet {
+    alignment: 4,
+    decode: decode::decode,
+    spell: text::spell,
+    call_opcode: None,
+    whole_register: |_| None,
+};
+
+static ABI: Abi = Abi {
     program_counter: Some(Register(15)),
-    entry_return_address: EntryReturnAddress::LinkRegister,
-    entry_cfa_offset: 0,
-    caller_sp_offset: 0,
     general: &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14],
     callee_saved: &[4, 5, 6, 7, 8, 9, 10, 11],
     other_callee_saved: &[(80, 95), (264, 271)],
-    red_zone: 0,
     stack_alignment: 8,
+    odd_sizes: &[(256, 287, 8)],
+    tracked: &[(0, 14), (256, 287)],
     names: &[
         Indexed(0, "r", 0, 12),
         Listed(13, &["sp", "lr", "pc"]),
@@ -31,14 +91,8 @@ pub(crate) static ABI: Abi = Abi {
         Indexed(112, "wr", 0, 15),
         Listed(143, &["ra_auth_code"]),
         Indexed(256, "d", 0, 31),
+        // Second names: the first match names a register, but every entry finds one.
+        Listed(9, &["sb", "sl", "fp", "ip", "r13", "r14", "r15"]),
     ],
-    aliases: &[
-        ("r13", 13),
-        ("r14", 14),
-        ("r15", 15),
-        ("sb", 9),
-        ("sl", 10),
-        ("fp", 11),
-        ("ip", 12),
-    ],
+    ..Abi::new(4, 13, 11, 14)
 };

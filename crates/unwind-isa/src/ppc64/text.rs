@@ -1,4 +1,4 @@
-//! ppc64 instructions as text, from tables.
+//! The flow of ppc64 instructions, and their text, from tables. Their effects are not modelled.
 //!
 //! Source: Power ISA 3.1, books I and II. Bits are numbered here from the least significant, the
 //! reverse of the manual. A prefixed instruction is two words, the prefix first in either byte
@@ -8,59 +8,70 @@ use std::sync::LazyLock;
 
 use unwind_protocol::Address;
 
-use crate::text::table::Table;
-use crate::text::{Code, Flow, Reference, Step, bits, signed};
+use crate::effects::{Destination, Effects, Flow};
+use crate::encoding::{Table, reverse};
+use crate::instruction::{Code, Decoded, Reference, Syntax, bits, signed};
 
-pub(crate) static TABLE: LazyLock<Table> =
-    LazyLock::new(|| Table::parse(&[include_str!("text.table")], 32));
+static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(&[include_str!("text.table")], 32));
 static PREFIXED: LazyLock<Table> =
     LazyLock::new(|| Table::parse(&[include_str!("text_prefixed.table")], 64));
 
-pub(crate) fn step(code: &Code) -> Option<Step> {
-    let word = code.read(0, 4, code.target.endian)?;
+/// The word of an instruction whose operands are bare numbers.
+pub fn encode(mnemonic: &str, operands: &str) -> Option<u64> {
+    reverse::encode(&TABLE, mnemonic, operands)
+}
+
+pub(super) fn decode(code: &Code, _: &mut Effects) -> Option<Decoded> {
+    let word = code.read(0, 4)?;
     let Some((pair, _)) = prefixed(code) else {
-        return Some(Step::new(4, flow(code, word)));
+        return Some(Decoded::new(4, flow(code, word), false));
     };
     let distance = signed(bits(pair, 49, 32) << 16 | bits(pair, 15, 0), 34);
     let is_relative = bits(pair, 56, 52) == 1;
     let reference = is_relative.then(|| Reference::Address(code.relative(distance)));
-    Some(Step { reference, ..Step::new(8, Flow::Next) })
+    Some(Decoded { reference, ..Decoded::new(8, Flow::Next, false) })
 }
 
-pub(crate) fn spell(code: &Code, step: &Step) -> Option<String> {
+pub(super) fn spell(code: &Code, decoded: &Decoded, _: Syntax) -> Option<String> {
     if let Some((_, line)) = prefixed(code) {
         return Some(line);
     }
-    let word = code.read(0, 4, code.target.endian)?;
+    let word = code.read(0, 4)?;
     rotation(word).or_else(|| {
         TABLE.spell(word, &|name| match name {
-            "TARGET" => Some(step.mentioned()?.to_string()),
+            "TARGET" => Some(decoded.mentioned()?.to_string()),
             _ => same_registers(name, word)?.then(String::new),
         })
     })
 }
 
 fn prefixed(code: &Code) -> Option<(u64, String)> {
-    let prefix = code.read(0, 4, code.target.endian).filter(|word| word >> 26 == 1)?;
-    let pair = prefix << 32 | code.read(4, 4, code.target.endian)?;
+    let prefix = code.read(0, 4).filter(|word| word >> 26 == 1)?;
+    let pair = prefix << 32 | code.read(4, 4)?;
     Some((pair, PREFIXED.spell(pair, &|_| None)?))
 }
 
 fn flow(code: &Code, word: u64) -> Flow {
     let to = |width| {
         let distance = signed(word & !3, width);
-        Some(if word & 2 == 0 { code.relative(distance) } else { Address(distance as u64) })
+        Destination::Direct(if word & 2 == 0 {
+            code.relative(distance)
+        } else {
+            Address(distance as u64)
+        })
     };
     let is_always = bits(word, 25, 21) & 0x14 == 0x14;
     let (flow, is_always) = match (word >> 26, bits(word, 10, 1)) {
         (18, _) => (Flow::Jump(to(26)), true),
         (16, _) => (Flow::Jump(to(16)), is_always),
-        (19, 16) => (Flow::Return, is_always),
-        (19, 528 | 560) => (Flow::Jump(None), is_always),
+        (19, 16) => (Flow::RETURN, is_always),
+        (19, 528 | 560) => (Flow::Jump(Destination::Unknown), is_always),
         _ => return Flow::Next,
     };
     match (word & 1 == 1, is_always) {
-        (true, _) => Flow::Call(flow.destination()),
+        (true, _) => {
+            Flow::Call(flow.destination().map_or(Destination::Unknown, Destination::Direct))
+        }
         (false, true) => flow,
         (false, false) => flow.conditional(),
     }

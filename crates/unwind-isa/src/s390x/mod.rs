@@ -5,24 +5,84 @@
 
 pub(crate) mod text;
 
-use unwind_protocol::Register;
+use object::elf::*;
+use unwind_protocol::{Register, TargetName};
 
 use crate::abi::Names::{Indexed, Listed};
-use crate::abi::{Abi, EntryReturnAddress};
+use crate::instruction::InstructionSet;
+use crate::kernel::{FloatNote, Kernel, Trampoline, Words};
+use crate::linking::{CountsFrom, Linking, Patch, Plt};
+use crate::{Abi, Arch, BackLink, Chain, Endian, FloatLayout, Sframe};
 
-pub(crate) static ABI: Abi = Abi {
-    stack_pointer: Register(15),
-    frame_pointer: Register(11),
-    return_address: Register(14),
+pub(crate) static ARCH: Arch = Arch {
+    machine: EM_S390,
+    address_sizes: &[8],
+    targets: &[(TargetName::S390x, Endian::Big, 0)],
+    abi: Some(&ABI),
+    code_endian: |_, _| Endian::Big,
+    sframe: Some(Sframe {
+        abi_ids: &[4],
+        first_version: 2,
+        cfa_factor: Some(8),
+        has_register_rules: true,
+    }),
+    chain: Chain::Back {
+        // `-mpacked-stack` moves the link to the top of the register save area.
+        links: &[
+            BackLink { link: 0, return_address: 112 },
+            BackLink { link: 152, return_address: 136 },
+        ],
+        is_required: false,
+    },
+    linking: Linking {
+        patch,
+        counts_from: CountsFrom::InstructionStart,
+        plt: Plt::Stubs { alignment: 4, usual_size: 32, got: None },
+        hash_word: 8,
+        ..Linking::UNKNOWN
+    },
+    kernel: Kernel {
+        trampolines: &[
+            Trampoline::new(2, &[0x0a77], &[(0, 184)]),
+            Trampoline::new(2, &[0x0aad], &[(0, 344)]),
+        ],
+        signal_context: Words { pc: 0, runs: &[(1, 0, 15)] },
+        thread_status: Words { pc: 1, runs: &[(0, 64, 64), (2, 0, 15)] },
+        // Every other register, four at a time.
+        float_notes: &[
+            FloatNote {
+                stride: 16,
+                ..FloatNote::new(NT_FPREGSET, 8, 8, &[(0, 16, 19), (4, 24, 27)])
+            },
+            FloatNote {
+                stride: 16,
+                ..FloatNote::new(NT_FPREGSET, 16, 8, &[(0, 20, 23), (4, 28, 31)])
+            },
+        ],
+        telling_names: &["pswa", "pswm"],
+        ..Kernel::UNKNOWN
+    },
+    ..Arch::UNKNOWN
+};
+
+pub(crate) static CODE: InstructionSet = InstructionSet {
+    alignment: 2,
+    decode: text::decode,
+    spell: text::spell,
+    call_opcode: None,
+    whole_register: |_| None,
+};
+
+static ABI: Abi = Abi {
     program_counter: Some(Register(65)),
-    entry_return_address: EntryReturnAddress::LinkRegister,
     entry_cfa_offset: 160,
     caller_sp_offset: -160,
     general: &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15],
     callee_saved: &[6, 7, 8, 9, 10, 11, 12, 13],
     other_callee_saved: &[(24, 31)],
-    red_zone: 0,
     stack_alignment: 8,
+    odd_floats: Some((16, 31, FloatLayout::LeftAligned)),
+    tracked: &[(0, 31)],
     names: &[
         Indexed(0, "r", 0, 15),
         Listed(
@@ -44,4 +104,16 @@ pub(crate) static ABI: Abi = Abi {
         ),
     ],
     aliases: &[("sp", 15), ("pc", 65)],
+    register_prefix: Some("%"),
+    ..Abi::new(8, 15, 11, 14)
 };
+
+pub(crate) fn patch(kind: RelocationType) -> Option<Patch> {
+    Some(match kind {
+        R_390_32 => Patch::Absolute(32),
+        R_390_64 => Patch::Absolute(64),
+        R_390_PC32 => Patch::Relative(32),
+        R_390_PC64 => Patch::Relative(64),
+        _ => return None,
+    })
+}

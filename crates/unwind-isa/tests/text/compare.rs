@@ -1,9 +1,11 @@
 //! Decodes what objdump has listed, and counts the differences.
 
-use unwind_isa::text::{self, Flow, Instruction, LONGEST_INSTRUCTION, State, Syntax};
-use unwind_isa::{Cpu, Target};
+use unwind_isa::Target;
+use unwind_isa::code::{Decoder, DecoderState, LONGEST_INSTRUCTION, Spelled, Syntax};
+use unwind_isa::effects::Flow;
 use unwind_protocol::Style;
 
+use crate::family;
 use crate::objdump::{Line, normalize};
 
 #[derive(Default)]
@@ -19,16 +21,16 @@ pub struct Comparison {
 impl Comparison {
     pub fn new(target: Target, lines: &[Line], syntax: Syntax) -> Self {
         let mut comparison = Self::default();
-        let mut state = State::default();
+        let mut state = DecoderState::default();
         for (index, line) in lines.iter().enumerate() {
-            if line.is_thumb != state.is_thumb() {
-                state = if line.is_thumb { State::thumb() } else { State::default() };
+            if line.is_thumb != state.is_thumb {
+                state = DecoderState::start(line.is_thumb);
             }
             // The decoder gets what follows too, so that it has to find the end for itself.
             let rest = lines[index..].iter().flat_map(|line| line.bytes.iter().copied());
             let bytes: Vec<_> = rest.take(LONGEST_INSTRUCTION).collect();
-            let ours = text::decode(target, line.address, &bytes, state, syntax).expect("bytes");
-            state = ours.step.next;
+            let ours = Decoder::new(target).unwrap().spell(line.address, &bytes, state, syntax);
+            state = ours.decoded.next;
             if !line.is_data() {
                 comparison.add(target, line, &ours);
             }
@@ -36,13 +38,13 @@ impl Comparison {
         comparison
     }
 
-    fn add(&mut self, target: Target, line: &Line, ours: &Instruction) {
+    fn add(&mut self, target: Target, line: &Line, ours: &Spelled) {
         self.total += 1;
-        let list = if ours.step.length != line.bytes.len() {
+        let list = if usize::from(ours.decoded.length) != line.bytes.len() {
             &mut self.wrong_length
-        } else if !ours.decoded {
+        } else if !ours.is_known {
             &mut self.undecoded
-        } else if !flow_fits(target.cpu, &line.text, ours) {
+        } else if !flow_fits(family(target), &line.text, ours) {
             &mut self.wrong_flow
         } else if !reads_alike(target, &ours.text.to_string(), &line.text) {
             &mut self.other_text
@@ -65,26 +67,26 @@ fn reads_alike(target: Target, ours: &str, theirs: &str) -> bool {
 }
 
 /// Whether the flow is what objdump's text implies, where that is plain from the mnemonic.
-fn flow_fits(cpu: Cpu, text: &str, ours: &Instruction) -> bool {
+fn flow_fits(cpu: &str, text: &str, ours: &Spelled) -> bool {
     let [calls, jumps, returns]: [&[&str]; 3] = match cpu {
-        Cpu::X86_64 | Cpu::I386 => [&["call"], &["jmp"], &["ret"]],
-        Cpu::Aarch64 => [&["bl", "blr", "blraa"], &["b", "br"], &["ret", "retaa"]],
-        Cpu::Arm => [&["bl", "blx"], &["b", "b.n", "b.w", "tbb"], &["bx lr"]],
-        Cpu::Ppc64 => [&["bl", "bctrl"], &["b", "bctr"], &["blr"]],
-        Cpu::Riscv64 => [&["jal", "jalr"], &["j"], &["ret"]],
+        "x86_64" | "i386" => [&["call"], &["jmp"], &["ret"]],
+        "aarch64" => [&["bl", "blr", "blraa"], &["b", "br"], &["ret", "retaa"]],
+        "arm" => [&["bl", "blx"], &["b", "b.n", "b.w", "tbb"], &["bx lr"]],
+        "ppc64" => [&["bl", "bctrl"], &["b", "bctr"], &["blr"]],
+        "riscv64" => [&["jal", "jalr"], &["j"], &["ret"]],
         _ => [&["brasl", "bras"], &["j", "jg"], &["br %r14"]],
     };
     let mnemonic = text.split(' ').next().unwrap_or_default();
     let is_among = |names: &[&str]| names.contains(&mnemonic) || names.contains(&text);
-    let flow = ours.step.flow;
+    let flow = ours.decoded.flow;
     let is_linked = |to| ours.text.0.iter().any(|token| token.style == Style::Link(to));
     let shows_destination = mnemonic.ends_with('r') || flow.destination().is_none_or(is_linked);
     shows_destination
         && match flow {
             Flow::Call(_) => !is_among(jumps) && !is_among(returns),
             Flow::Jump(_) => !is_among(calls) && !is_among(returns),
-            Flow::Return => !is_among(calls) && !is_among(jumps),
-            Flow::Next | Flow::Branch(_) => ![calls, jumps, returns].into_iter().any(is_among),
+            Flow::Return { .. } => !is_among(calls) && !is_among(jumps),
+            _ => ![calls, jumps, returns].into_iter().any(is_among),
         }
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
-use unwind_isa::text::Syntax;
+use unwind_isa::code::Syntax;
 use unwind_test_support::{Run, Scratch, TARGETS, Target};
 
 use crate::compare::{Comparison, sample};

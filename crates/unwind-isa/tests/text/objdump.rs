@@ -1,7 +1,9 @@
 //! Reads the output of `objdump -dzw`.
 
-use unwind_isa::{Cpu, Endian, Target};
+use unwind_isa::{Endian, Target};
 use unwind_protocol::Address;
+
+use crate::family;
 
 pub struct Line {
     pub address: Address,
@@ -26,7 +28,7 @@ pub fn parse(target: Target, output: &str) -> Vec<Line> {
     for line in output.lines().filter_map(|line| parse_line(target, line)) {
         match lines.last_mut() {
             // The second word of a prefixed instruction has a line to itself.
-            Some(last) if line.text.is_empty() && target.cpu == Cpu::Ppc64 => {
+            Some(last) if line.text.is_empty() && family(target) == "ppc64" => {
                 last.bytes.extend(line.bytes);
             }
             _ => lines.push(line),
@@ -47,7 +49,7 @@ fn parse_line(target: Target, line: &str) -> Option<Line> {
     Some(Line {
         address: Address(u64::from_str_radix(address.trim(), 16).ok()?),
         bytes,
-        is_thumb: target.cpu == Cpu::Arm && hex.find(' ') == Some(4),
+        is_thumb: family(target) == "arm" && hex.find(' ') == Some(4),
         text: text.split_whitespace().collect::<Vec<_>>().join(" "),
     })
 }
@@ -63,9 +65,9 @@ pub fn normalize(target: Target, text: &str) -> String {
         .split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '.')
         .map(in_decimal)
         .collect();
-    match target.cpu {
+    match family(target) {
         // iced-x86 leaves out the sizes, scales and displacements that go without saying.
-        Cpu::X86_64 | Cpu::I386 => {
+        "x86_64" | "i386" => {
             words[0] = words[0].replace("pushq", "push").replace("pushl", "push");
             words.retain(|word| !["ptr ", "byte "].contains(&&**word) && !word.ends_with("word "));
             let implied =
@@ -75,7 +77,7 @@ pub fn normalize(target: Target, text: &str) -> String {
             ];
         }
         // Binutils 2.40 writes `add` for `addi`. Later releases do not.
-        Cpu::Riscv64 => words[0] = words[0].replace("i ", " ").replace("iw ", "w "),
+        "riscv64" => words[0] = words[0].replace("i ", " ").replace("iw ", "w "),
         _ => {}
     }
     words.concat().replace(' ', "")

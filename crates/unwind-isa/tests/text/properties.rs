@@ -2,14 +2,14 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use unwind_isa::text::{self, State, Syntax};
+use unwind_isa::code::{Decoder, DecoderState, Syntax};
 use unwind_isa::{Endian, Target};
 use unwind_protocol::{Address, TargetName};
 
 fn any_target() -> impl Strategy<Value = Target> {
     let mut targets = TargetName::ALL.map(Target::from).to_vec();
     targets.push(Target::from_elf(40, false, Endian::Big, 0));
-    targets.push(Target::from_elf(8, false, Endian::Big, 0));
+
     proptest::sample::select(targets)
 }
 
@@ -32,19 +32,25 @@ proptest! {
     })]
 
     #[test]
-    fn lines_cover_the_bytes_and_agree_with_steps(
+    fn lines_cover_the_bytes_and_decode_alike_with_and_without_effects(
         target in any_target(), bytes in any_code(), start in any_address(), variant: bool,
     ) {
         let (mut state, syntax) =
-            if variant { (State::thumb(), Syntax::Att) } else { Default::default() };
+            if variant { (DecoderState::start(true), Syntax::Att) } else { Default::default() };
         let mut at = 0;
         while at < bytes.len() {
             let address = Address(start) + at as u64;
-            let line = text::decode(target, address, &bytes[at..], state, syntax).unwrap();
-            prop_assert_eq!(Some(line.step), text::step(target, address, &bytes[at..], state));
-            prop_assert!(line.step.length > 0 && !line.text.is_empty());
-            (at, state) = (at + line.step.length, line.step.next);
-        }
+                        let decoder = Decoder::new(target).unwrap();
+            let line = decoder.spell(address, &bytes[at..], state, syntax);
+            prop_assert_eq!(line.decoded, decoder.decode(address, &bytes[at..], state, Some(&mut Vec::new())));
+            prop_assert!(line.decoded.length > 0 && !line.text.is_empty());
+            (at, state) = (at + usize::from(line.decoded.length), line.decoded.next);
+}
         prop_assert_eq!(at, bytes.len());
     }
+}
+
+#[test]
+fn an_unknown_machine_has_no_decoder() {
+    assert!(Decoder::new(Target::from_elf(8, false, Endian::Big, 0)).is_none());
 }

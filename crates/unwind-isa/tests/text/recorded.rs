@@ -1,6 +1,7 @@
 //! The instructions that matter to unwinding, against objdump's recorded listing of them.
 
-use unwind_isa::text::{self, Flow, State, Syntax};
+use unwind_isa::code::{Decoder, DecoderState, Syntax};
+use unwind_isa::effects::Flow;
 use unwind_protocol::{Address, Register, Style, TargetName};
 use unwind_test_support::fixture_text;
 
@@ -21,22 +22,41 @@ fn frame_instructions_read_as_in_objdump() {
     }
 }
 
+/// As much of a flow as objdump's text shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Shown {
+    Next,
+    Branch(Option<Address>),
+    Jump(Option<Address>),
+    Call(Option<Address>),
+    Return,
+}
+
 /// The flow of each instruction in `bytes`, which are at 0x1000.
-fn flows(key: &str, mut state: State, bytes: &[u8]) -> Vec<Flow> {
-    let mut flows = Vec::new();
-    let mut at = 0;
-    while let Some(step) = text::step(target(key), Address(0x1000 + at as u64), &bytes[at..], state)
-    {
-        flows.push(step.flow);
-        (at, state) = (at + step.length, step.next);
+fn flows(key: &str, is_thumb: bool, bytes: &[u8]) -> Vec<Shown> {
+    let (mut flows, mut at, mut state) = (Vec::new(), 0, DecoderState::start(is_thumb));
+    while at < bytes.len() {
+        let decoded = decoder(key).decode(Address(0x1000 + at as u64), &bytes[at..], state, None);
+        flows.push(match decoded.flow {
+            Flow::Branch(..) => Shown::Branch(decoded.flow.destination()),
+            Flow::Jump(_) => Shown::Jump(decoded.flow.destination()),
+            Flow::Call(_) => Shown::Call(decoded.flow.destination()),
+            Flow::Return { .. } => Shown::Return,
+            _ => Shown::Next,
+        });
+        (at, state) = (at + usize::from(decoded.length), decoded.next);
     }
     flows
 }
 
+fn decoder(key: &str) -> Decoder {
+    Decoder::new(target(key)).unwrap()
+}
+
 #[test]
 fn flow_depends_on_conditions_and_registers() {
-    use Flow::{Branch, Call, Jump, Next, Return};
-    let cases: &[(&str, &str, &[u8], &[Flow])] = &[
+    use Shown::{Branch, Call, Jump, Next, Return};
+    let cases: &[(&str, &str, &[u8], &[Shown])] = &[
         ("syscall is no call", "x86_64", &[0x0f, 0x05], &[Next]),
         ("jne", "i386", &[0x75, 0x02], &[Branch(Some(Address(0x1004)))]),
         ("bxeq lr", "arm", &[0x1e, 0xff, 0x2f, 0x01], &[Branch(None)]),
@@ -54,10 +74,10 @@ fn flow_depends_on_conditions_and_registers() {
         ),
     ];
     for &(name, key, bytes, expected) in cases {
-        assert_eq!(flows(key, State::default(), bytes), expected, "{name}");
+        assert_eq!(flows(key, false, bytes), expected, "{name}");
     }
     let it_eq_then_two_pops = [0x08, 0xbf, 0x10, 0xbd, 0x10, 0xbd];
-    assert_eq!(flows("arm", State::thumb(), &it_eq_then_two_pops), [Next, Branch(None), Return]);
+    assert_eq!(flows("arm", true, &it_eq_then_two_pops), [Next, Branch(None), Return]);
 }
 
 #[test]
@@ -71,8 +91,8 @@ fn registers_carry_their_dwarf_numbers() {
         ("s390x", &[0xeb, 0x6f, 0xf0, 0x30, 0x00, 0x24], &[6, 15, 15]), // stmg %r6,%r15,48(%r15)
     ];
     for &(key, bytes, expected) in cases {
-        let decoded = text::decode(target(key), Address(0), bytes, State::default(), Syntax::Intel);
-        let tokens = decoded.unwrap().text.0;
+        let decoded = decoder(key).spell(Address(0), bytes, DecoderState::default(), Syntax::Intel);
+        let tokens = decoded.text.0;
         let registers = tokens.iter().filter_map(|token| match token.style {
             Style::Register(Register(number)) => Some(number),
             _ => None,
@@ -97,8 +117,8 @@ fn what_cannot_be_decoded_shows_as_bytes() {
     ];
     for &(name, key, address, bytes, expected) in cases {
         let found =
-            text::decode(target(key), Address(address), bytes, State::default(), Syntax::Att);
-        let found = found.unwrap();
-        assert_eq!((found.text.to_string().as_str(), found.decoded), (expected, false), "{name}");
+            decoder(key).spell(Address(address), bytes, DecoderState::default(), Syntax::Att);
+
+        assert_eq!((found.text.to_string().as_str(), found.is_known), (expected, false), "{name}");
     }
 }

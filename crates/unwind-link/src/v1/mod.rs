@@ -43,12 +43,3 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Data, LinkError> {
         texts: payload.texts.into_iter().collect(),
     })
 }
-
-/// A value's number: its position in a list whose order is frozen.
-fn number<T: PartialEq>(list: &[T], value: &T) -> u8 {
-    list.iter().position(|each| each == value).map_or(u8::MAX, |position| position as u8)
-}
-
-fn numbered<T: Copy>(list: &[T], number: u8) -> Option<T> {
-    list.get(usize::from(number)).copied()
-}

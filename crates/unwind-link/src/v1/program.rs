@@ -8,8 +8,6 @@ use unwind_core::{
 use unwind_isa::{Endian, Target};
 use unwind_protocol::{Address, Format, Place, SectionId};
 
-use super::{number, numbered};
-
 const FILE_KINDS: [FileKind; 3] = [FileKind::Executable, FileKind::Shared, FileKind::Relocatable];
 const FORMATS: [Format; 5] =
     [Format::EhFrame, Format::DebugFrame, Format::Sframe, Format::Ehabi, Format::Orc];
@@ -225,4 +223,13 @@ impl Entry {
             context,
         })
     }
+}
+
+/// A value's number: its position in a list whose order is frozen.
+pub(super) fn number<T: PartialEq>(list: &[T], value: &T) -> u8 {
+    list.iter().position(|each| each == value).map_or(u8::MAX, |position| position as u8)
+}
+
+pub(super) fn numbered<T: Copy>(list: &[T], number: u8) -> Option<T> {
+    list.get(usize::from(number)).copied()
 }

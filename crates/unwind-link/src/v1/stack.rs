@@ -21,13 +21,13 @@ pub(super) struct Stack {
 
 #[derive(Serialize, Deserialize)]
 enum Source {
-    Example { callers: Vec<u64>, built: Option<State> },
+    Example { callers: Vec<u64>, built: Option<Machine> },
     Text(String),
-    State(State),
+    Machine(Machine),
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct State {
+struct Machine {
     target: Option<String>,
     pc: Option<u64>,
     registers: Vec<(u16, u64)>,
@@ -58,12 +58,14 @@ impl Stack {
         let source = match source {
             StackSource::Example { callers } => Source::Example {
                 callers: callers.iter().map(|caller| caller.0).collect(),
-                built: stack.example.clone().map(State::freeze),
+                built: stack.example.clone().map(Machine::freeze),
             },
             StackSource::Text(text) => Source::Text(text),
-            StackSource::Explicit(state) => Source::State(State::freeze(state)),
+            StackSource::Explicit(state) => Source::Machine(Machine::freeze(state)),
             // Nothing is known of a file that the link does not hold.
-            StackSource::Core { .. } | StackSource::Raw { .. } => Source::State(State::default()),
+            StackSource::Core { .. } | StackSource::Raw { .. } => {
+                Source::Machine(Machine::default())
+            }
         };
         Self {
             source,
@@ -86,7 +88,7 @@ impl Stack {
                 )
             }
             Source::Text(text) => (StackSource::Text(text), None),
-            Source::State(state) => (StackSource::Explicit(state.thaw()?), None),
+            Source::Machine(state) => (StackSource::Explicit(state.thaw()?), None),
         };
         let edits = Edits {
             pc: self.edited_pc,
@@ -102,7 +104,7 @@ impl Stack {
     }
 }
 
-impl State {
+impl Machine {
     fn freeze(state: MachineState) -> Self {
         let module = |MappedModule { path, start, end, build_id }| Module {
             name: path,

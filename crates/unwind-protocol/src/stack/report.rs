@@ -24,7 +24,7 @@ impl StopView {
 
 /// One step on the way from a frame to its caller.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Step {
+pub struct WalkStep {
     pub title: Text,
     pub text: Text,
     /// The address that the step reads.

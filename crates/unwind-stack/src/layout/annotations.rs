@@ -7,24 +7,24 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use unwind_core::{FileKind, Program, Symbol, demangle};
 
-use super::PAGE;
+use super::module::{Basis, PAGE};
+use crate::capture::Annotation;
 use crate::mappings::file_name;
-use crate::snapshot::Annotation;
-use crate::{Note, Snapshot};
+use crate::{Capture, Note};
 
 /// Each costs a pass over the symbols.
 const MAX_SYMBOLS_TRIED: usize = 64;
 
-/// The bias that most annotations agree on, and words that cite one of them.
+/// The bias that most annotations agree on, and one of them.
 pub(super) fn bias(
-    snapshot: &Snapshot,
+    capture: &Capture,
     program: &Program,
     notes: &mut Vec<Note>,
-) -> Option<(u64, String)> {
+) -> Option<(u64, Basis)> {
     if program.image.kind != FileKind::Shared {
         return None;
     }
-    let mut annotations: Vec<_> = snapshot.hints.annotations.iter().collect();
+    let mut annotations: Vec<_> = capture.hints.annotations.iter().collect();
     annotations.sort_by_key(|annotation| annotation.offset.is_none());
     let mut seen = BTreeSet::new();
     annotations.retain(|annotation| seen.insert(&annotation.symbol));
@@ -48,7 +48,7 @@ pub(super) fn bias(
         );
         notes.push(Note::at_line(other.line, message));
     }
-    Some((*bias, format!("from `{symbol}` on line {line}")))
+    Some((*bias, Basis::Annotation { symbol: symbol.clone(), line: *line }))
 }
 
 /// `None` unless the annotation allows exactly one bias.

@@ -2,22 +2,19 @@
 
 use object::elf;
 use unwind_core::{FileKind, Image, Program};
+use unwind_protocol::hex_bytes;
 
-use super::{File, Loaded, PAGE};
-use crate::Snapshot;
-use crate::elf::link_address;
-use crate::hex::format_bytes;
+use super::module::{File, Loaded, PAGE};
+use crate::Capture;
+use crate::loaded::link_address;
+
 use crate::mappings::{VDSO, file_name};
 
 type Evidence<'a> = &'a dyn Fn(&Loaded, &Program) -> bool;
 
 /// For each loaded module, the position of its file. Stronger evidence is used up first.
-pub(super) fn pair(
-    snapshot: &Snapshot,
-    loaded: &[Loaded],
-    files: &[File<'_>],
-) -> Vec<Option<usize>> {
-    let entry = snapshot.hints.auxv.entry;
+pub(super) fn pair(capture: &Capture, loaded: &[Loaded], files: &[File<'_>]) -> Vec<Option<usize>> {
+    let entry = capture.hints.auxv.entry;
     let is_main = |loaded: &Loaded| {
         let module = &loaded.module;
         entry.is_some_and(|entry| (module.start..module.end.unwrap_or(0)).contains(&entry))
@@ -25,7 +22,7 @@ pub(super) fn pair(
     let name = |loaded: &Loaded| file_name(&loaded.module.path).to_ascii_lowercase();
     let own_name = |program: &Program| file_name(&program.name).to_ascii_lowercase();
     let fits = |loaded: &Loaded, Program { image, .. }: &Program| {
-        difference(snapshot, loaded, image, bias(snapshot, loaded, image)).is_none()
+        difference(capture, loaded, image, bias(capture, loaded, image)).is_none()
     };
     let tests: [Evidence<'_>; 7] = [
         &|loaded, program| {
@@ -76,20 +73,20 @@ pub(super) fn is_executable(image: &Image) -> bool {
     image.kind == FileKind::Executable || has_interpreter && !is_c_library()
 }
 
-pub(super) fn bias(snapshot: &Snapshot, loaded: &Loaded, image: &Image) -> u64 {
+pub(super) fn bias(capture: &Capture, loaded: &Loaded, image: &Image) -> u64 {
     let by_start = loaded.module.start.wrapping_sub(link_address(&image.segments));
     match image.kind {
         FileKind::Executable if image.segments.is_empty() || by_start < PAGE => 0,
         _ => loaded
             .bias
-            .or_else(|| bias_of_later_mapping(snapshot, loaded, image))
+            .or_else(|| bias_of_later_mapping(capture, loaded, image))
             .unwrap_or(by_start),
     }
 }
 
 /// With only the code's mapping listed, the segments say how far that is from the start.
-fn bias_of_later_mapping(snapshot: &Snapshot, loaded: &Loaded, image: &Image) -> Option<u64> {
-    let mapping = snapshot.hints.mappings.iter().find(|mapping| {
+fn bias_of_later_mapping(capture: &Capture, loaded: &Loaded, image: &Image) -> Option<u64> {
+    let mapping = capture.hints.mappings.iter().find(|mapping| {
         mapping.path == loaded.module.path
             && mapping.range.start.saturating_sub(mapping.offset) == loaded.module.start
     })?;
@@ -102,18 +99,18 @@ fn bias_of_later_mapping(snapshot: &Snapshot, loaded: &Loaded, image: &Image) ->
 
 /// What shows that `image` is not the build that was running, if anything does.
 pub(super) fn difference(
-    snapshot: &Snapshot,
+    capture: &Capture,
     loaded: &Loaded,
     image: &Image,
     bias: u64,
 ) -> Option<String> {
     let module = &loaded.module;
     if let (Some(ran), Some(given)) = (&module.build_id, &image.build_id) {
-        let (ran_hex, given_hex) = (format_bytes(ran), format_bytes(given));
+        let (ran_hex, given_hex) = (hex_bytes(ran), hex_bytes(given));
         return (ran != given).then(|| format!("its build id is {given_hex}, not {ran_hex}"));
     }
     let range = module.start..module.end.unwrap_or(0);
-    let entry = snapshot.hints.auxv.entry.filter(|entry| range.contains(entry));
+    let entry = capture.hints.auxv.entry.filter(|entry| range.contains(entry));
     let dynamic = image.segments.iter().find(|segment| segment.kind == elf::PT_DYNAMIC.0);
     let landmarks = [
         ("entry point", entry, Some(image.entry)),

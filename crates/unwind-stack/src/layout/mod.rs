@@ -1,4 +1,4 @@
-//! Pairs the user's ELF files with the modules of a snapshot, and finds each one's load address.
+//! Pairs the user's ELF files with the modules of a capture, and finds each one's load address.
 //!
 //! A load address is where the file's first byte lay, as `/proc/PID/maps` shows it. The bias is
 //! what must be added to the linker's addresses. The two differ for a file not linked at zero.
@@ -6,128 +6,25 @@
 mod annotations;
 mod link_map;
 mod matching;
+mod module;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+
 use std::sync::Arc;
 
-use unwind_core::{FileKind, Image, Input, Program};
+use unwind_core::{FileKind, Input, Program};
 use unwind_isa::Target;
-use unwind_protocol::Address;
+
 use unwind_protocol::scenario::MappedModule;
 
-use crate::elf::link_address;
+pub use self::module::Module;
+use self::module::{Basis, File, Loaded};
+use crate::loaded::link_address;
 use crate::mappings::{VDSO, file_name};
-use crate::{Note, Snapshot};
+use crate::{Capture, Note};
 
 /// Real ones have two to four pages.
 const MAX_VDSO: u64 = 1 << 20;
-const PAGE: u64 = 4096;
-
-#[derive(Clone)]
-pub struct Module {
-    /// The file's name, without its folder. A load address is set under this name.
-    pub name: String,
-    /// `None` for a file that the user has not added.
-    pub program: Option<Arc<Program>>,
-    /// The program's position among the files given. The vDSO has none: it comes from memory.
-    pub file: Option<usize>,
-    /// Wraps.
-    pub bias: u64,
-    pub load_address: u64,
-    pub range: Range<u64>,
-    /// The build id of what was running, as far as that is known.
-    pub build_id: Option<Vec<u8>>,
-    /// How the load address was found.
-    pub basis: String,
-}
-
-impl Module {
-    fn placed(
-        program: &Arc<Program>,
-        file: Option<usize>,
-        bias: u64,
-        basis: impl Into<String>,
-    ) -> Self {
-        let image = &program.image;
-        let extent = extent(image);
-        let start = extent.start.wrapping_add(bias);
-        Self {
-            name: file_name(&program.name).to_owned(),
-            program: Some(program.clone()),
-            file,
-            bias,
-            load_address: link_address(&image.segments).wrapping_add(bias),
-            range: start..start.saturating_add(extent.end.saturating_sub(extent.start)),
-            build_id: image.build_id.clone(),
-            basis: basis.into(),
-        }
-    }
-
-    fn missing(loaded: &Loaded) -> Self {
-        let MappedModule { path, start, end, build_id } = &loaded.module;
-        Self {
-            name: file_name(path).to_owned(),
-            program: None,
-            file: None,
-            bias: *start,
-            load_address: *start,
-            range: *start..end.unwrap_or(*start),
-            build_id: build_id.clone(),
-            basis: loaded.basis.to_owned(),
-        }
-    }
-
-    pub fn image(&self) -> Option<&Image> {
-        self.program.as_ref().map(|program| &*program.image)
-    }
-
-    pub fn to_file(&self, address: u64) -> Address {
-        Address(address.wrapping_sub(self.bias))
-    }
-
-    pub fn to_runtime(&self, address: Address) -> u64 {
-        address.0.wrapping_add(self.bias)
-    }
-
-    fn move_to(&mut self, load_address: u64) {
-        // A program that is not position-independent is never at 0, so 0 means "as linked".
-        let is_fixed = self.image().is_some_and(|image| image.kind == FileKind::Executable);
-        let distance = match load_address {
-            0 if is_fixed => self.bias.wrapping_neg(),
-            _ => load_address.wrapping_sub(self.load_address),
-        };
-        let (start, size) = (
-            self.range.start.wrapping_add(distance),
-            self.range.end.saturating_sub(self.range.start),
-        );
-        self.bias = self.bias.wrapping_add(distance);
-        self.load_address = self.load_address.wrapping_add(distance);
-        self.range = start..start.saturating_add(size);
-        self.basis = "set by you".to_owned();
-    }
-}
-
-/// The addresses that a file occupies, as linked.
-fn extent(image: &Image) -> Range<u64> {
-    let segments = image.segments.iter().filter(|segment| segment.is_load());
-    let segments = segments
-        .map(|segment| segment.address..segment.address.saturating_add(segment.memory_size));
-    let sections = image.sections().iter().filter(|section| section.is_loaded());
-    let all = segments.chain(sections.map(|section| section.address..section.end()));
-    let whole = all.reduce(|one, other| one.start.min(other.start)..one.end.max(other.end));
-    whole.map_or(0..0, |range| range.start.0..range.end.0)
-}
-
-/// A module that the source tells of, before it is paired with a file.
-struct Loaded {
-    module: MappedModule,
-    basis: &'static str,
-    /// The bias, where the source gives that rather than a load address.
-    bias: Option<u64>,
-    /// Where its dynamic section lay, which tells builds apart when no build id was dumped.
-    dynamic: Option<u64>,
-}
 
 #[derive(Clone, Default)]
 pub struct Layout {
@@ -138,17 +35,17 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(
-        snapshot: &Snapshot,
+        capture: &Capture,
         files: &[Arc<Program>],
         load_addresses: &BTreeMap<String, u64>,
     ) -> Self {
         let mut layout = Self::default();
-        let usable = layout.files_of_target(snapshot.target, files);
-        let loaded = loaded_modules(snapshot, &usable);
-        for (loaded, file) in loaded.iter().zip(matching::pair(snapshot, &loaded, &usable)) {
+        let usable = layout.files_of_target(capture.target, files);
+        let loaded = loaded_modules(capture, &usable);
+        for (loaded, file) in loaded.iter().zip(matching::pair(capture, &loaded, &usable)) {
             let module = match file {
-                Some(file) => layout.place(snapshot, loaded, file, &files[file]),
-                None => vdso(snapshot, loaded).unwrap_or_else(|| Module::missing(loaded)),
+                Some(file) => layout.place(capture, loaded, file, &files[file]),
+                None => vdso(capture, loaded).unwrap_or_else(|| Module::missing(loaded)),
             };
             layout.modules.push(module);
         }
@@ -156,7 +53,7 @@ impl Layout {
             |name: &str| load_addresses.get(name).or_else(|| load_addresses.get(file_name(name)));
         for &(file, program) in &usable {
             if layout.modules.iter().all(|module| module.file != Some(file)) {
-                layout.place_unlisted(snapshot, file, program, chosen(&program.name).is_some());
+                layout.place_unlisted(capture, file, program, chosen(&program.name).is_some());
             }
         }
         for module in &mut layout.modules {
@@ -170,17 +67,14 @@ impl Layout {
             }
         }
         layout.modules.sort_by_key(|module| module.file.unwrap_or(usize::MAX));
-        layout.note_unknown_addresses(snapshot);
+        layout.note_unknown_addresses(capture);
         layout.note_missing_files();
         layout
     }
 
     fn files_of_target<'a>(&mut self, target: Target, files: &'a [Arc<Program>]) -> Vec<File<'a>> {
-        let kind = |target: Target| (target.machine, target.endian, target.address_size);
-        let (usable, others): (Vec<_>, Vec<_>) = files
-            .iter()
-            .enumerate()
-            .partition(|(_, program)| kind(program.image.target) == kind(target));
+        let (usable, others): (Vec<_>, Vec<_>) =
+            files.iter().enumerate().partition(|(_, program)| program.image.target.is_like(target));
         self.notes.extend(others.into_iter().map(|(_, program)| {
             let (name, theirs) = (&program.name, program.image.target.title());
             Note::warning(format!(
@@ -193,14 +87,14 @@ impl Layout {
 
     fn place(
         &mut self,
-        snapshot: &Snapshot,
+        capture: &Capture,
         loaded: &Loaded,
         file: usize,
         program: &Arc<Program>,
     ) -> Module {
-        let bias = matching::bias(snapshot, loaded, &program.image);
-        let mut module = Module::placed(program, Some(file), bias, loaded.basis);
-        if let Some(difference) = matching::difference(snapshot, loaded, &program.image, bias) {
+        let bias = matching::bias(capture, loaded, &program.image);
+        let mut module = Module::placed(program, Some(file), bias, loaded.basis.clone());
+        if let Some(difference) = matching::difference(capture, loaded, &program.image, bias) {
             self.notes.push(Note::warning(format!(
                 "{} is the wrong build of {}: {difference}. Frames from there on may be wrong",
                 module.name, loaded.module.path
@@ -213,16 +107,16 @@ impl Layout {
     /// Places a file that the source does not list.
     fn place_unlisted(
         &mut self,
-        snapshot: &Snapshot,
+        capture: &Capture,
         file: usize,
         program: &Arc<Program>,
         is_chosen: bool,
     ) {
         let is_listed_in_full =
-            !snapshot.threads.is_empty() && self.modules.iter().any(|module| module.name != VDSO);
+            !capture.threads.is_empty() && self.modules.iter().any(|module| module.name != VDSO);
         if is_listed_in_full && !is_chosen {
             let name = file_name(&program.name);
-            let lacks_program = snapshot.hints.mappings.is_empty()
+            let lacks_program = capture.hints.mappings.is_empty()
                 && self.modules.iter().all(|module| module.file.is_none());
             let why = match lacks_program {
                 true => {
@@ -233,8 +127,8 @@ impl Layout {
             let message = format!("{name} was not used: {why}");
             return self.notes.push(Note::warning(message));
         }
-        let (bias, basis) = annotations::bias(snapshot, program, &mut self.notes)
-            .unwrap_or((0, AS_LINKED.to_owned()));
+        let (bias, basis) =
+            annotations::bias(capture, program, &mut self.notes).unwrap_or((0, Basis::AsLinked));
         let module = Module::placed(program, Some(file), bias, basis);
         // Annotations can recognise a listed file that has since been renamed.
         self.modules
@@ -242,14 +136,15 @@ impl Layout {
         self.modules.push(module);
     }
 
-    fn note_unknown_addresses(&mut self, snapshot: &Snapshot) {
-        let advice = match snapshot.modules.is_empty() {
+    fn note_unknown_addresses(&mut self, capture: &Capture) {
+        let advice = match capture.modules.is_empty() {
             true => "nothing says where it was loaded; add the output of `info proc mappings`",
             false => "no listed file has its name; give it the name that it ran under",
         };
-        let is_lost = snapshot.registers.pc.is_some_and(|pc| self.module_at(pc).is_none());
+        let is_lost = capture.registers.pc.is_some_and(|pc| self.module_at(pc).is_none());
         let is_relocated = is_lost || self.modules.iter().any(|module| module.bias != 0);
-        for module in self.modules.iter().filter(|module| is_relocated && module.basis == AS_LINKED)
+        for module in
+            self.modules.iter().filter(|module| is_relocated && module.basis == Basis::AsLinked)
         {
             if module.image().is_some_and(|image| image.kind == FileKind::Shared) {
                 self.notes.push(Note::warning(format!(
@@ -295,40 +190,35 @@ impl Layout {
     }
 }
 
-const AS_LINKED: &str = "as linked";
-
-/// One of the user's files, with its position among them.
-type File<'a> = (usize, &'a Arc<Program>);
-
-fn loaded_modules(snapshot: &Snapshot, files: &[File<'_>]) -> Vec<Loaded> {
-    let listed = snapshot.modules.iter().map(|module| {
-        let basis = match (snapshot.threads.is_empty(), snapshot.hints.mappings.is_empty()) {
-            (false, _) if module.path == VDSO => "from the auxiliary vector",
-            (false, _) => "from the core's list of mapped files",
-            (true, false) => "from the pasted mappings",
-            (true, true) => "from the scenario",
+fn loaded_modules(capture: &Capture, files: &[File<'_>]) -> Vec<Loaded> {
+    let listed = capture.modules.iter().map(|module| {
+        let basis = match (capture.threads.is_empty(), capture.hints.mappings.is_empty()) {
+            (false, _) if module.path == VDSO => Basis::Auxv,
+            (false, _) => Basis::MappedFiles,
+            (true, false) => Basis::PastedMappings,
+            (true, true) => Basis::Scenario,
         };
         Loaded { module: module.clone(), basis, bias: None, dynamic: None }
     });
-    let is_unlisted = snapshot.hints.mappings.is_empty();
-    let mut loaded = if is_unlisted { link_map::modules(snapshot, files) } else { Vec::new() };
+    let is_unlisted = capture.hints.mappings.is_empty();
+    let mut loaded = if is_unlisted { link_map::modules(capture, files) } else { Vec::new() };
     loaded.extend(listed);
     loaded
 }
 
-fn vdso(snapshot: &Snapshot, loaded: &Loaded) -> Option<Module> {
+fn vdso(capture: &Capture, loaded: &Loaded) -> Option<Module> {
     let MappedModule { path, start, end, .. } = &loaded.module;
     if !path.eq_ignore_ascii_case(VDSO) {
         return None;
     }
     let size = end
         .unwrap_or(u64::MAX)
-        .min(snapshot.memory.range_around(*start)?.end)
+        .min(capture.memory.range_around(*start)?.end)
         .checked_sub(*start)?;
-    let bytes = snapshot.memory.bytes(*start, size.min(MAX_VDSO))?;
+    let bytes = capture.memory.bytes(*start, size.min(MAX_VDSO))?;
     let program = Arc::new(Input::from_bytes(VDSO, bytes).open_program().ok()?);
     let bias = start.wrapping_sub(link_address(&program.image.segments));
-    let module = Module::placed(&program, None, bias, loaded.basis);
+    let module = Module::placed(&program, None, bias, loaded.basis.clone());
     // Its section headers lie past its one segment, and a saved copy needs them.
     Some(Module { range: *start..start + size, ..module })
 }

@@ -4,8 +4,8 @@
 //! follows could be the rest of the line.
 
 use super::clean::Line;
+use crate::capture::Annotation;
 use crate::hex::{after_prefix, parse_prefixed};
-use crate::snapshot::Annotation;
 
 /// Splits a line into stretches of plain text, each with the `<annotation>` that follows it.
 fn stretches(mut rest: &str) -> impl Iterator<Item = (&str, Option<&str>)> {

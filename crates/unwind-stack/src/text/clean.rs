@@ -66,3 +66,11 @@ fn without_escapes(text: &str) -> String {
     }
     plain
 }
+
+pub(super) fn line_span(first: usize, last: usize) -> String {
+    if first == last { format!("line {first}") } else { format!("lines {first} to {last}") }
+}
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

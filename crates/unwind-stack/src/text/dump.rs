@@ -3,11 +3,11 @@
 //! gdb pads `x/gx` values to their width, but not `x/a` values, whose width must come from the
 //! command or from the distance between lines. A hex dumper's offsets may not be addresses at all.
 
-use super::clean::Line;
+use super::clean::{Line, counted, line_span};
 use super::rows::{Content, Groups, Row, row};
-use super::{counted, line_span};
+
 use crate::hex::parse_prefixed;
-use crate::{Note, Snapshot};
+use crate::{Capture, Note};
 
 /// The most bytes that all `*` lines together may stand for.
 const MAX_REPEATED: u64 = 64 << 20;
@@ -32,7 +32,7 @@ impl Block {
 }
 
 struct Reader<'a> {
-    snapshot: &'a mut Snapshot,
+    capture: &'a mut Capture,
     blocks: Vec<Block>,
     /// The size of each value, if the last command gave one.
     commanded_width: Option<usize>,
@@ -42,12 +42,12 @@ struct Reader<'a> {
     repeat_budget: u64,
 }
 
-/// Fills the snapshot's memory, and says what was understood.
-pub(super) fn apply(lines: &[Line], snapshot: &mut Snapshot) -> Vec<Note> {
+/// Fills the capture's memory, and says what was understood.
+pub(super) fn apply(lines: &[Line], capture: &mut Capture) -> Vec<Note> {
     let rows: Vec<_> = lines.iter().map(|line| row(&line.text)).collect();
     let is_reversed = is_reversed(lines, &rows);
     let mut reader = Reader {
-        snapshot,
+        capture,
         blocks: Vec::new(),
         commanded_width: None,
         is_hex_commanded: false,
@@ -62,7 +62,7 @@ pub(super) fn apply(lines: &[Line], snapshot: &mut Snapshot) -> Vec<Note> {
         }
     }
     let blocks = reader.blocks;
-    store(blocks, lines, snapshot)
+    store(blocks, lines, capture)
 }
 
 /// Whether hex dumps are from `xxd -e`.
@@ -78,7 +78,7 @@ fn is_reversed(lines: &[Line], rows: &[Option<Row>]) -> bool {
 
 impl Reader<'_> {
     fn warn(&mut self, line: usize, message: impl std::fmt::Display) {
-        self.snapshot.notes.push(Note::at_line(line, message));
+        self.capture.notes.push(Note::at_line(line, message));
     }
 
     fn read_other(&mut self, line: &Line) {
@@ -89,7 +89,7 @@ impl Reader<'_> {
             let letters = format.split([' ', '$']).next().unwrap_or_default();
             self.is_hex_commanded = letters.contains('x');
             let sizes = [
-                ('a', self.snapshot.target.address_size.into()),
+                ('a', self.capture.target.address_size.into()),
                 ('b', 1),
                 ('h', 2),
                 ('w', 4),
@@ -182,7 +182,7 @@ impl Reader<'_> {
 
     /// The bytes in each value of a line.
     fn width(&self, address: u64, values: &[(u64, usize)], next: Option<u64>) -> Option<usize> {
-        let word = usize::from(self.snapshot.target.address_size);
+        let word = usize::from(self.capture.target.address_size);
         let digits = values.iter().map(|&(_, digits)| digits).max()?;
         let fits = |width: &usize| matches!(width, 1 | 2 | 4 | 8) && 2 * width >= digits;
         let is_even = values.iter().all(|&(_, count)| count == digits && count.is_multiple_of(2));
@@ -223,7 +223,7 @@ impl Reader<'_> {
         }
         let mut bytes = vec![0; whole * width];
         for (slot, &(value, _)) in bytes.chunks_mut(width).zip(values) {
-            self.snapshot.target.endian.write(value, slot);
+            self.capture.target.endian.write(value, slot);
         }
         bytes
     }
@@ -235,8 +235,8 @@ fn is_padded((value, digits): (u64, usize)) -> bool {
 }
 
 /// Where blocks disagree, the first is kept, as for registers.
-fn store(mut blocks: Vec<Block>, lines: &[Line], snapshot: &mut Snapshot) -> Vec<Note> {
-    place_file_offsets(&mut blocks, lines, snapshot);
+fn store(mut blocks: Vec<Block>, lines: &[Line], capture: &mut Capture) -> Vec<Note> {
+    place_file_offsets(&mut blocks, lines, capture);
     let mut understood = Vec::new();
     for block in blocks {
         let (address, end) = (block.address, block.end());
@@ -244,26 +244,26 @@ fn store(mut blocks: Vec<Block>, lines: &[Line], snapshot: &mut Snapshot) -> Vec
         let size = counted(block.bytes.len(), "byte");
         understood.push(Note::understood(format!("{size} of memory at {address:#x} ({place})")));
         let mut bytes = block.bytes;
-        for known in snapshot.memory.ranges_within(address..end) {
+        for known in capture.memory.ranges_within(address..end) {
             let part = &mut bytes[(known.start - address) as usize..(known.end - address) as usize];
             let given = part.to_vec();
-            snapshot.memory.read(known.start, part);
+            capture.memory.read(known.start, part);
             if let Some(at) = part.iter().zip(given).position(|(kept, given)| *kept != given) {
                 let message = format!(
                     "an earlier dump, which was used, has another value at {:#x}",
                     known.start + at as u64
                 );
-                snapshot.notes.push(Note::at_line(block.first_line, message));
+                capture.notes.push(Note::at_line(block.first_line, message));
             }
         }
-        snapshot.memory.insert(address, bytes);
+        capture.memory.insert(address, bytes);
     }
     understood
 }
 
 /// A dump of a file counts from 0. It is put where gdb's `dump memory` began, or else at SP.
-fn place_file_offsets(blocks: &mut Vec<Block>, lines: &[Line], snapshot: &mut Snapshot) {
-    let sp = snapshot.target.abi().and_then(|abi| snapshot.register(abi.stack_pointer));
+fn place_file_offsets(blocks: &mut Vec<Block>, lines: &[Line], capture: &mut Capture) {
+    let sp = capture.target.abi().and_then(|abi| capture.register(abi.stack_pointer));
     let holds_sp = |block: &Block| sp.is_some_and(|sp| (block.address..block.end()).contains(&sp));
     let first = blocks.iter().find(|block| block.is_bare);
     let Some(first) = first.filter(|first| {
@@ -284,7 +284,7 @@ fn place_file_offsets(blocks: &mut Vec<Block>, lines: &[Line], snapshot: &mut Sn
                 let message = format!(
                     "this dump has file offsets, so offset 0 was taken to be the stack pointer, {base:#x}; {advice}"
                 );
-                snapshot.notes.push(Note::at_line(line, message));
+                capture.notes.push(Note::at_line(line, message));
             }
         }
         None => {
@@ -292,7 +292,7 @@ fn place_file_offsets(blocks: &mut Vec<Block>, lines: &[Line], snapshot: &mut Sn
             let message = format!(
                 "this dump has file offsets and there is no stack pointer, so it was left out; {advice}"
             );
-            snapshot.notes.push(Note::at_line(line, message));
+            capture.notes.push(Note::at_line(line, message));
         }
     }
 }

@@ -12,30 +12,20 @@ mod rows;
 
 use unwind_isa::Target;
 
-use crate::snapshot::Region;
-use crate::{Note, Snapshot, StackError, mappings};
-use clean::Line;
+use crate::capture::{Dump, Region};
+use crate::{Capture, Note, StackError, mappings};
+use clean::{Line, counted, line_span};
 use registers::Assignment;
 
 pub const MAX_TEXT: usize = 32 << 20;
 /// Further doubtful lines are only counted.
 const MAX_WARNINGS: usize = 20;
 
-/// A file's text: UTF-8, or the UTF-16 that PowerShell writes.
-pub fn decode_text(bytes: &[u8]) -> String {
-    let (unit, rest): (fn([u8; 2]) -> u16, _) = match bytes {
-        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
-        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
-        _ => return String::from_utf8_lossy(bytes).into_owned(),
-    };
-    String::from_utf16_lossy(&Vec::from_iter(rest.as_chunks().0.iter().copied().map(unit)))
-}
+/// Any text may hold such lines, so this comes last.
+pub(crate) const DUMP: Dump = Dump::Text { recognises: |_| true, read };
 
 /// `program` is the target of the open ELF file. Without one, the register names must tell.
-pub fn read_text(text: &str, program: Option<Target>) -> Result<Snapshot, StackError> {
-    if text.len() > MAX_TEXT {
-        return Err(StackError::TextTooLarge(MAX_TEXT >> 20));
-    }
+fn read(text: &str, program: Option<Target>) -> Result<Capture, StackError> {
     let lines = clean::lines(text);
     let assignments = registers::assignments(&lines);
     let nothing = |doubt: Option<&Note>| {
@@ -52,28 +42,28 @@ pub fn read_text(text: &str, program: Option<Target>) -> Result<Snapshot, StackE
         }
         other => other,
     }?;
-    let mut snapshot = Snapshot::new(target);
-    let mut understood = Vec::from_iter(registers::apply(&assignments, &mut snapshot));
-    if snapshot.registers.pc.is_none() {
-        snapshot.notes.extend(registers::unnamed_value(&lines));
+    let mut capture = Capture::new(target);
+    let mut understood = Vec::from_iter(registers::apply(&assignments, &mut capture));
+    if capture.registers.pc.is_none() {
+        capture.notes.extend(registers::unnamed_value(&lines));
     }
-    understood.extend(dump::apply(&lines, &mut snapshot));
+    understood.extend(dump::apply(&lines, &mut capture));
     if understood.is_empty() {
-        return Err(nothing(snapshot.notes.first()));
+        return Err(nothing(capture.notes.first()));
     }
-    understood.extend(apply_mappings(&lines, &mut snapshot));
-    snapshot.hints_mut().annotations = lines.iter().flat_map(annotations::in_line).collect();
-    tidy_notes(&mut snapshot.notes, understood);
-    Ok(snapshot)
+    understood.extend(apply_mappings(&lines, &mut capture));
+    capture.hints_mut().annotations = lines.iter().flat_map(annotations::in_line).collect();
+    tidy_notes(&mut capture.notes, understood);
+    Ok(capture)
 }
 
-fn apply_mappings(lines: &[Line], snapshot: &mut Snapshot) -> Option<Note> {
+fn apply_mappings(lines: &[Line], capture: &mut Capture) -> Option<Note> {
     let (numbers, mut found): (Vec<_>, Vec<_>) =
         lines.iter().filter_map(|line| Some((line.number, maps::mapping(&line.text)?))).unzip();
     let place = line_span(*numbers.first()?, *numbers.last()?);
     found.sort_by_key(|mapping| mapping.range.start);
-    snapshot.modules = mappings::modules(&found);
-    let hints = snapshot.hints_mut();
+    capture.modules = mappings::modules(&found);
+    let hints = capture.hints_mut();
     hints.regions.extend(found.iter().filter_map(|mapping| {
         Some(Region { range: mapping.range.clone(), is_executable: mapping.is_executable? })
     }));
@@ -91,12 +81,4 @@ fn tidy_notes(notes: &mut Vec<Note>, mut understood: Vec<Note>) {
         }
     }
     notes.splice(..0, understood);
-}
-
-fn line_span(first: usize, last: usize) -> String {
-    if first == last { format!("line {first}") } else { format!("lines {first} to {last}") }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -4,13 +4,13 @@
 
 use std::collections::BTreeMap;
 
-use unwind_isa::{Cpu, Target};
-use unwind_protocol::{Register, TargetName};
+use unwind_isa::Target;
+use unwind_protocol::Register;
 
-use super::clean::Line;
-use super::{counted, line_span};
+use super::clean::{Line, counted, line_span};
+
 use crate::hex::{after_prefix, parse_hex, parse_prefixed};
-use crate::{Note, Snapshot, StackError};
+use crate::{Capture, Note, StackError};
 
 pub(super) struct Assignment {
     line: usize,
@@ -98,32 +98,24 @@ pub(super) fn target(
     assignments: &[Assignment],
     program: Option<Target>,
 ) -> Result<Target, StackError> {
-    const TELLING: [(TargetName, &[&str]); 7] = [
-        (TargetName::X86_64, &["rip", "rsp"]),
-        (TargetName::I386, &["eip", "esp"]),
-        (TargetName::S390x, &["pswa", "pswm"]),
-        (TargetName::Ppc64, &["ctr", "xer"]),
-        (TargetName::Riscv64, &["ra", "gp"]),
-        (TargetName::Aarch64, &["x19", "x29"]),
-        (TargetName::Arm, &["r4", "cpsr"]),
-    ];
     let has =
         |name: &&str| assignments.iter().any(|given| given.name == *name && given.has_value());
-    let shown = TELLING
-        .iter()
-        .find(|(_, names)| names.iter().all(has))
-        .map(|&(name, _)| Target::from(name));
+    let telling = |target: Target| target.arch.kernel.telling_names;
+    let shown = Target::all().find(|&target| telling(target).iter().all(has));
+    // RISC-V registers can be printed as x19 and x29 too.
+    let fits =
+        |shown, program: Target| telling(shown).iter().all(|name| slot(name, program).is_some());
     match (shown, program) {
-        // RISC-V registers can be printed as x19 and x29 too.
-        (Some(shown), Some(program))
-            if shown.cpu != program.cpu
-                && (shown.cpu, program.cpu) != (Cpu::Aarch64, Cpu::Riscv64) =>
-        {
+        (Some(shown), Some(program)) if !fits(shown, program) => {
             Err(StackError::WrongTarget { stack: shown.title(), program: program.title() })
         }
         (_, Some(program)) => Ok(program),
-        // Nothing in ppc64's registers tells its byte order.
-        (Some(shown), None) if shown.cpu != Cpu::Ppc64 => Ok(shown),
+        // Nothing in the registers tells their byte order.
+        (Some(shown), None)
+            if Target::all().all(|it| it.machine != shown.machine || it.endian == shown.endian) =>
+        {
+            Ok(shown)
+        }
         _ => Err(StackError::TargetUnknown),
     }
 }
@@ -132,26 +124,23 @@ pub(super) fn target(
 enum Slot {
     Pc,
     Register(Register),
-    ArmStatus,
+    ThumbStatus,
     PacMask,
 }
 
 fn slot(name: &str, target: Target) -> Option<Slot> {
-    let pc = target.abi().and_then(|abi| abi.program_counter);
-    Some(match (name, target.cpu) {
-        ("pc" | "nip", _) => Slot::Pc,
-        ("cpsr", Cpu::Arm) => Slot::ArmStatus,
-        ("pauth_cmask", Cpu::Aarch64) => Slot::PacMask,
-        _ => match target.register(name)? {
-            register if Some(register) == pc => Slot::Pc,
-            register => Slot::Register(register),
-        },
+    let is_status = target.arch.kernel.thumb_status.is_some_and(|(status, _)| status == name);
+    Some(match name {
+        _ if name == "nip" || target.is_pc(name) => Slot::Pc,
+        _ if is_status => Slot::ThumbStatus,
+        "pauth_cmask" if target.abi()?.sign_state.is_some() => Slot::PacMask,
+        _ => Slot::Register(target.register(name)?),
     })
 }
 
 /// Sets the registers, and says what was understood, if anything.
-pub(super) fn apply(assignments: &[Assignment], snapshot: &mut Snapshot) -> Option<Note> {
-    let target = snapshot.target;
+pub(super) fn apply(assignments: &[Assignment], capture: &mut Capture) -> Option<Note> {
+    let target = capture.target;
     let has_wide_sp = assignments.iter().any(|given| matches!(&*given.name, "rsp" | "esp"));
     let mut first: BTreeMap<Slot, (usize, u64)> = BTreeMap::new();
     for Assignment { line, name, value } in assignments {
@@ -182,14 +171,14 @@ pub(super) fn apply(assignments: &[Assignment], snapshot: &mut Snapshot) -> Opti
                 format!("{name} was left out: without 0x, `{printed}` could be decimal or hex")
             }
         };
-        snapshot.notes.push(Note::at_line(*line, doubt));
+        capture.notes.push(Note::at_line(*line, doubt));
     }
     for (&slot, &(_, value)) in &first {
         match slot {
-            Slot::Pc => snapshot.registers.pc = Some(value),
-            Slot::Register(register) => snapshot.set_register(register, value),
-            Slot::ArmStatus => snapshot.registers.set_arm_status(value),
-            Slot::PacMask => snapshot.pac_mask = Some(value).filter(|&mask| mask != 0),
+            Slot::Pc => capture.registers.pc = Some(value),
+            Slot::Register(register) => capture.set_register(register, value),
+            Slot::ThumbStatus => capture.registers.set_thumb_status(value),
+            Slot::PacMask => capture.pac_mask = Some(value).filter(|&mask| mask != 0),
         }
     }
     let lines = || first.values().map(|&(line, _)| line);

@@ -1,6 +1,10 @@
 //! Chooses the callers of an example: real call sites where there are any, or else a stand-in.
 
+use std::collections::HashMap;
+
+use unwind_core::code::{Listing, call_sites};
 use unwind_core::{Cfa, Function, Program, Row};
+use unwind_isa::effects::Flow;
 use unwind_protocol::Address;
 use unwind_protocol::scenario::Method;
 
@@ -11,17 +15,41 @@ const DEPTH: usize = 3;
 /// How many return addresses are tried for each caller.
 const TRIES: usize = 16;
 
-/// Searches machine code for calls. An example's addresses are the file's own.
-pub trait CallSites {
-    /// The return addresses of some calls to the function that starts at `function`.
-    fn calls_to(&mut self, function: Address) -> Vec<Address>;
-    /// The return address of the first call that `function` makes.
-    fn first_call_in(&mut self, function: &Function) -> Option<Address>;
+/// How many calls of a function are looked for.
+const CALL_LIMIT: usize = 8;
+/// How much of a function is searched for a call that it makes.
+const SEARCHED_BYTES: u64 = 1024;
+
+/// The searches of one program's code. An example's addresses are the file's own.
+#[derive(Default)]
+pub struct CallSites {
+    /// The return addresses of some calls to the function that starts at each address.
+    pub(super) found: HashMap<Address, Vec<Address>>,
+}
+
+impl CallSites {
+    fn calls_to(&mut self, program: &Program, function: Address) -> Vec<Address> {
+        let search = || {
+            call_sites(program, function, CALL_LIMIT)
+                .iter()
+                .map(|site| site.return_address)
+                .collect()
+        };
+        self.found.entry(function).or_insert_with(search).clone()
+    }
+}
+
+/// The return address of the first call that `function` makes.
+fn first_call_in(Program { image, .. }: &Program, function: &Function) -> Option<Address> {
+    let end = function.end.min(function.start.saturating_add(SEARCHED_BYTES));
+    let listing = Listing::new(image, function.start..end, []).ok()?;
+    let is_call = |&index: &usize| matches!(listing.flow(image, index), Some(Flow::Call(_)));
+    Some(listing.address((0..listing.len()).find(is_call)? + 1))
 }
 
 impl Process {
     /// Return addresses for an example stopped at `pc`, innermost first.
-    pub fn choose_callers(&self, pc: u64, sites: &mut impl CallSites) -> Vec<u64> {
+    pub fn choose_callers(&self, pc: u64, sites: &mut CallSites) -> Vec<u64> {
         let mut chain = Vec::new();
         let mut starts = Vec::new();
         let mut callee = pc;
@@ -33,11 +61,11 @@ impl Process {
                 let caller = self.function_around(site.0.wrapping_sub(1));
                 caller.is_some_and(|(_, caller)| !starts.contains(&caller.start))
             };
-            let real = sites.calls_to(function.start).into_iter().filter(is_new);
+            let real = sites.calls_to(program, function.start).into_iter().filter(is_new);
             let mut next = self.first_usable(pc, &chain, real);
             if next.is_none() && chain.is_empty() {
                 let others = || stand_ins(program, function);
-                let calling = others().filter_map(|other| sites.first_call_in(other));
+                let calling = others().filter_map(|other| first_call_in(program, other));
                 let stand_ins =
                     calling.chain(others().filter_map(|other| after_fullest_row(program, other)));
                 let last_resort = || self.reaches(pc, &[function.end.0]).and(Some(function.end.0));
@@ -52,18 +80,19 @@ impl Process {
 
     /// A return address in the function that starts at `start`, after a call to the function
     /// around `callee` if it makes one.
-    pub fn return_address_in(
+    pub(super) fn return_address_in(
         &self,
         start: u64,
         callee: u64,
-        sites: &mut impl CallSites,
+        sites: &mut CallSites,
     ) -> Option<u64> {
         let (program, caller) = self.function_around(start).filter(|(_, f)| f.start.0 == start)?;
-        let real = self.function_around(callee).map(|(_, callee)| sites.calls_to(callee.start));
+        let real =
+            self.function_around(callee).map(|(_, callee)| sites.calls_to(program, callee.start));
         let is_inside = |site: &Address| caller.start < *site && *site <= caller.end;
         let site = real.into_iter().flatten().find(is_inside);
         Some(
-            site.or_else(|| sites.first_call_in(caller))
+            site.or_else(|| first_call_in(program, caller))
                 .or_else(|| after_fullest_row(program, caller))?
                 .0,
         )
@@ -71,7 +100,7 @@ impl Process {
 
     fn function_around(&self, address: u64) -> Option<(&Program, &Function)> {
         let (program, address) = self.program_at(address)?;
-        Some((program, &program.functions()[program.function_index(address)?]))
+        Some((program, program.function_at(address)?))
     }
 
     /// The first candidate that the walk gets to and past.

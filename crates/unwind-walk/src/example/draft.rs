@@ -11,11 +11,11 @@ use std::sync::Arc;
 use unwind_core::Rule;
 use unwind_isa::{Abi, Target};
 use unwind_protocol::Register;
-use unwind_stack::Snapshot;
+use unwind_stack::Capture;
 
 use crate::Rules;
 use crate::expression::Machine;
-use crate::step::{Location, locate, slot_size};
+use crate::step::{Location, locate};
 
 /// The trial value of a cell that is not a pointer: an index, or a vector length.
 const SMALL: u64 = 2;
@@ -114,7 +114,7 @@ impl Draft {
 
     fn mask_of(&self, cell: Cell) -> u64 {
         let size = match cell {
-            Cell::Register(register) => slot_size(self.target, register),
+            Cell::Register(register) => self.abi.slot_size(register),
             Cell::Memory(_, size) => size,
         };
         u64::MAX >> (64 - 8 * u32::from(size))
@@ -170,11 +170,11 @@ impl Draft {
         Some(self.target.endian.read(bytes))
     }
 
-    pub(super) fn write_into(&self, snapshot: &mut Snapshot) {
-        snapshot.registers.values = self.registers.clone();
+    pub(super) fn write_into(&self, capture: &mut Capture) {
+        capture.registers.values = self.registers.clone();
         let bytes: Vec<_> = self.bytes.iter().map(|(&address, &byte)| (address, byte)).collect();
         for run in bytes.chunk_by(|low, high| high.0 - low.0 == 1) {
-            snapshot.memory.insert(run[0].0, run.iter().map(|&(_, byte)| byte).collect());
+            capture.memory.insert(run[0].0, run.iter().map(|&(_, byte)| byte).collect());
         }
     }
 
@@ -222,7 +222,7 @@ impl<'a> Probe<'a> {
         match locate(register, rule, *cfa, &mut self.at(callee)).ok()? {
             Location::Nowhere => None,
             Location::Register(source) => self.value(callee, source),
-            Location::Memory(address) => self.load(address, slot_size(draft.target, register)),
+            Location::Memory(address) => self.load(address, draft.abi.slot_size(register)),
             Location::Value(value) => Some(value),
         }
     }

@@ -5,24 +5,23 @@
 //! easy to recognise. The innermost CFA is the same for every PC, so that slots and the user's
 //! edits stay in place while the PC moves through a function.
 
-mod callers;
+pub(crate) mod callers;
 mod draft;
+pub(crate) mod maker;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use unwind_core::{Cfa, Row, Rule};
-use unwind_isa::{Abi, Cpu};
+use unwind_isa::{Abi, Chain};
 use unwind_protocol::Register;
 use unwind_protocol::scenario::Method;
-use unwind_stack::Snapshot;
+use unwind_stack::Capture;
 
 use self::draft::{Draft, Planned, Probe, is_plausible};
 use crate::rules::Finder;
 use crate::step::{Location, compute_cfa};
 use crate::{Frame, Process, Rules};
-
-pub use callers::CallSites;
 
 /// The most callers in an example.
 pub const CALLER_LIMIT: usize = 32;
@@ -38,14 +37,14 @@ impl Process {
     /// Replaces the registers and memory with an example: stopped at `pc`, and called from each
     /// of the return addresses in `callers` in turn.
     pub fn plant_example(&mut self, pc: u64, callers: &[u64]) {
-        self.snapshot = Snapshot::new(self.target());
+        self.capture = Capture::new(self.target());
         let Some(abi) = self.target().abi() else { return };
         let cfa = if self.target().address_size == 4 { 0xbffc_7e00 } else { 0x7ffd_5a3c_7e00 };
         let trial = Builder::run(self, abi, cfa, pc, &[]);
         let height = trial.draft.frames.first().map_or(0, |frame| frame.cfa.wrapping_sub(cfa));
         let sp = cfa.wrapping_sub(height) & self.target().address_mask();
         let callers = &callers[..callers.len().min(CALLER_LIMIT)];
-        self.snapshot = Builder::run(self, abi, sp, pc, callers).finish(pc, sp);
+        self.capture = Builder::run(self, abi, sp, pc, callers).finish(pc, sp);
     }
 }
 
@@ -171,12 +170,17 @@ impl<'a> Builder<'a> {
     fn link_chain(&mut self, number: usize, row: &Row) {
         let Planned { sp, cfa, .. } = self.draft.frames[number];
         let (fp, lr) = (self.abi.frame_pointer, self.abi.return_address);
-        match (self.process.target().cpu, row.rule(fp), row.rule(lr)) {
-            (Cpu::Ppc64, ..) if cfa > sp => {
-                self.draft.solve(0, cfa, |probe| probe.load(sp, 8));
+        match (&self.process.target().arch.chain, row.rule(fp), row.rule(lr)) {
+            (Chain::Back { is_required: true, .. }, ..) if cfa > sp => {
+                self.draft.solve(0, cfa, |probe| probe.load(sp, self.abi.word));
             }
-            (Cpu::Aarch64, Some(&Rule::Offset(fp_at)), Some(&Rule::Offset(lr_at)))
-                if lr_at.wrapping_sub(fp_at) == 8 =>
+            // Where the record may be anywhere in the frame, the CFA is not based on it.
+            (
+                Chain::Records([record, ..]),
+                Some(&Rule::Offset(fp_at)),
+                Some(&Rule::Offset(lr_at)),
+            ) if record.cfa.is_none()
+                && record.return_address == Some(lr_at.wrapping_sub(fp_at)) =>
             {
                 self.set_register(number, fp, cfa.wrapping_add_signed(fp_at));
             }
@@ -184,23 +188,23 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn finish(mut self, pc: u64, sp: u64) -> Snapshot {
+    fn finish(mut self, pc: u64, sp: u64) -> Capture {
         self.fill_registers();
         let target = self.process.target();
-        let mut snapshot = Snapshot::new(target);
+        let mut capture = Capture::new(target);
         let word = u64::from(target.address_size);
         let mut zeros =
-            |start: u64, size: u64| snapshot.memory.insert(start, vec![0; size as usize]);
+            |start: u64, size: u64| capture.memory.insert(start, vec![0; size as usize]);
         zeros(sp, 4 * word);
         for frame in &self.draft.frames {
             let size = frame.cfa.saturating_sub(frame.sp).min(FILL_LIMIT);
             zeros(frame.sp, size);
             zeros(frame.cfa - size, size + 3 * word);
         }
-        self.draft.write_into(&mut snapshot);
-        snapshot.registers.pc = Some(pc);
-        snapshot.registers.thumb = Some(self.process.is_thumb(pc));
-        snapshot
+        self.draft.write_into(&mut capture);
+        capture.registers.pc = Some(pc);
+        capture.registers.thumb = Some(self.process.is_thumb(pc));
+        capture
     }
 
     /// Gives register number n the value 0x100 × f + n, where f is the outermost frame to hold it.

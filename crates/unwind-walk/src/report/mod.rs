@@ -1,21 +1,22 @@
 //! Puts a walk into words, one frame at a time and only when asked.
 
 mod compare;
+mod inspect;
 mod steps;
 mod stop;
 mod trace;
 mod values;
 
 use unwind_core::{Named, Precision, Wording};
-use unwind_isa::Cpu;
+use unwind_isa::{Chain, Target};
 use unwind_protocol::scenario::Method;
-use unwind_protocol::{Format, Register, Style, Text};
+use unwind_protocol::{Register, Style, Text};
 use unwind_stack::Module;
 
 pub use compare::compare;
 pub use trace::Slot;
 
-use crate::rules::INTERRUPTED_PC;
+use crate::basis::INTERRUPTED_PC;
 use crate::{Basis, Frame, Process, Rules, Walk};
 
 #[derive(Clone, Copy)]
@@ -26,24 +27,10 @@ pub struct Report<'a> {
 }
 
 /// A method's name in prose.
-pub fn method_title(method: Method, cpu: Cpu) -> &'static str {
-    match method {
-        Method::Auto => "auto",
-        Method::Dwarf => "DWARF",
-        Method::Sframe => "SFrame",
-        Method::Ehabi => "EHABI",
-        Method::Orc => "ORC",
-        Method::FramePointer if matches!(cpu, Cpu::Ppc64 | Cpu::S390x) => "back chain",
-        Method::FramePointer => "frame pointer",
-    }
-}
-
-fn method_of(format: Format) -> Method {
-    match format {
-        Format::EhFrame | Format::DebugFrame => Method::Dwarf,
-        Format::Sframe => Method::Sframe,
-        Format::Ehabi => Method::Ehabi,
-        Format::Orc => Method::Orc,
+pub fn method_title(method: Method, target: Target) -> &'static str {
+    match (method, &target.arch.chain) {
+        (Method::FramePointer, Chain::Back { .. }) => "back chain",
+        _ => method.title(),
     }
 }
 
@@ -111,7 +98,7 @@ impl<'a> Report<'a> {
     pub fn method(&self, index: usize) -> &'static str {
         let rules = self.rules(index).or_else(|| self.rules(index.checked_sub(1)?));
         match rules.map(|rules| &rules.basis) {
-            Some(Basis::Table(entry)) => method_of(entry.format).key(),
+            Some(Basis::Table(entry)) => entry.format.method().key(),
             Some(Basis::FramePointer { .. }) => Method::FramePointer.key(),
             Some(Basis::Trampoline { .. }) => "signal-context",
             Some(Basis::FunctionEntry | Basis::PltStub) => "function-entry",
@@ -132,7 +119,7 @@ impl<'a> Report<'a> {
     }
 
     fn title(&self, method: Method) -> &'static str {
-        method_title(method, self.process.target().cpu)
+        method_title(method, self.process.target())
     }
 
     /// What is unusual about a frame, and how far its rules can be trusted.

@@ -1,7 +1,8 @@
 //! One frame's unwinding as steps: look up, compute the CFA, recover each register, return.
 
 use unwind_core::{Cfa, Expression, RegisterRule, Rule};
-use unwind_protocol::stack::{OperationView, Step};
+use unwind_isa::Chain;
+use unwind_protocol::stack::{OperationView, WalkStep};
 use unwind_protocol::{Style, Text};
 
 use super::trace::Trace;
@@ -11,12 +12,12 @@ use crate::{Basis, Recovered, Rules};
 /// The most steps listed for one frame. Only a table made to be awkward has more.
 const STEP_LIMIT: usize = 2_000;
 
-fn step(title: impl Into<Text>, text: Text) -> Step {
-    Step { title: title.into(), text, ..Step::default() }
+fn step(title: impl Into<Text>, text: Text) -> WalkStep {
+    WalkStep { title: title.into(), text, ..WalkStep::default() }
 }
 
 impl Report<'_> {
-    pub fn steps(&self, index: usize) -> Vec<Step> {
+    pub fn steps(&self, index: usize) -> Vec<WalkStep> {
         let mut steps = vec![step("Look up the rules", self.lookup(index))];
         if let Some(rules) = self.rules(index) {
             self.cfa_steps(index, rules, &mut steps);
@@ -77,18 +78,19 @@ impl Report<'_> {
                 .code(hex(frame.pc))
                 .plain(" asks the kernel to return from a signal handler, so the stack holds a signal context."),
             Basis::PltStub => text.plain("It is in a PLT stub, which leaves the return address where the call put it."),
- Basis::FunctionEntry => text.plain("There is no code there, so the rules of a function's first instruction apply."),
+
+            Basis::FunctionEntry => text.plain("There is no code there, so the rules of a function's first instruction apply."),
         }
     }
 
     pub(super) fn chain(&self) -> &'static str {
-        match self.title(unwind_protocol::scenario::Method::FramePointer) {
-            "frame pointer" => "frame pointer chain",
-            other => other,
+        match self.process.target().arch.chain {
+            Chain::Records(_) => "frame pointer chain",
+            Chain::Back { .. } => "back chain",
         }
     }
 
-    fn cfa_steps(&self, index: usize, rules: &Rules, steps: &mut Vec<Step>) {
+    fn cfa_steps(&self, index: usize, rules: &Rules, steps: &mut Vec<WalkStep>) {
         let Some(result) = self.cfa(index) else { return };
         let title = Text::from("Compute the ").then(cfa_word());
         if let Cfa::Expression(expression) = &rules.row.cfa {
@@ -109,8 +111,8 @@ impl Report<'_> {
         index: usize,
         expression: &Expression,
         trace: Trace,
-        heading: Step,
-        steps: &mut Vec<Step>,
+        heading: WalkStep,
+        steps: &mut Vec<WalkStep>,
     ) {
         let room = STEP_LIMIT.saturating_sub(steps.len());
         steps.extend(trace.operations.into_iter().take(room).map(|mut operation| {
@@ -118,11 +120,11 @@ impl Report<'_> {
             let text = Text::new().styled(Style::Mnemonic, name.unwrap_or_default().0);
             operation.stack.reverse();
             let view = OperationView { text, stack: operation.stack };
-            Step { slot: operation.read, operation: Some(view), ..heading.clone() }
+            WalkStep { slot: operation.read, operation: Some(view), ..heading.clone() }
         }));
     }
 
-    fn register_steps(&self, index: usize, rules: &Rules, steps: &mut Vec<Step>) {
+    fn register_steps(&self, index: usize, rules: &Rules, steps: &mut Vec<WalkStep>) {
         let column = rules.return_address;
         for rule in rules.row.registers.iter().filter(|rule| rule.register != column) {
             if steps.len() < STEP_LIMIT {
@@ -143,7 +145,13 @@ impl Report<'_> {
         }
     }
 
-    fn rule_steps(&self, index: usize, rule: &RegisterRule, title: Text, steps: &mut Vec<Step>) {
+    fn rule_steps(
+        &self,
+        index: usize,
+        rule: &RegisterRule,
+        title: Text,
+        steps: &mut Vec<WalkStep>,
+    ) {
         let (Some(mut callee), Some(cfa)) = (self.callee(index), self.frame(index).cfa) else {
             return;
         };
@@ -164,7 +172,10 @@ impl Report<'_> {
         };
         let result =
             value.map(|value| Text::from(": ").then(self.recovery(index, rule.register, value)));
-        steps.push(Step { slot, ..step(title, said.then(result.unwrap_or_default()).plain(".")) });
+        steps.push(WalkStep {
+            slot,
+            ..step(title, said.then(result.unwrap_or_default()).plain("."))
+        });
     }
 
     fn unmentioned(&self, index: usize, rules: &Rules) -> Text {
@@ -191,7 +202,7 @@ impl Report<'_> {
         let frame = self.frame(index);
         let text = match frame.raw_pc {
             Recovered::Known { value, .. } if value ^ frame.pc > 1 => {
-                let mask = match self.process.snapshot.pac_mask {
+                let mask = match self.process.capture.pac_mask {
                     Some(mask) => format!(" (mask {mask:#x})"),
                     None => " (the stack gives no mask, so the usual bits)".to_owned(),
                 };

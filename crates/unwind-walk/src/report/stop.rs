@@ -1,12 +1,11 @@
 //! Words for why a walk ended, and what to do next.
 
-use unwind_isa::Cpu;
 use unwind_protocol::scenario::Method;
 use unwind_protocol::stack::StopView;
 use unwind_protocol::{Format, Register, Text};
 
 use super::{Report, hex};
-use crate::walk::WORK_LIMIT;
+use crate::stop::WORK_LIMIT;
 use crate::{End, FRAME_LIMIT, Fault, Reason, Recovered, Stop};
 
 const CHECK_THE_TABLE: &str = "Check the function's table against its code.";
@@ -127,10 +126,10 @@ impl Report<'_> {
         let pc = self.frame(last).pc;
         let what = if self.frame(last).is_interrupted { "the PC " } else { "the return address " };
         let message = Text::from(what).code(hex(pc)).plain(" is outside any code");
-        let is_aarch64 = self.process.target().cpu == Cpu::Aarch64;
+        let can_sign = self.frame(last).abi.sign_state.is_some();
         let advice = match last.checked_sub(1) {
             None => "Add the file that it is in, and check that file's load address.".into(),
-            Some(callee) if is_aarch64 && self.process.is_code(self.process.strip_signature(pc)) => {
+            Some(callee) if can_sign && self.process.is_code(self.process.strip_signature(pc)) => {
                 Text::from(format!("It looks signed, but the row of frame {callee} does not say so: "))
                     .code(".cfi_negate_ra_state")
                     .plain(" is missing.")

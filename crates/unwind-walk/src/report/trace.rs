@@ -1,13 +1,16 @@
 //! Runs a frame's rules again, to see what they read and how their expressions go.
 
+use std::ops::Range;
+
 use unwind_core::RegisterRule;
 use unwind_isa::Target;
 use unwind_protocol::Register;
 use unwind_protocol::stack::SlotRole;
 
 use super::Report;
+use crate::basis::Basis;
 use crate::expression::Machine;
-use crate::step::{Callee, Location, compute_cfa, locate, slot_size};
+use crate::step::{Callee, Location, compute_cfa, locate};
 
 /// Memory that a frame's rules read, or tried to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,6 +97,21 @@ impl<'a> Report<'a> {
         })
     }
 
+    /// The memory that the walk depends on, a signal trampoline's instructions included.
+    pub fn words_read(&self) -> Vec<Range<u64>> {
+        let mut ranges = Vec::new();
+        for index in 0..self.walk.frames.len() {
+            let slots = self.slots(index).into_iter();
+            ranges.extend(
+                slots.map(|slot| slot.address..slot.address.saturating_add(slot.size.into())),
+            );
+            if let Some(Basis::Trampoline { code }) = self.rules(index).map(|rules| &rules.basis) {
+                ranges.push(code.clone());
+            }
+        }
+        ranges
+    }
+
     /// The slots of a frame's rules, those of saved registers first.
     pub fn slots(&self, index: usize) -> Vec<Slot> {
         let Some(rules) = self.rules(index) else { return Vec::new() };
@@ -108,7 +126,7 @@ impl<'a> Report<'a> {
                 true => SlotRole::ReturnAddress,
                 false => SlotRole::Saved(register),
             };
-            let size = slot_size(self.process.target(), register);
+            let size = self.frame(index).abi.slot_size(register);
             saved.extend(trace.slot.map(|address| Slot { address, size, role }));
             operands.extend(loads(trace, SlotRole::Operand(register)));
         }

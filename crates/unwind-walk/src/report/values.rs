@@ -3,8 +3,8 @@
 use unwind_core::Cfa;
 use unwind_protocol::{Register, Style, Text};
 
-use super::{Report, cfa_word, hex, method_of};
-use crate::rules::INTERRUPTED_PC;
+use super::{Report, cfa_word, hex};
+use crate::basis::INTERRUPTED_PC;
 use crate::{Basis, Fault, Origin, Reason, Recovered, Stop};
 
 impl Report<'_> {
@@ -66,7 +66,7 @@ impl Report<'_> {
     }
 
     fn given(&self, index: usize, register: Option<Register>) -> Text {
-        let edits = &self.process.snapshot.edits;
+        let edits = &self.process.capture.edits;
         let is_edited = match register {
             Some(register) => edits.registers.contains_key(&register),
             None => index == 0 && edits.pc.is_some(),
@@ -85,7 +85,7 @@ impl Report<'_> {
 
     fn edited(&self, slot: u64) -> &'static str {
         let size = self.process.target().address_size.into();
-        if self.process.snapshot.memory.is_edited(slot, size) { ", which you edited" } else { "" }
+        if self.process.capture.memory.is_edited(slot, size) { ", which you edited" } else { "" }
     }
 
     pub(super) fn reason(&self, reason: Reason) -> Text {
@@ -98,7 +98,7 @@ impl Report<'_> {
             }
             Reason::NotTracked { frame } => {
                 let method = match self.rules(frame as usize).map(|rules| &rules.basis) {
-                    Some(Basis::Table(entry)) => self.title(method_of(entry.format)).to_owned(),
+                    Some(Basis::Table(entry)) => self.title(entry.format.method()).to_owned(),
                     _ => format!("the {}", self.basis(frame as usize)),
                 };
                 format!("{method} does not say what frame {frame} did with it").into()

@@ -6,37 +6,15 @@
 //! and s390x compilers lay the record out in more than one way, so the layout is the first one
 //! whose return address lies in code.
 
+use unwind_check::Checker;
 use unwind_core::{Cfa, Expression, Rule};
-use unwind_isa::{Abi, Cpu};
+use unwind_isa::{Abi, BackLink, Chain, FrameRecord};
 use unwind_protocol::Register;
 
-use super::{Basis, Rules, prologue};
-use crate::{End, Frame, Process, Stop};
-
-/// A frame record. Offsets are from the register that points at it.
-#[derive(Clone, Copy)]
-struct Record {
-    register: u16,
-    link: i64,
-    /// Absent in a leaf that keeps its return address in the link register.
-    return_address: Option<i64>,
-    /// Absent if the compiler may put the record anywhere in the frame.
-    cfa: Option<i64>,
-}
-
-const fn record(register: u16, link: i64, return_address: Option<i64>, cfa: Option<i64>) -> Record {
-    Record { register, link, return_address, cfa }
-}
-
-const AARCH64: Record = record(29, 0, Some(8), None);
-const THUMB_CLANG: Record = record(7, 0, Some(4), None);
-const ARM_CLANG: Record = record(11, 0, Some(4), None);
-const ARM_GCC: Record = record(11, -4, Some(0), Some(4));
-const ARM_GCC_LEAF: Record = record(11, 0, None, Some(4));
-/// `-mapcs-frame` also saves the PC, where GCC otherwise has the return address.
-const ARM_APCS: Record = record(11, -12, Some(-4), Some(4));
-const RISCV: Record = record(8, -16, Some(-8), Some(0));
-const RISCV_GCC_LEAF: Record = record(8, -8, None, Some(0));
+use crate::basis::{Basis, Rules};
+use crate::frame::Frame;
+use crate::process::Process;
+use crate::stop::{End, Stop};
 
 pub(super) fn follow(process: &Process, abi: &Abi, frame: &Frame) -> Result<Rules, Stop> {
     if process.starts_in(frame) {
@@ -45,94 +23,88 @@ pub(super) fn follow(process: &Process, abi: &Abi, frame: &Frame) -> Result<Rule
     if !frame.is_interrupted && process.cannot_run(frame.lookup_pc()) {
         return Err(Stop::OutsideCode);
     }
-    let target = process.target();
-    let records: &[Record] = match target.cpu {
-        Cpu::X86_64 => &[record(6, 0, Some(8), Some(16))],
-        Cpu::I386 => &[record(5, 0, Some(4), Some(8))],
-        Cpu::Aarch64 => &[AARCH64],
-        Cpu::Arm if frame.is_thumb => &[THUMB_CLANG],
-        Cpu::Arm => &[ARM_APCS, ARM_GCC, ARM_CLANG, ARM_GCC_LEAF],
-        Cpu::Riscv64 => &[RISCV, RISCV_GCC_LEAF],
-        Cpu::Ppc64 | Cpu::S390x | Cpu::Other => return back_chain(process, abi, frame),
+    let records = match process.target().arch.chain {
+        Chain::Records(records) => records.iter().filter(|it| it.is_thumb == frame.is_thumb),
+        Chain::Back { links, .. } => return Ok(back_chain(process, abi, frame, links)),
     };
-    let usual = if records.len() > 2 { ARM_GCC } else { records[0] };
-    let fitting = records.iter().copied().find(|record| record.fits(process, frame));
-    let mut rules = fitting.unwrap_or(usual).rules(abi);
-    // A record does not say whether its return address is signed, and stripping does no harm.
-    rules.row.signed = target.cpu == Cpu::Aarch64;
-    Ok(rules)
+    let mut in_turn = records.clone().filter(|it| it.holds_pc).chain(records.clone());
+    let record = in_turn.find(|record| fits(record, process, frame)).or(records.clone().next());
+    Ok(record_rules(record.ok_or(Stop::UnknownMachine)?, abi))
 }
 
-impl Record {
-    fn fits(self, process: &Process, frame: &Frame) -> bool {
-        let Some(pointer) = frame.register(Register(self.register)).value() else { return false };
-        let word = |offset| process.word(pointer.wrapping_add_signed(offset));
-        match self.return_address {
-            Some(offset) => {
-                word(offset).is_some_and(|word| process.is_code(process.code_address(word)))
-            }
-            None => frame.is_interrupted && word(self.link).is_some_and(|link| link > pointer),
+fn fits(record: &FrameRecord, process: &Process, frame: &Frame) -> bool {
+    let Some(pointer) = frame.register(Register(record.register)).value() else { return false };
+    let word = |offset| process.word(pointer.wrapping_add_signed(offset));
+    match record.return_address {
+        Some(offset) => {
+            word(offset).is_some_and(|word| process.is_code(process.code_address(word)))
         }
-    }
-
-    fn rules(self, abi: &Abi) -> Rules {
-        let register = Register(self.register);
-        let offset = self.cfa.unwrap_or(0);
-        let saved = |at: i64| Rule::Offset(at - offset);
-        let mut rules = vec![
-            (register, saved(self.link)),
-            (abi.return_address, self.return_address.map_or(Rule::SameValue, saved)),
-        ];
-        rules.extend(self.cfa.is_none().then_some((abi.stack_pointer, Rule::Undefined)));
-        let basis = Basis::FramePointer { register, is_fallback: false };
-        Rules::implied(basis, Cfa::Register { register, offset }, abi.return_address, rules)
+        None => frame.is_interrupted && word(record.link).is_some_and(|link| link > pointer),
     }
 }
 
-/// Each frame begins with its caller's stack pointer, and the return address is in the caller's.
-fn back_chain(process: &Process, abi: &Abi, frame: &Frame) -> Result<Rules, Stop> {
+fn record_rules(record: &FrameRecord, abi: &Abi) -> Rules {
+    let register = Register(record.register);
+    let offset = record.cfa.unwrap_or(0);
+    let saved = |at: i64| Rule::Offset(at - offset);
+    let mut rules = vec![
+        (register, saved(record.link)),
+        (abi.return_address, record.return_address.map_or(Rule::SameValue, saved)),
+    ];
+    rules.extend(record.cfa.is_none().then_some((abi.stack_pointer, Rule::Undefined)));
+    let basis = Basis::FramePointer { register, is_fallback: false };
+    let mut rules =
+        Rules::implied(basis, Cfa::Register { register, offset }, abi.return_address, rules);
+    // A record does not say whether its return address is signed, and stripping does no harm.
+    rules.row.signed = abi.sign_state.is_some();
+    rules
+}
+
+/// Each frame holds its caller's stack pointer, and the return address is in the caller's.
+fn back_chain(process: &Process, abi: &Abi, frame: &Frame, links: &[BackLink]) -> Rules {
     let sp = frame.register(abi.stack_pointer).value();
-    let link_at = |offset: u64| process.word(sp?.wrapping_add(offset));
-    let returns_to_code = |link: u64, offset| {
-        process.word(link.wrapping_add(offset)).is_some_and(|word| process.is_code(word))
+    let saved_by = |layout: &BackLink| {
+        let caller_sp = process.word(sp?.wrapping_add_signed(layout.link))?;
+        process.word(caller_sp.wrapping_add_signed(layout.return_address))
     };
-    let is_packed = !link_at(0).is_some_and(|link| returns_to_code(link, 112))
-        && link_at(152).is_some_and(|link| returns_to_code(link, 136));
-    let (link, return_address): (i64, i64) = match process.target().cpu {
-        Cpu::Ppc64 => (0, 16),
-        // `-mpacked-stack` moves the link to the top of the register save area.
-        _ if is_packed => (152, 136),
-        _ => (0, 112),
-    };
+    let fitting =
+        links.iter().find(|layout| saved_by(layout).is_some_and(|word| process.is_code(word)));
+    let layout = fitting.unwrap_or(&links[0]);
     let basis = Basis::FramePointer { register: abi.stack_pointer, is_fallback: false };
     // A leaf may make a frame and yet leave its return address in the link register.
     let is_unsaved = frame.is_interrupted
-        && link_at(link as u64)
-            .and_then(|link| process.word(link.wrapping_add_signed(return_address)))
-            == Some(0)
+        && saved_by(layout) == Some(0)
         && frame.register(abi.return_address).value().is_some_and(|lr| process.is_code(lr));
-    let saved = Rule::Offset(return_address + abi.caller_sp_offset);
+    let saved = Rule::Offset(layout.return_address + abi.caller_sp_offset);
     let rules = [(abi.return_address, if is_unsaved { Rule::SameValue } else { saved })];
-    let caller_sp = Expression::register_offset(abi.stack_pointer, link).load();
+    let caller_sp = Expression::register_offset(abi.stack_pointer, layout.link).load();
     let cfa = Cfa::Expression(caller_sp.plus(-abi.caller_sp_offset));
-    Ok(Rules::implied(basis, cfa, abi.return_address, rules))
+    Rules::implied(basis, cfa, abi.return_address, rules)
 }
 
-/// The chain's rules, if the ABI or the function's prologue shows that `frame` is on the chain.
+/// The chain's rules, if the ABI or the function's code shows that `frame` is on the chain.
 pub(super) fn fall_back(process: &Process, abi: &Abi, frame: &Frame) -> Option<Rules> {
-    let cpu = process.target().cpu;
-    let code = prologue::read(process, frame).unwrap_or_default();
-    let is_on_chain = match cpu {
-        Cpu::Ppc64 => !frame.is_interrupted,
-        _ => prologue::sets_frame_pointer(cpu, &code),
+    let mut rules = match process.target().arch.chain {
+        Chain::Back { is_required, .. } => {
+            follow(process, abi, frame).ok().filter(|_| is_required && !frame.is_interrupted)?
+        }
+        Chain::Records(_) => record_rules(&record_made(process, abi, frame)?, abi),
     };
-    let mut rules = follow(process, abi, frame).ok().filter(|_| is_on_chain)?;
-    if let Some(size) = prologue::aarch64_frame_size(&code).filter(|_| cpu == Cpu::Aarch64) {
-        rules = Record { cfa: Some(size), ..AARCH64 }.rules(abi);
-        rules.row.signed = true;
-    }
     if let Basis::FramePointer { is_fallback, .. } = &mut rules.basis {
         *is_fallback = true;
     }
     Some(rules)
+}
+
+/// The frame record that the function's instructions have made so far.
+fn record_made(process: &Process, abi: &Abi, frame: &Frame) -> Option<FrameRecord> {
+    let (program, pc) = process.program_at(frame.lookup_pc())?;
+    let derived = Checker::new(program).derive_row(pc, !frame.is_interrupted)?;
+    let Cfa::Register { register, offset } = derived.row.cfa else { return None };
+    let slot = |register| match derived.row.rule(register) {
+        Some(&Rule::Offset(at)) => Some(at + offset),
+        _ => None,
+    };
+    let link = slot(register).filter(|_| derived.is_on_chain)?;
+    Some(FrameRecord::new(register.0, link, slot(abi.return_address), Some(offset)))
 }

@@ -1,24 +1,13 @@
 //! Finds the row of an unwind table for an address of the running program.
 
 use unwind_core::{EntryId, Program, Row, RowKind, Table};
-use unwind_isa::Cpu;
+use unwind_isa::Target;
+use unwind_protocol::Address;
 use unwind_protocol::scenario::Method;
-use unwind_protocol::{Address, Format, Register};
 
-use super::{Basis, Rules, TableEntry};
-use crate::{Process, Stop};
-
-/// The formats that a method reads, in order of preference.
-pub(crate) fn formats(method: Method) -> &'static [Format] {
-    match method {
-        Method::Auto => &Format::ALL,
-        Method::Dwarf => &[Format::EhFrame, Format::DebugFrame],
-        Method::Sframe => &[Format::Sframe],
-        Method::Ehabi => &[Format::Ehabi],
-        Method::Orc => &[Format::Orc],
-        Method::FramePointer => &[],
-    }
-}
+use crate::basis::{Basis, Rules, TableEntry};
+use crate::process::Process;
+use crate::stop::Stop;
 
 /// The rules of the first table that can unwind at `address`, or else the first one's excuse.
 pub(super) fn find(process: &Process, method: Method, address: u64) -> Result<Rules, Stop> {
@@ -42,7 +31,7 @@ pub(super) fn find(process: &Process, method: Method, address: u64) -> Result<Ru
                     info,
                     is_premature: false,
                 };
-                return Ok(rules(entry, row, process.target().cpu));
+                return Ok(rules(entry, row, process.target()));
             }
             Err(stop) => excuse = excuse.or(Some(stop)),
         }
@@ -57,15 +46,16 @@ fn entries<'a>(
     method: Method,
     pc: Address,
 ) -> impl Iterator<Item = (&'a Table, EntryId)> {
-    let preferred =
-        process.preferred.filter(|preferred| formats(method).contains(&preferred.format));
+    let preferred = process
+        .preferred
+        .filter(|preferred| method.formats().any(|format| format == preferred.format));
     let chosen = preferred.and_then(|preferred| {
         let table = program.table(preferred.format)?;
         let covers =
             |id: &EntryId| table.entries().get(id.0 as usize).is_some_and(|e| e.contains(pc));
         Some((table, preferred.entry.filter(covers).or_else(|| table.find(pc))?))
     });
-    let others = formats(method).iter().filter_map(move |&format| program.find(Some(format), pc));
+    let others = method.formats().filter_map(move |format| program.find(Some(format), pc));
     chosen.into_iter().chain(others)
 }
 
@@ -77,16 +67,12 @@ fn row(program: &Program, table: &Table, id: EntryId, pc: Address) -> Result<Row
     }
 }
 
-fn rules(entry: TableEntry, mut row: Row, cpu: Cpu) -> Rules {
-    const OLD_PPC64_LR: Register = Register(108);
-    const PPC64_LR: Register = Register(65);
+fn rules(entry: TableEntry, mut row: Row, target: Target) -> Rules {
     let mut return_address = entry.info.return_address;
-    if cpu == Cpu::Ppc64 && return_address == OLD_PPC64_LR {
-        return_address = PPC64_LR;
-        let rules = row.registers.iter_mut();
-        rules
-            .filter(|rule| rule.register == OLD_PPC64_LR)
-            .for_each(|rule| rule.register = PPC64_LR);
+    if let Some(abi) = target.abi().filter(|abi| abi.is_older_numbering(return_address)) {
+        let older = row.registers.iter_mut().filter(|rule| rule.register == return_address);
+        older.for_each(|rule| rule.register = abi.return_address);
+        return_address = abi.return_address;
     }
     Rules { basis: Basis::Table(entry), row, return_address }
 }

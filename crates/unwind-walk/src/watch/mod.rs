@@ -8,10 +8,15 @@ mod parse;
 use std::collections::BTreeMap;
 
 use crate::{Frame, Process};
+pub use parse::WatchError;
 use parse::{Names, evaluate};
 
 /// The value of each watch in that frame, or why it has none.
-pub fn values(process: &Process, frame: &Frame, watches: &[String]) -> Vec<Result<u64, String>> {
+pub fn values(
+    process: &Process,
+    frame: &Frame,
+    watches: &[String],
+) -> Vec<Result<u64, WatchError>> {
     let mut scope = Scope { process, frame, defined: BTreeMap::new() };
     let value = |watch: &String| {
         let (name, value) = evaluate(watch, &scope);
@@ -29,29 +34,24 @@ struct Scope<'a> {
 
 impl Names for Scope<'_> {
     fn word_size(&self) -> u8 {
-        self.process.snapshot.target.address_size
+        self.process.capture.target.address_size
     }
 
-    fn value(&self, name: &str) -> Result<u64, String> {
+    fn value(&self, name: &str) -> Result<u64, WatchError> {
         let value = match (self.defined.get(name), name) {
             (Some(&value), _) => value,
             (None, "pc") => Some(self.frame.pc),
             (None, "cfa") => self.frame.cfa,
             (None, _) => {
-                let register = self.process.snapshot.target.register(name);
-                let register = register
-                    .ok_or_else(|| format!("`{name}` is no register and no earlier watch"))?;
+                let register = self.process.capture.target.register(name);
+                let register = register.ok_or_else(|| WatchError::NoSuchName(name.to_owned()))?;
                 self.frame.register(register).value()
             }
         };
-        value.ok_or_else(|| format!("{name} is unknown in this frame"))
+        value.ok_or_else(|| WatchError::UnknownValue(name.to_owned()))
     }
 
-    fn load(&self, address: u64, size: u8) -> Result<u64, String> {
-        let mut bytes = vec![0; size.into()];
-        self.process
-            .read(address, &mut bytes)
-            .ok_or_else(|| format!("the memory at {address:#x} is unknown"))?;
-        Ok(self.process.snapshot.target.endian.read(&bytes))
+    fn load(&self, address: u64, size: u8) -> Result<u64, WatchError> {
+        self.process.integer(address, size).ok_or(WatchError::UnknownMemory(address))
     }
 }

@@ -6,15 +6,36 @@ const MAX_NESTING: usize = 64;
 const OPERATORS: [&[&str]; 6] =
     [&["|"], &["^"], &["&"], &["<<", ">>"], &["+", "-", "−"], &["*", "×", "/"]];
 
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum WatchError {
+    #[error("expected {what} at column {column}")]
+    Expected { what: &'static str, column: usize },
+    #[error("`{0}` is not a 64-bit number")]
+    BadNumber(String),
+    #[error("division by zero")]
+    DivisionByZero,
+    #[error("nested more than {MAX_NESTING} deep")]
+    TooDeep,
+    #[error("`{0}` is no register and no earlier watch")]
+    NoSuchName(String),
+    #[error("{0} is unknown in this frame")]
+    UnknownValue(String),
+    #[error("the memory at {0:#x} is unknown")]
+    UnknownMemory(u64),
+}
+
 pub(super) trait Names {
     fn word_size(&self) -> u8;
     /// `name` is in lower case.
-    fn value(&self, name: &str) -> Result<u64, String>;
-    fn load(&self, address: u64, size: u8) -> Result<u64, String>;
+    fn value(&self, name: &str) -> Result<u64, WatchError>;
+    fn load(&self, address: u64, size: u8) -> Result<u64, WatchError>;
 }
 
 /// The name that the watch defines, if any, and its value.
-pub(super) fn evaluate(watch: &str, names: &dyn Names) -> (Option<String>, Result<u64, String>) {
+pub(super) fn evaluate(
+    watch: &str,
+    names: &dyn Names,
+) -> (Option<String>, Result<u64, WatchError>) {
     let mut parser = Parser { whole: watch, rest: watch, names, depth: 0 };
     let name = parser.word();
     let is_definition = name.starts_with(|c: char| !c.is_ascii_digit()) && parser.take("=");
@@ -48,16 +69,16 @@ impl Parser<'_> {
         text[..end].to_lowercase()
     }
 
-    fn expected(&self, what: &str) -> String {
+    fn expected(&self, what: &'static str) -> WatchError {
         let before = &self.whole[..self.whole.len() - self.rest.trim_start().len()];
-        format!("expected {what} at column {}", before.chars().count() + 1)
+        WatchError::Expected { what, column: before.chars().count() + 1 }
     }
 
     fn wrapped(&self, value: u64) -> u64 {
         value & u64::MAX >> (64 - 8 * self.names.word_size())
     }
 
-    fn binary(&mut self, level: usize) -> Result<u64, String> {
+    fn binary(&mut self, level: usize) -> Result<u64, WatchError> {
         let Some(operators) = OPERATORS.get(level) else { return self.operand() };
         let mut left = self.binary(level + 1)?;
         while let Some(&operator) = operators.iter().find(|operator| self.take(operator)) {
@@ -70,16 +91,16 @@ impl Parser<'_> {
                 ">>" => left.unbounded_shr(right.min(64) as u32),
                 "+" => left.wrapping_add(right),
                 "-" | "−" => left.wrapping_sub(right),
-                "/" => left.checked_div(right).ok_or("division by zero")?,
+                "/" => left.checked_div(right).ok_or(WatchError::DivisionByZero)?,
                 _ => left.wrapping_mul(right),
             });
         }
         Ok(left)
     }
 
-    fn operand(&mut self) -> Result<u64, String> {
+    fn operand(&mut self) -> Result<u64, WatchError> {
         if self.depth == MAX_NESTING {
-            return Err(format!("nested more than {MAX_NESTING} deep"));
+            return Err(WatchError::TooDeep);
         }
         self.depth += 1;
         let value = if self.take("-") || self.take("−") {
@@ -87,7 +108,7 @@ impl Parser<'_> {
         } else if self.take("~") {
             self.operand().map(|value| self.wrapped(!value))
         } else if self.take("(") {
-            self.closed_by(")")
+            self.closed_by("`)`")
         } else if self.take("[") {
             self.load(self.names.word_size())
         } else {
@@ -97,17 +118,17 @@ impl Parser<'_> {
         value
     }
 
-    fn closed_by(&mut self, closer: &str) -> Result<u64, String> {
+    fn closed_by(&mut self, quoted: &'static str) -> Result<u64, WatchError> {
         let value = self.binary(0)?;
-        if self.take(closer) { Ok(value) } else { Err(self.expected(&format!("`{closer}`"))) }
+        if self.take(quoted.trim_matches('`')) { Ok(value) } else { Err(self.expected(quoted)) }
     }
 
-    fn load(&mut self, size: u8) -> Result<u64, String> {
-        let address = self.closed_by("]")?;
+    fn load(&mut self, size: u8) -> Result<u64, WatchError> {
+        let address = self.closed_by("`]`")?;
         self.names.load(address, size)
     }
 
-    fn named(&mut self) -> Result<u64, String> {
+    fn named(&mut self) -> Result<u64, WatchError> {
         let word = self.word();
         match word.as_str() {
             "" => Err(self.expected("a number, a name or `[`")),
@@ -118,8 +139,7 @@ impl Parser<'_> {
             _ if word.starts_with(|c: char| c.is_ascii_digit()) => {
                 let (digits, radix) =
                     word.strip_prefix("0x").map_or((&*word, 10), |digits| (digits, 16));
-                u64::from_str_radix(digits, radix)
-                    .map_err(|_| format!("`{word}` is not a 64-bit number"))
+                u64::from_str_radix(digits, radix).map_err(|_| WatchError::BadNumber(word.clone()))
             }
             _ => self.names.value(&word),
         }
@@ -141,11 +161,11 @@ mod tests {
             self.0
         }
 
-        fn value(&self, name: &str) -> Result<u64, String> {
-            if name == "sp" { Ok(0x1000) } else { Err(format!("no {name}")) }
+        fn value(&self, name: &str) -> Result<u64, WatchError> {
+            if name == "sp" { Ok(0x1000) } else { Err(WatchError::NoSuchName(name.into())) }
         }
 
-        fn load(&self, address: u64, size: u8) -> Result<u64, String> {
+        fn load(&self, address: u64, size: u8) -> Result<u64, WatchError> {
             Ok(address.wrapping_add(size.into()))
         }
     }
@@ -168,7 +188,11 @@ mod tests {
             (&"(".repeat(100_000), Err("nested more than 64 deep")),
         ];
         for (watch, expected) in cases {
-            assert_eq!(evaluate(watch, &Machine(8)).1, expected.map_err(String::from), "{watch}");
+            assert_eq!(
+                evaluate(watch, &Machine(8)).1.map_err(|error| error.to_string()),
+                expected.map_err(String::from),
+                "{watch}"
+            );
         }
         assert_eq!(evaluate("Low = 0 - 1", &Machine(4)), (Some("low".into()), Ok(0xffff_ffff)));
     }

@@ -2,25 +2,13 @@
 
 use std::path::Path;
 
-use unwind_core::{Cfa, Function, Program, Row, RowKind, Rule};
+use unwind_core::{Cfa, Program, Row, RowKind, Rule};
+use unwind_protocol::Register;
 use unwind_protocol::scenario::Method;
-use unwind_protocol::{Address, Register};
 use unwind_test_support::{TARGETS, files_in, fixture};
 use unwind_walk::{CallSites, Preferred, Reason, Recovered, Report, Stop};
 
 use crate::{empty_process, open};
-
-struct NoCode;
-
-impl CallSites for NoCode {
-    fn calls_to(&mut self, _: Address) -> Vec<Address> {
-        Vec::new()
-    }
-
-    fn first_call_in(&mut self, _: &Function) -> Option<Address> {
-        None
-    }
-}
 
 fn can_have_caller(row: &Row, column: Register, program: &Program) -> bool {
     let is_pc = program.image.target.abi().is_some_and(|abi| abi.program_counter == Some(column));
@@ -49,7 +37,7 @@ fn try_rows(path: &Path, stride: usize) -> (usize, Vec<String>) {
             for row in rows.rows.iter().filter(is_wanted) {
                 count += 1;
                 if callers.is_empty() || !process.suits(row.start.0, &callers) {
-                    callers = process.choose_callers(row.start.0, &mut NoCode);
+                    callers = process.choose_callers(row.start.0, &mut CallSites::default());
                 }
                 process.plant_example(row.start.0, &callers);
                 let walk = process.walk(Method::Auto);

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use unwind_core::{Input, Program};
-use unwind_stack::{Layout, Snapshot};
+use unwind_stack::{Capture, Layout};
 use unwind_walk::Process;
 
 fn open(path: &Path) -> Option<Arc<Program>> {
@@ -17,7 +17,7 @@ fn open(path: &Path) -> Option<Arc<Program>> {
 
 /// A process with the program at its own addresses, and no registers or memory.
 fn empty_process(program: &Arc<Program>) -> Process {
-    let snapshot = Snapshot::new(program.image.target);
-    let layout = Layout::new(&snapshot, std::slice::from_ref(program), &Default::default());
-    Process::new(snapshot, layout)
+    let capture = Capture::new(program.image.target);
+    let layout = Layout::new(&capture, std::slice::from_ref(program), &Default::default());
+    Process::new(capture, layout)
 }

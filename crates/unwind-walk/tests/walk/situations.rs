@@ -4,9 +4,10 @@ use std::fs;
 use std::sync::Arc;
 
 use unwind_core::{Input, Opened};
+use unwind_protocol::scenario::StackSource;
 use unwind_protocol::scenario::{Edits, Method};
 use unwind_protocol::stack::SlotRole;
-use unwind_stack::{Layout, read_core};
+use unwind_stack::Layout;
 use unwind_test_support::fixture;
 use unwind_walk::{FRAME_LIMIT, Process, Report, Stop, Walk, compare};
 
@@ -21,7 +22,7 @@ impl Stack {
     fn at(file: &str, pc: &str) -> Self {
         let stack = Self(empty_process(&open(&fixture(file)).expect("the fixture opens")));
         let mut stack = stack.with("sp", SP);
-        stack.0.snapshot.registers.pc = Some(stack.address(pc));
+        stack.0.capture.registers.pc = Some(stack.address(pc));
         stack
     }
 
@@ -31,13 +32,13 @@ impl Stack {
 
     fn with(mut self, register: &str, value: u64) -> Self {
         let register = self.0.target().register(register).unwrap();
-        self.0.snapshot.set_register(register, value);
+        self.0.capture.set_register(register, value);
         self
     }
 
     fn word(mut self, offset: u64, value: u64) -> Self {
         let edits = Edits { words: [(SP + offset, value)].into(), ..Edits::default() };
-        self.0.snapshot = self.0.snapshot.edited(&edits);
+        self.0.capture = self.0.capture.edited(&edits);
         self
     }
 
@@ -168,12 +169,17 @@ fn a_plt_stub_needs_no_entry() {
 fn with_no_table_auto_follows_a_chain_that_the_prologues_show() {
     let folder = fixture("stacks/recorded/x86_64-bare-fp-sframe-O0");
     let core = Input::from_bytes("core", fs::read(folder.join("calls.core.gz")).unwrap());
-    let Ok(Opened::Core(core)) = core.open() else { panic!("the core does not open") };
+    let Ok(Opened::Other(core, _)) = core.open() else { panic!("the core does not open") };
     let walk = |bytes: Vec<u8>, method| {
         let program = Arc::new(Input::from_bytes("program", bytes).open_program().unwrap());
-        let snapshot = read_core(core.source.clone()).unwrap();
-        let layout = Layout::new(&snapshot, &[program], &Default::default());
-        Process::new(snapshot, layout).walk(method)
+        let capture = unwind_stack::open(
+            &StackSource::Core { file: String::new(), thread: None },
+            Some(&core),
+            &[],
+        )
+        .unwrap();
+        let layout = Layout::new(&capture, &[program], &Default::default());
+        Process::new(capture, layout).walk(method)
     };
     let mut bytes = fs::read(folder.join("program")).unwrap();
     let by_table = walk(bytes.clone(), Method::Dwarf);
@@ -209,7 +215,7 @@ fn a_signature_is_stripped_whatever_the_size_of_the_address_space() {
 fn chain(length: u64) -> Stack {
     let mut stack = Stack::at("cases/register-expressions/case.elf", "0x4000d7").with("rbp", SP);
     let words = (1..=length).flat_map(|next| [SP + 16 * next, 0x4000d8]);
-    stack.0.snapshot.memory.insert(SP, words.flat_map(u64::to_le_bytes).collect());
+    stack.0.capture.memory.insert(SP, words.flat_map(u64::to_le_bytes).collect());
     stack
 }
 

@@ -1,16 +1,13 @@
 //! `unwindx info`: what a file is, and what its tables cover.
 
-use std::collections::BTreeMap;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
-use serde::Serialize;
-use unwind_core::{Function, Program, demangle};
-use unwind_engine::explore::overview;
-use unwind_protocol::explore::{CoverageMap, Overview, TableSummary, counted, grouped};
+use anyhow::Result;
+use unwind_explorer::{Info, Uncovered};
+use unwind_protocol::explore::{CoverageMap, TableSummary, counted, grouped};
 use unwind_protocol::{Style, Text};
 
-use crate::input::{InputArgs, Unit};
+use crate::input::InputArgs;
 use crate::output::Output;
 
 /// The text names only this many of the functions with no unwind data.
@@ -25,108 +22,23 @@ pub(crate) struct Args {
     input: InputArgs,
 }
 
-#[derive(Serialize)]
-struct Info<'a> {
-    file: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    member: Option<&'a str>,
-    target: String,
-    build_id: Option<String>,
-    code_size: u64,
-    functions: u32,
-    formats: Vec<FormatInfo<'a>>,
-    counts: BTreeMap<&'static str, u32>,
-    no_unwind_data: Vec<Uncovered<'a>>,
-    warnings: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct FormatInfo<'a> {
-    format: &'static str,
-    detail: &'a str,
-    size: u64,
-    entries: u32,
-    rows: u64,
-    covered: u64,
-}
-
-#[derive(Serialize)]
-struct Uncovered<'a> {
-    name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    section: Option<&'a str>,
-    start: String,
-}
-
 pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
-    let mut refusal = None;
-    args.input.for_each(out, |unit, out| {
-        let program = &*unit.program;
-        let summary = overview(program);
-        let problems = [program.problems(), program.audit()].concat();
-        let no_tables = program.why_no_tables();
+    args.input.for_each(None, out, |binary, out| {
+        let info = binary.info(out.look);
         if out.json {
-            let warnings = problems
-                .iter()
-                .map(|problem| program.image.explain(problem))
-                .chain(no_tables.clone());
-            out.json_line(&json(&unit, &summary, warnings.collect(), out.look.demangle))?;
+            out.json_line(&info)?;
         } else {
-            lines(program, &summary, out.look.demangle)
-                .iter()
-                .try_for_each(|line| out.line(line))?;
+            lines(binary.name(), &info).iter().try_for_each(|line| out.line(line))?;
         }
-        out.warn_about(program, &problems);
-        refusal = no_tables
-            .filter(|_| unit.member.is_none())
-            .map(|why| format!("{}: {why}", program.name));
-        Ok(())
+        out.warn_all(&info.brief_warnings);
+        binary.lack().map_or(Ok(()), |why| Err(why.into()))
     })?;
-    match refusal {
-        Some(message) => bail!(message),
-        None => Ok(ExitCode::SUCCESS),
-    }
+    Ok(ExitCode::SUCCESS)
 }
 
-fn uncovered(program: &Program, demangled: bool) -> impl Iterator<Item = Uncovered<'_>> {
-    let describe = move |function: &Function| {
-        let name = program.function_name(function);
-        let name = name
-            .map(|name| if demangled { demangle(&name).into_owned() } else { name.into_owned() });
-        let location = program.image.location(function.start);
-        Uncovered { name, section: location.section, start: format!("{:#x}", location.offset) }
-    };
-    program.functions().iter().filter(|function| function.entries().next().is_none()).map(describe)
-}
-
-fn json<'a>(
-    unit: &'a Unit,
-    summary: &'a Overview,
-    warnings: Vec<String>,
-    demangled: bool,
-) -> Info<'a> {
-    let (program, target) = (&*unit.program, unit.program.image.target);
-    let format = |table: &'a TableSummary| {
-        let &TableSummary { format, ref detail, size, entries, rows, covered } = table;
-        FormatInfo { format: format.key(), detail, size, entries, rows, covered }
-    };
-    Info {
-        file: &program.name,
-        member: unit.member.as_deref(),
-        target: target.name().map_or_else(|| target.title(), |name| name.key().to_owned()),
-        build_id: program.image.build_id_hex(),
-        code_size: summary.map.code_size,
-        functions: summary.functions,
-        formats: summary.tables.iter().map(format).collect(),
-        counts: summary.counts.iter().map(|count| (count.filter.key(), count.functions)).collect(),
-        no_unwind_data: uncovered(program, demangled).collect(),
-        warnings,
-    }
-}
-
-fn lines(program: &Program, summary: &Overview, demangled: bool) -> Vec<Text> {
+fn lines(name: &str, Info { overview: summary, no_unwind_data: missing, .. }: &Info) -> Vec<Text> {
     let title = |words: String| [Text::new(), Text::new().styled(Style::Mnemonic, words)];
-    let mut lines = vec![Text::new().styled(Style::Mnemonic, &*program.name)];
+    let mut lines = vec![Text::new().styled(Style::Mnemonic, name)];
     lines.extend(summary.facts.iter().map(|(label, value)| labelled(label, value.as_str())));
     if !summary.tables.is_empty() {
         lines.extend(title(format!(
@@ -149,7 +61,7 @@ fn lines(program: &Program, summary: &Overview, demangled: bool) -> Vec<Text> {
     lines.extend(counts.map(|count| {
         format!("  {:>9}  {}", grouped(count.functions.into()), count.filter.title()).into()
     }));
-    let missing: Vec<_> = uncovered(program, demangled).collect();
+
     if !missing.is_empty() {
         lines.extend(title("No unwind data".to_owned()));
     }

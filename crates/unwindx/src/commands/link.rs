@@ -4,10 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::json;
-use unwind_engine::share::Draft;
-use unwind_link::Link;
-use unwind_protocol::explore::Selection;
-use unwind_protocol::share::{LOCAL_BASE, PUBLIC_BASE, SAFE_LENGTH, is_loopback, url};
+use unwind_protocol::share::{LOCAL_BASE, MadeLink, PUBLIC_BASE, SAFE_LENGTH, is_loopback, url};
 
 use super::place::PlaceArgs;
 use crate::output::Output;
@@ -25,17 +22,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
-    args.place.for_each(out, |place, out| {
-        let program = &*place.unit.program;
-        let mut draft = Draft::new(Link::default());
-        draft.show(program, Selection { pc: place.pc, format: args.place.format, entry: place.entry }, args.code);
-        // The name that was asked for leads to the same row in the link.
-        for symbol in place.symbols() {
-            draft.cutter(program).add_symbol(symbol);
-        }
-        let (link, contents) = draft.finish();
-        let url = url(args.base.trim(), &link.fragment()?);
-        if out.json {
+    args.place.for_each(out, |located, out| {
+        let MadeLink { fragment, contents } = located.link(args.code)?;
+        let url = url(args.base.trim(), &fragment);
+if out.json {
             out.json_line(&json!({ "url": url, "length": url.len(), "contents": contents }))?;
         } else {
             out.line(&url.as_str().into())?;

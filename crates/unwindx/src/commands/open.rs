@@ -9,14 +9,11 @@ use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-use unwind_core::Input;
-use unwind_engine::Engine;
-use unwind_protocol::explore::{Find, Identify};
-use unwind_protocol::message::FileId;
+use unwind_explorer::Files;
 use unwind_serve::{Routes, Server};
 
-use crate::input::open_file;
 use crate::output::Output;
+use crate::source;
 
 /// The name under which the page asks for the file.
 const OPENED_FILE: &str = "opened-file";
@@ -68,18 +65,16 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
 
 /// Asks what the page will ask, so that a slip is reported where it was typed.
 fn try_first(args: &Args, out: &mut Output) -> Result<()> {
-    const FILE: FileId = FileId(1);
-    let Input { name, source } = open_file(&args.file)?;
-    let mut engine = Engine::default();
-    engine.add_file(FILE, name.clone(), source);
-    let catalog = engine.ask(Identify { files: vec![FILE] })?;
+    let mut files = Files::default();
+    let id = source::add(&mut files, &args.file)?;
+    let catalog = files.identify(&[id]);
     if let ([], [(_, problem), ..]) = (&catalog.files[..], &catalog.problems[..]) {
         bail!(problem.clone());
     }
-    if let ([only], Some(text)) = (&catalog.programs[..], args.place.clone())
-        && let Err(problem) = engine.ask(Find { program: only.id, text })
+    if let ([only], Some(text)) = (&catalog.programs[..], &args.place)
+        && let Err(error) = files.binary(only.id)?.index().find(text)
     {
-        out.warn(&format!("{name}: {}", problem.message));
+        out.warn(&error.in_file(files.name(id)?).to_string());
     }
     Ok(())
 }

@@ -21,7 +21,13 @@ type Generator = fn(usize) -> String;
 
 pub fn measure(report: &mut Report) -> Result<()> {
     let unwindx = release_cli()?;
-    let shapes: [(&str, Generator); 2] = [("FDEs", functions), ("rows in one FDE", rows)];
+    let shapes: [(&str, Generator); 5] = [
+        ("FDEs", functions),
+        ("rows in one FDE", rows),
+        ("FDEs, and the CIE that they share", long_cie),
+        ("depth of an expression", deep_expression),
+        ("rows, and the expression that they share", long_rule),
+    ];
     for (what, source) in shapes {
         let (small, large) = (link(&source(SMALL), "small")?, link(&source(10 * SMALL), "large")?);
         for command in ["table", "info"] {
@@ -48,6 +54,34 @@ fn functions(count: usize) -> String {
 
 fn rows(count: usize) -> String {
     function(0, &BODY.repeat(count / 2))
+}
+
+/// Written as bytes, as directives would have to repeat the CIE in every function.
+fn long_cie(count: usize) -> String {
+    let cie = format!(
+        "cie: .long 1f - 0f\n0: .long 0\n.byte 1\n.asciz \"zR\"\n.byte 1, 0x78, 16, 1, 0x1b, 0x0c, 7, 8\n\
+         .fill {count}, 2, 0x080e\n.balign 4, 0\n1:\n"
+    );
+    let fde = |index| format!(".long 16\n.long . - cie\n.long code + {index} - .\n.long 1, 0\n");
+    let fdes: String = (0..count / 10).map(fde).collect();
+    format!("code: .fill {count}, 1, 0xc3\n.section .eh_frame, \"a\"\n{cie}{fdes}")
+}
+
+/// A CFA that is loaded through `count` pointers.
+fn loads(count: usize) -> String {
+    let size = count + 2;
+    let size =
+        [size & 0x7f | 0x80, size >> 7 & 0x7f | 0x80, size >> 14].map(|byte| byte.to_string());
+    format!(".cfi_escape 0x0f, {}, 0x77, 0{}\n", size.join(", "), ", 6".repeat(count))
+}
+
+fn deep_expression(count: usize) -> String {
+    function(0, &loads(count))
+}
+
+fn long_rule(count: usize) -> String {
+    let saves = "nop\n.cfi_offset %rbx, -16\nnop\n.cfi_restore %rbx\n";
+    function(0, &(loads(count) + &saves.repeat(count / 100)))
 }
 
 fn link(source: &str, name: &str) -> Result<PathBuf> {

@@ -1,9 +1,9 @@
 //! ARM's integer instructions, without their condition.
 
+use super::form::{DATA, Instruction, opposite};
 use super::operand::Operand::{self, Immediate, List, Memory, Register, Shift, ShiftBy, Updated};
 use super::operand::{self, Offset};
-use super::{DATA, Instruction, opposite};
-use crate::cpu::{bits, position, scaled};
+use crate::cpu::encoding::{bits, position, scaled};
 
 pub(super) fn encode(instruction: &Instruction) -> Option<u32> {
     if let Some(single) = instruction.as_single_transfer() {

@@ -3,11 +3,15 @@
 //! The PC reads 8 bytes ahead in ARM and 4 in Thumb, where literals also round it down to a word.
 
 use super::classic::rotated_constant;
+use super::form::{ALWAYS, Instruction, Width};
 use super::operand::Operand::{Immediate, Register};
-use super::{ALWAYS, Instruction, Width, register, wide};
-use crate::cpu::{Context, Encoding, bits, position};
+use super::operand::register;
+use super::wide;
+use crate::cpu::context::Context;
+use crate::cpu::encoding::{Encoding, bits, position};
 use crate::expr::Expr;
 use crate::object::{Field, Piece};
+use object::elf;
 
 const BRANCH: Field = Field::distance(4, 26, 4, |v| bits(v, 25, 2, 0)).from(8);
 const LITERAL: Field = Field::distance(4, 13, 1, signed_magnitude).from(8).within(-4095, 4095);
@@ -37,7 +41,7 @@ const WIDE_IF: Field = Field::distance(4, 21, 2, |v| {
     )
 })
 .from(4)
-.relocated_by(51);
+.relocated_by(elf::R_ARM_THM_JUMP19);
 const WIDE_BRANCH: Field = Field::distance(4, 25, 2, |v| {
     let folded = if v < 0 { v } else { !v };
     halves(
@@ -134,8 +138,8 @@ fn as_move(
 
 fn classic(instruction: &Instruction, register: Option<u32>) -> Option<Forms> {
     let (word, field) = match (instruction.name, register) {
-        ("b", None) => (0x0a00_0000, BRANCH.relocated_by(29)),
-        ("bl", None) => (0x0b00_0000, BRANCH.relocated_by(28)),
+        ("b", None) => (0x0a00_0000, BRANCH.relocated_by(elf::R_ARM_JUMP24)),
+        ("bl", None) => (0x0b00_0000, BRANCH.relocated_by(elf::R_ARM_CALL)),
         ("ldr", Some(to)) => (0x051f_0000 | to << 12, LITERAL),
         ("adr", Some(to)) => (0x020f_0000 | to << 12, ADDRESS),
         _ => return None,
@@ -147,13 +151,14 @@ fn thumb(instruction: &Instruction, register: Option<u32>, width: Width) -> Opti
     let condition = if width.in_it_block { ALWAYS } else { instruction.condition };
     let low = |opcode: u32, to: u32| (to < 8).then_some((opcode | to << 8, NARROW_LITERAL));
     Some(match (instruction.name, register) {
-        ("b", None) if condition == ALWAYS => {
-            (Some((0xe000, NARROW_BRANCH)), (0xf000_9000, WIDE_BRANCH.relocated_by(30)))
-        }
+        ("b", None) if condition == ALWAYS => (
+            Some((0xe000, NARROW_BRANCH)),
+            (0xf000_9000, WIDE_BRANCH.relocated_by(elf::R_ARM_THM_JUMP24)),
+        ),
         ("b", None) => {
             (Some((0xd000 | condition << 8, NARROW_IF)), (0xf000_8000 | condition << 22, WIDE_IF))
         }
-        ("bl", None) => (None, (0xf000_d000, WIDE_BRANCH.relocated_by(10))),
+        ("bl", None) => (None, (0xf000_d000, WIDE_BRANCH.relocated_by(elf::R_ARM_THM_PC22))),
         ("ldr", Some(to)) => (low(0x4800, to), (0xf85f_0000 | to << 12, WIDE_LITERAL)),
         ("adr", Some(to)) => (low(0xa000, to), (0xf20f_0000 | to << 8, WIDE_ADDRESS)),
         _ => return None,

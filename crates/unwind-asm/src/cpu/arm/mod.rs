@@ -6,6 +6,7 @@
 //! covers all the two-byte forms. What is left is four bytes, whether or not it is encoded.
 
 mod classic;
+mod form;
 mod label;
 mod narrow;
 mod operand;
@@ -14,32 +15,98 @@ mod wide;
 
 pub(crate) use operand::{register, register_list, vector_list};
 
+use self::form::{ALWAYS, DATA, Instruction, SP, Width};
 use self::operand::Operand::{self, Immediate, List, Register, Shift, ShiftBy, Updated};
-use super::{Context, Encoding, condition, position};
-use crate::object::Piece;
+use crate::cpu::context::{Context, Cpu};
+use crate::cpu::encoding::{Encoding, condition, position};
+use crate::dialect::{Dialect, Prologue, Relaxation, add_or_sub, repeated};
+use crate::error::Result;
+use crate::object::{Filler, Piece};
+use object::{Architecture, elf};
 
-const SP: u32 = 13;
-const LR: u32 = 14;
-const PC: u32 = 15;
-const ALWAYS: u32 = 14;
+pub(super) static CPU: Cpu = Cpu {
+    directive,
+    ..Cpu::new(DIALECT, |_, mnemonic, operands, context| encode(mnemonic, operands, context))
+};
 
-/// In the order of their ARM opcodes.
-const DATA: &str = "and eor sub rsb add adc sbc rsc tst teq cmp cmn orr mov bic mvn";
+const DIALECT: Dialect = Dialect {
+    machine: elf::EM_ARM,
+    architectures: &[Architecture::Arm],
+    marks: &[".fnstart", ".thumb", ".syntax", "vpush", "blx", "stmfd"],
+    usual_alignment: 2,
+    code_mapping: Some("$a"),
+    relaxation: Relaxation::Thumb,
+    nops: |target, size| repeated(target, 0xe320_f000, 4, size),
+    spoil: |bytes| {
+        if bytes.len() == 2 {
+            bytes.copy_from_slice(&[0x00, 0xb8])
+        }
+    },
+    data_relocations: [Some(elf::R_ARM_ABS32), Some(elf::R_ARM_REL32), None, None],
+    has_addends: false,
+    code_factor: 2,
+    data_factor: -4,
+    cfi_register: |letters, number, _| match (letters, number) {
+        ("a", Some(n @ 1..=4)) => Some(n - 1),
+        ("v", Some(n @ 1..=8)) => Some(n + 3),
+        _ => None,
+    },
+    preamble: |_, is_thumb, _| {
+        if is_thumb { &[".syntax unified", ".thumb"] } else { &[".syntax unified", ".arm"] }
+    },
+    raw_instruction: |bytes, is_thumb| match (bytes.len(), is_thumb) {
+        (4, false) => Some((".inst", 4)),
+        (2 | 4, true) => Some((".inst.n", 2)),
+        _ => None,
+    },
+    designer: Some(PROLOGUE),
+    ..Dialect::USUAL
+};
+
+pub(super) const PROLOGUE: Prologue = Prologue {
+    // gdb reads `.debug_frame` on ARM, where `.eh_frame` is not the custom.
+    preamble: &[".syntax unified", ".arm", ".cfi_sections .debug_frame", ".text"],
+    register_prefix: "",
+    stack_pointer: "sp",
+    frame_pointer: "fp",
+    return_address: "lr",
+    scratch: "ip",
+    reach: 1020,
+    call: "bl",
+    return_: "bx lr",
+    exit: ["mov r0, #0", "mov r7, #1", "svc #0"],
+    set: |register, value| {
+        format!("{} {register}, #{value:#x}", if value > 0xff { "movw" } else { "mov" })
+    },
+    add_near: |to, from, amount| format!("{} {to}, {from}, #{}", add_or_sub(amount), amount.abs()),
+    transfer_near: |register, base, offset, _, stores| {
+        format!("{} {register}, [{base}, #{offset}]", if stores { "str" } else { "ldr" })
+    },
+};
+
 const FLAG_SETTERS: &str = "orn lsl lsr asr ror rrx neg mul mla umull smull umlal smlal";
 const OTHERS: &str = "b bl bx blx cbz cbnz adr ldr ldrb ldrh ldrsb ldrsh ldrd str strb strh strd \
     ldm ldmia ldmfd ldmdb ldmib ldmda stm stmia stmea stmdb stmfd stmib stmda push pop movw movt \
     addw subw sxth sxtb uxth uxtb rev rev16 revsh nop yield wfe wfi sev svc swi bkpt udf tbb tbh \
     vpush vpop vldr vstr vldm vldmia vldmdb vstm vstmia vstmdb mls clz ubfx sbfx bfi bfc cpsie cpsid";
 
-/// An instruction in its general form: `lsl` as `mov`, `push` as `stmdb`, and three operands.
-struct Instruction<'a> {
-    name: &'a str,
-    sets_flags: bool,
-    condition: u32,
-    operands: Vec<Operand>,
+fn directive(name: &str, rest: &str, context: &mut Context) -> Option<Result<()>> {
+    let mode = &mut context.mode;
+    match (name, rest) {
+        (".syntax", _) => mode.is_unified = rest == "unified",
+        (".thumb" | ".force_thumb", _) | (".code", "16") => mode.is_thumb = true,
+        (".thumb_func", _) => (mode.is_thumb, context.next_label_is_thumb_function) = (true, true),
+        (".arm", _) | (".code", "32") => {
+            if std::mem::take(&mut mode.is_thumb) {
+                return Some(context.align(4, u64::MAX, Filler::Byte(0)));
+            }
+        }
+        _ => return None,
+    }
+    Some(Ok(()))
 }
 
-pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Encoding {
+fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Encoding {
     let is_thumb = context.mode.is_thumb;
     if let Some(pattern) = mnemonic
         .strip_prefix("it")
@@ -69,20 +136,6 @@ pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -
     });
     let is_narrow = is_thumb && (qualifier == "n" || stem.starts_with("cpsi"));
     encoding.unwrap_or(Encoding::opaque(if is_narrow { 2 } else { 4 }))
-}
-
-#[derive(Clone, Copy)]
-struct Width {
-    is_thumb: bool,
-    in_it_block: bool,
-    may_narrow: bool,
-}
-
-impl Width {
-    /// A four-byte Thumb instruction is stored as two halves, the high one first.
-    fn piece(self, word: u32) -> Piece {
-        if self.is_thumb { word.rotate_left(16) } else { word }.to_le_bytes().into()
-    }
 }
 
 /// The longest name that fits wins: `bls` is `b` with `ls`, as `bl` takes no `s`.
@@ -169,12 +222,4 @@ impl Instruction<'_> {
         let operands = vec![Register(mask.trailing_zeros()), Operand::Memory(address)];
         (mask.count_ones() == 1).then_some(Self { name, operands, ..*self })
     }
-}
-
-/// The operation that does the same with a negated or inverted constant, and that constant.
-fn opposite(name: &str, value: i64) -> Option<(&'static str, i64)> {
-    const PAIRS: [&str; 10] =
-        ["add", "sub", "cmp", "cmn", "mov", "mvn", "and", "bic", "adc", "sbc"];
-    let index = PAIRS.iter().position(|known| *known == name)?;
-    Some((PAIRS[index ^ 1], if index < 4 { -value } else { !value }))
 }

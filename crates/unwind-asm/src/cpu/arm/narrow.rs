@@ -3,10 +3,10 @@
 //! Most set the flags outside an `it` block and leave them inside one, so they can stand for an
 //! instruction only if it asks for just that.
 
+use super::form::{Instruction, LR, PC, SP};
 use super::operand::Operand::{Immediate, List, Memory, Register, Shift, ShiftBy, Updated};
 use super::operand::{self, Offset};
-use super::{Instruction, LR, PC, SP};
-use crate::cpu::{position, scaled};
+use crate::cpu::encoding::{position, scaled};
 
 /// In the order of their opcodes.
 const TWO_REGISTERS: &str = "and eor - - - adc sbc - tst - cmp cmn orr mul bic mvn";

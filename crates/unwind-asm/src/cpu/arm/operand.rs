@@ -1,6 +1,7 @@
 //! ARM and Thumb operands.
 
-use crate::cpu::{Context, numbered, position};
+use crate::cpu::context::Context;
+use crate::cpu::encoding::{numbered, position};
 use crate::syntax::{operands, split_name};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,9 +1,9 @@
 //! VFP's loads and stores, which ARM and Thumb encode alike but for the condition.
 
+use super::form::{Instruction, SP};
 use super::operand::Operand::{Memory, Register, Updated, Vector, VectorList};
 use super::operand::{self, Offset};
-use super::{Instruction, SP};
-use crate::cpu::scaled;
+use crate::cpu::encoding::scaled;
 
 pub(super) fn encode(instruction: &Instruction) -> Option<u32> {
     let name = instruction.name;

@@ -1,9 +1,9 @@
 //! Thumb-2's four-byte integer instructions, with the first halfword in the high bits.
 
+use super::form::{Instruction, PC, opposite};
 use super::operand::Operand::{self, Immediate, List, Memory, Register, Shift, ShiftBy, Updated};
 use super::operand::{self, Offset};
-use super::{Instruction, PC, opposite};
-use crate::cpu::{bits, position, scaled};
+use crate::cpu::encoding::{bits, position, scaled};
 
 pub(super) fn encode(instruction: &Instruction) -> Option<u32> {
     if let Some(single) = instruction.as_single_transfer() {

@@ -2,7 +2,7 @@
 //!
 //! Source: the RISC-V unprivileged specification, "C" extension, for RV64.
 
-use crate::cpu::{bits, scaled};
+use crate::cpu::encoding::{bits, scaled};
 
 const SP: u32 = 2;
 

@@ -6,12 +6,24 @@
 //! Sizes are those of the object file. The linker may still shorten calls and padding.
 
 mod compress;
+mod dialect;
 
 use asm_rs::Arch;
+use object::elf;
 
-use super::{Context, Encoding, bits, library_word, position, split_base};
+use crate::cpu::context::{Context, Cpu};
+use crate::cpu::encoding::{Encoding, bits, library_word, position, split_base};
+
 use crate::expr::Expr;
 use crate::object::{Field, Piece};
+
+pub(super) static CPU: Cpu = Cpu {
+    described: dialect::described,
+    directive: dialect::directive,
+    ..Cpu::new(dialect::DIALECT, |_, mnemonic, operands, context| {
+        encode(mnemonic, operands, context).unwrap_or(Encoding::assumed(4))
+    })
+};
 
 const BRANCH: Field = Field::distance(4, 13, 2, |v| {
     bits(v, 12, 12, 31) | bits(v, 10, 5, 25) | bits(v, 4, 1, 8) | bits(v, 11, 11, 7)
@@ -19,7 +31,7 @@ const BRANCH: Field = Field::distance(4, 13, 2, |v| {
 const JUMP: Field = Field::distance(4, 21, 2, |v| {
     bits(v, 20, 20, 31) | bits(v, 10, 1, 21) | bits(v, 11, 11, 20) | bits(v, 19, 12, 12)
 })
-.relocated_by(17);
+.relocated_by(elf::R_RISCV_JAL);
 const SHORT_BRANCH: Field = Field::distance(2, 9, 2, |v| {
     bits(v, 8, 8, 12) | bits(v, 4, 3, 10) | bits(v, 7, 6, 5) | bits(v, 2, 1, 3) | bits(v, 5, 5, 2)
 });
@@ -34,12 +46,10 @@ const STORING_PAIR: Field = Field::distance(8, 32, 1, |v| {
     bits(v.wrapping_add(0x800), 31, 12, 12) | bits(v, 11, 5, 57) | bits(v, 4, 0, 39)
 });
 
-const R_RISCV_CALL_PLT: u32 = 19;
-const R_RISCV_PCREL_HI20: u32 = 23;
 const LOADS: &str = "lb lh lw ld lbu lhu lwu flw fld";
 const STORES: &str = "sb sh sw sd fsw fsd";
 
-pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Encoding> {
+fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Encoding> {
     if let Some(full) = mnemonic.strip_prefix("c.") {
         return explicitly_compressed(full, operands, context);
     }
@@ -202,8 +212,11 @@ fn pair(
         _ => word(mnemonic, &[register, &format!("0({scratch})")], context)?,
     };
     let field = if position(STORES, mnemonic).is_some() { STORING_PAIR } else { PAIR };
-    let field =
-        field.relocated_by(if mnemonic == "jalr" { R_RISCV_CALL_PLT } else { R_RISCV_PCREL_HI20 });
+    let field = field.relocated_by(if mnemonic == "jalr" {
+        elf::R_RISCV_CALL_PLT
+    } else {
+        elf::R_RISCV_PCREL_HI20
+    });
     let target = if label.is_empty() { Expr::Linked } else { context.operand(label)? };
     let first = word("auipc", &[scratch, "0"], context)?;
     Some(Piece::from(first.to_le_bytes()).then(second.to_le_bytes()).with(field, target))

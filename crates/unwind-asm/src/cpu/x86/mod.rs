@@ -3,23 +3,42 @@
 //! Prefixes, direct branches and string instructions are encoded here. For the rest, `names`
 //! lists what the mnemonic may mean and `select` takes the shortest encoding that fits.
 
+mod dialect;
 mod names;
 mod operand;
 mod select;
 
 use iced_x86::Register;
-use unwind_isa::Cpu;
+use object::elf;
 
 use self::operand::Operand;
-use super::{Context, Encoding, position};
+use crate::cpu::context::{Context, Cpu};
+use crate::cpu::encoding::{Encoding, position};
+
 use crate::object::{Field, Piece};
 use crate::syntax::{operands, split_name};
 
 const SHORT: Field = Field::distance(1, 8, 1, |value| value as u64).from(1);
 /// `R_X86_64_PLT32` and `R_386_PLT32` share a number.
-const NEAR: Field = Field::distance(4, 32, 1, |value| value as u64).from(4).relocated_by(4);
+const NEAR: Field =
+    Field::distance(4, 32, 1, |value| value as u64).from(4).relocated_by(elf::R_X86_64_PLT32);
 
-pub(super) fn encode(mut text: &str, context: &mut Context) -> Option<Encoding> {
+pub(super) static X86_64: Cpu = Cpu {
+    directive: dialect::directive,
+    ..Cpu::new(dialect::X86_64, |text, _, _, context| {
+        encode(text, context).unwrap_or(Encoding::assumed(1))
+    })
+};
+
+pub(super) static I386: Cpu = Cpu {
+    directive: dialect::directive,
+    described: |_, _| Encoding::assumed(2),
+    ..Cpu::new(dialect::I386, |text, _, _, context| {
+        encode(text, context).unwrap_or(Encoding::assumed(2))
+    })
+};
+
+fn encode(mut text: &str, context: &mut Context) -> Option<Encoding> {
     let mut prefixes = Vec::new();
     let (mnemonic, rest) = loop {
         let (word, rest) = split_name(text);
@@ -71,7 +90,7 @@ fn direct_branch(mnemonic: &str, target: &str, context: &mut Context) -> Option<
     let (short, near) = match mnemonic {
         "jmp" | "jmpq" | "jmpl" => (vec![0xeb], vec![0xe9]),
         "call" | "callq" | "calll" => (vec![], vec![0xe8]),
-        "jecxz" if context.object.target.cpu == Cpu::X86_64 => (vec![0x67, 0xe3], vec![]),
+        "jecxz" if context.object.target.address_size == 8 => (vec![0x67, 0xe3], vec![]),
         "jecxz" | "jrcxz" => (vec![0xe3], vec![]),
         "loop" => (vec![0xe2], vec![]),
         "loope" | "loopz" => (vec![0xe1], vec![]),

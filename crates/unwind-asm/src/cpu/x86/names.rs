@@ -8,7 +8,7 @@
 use iced_x86::Register;
 
 use super::operand::Operand;
-use crate::cpu::position;
+use crate::cpu::encoding::position;
 use crate::expr::Expr;
 
 #[derive(Clone, Debug)]

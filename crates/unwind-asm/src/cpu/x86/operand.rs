@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use iced_x86::{Register, RoundingControl};
 
-use crate::cpu::{Context, position, split_base};
+use crate::cpu::context::Context;
+use crate::cpu::encoding::{position, split_base};
 use crate::expr::Expr;
 use crate::syntax::{operands, split_name};
 

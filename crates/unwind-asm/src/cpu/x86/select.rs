@@ -2,6 +2,7 @@
 //!
 //! A value that is not yet known always gets a field of full width.
 
+use object::elf;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -15,8 +16,6 @@ use super::names::Reading;
 use super::operand::{Memory, Operand};
 use crate::expr::Expr;
 use crate::object::{Field, Fixup, Piece};
-
-const R_X86_64_32S: u32 = 11;
 
 static CODES: LazyLock<HashMap<String, Vec<Code>>> = LazyLock::new(|| {
     let mut codes: HashMap<_, Vec<_>> = HashMap::new();
@@ -193,9 +192,9 @@ fn assemble(instruction: &Instruction, reading: &Reading, target: Target) -> Opt
     encoder.encode(instruction, 0).ok()?;
     let places = encoder.get_constant_offsets();
     let mut piece = Piece::from(encoder.take_buffer());
-    let absolute = |size, is_extended| match Field::data(target, size) {
+    let absolute = |size, is_extended| match Field::data(size) {
         field if is_extended && size == 4 && target.address_size == 8 => {
-            field.relocated_by(R_X86_64_32S)
+            field.relocated_by(elf::R_X86_64_32S)
         }
         field => field,
     };
@@ -208,7 +207,7 @@ fn assemble(instruction: &Instruction, reading: &Reading, target: Target) -> Opt
                 let field = if is_number {
                     absolute(4, true)
                 } else {
-                    Field::relative_data(target, 4).from(to_end)
+                    Field::relative_data(4).from(to_end)
                 };
                 (offset, field, displacement)
             }

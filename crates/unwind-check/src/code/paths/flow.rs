@@ -8,8 +8,8 @@ use unwind_protocol::Address;
 use super::tentative::Kind;
 use super::{Doubt, Explorer};
 use crate::code::callee::Callee;
-use crate::code::switch::JumpTable;
-use crate::machine::{State, Value};
+use crate::code::switch;
+use crate::machine::{FrameState, Value};
 
 impl Explorer<'_, '_> {
     /// Takes the instruction's other edges, and returns the next one if execution surely goes on.
@@ -17,11 +17,11 @@ impl Explorer<'_, '_> {
         &mut self,
         block: usize,
         index: usize,
-        state: &mut State,
+        state: &mut FrameState,
     ) -> Option<usize> {
         match self.region.instruction(index).flow {
             Flow::Next | Flow::Padding => return self.region.next(index),
-            Flow::Branch(target, condition) => {
+            Flow::Branch(Destination::Direct(target), condition) => {
                 let may_go_on = self.branch(index, target, condition, state);
                 return self.region.next(index).filter(|_| may_go_on);
             }
@@ -31,7 +31,7 @@ impl Explorer<'_, '_> {
             Flow::Jump(destination) => self.jump_indirectly(block, index, destination, state),
             Flow::Return { .. } => self.leave(state, true),
             Flow::Trap => {}
-            Flow::Unknown => self.doubt(index, Doubt::UnknownInstruction),
+            Flow::Branch(..) | Flow::Unknown => self.doubt(index, Doubt::UnknownInstruction),
         }
         None
     }
@@ -44,7 +44,7 @@ impl Explorer<'_, '_> {
         index: usize,
         target: Address,
         condition: Condition,
-        state: &mut State,
+        state: &mut FrameState,
     ) -> bool {
         let compared = |index| match *self.region.listing.effects(index) {
             [Effect::CompareStack(limit)] => Some(state.get(limit)),
@@ -74,7 +74,7 @@ impl Explorer<'_, '_> {
         true
     }
 
-    fn jump(&mut self, index: usize, target: Address, state: &State) {
+    fn jump(&mut self, index: usize, target: Address, state: &FrameState) {
         match self.region.find(target) {
             Some(to) => self.enter(Some(index), to, state),
             None if self.region.contains(target) => self.doubt(index, Doubt::JumpsIntoInstruction),
@@ -87,16 +87,15 @@ impl Explorer<'_, '_> {
         block: usize,
         index: usize,
         destination: Destination,
-        state: &State,
+        state: &FrameState,
     ) {
         let (machine, region, image) = (self.machine, self.region, self.callees.image());
         let effects = (block..=index).flat_map(|index| region.listing.effects(index)).copied();
         let before = self.entries[block].as_deref();
-        let table =
-            before.and_then(|before| JumpTable::find(machine, before, effects, destination));
         // The entry for a value that cannot occur may point just past the code.
         let case = |at| region.find(at).map(Some).or_else(|| region.ends_at(at).then_some(None));
-        let cases = table.map_or(Vec::new(), |table| table.targets(image, case));
+        let cases = before
+            .map_or(Vec::new(), |before| switch::cases(image, before, effects, destination, case));
         let mut cases: Vec<_> = cases.into_iter().flatten().collect();
         self.spend(cases.len() / 16);
         cases.sort_unstable();
@@ -118,7 +117,12 @@ impl Explorer<'_, '_> {
         self.offer(Kind::Case, index, &cases, state);
     }
 
-    fn call(&mut self, index: usize, destination: Destination, state: &mut State) -> Option<usize> {
+    fn call(
+        &mut self,
+        index: usize,
+        destination: Destination,
+        state: &mut FrameState,
+    ) -> Option<usize> {
         let (machine, region) = (self.machine, self.region);
         let end = region.instruction(index).end();
         // x86 code learns its own address by calling the next instruction, or on i386 a thunk.
@@ -129,7 +133,7 @@ impl Explorer<'_, '_> {
             state.push(machine, machine.number(end.0 as i64));
             return Some(next);
         }
-        let callee = machine.callees_pop().then(|| self.callees.at(region.instruction(index)));
+        let callee = machine.abi.callees_pop.then(|| self.callees.at(region.instruction(index)));
         if let Some(Callee::Thunk(register)) = callee {
             state.put(register, machine.number(end.0 as i64));
             return region.next(index);
@@ -161,7 +165,7 @@ impl Explorer<'_, '_> {
 
     /// A helper of the same file may spare the scratch register that the CFA is based on. Nothing
     /// can be asked of an import but the calling convention.
-    fn lose_scratch_base(&self, call: usize, state: &mut State) {
+    fn lose_scratch_base(&self, call: usize, state: &mut FrameState) {
         if let Some(rules) = self.region.rules(call)
             && let Cfa::Register { register, .. } = rules.row.cfa
             && let Some(base) = self.machine.reg(register)
@@ -196,7 +200,7 @@ impl Explorer<'_, '_> {
 
     /// After a call, code that has another way in, or other rules, may not follow from it.
     /// Rules that are missing or already wrong cannot show that it does.
-    fn resume(&mut self, index: usize, state: &State) -> Option<usize> {
+    fn resume(&mut self, index: usize, state: &FrameState) -> Option<usize> {
         let region = self.region;
         let (next, landing) = (region.next(index)?, region.after_padding(index)?);
         if region.is_label(landing) {
@@ -212,7 +216,7 @@ impl Explorer<'_, '_> {
         None
     }
 
-    fn leave(&mut self, state: &State, returns: bool) {
+    fn leave(&mut self, state: &FrameState, returns: bool) {
         if state.guessed {
             return;
         }

@@ -14,7 +14,7 @@ use unwind_protocol::Address;
 
 use super::callee::Callees;
 use super::region::Region;
-use crate::machine::{Base, Judgement, Machine, Rules, State, Subjects};
+use crate::machine::{Base, FrameState, Judgement, Machine, Rules, Subjects};
 use tentative::Tentative;
 
 /// The most times that each instruction is run, on average, before the checker gives up.
@@ -33,7 +33,7 @@ pub(crate) struct Onset {
     pub judgement: Judgement,
     /// The stack pointer moved by a run-time amount, and the rule that counts from it stayed.
     pub is_adrift: bool,
-    pub state: State,
+    pub state: FrameState,
 }
 
 /// Why an instruction could not be checked.
@@ -66,7 +66,7 @@ pub(crate) enum Reach {
 }
 
 impl Reach {
-    fn of(state: &State) -> Self {
+    fn of(state: &FrameState) -> Self {
         if state.guessed { Self::Guessed } else { Self::Yes }
     }
 }
@@ -80,7 +80,7 @@ pub(crate) struct Paths {
     pub wrong: Vec<Subjects>,
     pub reach: Vec<Reach>,
     /// The state before each instruction, if that was asked for.
-    pub states: Vec<Option<State>>,
+    pub states: Vec<Option<FrameState>>,
     /// What some way out of the region does not provably restore.
     pub unrestored: Subjects,
     pub imbalance: Option<i64>,
@@ -95,7 +95,7 @@ pub(crate) struct Explorer<'a, 'p> {
     callees: &'a mut Callees<'p>,
     paths: Paths,
     /// The state at each instruction that is, or has become, the start of a block.
-    entries: Vec<Option<Box<State>>>,
+    entries: Vec<Option<Box<FrameState>>>,
     pending: BTreeSet<usize>,
     tentative: Tentative,
     steps_left: usize,
@@ -116,7 +116,7 @@ impl<'a, 'p> Explorer<'a, 'p> {
     }
 
     /// Starts at each of `starts`, with the same state.
-    pub fn explore(mut self, starts: &[usize], entry: &State, keeps_states: bool) -> Paths {
+    pub fn explore(mut self, starts: &[usize], entry: &FrameState, keeps_states: bool) -> Paths {
         let count = self.region.len();
         loop {
             self.paths = Paths {
@@ -175,7 +175,7 @@ impl<'a, 'p> Explorer<'a, 'p> {
     }
 
     /// Brings a state to the start of a block.
-    fn enter(&mut self, from: Option<usize>, to: usize, state: &State) {
+    fn enter(&mut self, from: Option<usize>, to: usize, state: &FrameState) {
         let Some(wrong) = self.arrive(from, to, state) else { return };
         self.refute_by(to, state, wrong);
         let changed = match &mut self.entries[to] {
@@ -193,7 +193,7 @@ impl<'a, 'p> Explorer<'a, 'p> {
     }
 
     /// What is wrong on arriving at `to`; `None` if the state is a guess and a better one is known.
-    fn arrive(&mut self, from: Option<usize>, to: usize, state: &State) -> Option<Subjects> {
+    fn arrive(&mut self, from: Option<usize>, to: usize, state: &FrameState) -> Option<Subjects> {
         match (self.paths.reach[to], Reach::of(state)) {
             (Reach::Yes, Reach::Guessed) => return None,
             (Reach::Guessed, Reach::Yes) => drop(self.paths.doubts.remove(&to)),
@@ -211,12 +211,18 @@ impl<'a, 'p> Explorer<'a, 'p> {
         })
     }
 
-    fn judge(&self, at: usize, state: &State) -> Judgement {
+    fn judge(&self, at: usize, state: &FrameState) -> Judgement {
         let pc = self.region.instruction(at).address;
         self.region.rules(at).map(|rules| rules.judge(self.machine, state, pc)).unwrap_or_default()
     }
 
-    fn check(&mut self, after: Option<usize>, at: usize, pc: Address, state: &State) -> Subjects {
+    fn check(
+        &mut self,
+        after: Option<usize>,
+        at: usize,
+        pc: Address,
+        state: &FrameState,
+    ) -> Subjects {
         let judgement = self.judge(at, state);
         if judgement == Judgement::default() {
             return 0;
@@ -244,7 +250,7 @@ impl<'a, 'p> Explorer<'a, 'p> {
     /// pointer cannot be right both before and after an allocation of a run-time size.
     ///
     /// Additions are left out: `__builtin_eh_return` ends with one, which is zero on a plain return.
-    fn check_allocation(&mut self, index: usize, next: usize, state: &State) {
+    fn check_allocation(&mut self, index: usize, next: usize, state: &FrameState) {
         let (machine, region, sp) = (self.machine, self.region, self.machine.sp);
         let allocates = match *region.listing.effects(index) {
             [Effect::Set { to, sum } | Effect::SetExtended { to, sum, .. }] => {

@@ -12,7 +12,7 @@ use unwind_isa::effects::{Destination, Flow};
 
 use super::{Doubt, Explorer, Reach};
 use crate::code::callee::Callee;
-use crate::machine::{State, Subjects};
+use crate::machine::{FrameState, Subjects};
 
 const MAX_RESTARTS: usize = 24;
 /// The most indirect jumps whose states are tried on code that no table led to.
@@ -39,12 +39,12 @@ struct Edge {
 
 #[derive(Default)]
 pub(super) struct Tentative {
-    waiting: BTreeMap<Edge, Rc<State>>,
+    waiting: BTreeMap<Edge, Rc<FrameState>>,
     /// Those that disagree with the table, or were refuted.
-    doubtful: BTreeMap<Edge, Rc<State>>,
+    doubtful: BTreeMap<Edge, Rc<FrameState>>,
     /// By the instruction that each first reached, with whether it was only a guess.
     taken: BTreeMap<usize, (Edge, Reach)>,
-    indirect_jumps: BTreeMap<usize, State>,
+    indirect_jumps: BTreeMap<usize, FrameState>,
     /// Those of them that stay in the function, by a table that was not found.
     lost_switches: BTreeSet<usize>,
     /// How far each search for unreached code has come.
@@ -67,7 +67,7 @@ impl Tentative {
 }
 
 impl Explorer<'_, '_> {
-    pub(super) fn offer(&mut self, kind: Kind, from: usize, targets: &[usize], state: &State) {
+    pub(super) fn offer(&mut self, kind: Kind, from: usize, targets: &[usize], state: &FrameState) {
         let mut shared = None;
         for &to in targets {
             let edge = Edge { kind, to, from };
@@ -80,13 +80,18 @@ impl Explorer<'_, '_> {
         }
     }
 
-    pub(super) fn note_indirect_jump(&mut self, index: usize, state: &State, is_lost_switch: bool) {
+    pub(super) fn note_indirect_jump(
+        &mut self,
+        index: usize,
+        state: &FrameState,
+        is_lost_switch: bool,
+    ) {
         self.tentative.indirect_jumps.insert(index, state.clone());
         self.tentative.lost_switches.extend(is_lost_switch.then_some(index));
     }
 
     /// Another state has come to `to`: does it show that the edge which led there first is false?
-    pub(super) fn refute_by(&mut self, to: usize, state: &State, wrong: Subjects) {
+    pub(super) fn refute_by(&mut self, to: usize, state: &FrameState, wrong: Subjects) {
         let (Some(&(edge, _)), Some(first)) = (self.tentative.taken.get(&to), &self.entries[to])
         else {
             return;
@@ -121,15 +126,15 @@ impl Explorer<'_, '_> {
         }
     }
 
-    fn is_explained(&self, edge: Edge, state: &State) -> bool {
+    fn is_explained(&self, edge: Edge, state: &FrameState) -> bool {
         self.paths.reach[self.landing(edge)] >= Reach::of(state)
     }
 
-    fn fits(&self, to: usize, state: &State) -> bool {
+    fn fits(&self, to: usize, state: &FrameState) -> bool {
         self.judge(to, state).wrong & !state.wrong == 0
     }
 
-    fn take(&mut self, edge: Edge, state: &State) {
+    fn take(&mut self, edge: Edge, state: &FrameState) {
         self.enter(Some(edge.from), edge.to, state);
         self.tentative.taken.insert(self.landing(edge), (edge, Reach::of(state)));
     }
@@ -156,7 +161,7 @@ impl Explorer<'_, '_> {
     /// Nothing else leads to the code, so the edge is real and it is the table that is wrong.
     fn take_doubtful_edge(&mut self) -> bool {
         while let Some((edge, state)) = self.tentative.doubtful.pop_first() {
-            let mut state = State::clone(&state);
+            let mut state = FrameState::clone(&state);
             let may_have_another_way_in = self.region.is_label(self.landing(edge))
                 || matches!(self.region.instruction(edge.from).flow, Flow::Interrupt);
             state.guessed |= may_have_another_way_in
@@ -219,7 +224,7 @@ impl Explorer<'_, '_> {
         {
             let jumps = self.tentative.lost_switches.iter().take(MAX_JUMPS_TRIED);
             let states = jumps.map(|from| (*from, &self.tentative.indirect_jumps[from]));
-            let misfit = |(_, state): &(usize, &State)| {
+            let misfit = |(_, state): &(usize, &FrameState)| {
                 let wrong = self.judge(to, state).wrong;
                 (wrong & self.machine.sp.bit(), wrong.count_ones())
             };

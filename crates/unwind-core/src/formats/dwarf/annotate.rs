@@ -4,16 +4,19 @@ use std::ops::ControlFlow;
 
 use super::Dwarf;
 use super::instruction::{Instruction, Offset, Op};
-use super::machine::{Machine, State};
+use super::machine::{Machine, RuleState};
 use crate::formats::Entry;
 use crate::formats::reader::Reader;
 use crate::formats::record::{FieldRole, Meaning, Record, RecordKind, count};
 use crate::rules::{Expression, Rule, Wording, signed};
 
-pub(super) fn records(dwarf: &Dwarf, entry: &Entry) -> Vec<Record> {
-    let cie = &dwarf.parts(entry).cie;
-    let note =
-        |reader: &mut Reader, instruction: &Instruction, machine: &mut Machine, in_cie: bool| {
+impl Dwarf {
+    pub(super) fn annotate(&self, entry: &Entry) -> Vec<Record> {
+        let cie = &self.parts(entry).cie;
+        let note = |reader: &mut Reader,
+                    instruction: &Instruction,
+                    machine: &mut Machine,
+                    in_cie: bool| {
             let is_padding = matches!(instruction.op, Op::Nop);
             let role = if is_padding { FieldRole::Padding } else { FieldRole::Opcode };
             let pc = if in_cie { entry.start } else { machine.state.row.start };
@@ -22,25 +25,27 @@ pub(super) fn records(dwarf: &Dwarf, entry: &Entry) -> Vec<Record> {
             reader.note_as(role, instruction.name(), (!is_padding).then_some(pc), describe);
             ControlFlow::Continue(())
         };
-    let mut state = State::default();
+        let mut state = RuleState::default();
 
-    let mut reader = Reader::annotating(&dwarf.image, cie.place);
-    let outcome = dwarf.read_cie(cie, &mut reader).and_then(|()| {
-        Machine::for_cie(&dwarf.image, cie, &mut state)
-            .run(&mut reader, |r, i, m| note(r, i, m, true))
-    });
-    if let Err(error) = outcome {
-        reader.give_up(&error, u64::MAX);
-    }
-    let shared = reader.record(RecordKind::Shared, "CIE");
+        let mut reader = Reader::annotating(&self.image, cie.place);
+        let outcome = self.read_cie(cie, &mut reader).and_then(|()| {
+            Machine::for_cie(&self.image, cie, &mut state)
+                .run(&mut reader, |r, i, m| note(r, i, m, true))
+        });
+        if let Err(error) = outcome {
+            reader.give_up(&error, u64::MAX);
+        }
+        let shared = reader.record(RecordKind::Shared, "CIE");
 
-    let mut reader = Reader::annotating(&dwarf.image, entry.place);
-    let outcome = dwarf
-        .run_fde(entry, &mut reader, &mut state, &mut Vec::new(), |r, i, m| note(r, i, m, false));
-    if let Err(error) = outcome {
-        reader.give_up(&error, u64::MAX);
+        let mut reader = Reader::annotating(&self.image, entry.place);
+        let outcome = self.run_fde(entry, &mut reader, &mut state, &mut Vec::new(), |r, i, m| {
+            note(r, i, m, false)
+        });
+        if let Err(error) = outcome {
+            reader.give_up(&error, u64::MAX);
+        }
+        vec![shared, reader.record(RecordKind::Entry, "FDE")]
     }
-    vec![shared, reader.record(RecordKind::Entry, "FDE")]
 }
 
 /// `machine` has already applied the instruction.
@@ -114,5 +119,11 @@ fn meaning(image: &crate::Image, instruction: &Instruction, machine: &Machine) -
         ),
         Op::WindowSave => ("registers 16 to 31 at the CFA".to_owned(), String::new()),
     };
-    Meaning::worked(value, arithmetic)
+    let register = match instruction.op {
+        Op::Restore(register) => Some(register),
+        op => op.rule().map(|(register, _)| register),
+    };
+    let subject = register.map(|register| format!(" {}", name(register))).unwrap_or_default();
+    let cause = (!instruction.moves()).then(|| format!("{}{subject}", instruction.name()));
+    Meaning { cause, ..Meaning::worked(value, arithmetic) }
 }

@@ -2,76 +2,81 @@
 
 use std::ops::ControlFlow;
 
+use unwind_isa::Directive;
+use unwind_protocol::Address;
+
 use super::Dwarf;
 use super::instruction::{Instruction, Op};
-use super::machine::State;
+use super::machine::RuleState;
+use crate::formats::decoder::{Decoder, Entry};
 use crate::formats::reader::Reader;
-use crate::formats::{Decoder, Entry};
 use crate::rules::Row;
-use crate::rules::directives::{Directive, Directives, default_row};
+use crate::rules::directives::Directives;
 
-pub(super) fn directives(dwarf: &Dwarf, entry: &Entry) -> Vec<Directive> {
-    let (target, parts) = (dwarf.image.target, dwarf.parts(entry));
-    let initial = Row { start: entry.start, ..parts.initial.row.clone() };
-    let mut out = Directives::start(target, &dwarf.info(entry), &initial);
-    if parts.cie.key_b {
-        out.push(".cfi_b_key_frame");
-    }
-    if parts.cie.tagged {
-        // It changes no rule, and older assemblers refuse it.
-        out.push("/* .cfi_mte_tagged_frame, from binutils 2.41 on */");
-    }
-    if needs_barrier(dwarf, entry) {
-        out.end_cie();
-    }
-    let default = default_row(target).unwrap_or_default();
-    let mut remembered = 0usize;
-    each_instruction(dwarf, entry, |instruction, row| {
-        out.address = row.start;
-        match instruction.op {
-            Op::Nop | Op::Advance(_) | Op::SetLocation(_) => {}
-            Op::DefCfa(..) | Op::DefCfaExpression(_) => out.cfa(&row.cfa),
-            Op::DefCfaRegister(register) => {
-                out.push(format!(".cfi_def_cfa_register {}", out.register(register)))
-            }
-            Op::DefCfaOffset(offset) => out.push(format!(".cfi_def_cfa_offset {}", offset.bytes)),
-            Op::Restore(register) => match initial.rule(register) {
-                // The assembler may choose a CIE without this rule, so it is spelled out.
-                Some(rule) if default.rule(register) != Some(rule) => out.rule(register, rule),
-                _ => out.restore(register),
-            },
-            Op::RememberState => {
-                remembered += 1;
-                out.push(".cfi_remember_state");
-            }
-            // The assembler refuses the directive, though it is what the file says.
-            Op::RestoreState if remembered == 0 => {
-                out.escape(&[instruction.opcode], "restore_state, with nothing remembered")
-            }
-            Op::RestoreState => {
-                remembered -= 1;
-                out.push(".cfi_restore_state");
-            }
-            Op::ArgsSize(bytes) => {
-                let number = gimli::leb128::write::Leb128::unsigned(bytes);
-                out.escape(
-                    &[&[instruction.opcode], number.bytes()].concat(),
-                    &format!("GNU_args_size {bytes}"),
-                );
-            }
-            Op::NegateRaState if instruction.opcode == 0x2c => {
-                out.escape(&[0x2c], "negate_ra_state_with_pc")
-            }
-            Op::NegateRaState => out.push(".cfi_negate_ra_state"),
-            Op::WindowSave => out.push(".cfi_window_save"),
-            op => {
-                if let Some((register, rule)) = op.rule() {
-                    out.rule(register, &rule);
+impl Dwarf {
+    pub(super) fn export(&self, entry: &Entry) -> Vec<(Address, Directive)> {
+        let (target, parts) = (self.image.target, self.parts(entry));
+        let initial = Row { start: entry.start, ..parts.initial.row.clone() };
+        let mut out = Directives::start(target, &self.info(entry), &initial);
+        if parts.cie.key_b {
+            out.push(Directive::KeyB);
+        }
+        if parts.cie.tagged {
+            // It changes no rule, and older assemblers refuse it.
+            out.push(Directive::Remark(".cfi_mte_tagged_frame, from binutils 2.41 on"));
+        }
+        if needs_barrier(self, entry) {
+            out.end_cie();
+        }
+        let default = target.abi().map(Row::at_entry).unwrap_or_default();
+        let mut remembered = 0usize;
+        each_instruction(self, entry, |instruction, row| {
+            out.address = row.start;
+            match instruction.op {
+                Op::Nop | Op::Advance(_) | Op::SetLocation(_) => {}
+                Op::DefCfa(..) | Op::DefCfaExpression(_) => {
+                    out.push(out.wording.define_cfa(&row.cfa))
+                }
+                Op::DefCfaRegister(register) => out.push(Directive::DefCfaRegister(register)),
+                Op::DefCfaOffset(offset) => out.push(Directive::DefCfaOffset(offset.bytes)),
+                Op::Restore(register) => match initial.rule(register) {
+                    // The assembler may choose a CIE without this rule, so it is spelled out.
+                    Some(rule) if default.rule(register) != Some(rule) => out.rule(register, rule),
+                    _ => out.push(Directive::Restore(register)),
+                },
+                Op::RememberState => {
+                    remembered += 1;
+                    out.push(Directive::RememberState);
+                }
+                // The assembler refuses the directive, though it is what the file says.
+                Op::RestoreState if remembered == 0 => {
+                    out.escape(&[instruction.opcode], "restore_state, with nothing remembered")
+                }
+                Op::RestoreState => {
+                    remembered -= 1;
+                    out.push(Directive::RestoreState);
+                }
+                Op::ArgsSize(bytes) => {
+                    let number = gimli::leb128::write::Leb128::unsigned(bytes);
+                    out.escape(
+                        &[&[instruction.opcode], number.bytes()].concat(),
+                        &format!("GNU_args_size {bytes}"),
+                    );
+                }
+                Op::NegateRaState if instruction.opcode == 0x2c => {
+                    out.escape(&[0x2c], "negate_ra_state_with_pc")
+                }
+                Op::NegateRaState => out.push(Directive::NegateRaState),
+                Op::WindowSave => out.push(Directive::WindowSave),
+                op => {
+                    if let Some((register, rule)) = op.rule() {
+                        out.rule(register, &rule);
+                    }
                 }
             }
-        }
-    });
-    out.finish(entry.end)
+        });
+        out.finish(entry.end)
+    }
 }
 
 /// Damage ends the directives where it ends the rows.
@@ -80,7 +85,7 @@ fn each_instruction(dwarf: &Dwarf, entry: &Entry, mut each: impl FnMut(&Instruct
     let _ = dwarf.run_fde(
         entry,
         &mut reader,
-        &mut State::default(),
+        &mut RuleState::default(),
         &mut Vec::new(),
         |_, instruction, machine| {
             each(instruction, &machine.state.row);

@@ -111,7 +111,9 @@ impl<'a> Instruction<'a> {
             0x15 => Op::ValOffset(reg(r)?, scaled(r.sleb()?)),
             0x16 => Op::ValExpression(reg(r)?, block(r)?),
             0x1d => Op::Advance(r.uint(8)?),
-            0x2d if r.image.target.cpu != unwind_isa::Cpu::Aarch64 => Op::WindowSave,
+            0x2d if r.image.target.abi().is_none_or(|abi| abi.sign_state.is_none()) => {
+                Op::WindowSave
+            }
             0x2c | 0x2d => Op::NegateRaState,
             0x2e => Op::ArgsSize(r.uleb()?),
             0x2f => Op::Offset(reg(r)?, scaled((r.uleb()? as i64).wrapping_neg())),

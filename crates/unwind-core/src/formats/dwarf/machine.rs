@@ -5,7 +5,6 @@
 
 use std::ops::ControlFlow;
 
-use unwind_isa::Cpu;
 use unwind_protocol::{Address, Place, Register};
 
 use super::entry::Cie;
@@ -20,11 +19,9 @@ const MAX_REMEMBERED: usize = 256;
 /// ppc64, with the most registers of the supported targets, has about 120.
 const MAX_RULES: usize = 512;
 const MAX_PROBLEMS: usize = 100;
-/// AArch64's pseudo-register that says whether the return address is signed.
-const RA_SIGN_STATE: Register = Register(34);
 
 #[derive(Clone, Default)]
-pub(super) struct State {
+pub(super) struct RuleState {
     /// Its `start` is the current location.
     pub row: Row,
     pub underneath: Underneath,
@@ -44,21 +41,31 @@ pub(super) struct Machine<'a> {
     /// The CIE's rules, or `None` while they are being built.
     initial: Option<&'a Row>,
     function: Address,
-    pub state: &'a mut State,
+    sign_state: Option<Register>,
+    pub state: &'a mut RuleState,
     pub problems: Vec<Problem>,
 }
 
 impl<'a> Machine<'a> {
-    pub fn for_cie(image: &'a Image, cie: &'a Cie, state: &'a mut State) -> Self {
-        Self { image, cie, initial: None, function: Address(0), state, problems: Vec::new() }
+    pub fn for_cie(image: &'a Image, cie: &'a Cie, state: &'a mut RuleState) -> Self {
+        let sign_state = image.target.abi().and_then(|abi| abi.sign_state);
+        Self {
+            image,
+            cie,
+            initial: None,
+            function: Address(0),
+            sign_state,
+            state,
+            problems: Vec::new(),
+        }
     }
 
     pub fn for_fde(
         image: &'a Image,
         cie: &'a Cie,
-        initial: &'a State,
+        initial: &'a RuleState,
         start: Address,
-        state: &'a mut State,
+        state: &'a mut RuleState,
     ) -> Self {
         state.row.copy_rules(&initial.row);
         state.row.start = start;
@@ -147,7 +154,7 @@ impl<'a> Machine<'a> {
     }
 
     fn is_sign_state(&self, register: Register) -> bool {
-        register == RA_SIGN_STATE && self.image.target.cpu == Cpu::Aarch64
+        self.sign_state == Some(register)
     }
 
     #[inline]
@@ -202,7 +209,7 @@ impl<'a> Machine<'a> {
 
     /// SPARC spills its sixteen window registers to the bottom of the caller's frame.
     fn save_window(&mut self, place: Place) -> Result<()> {
-        if !matches!(self.image.target.machine, 2 | 18 | 43) {
+        if !self.image.target.arch.has_register_windows {
             self.flag(place, "opcode 0x2d has a meaning only on AArch64 and SPARC, and is ignored");
             return Ok(());
         }

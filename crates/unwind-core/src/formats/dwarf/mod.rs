@@ -15,17 +15,22 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use unwind_protocol::{Format, Place};
+use unwind_isa::Directive;
+use unwind_protocol::{Address, Format, Place};
 
+use super::decoder::{Decoder, Entry, Found, Handler, Progress, Seed, Sink, Traits};
 use super::reader::{DecodeError, Reader, Result};
-use super::{Decoder, Entry, Found, Handler, Record, Seed, Sink, Step};
+use super::record::Record;
 use crate::image::{Image, Section};
 use crate::problem::{Problem, ProblemKind};
-use crate::rules::directives::Directive;
-use crate::rules::{EntryInfo, Precision, Row};
+
+use crate::rules::{EntryInfo, Row};
 use entry::{Cie, Fde, Kind};
 use instruction::Instruction;
-use machine::{Machine, State};
+use machine::{Machine, RuleState};
+
+pub(super) static TRAITS: Traits =
+    Traits { record_titles: ["FDE", "CIE"], ..Traits::new(index, include_str!("terms.txt")) };
 
 struct Dwarf {
     image: Arc<Image>,
@@ -36,7 +41,7 @@ struct Dwarf {
 /// A CIE, with the rules that its FDEs start from.
 struct Evaluated {
     cie: Cie,
-    initial: State,
+    initial: RuleState,
     /// If this is set, `initial` is incomplete and no FDE of the CIE has rows.
     failure: Option<DecodeError>,
 }
@@ -44,7 +49,7 @@ struct Evaluated {
 /// The CIEs met so far, by place: each one's index, or why it is unusable.
 type KnownCies = BTreeMap<Place, Result<usize>>;
 
-pub(super) fn index(
+fn index(
     image: &Arc<Image>,
     format: Format,
     seeds: Option<&[Seed]>,
@@ -152,7 +157,7 @@ impl Dwarf {
                 return Err(DecodeError::new(place, "an FDE is there, not a CIE"));
             };
             let cie = Cie::read(&mut reader, place, self.format)?;
-            let mut initial = State::default();
+            let mut initial = RuleState::default();
             let mut machine = Machine::for_cie(&self.image, &cie, &mut initial);
             let failure = machine.run(&mut reader, |_, _, _| ControlFlow::Continue(())).err();
             machine.problems.into_iter().for_each(|problem| found.report(problem));
@@ -183,7 +188,7 @@ impl Dwarf {
         &self,
         entry: &Entry,
         reader: &mut Reader,
-        state: &mut State,
+        state: &mut RuleState,
         problems: &mut Vec<Problem>,
         after: impl FnMut(&mut Reader, &Instruction, &mut Machine) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>> {
@@ -206,22 +211,16 @@ fn early_terminator(place: Place) -> Problem {
 impl Decoder for Dwarf {
     fn info(&self, entry: &Entry) -> EntryInfo {
         let cie = &self.parts(entry).cie;
-        EntryInfo {
-            return_address: cie.return_address,
-            precision: Precision::EveryInstruction,
-            repeat: None,
-            tracks_only: None,
-            signal: cie.signal,
-        }
+        EntryInfo { signal: cie.signal, ..EntryInfo::new(cie.return_address) }
     }
 
     fn rows(&self, entry: &Entry, row: &mut Row, sink: &mut Sink) {
         let cie = &self.parts(entry).cie;
-        let mut state = State { row: std::mem::take(row), ..State::default() };
+        let mut state = RuleState { row: std::mem::take(row), ..RuleState::default() };
         let mut start = entry.start;
         let each = &mut sink.each;
         // Hands over the row that has been built since `start`, as far as `end`.
-        let mut finish = |row: &mut Row, end: unwind_protocol::Address| {
+        let mut finish = |row: &mut Row, end: Address| {
             let location = row.start;
             (row.start, row.end) = (start, end.min(entry.end));
             if row.start < row.end {
@@ -251,10 +250,10 @@ impl Decoder for Dwarf {
     }
 
     fn records(&self, entry: &Entry) -> Vec<Record> {
-        annotate::records(self, entry)
+        self.annotate(entry)
     }
 
-    fn step(&self, entry: &Entry, place: Place) -> Option<Step> {
+    fn step(&self, entry: &Entry, place: Place) -> Option<Progress> {
         let cie = &self.parts(entry).cie;
         let until = |_: &mut Reader, instruction: &Instruction, _: &mut Machine| {
             if instruction.place == place {
@@ -263,7 +262,7 @@ impl Decoder for Dwarf {
                 ControlFlow::Continue(())
             }
         };
-        let mut state = State::default();
+        let mut state = RuleState::default();
         let mut reader = Reader::new(&self.image, cie.place);
         self.read_cie(cie, &mut reader).ok()?;
         if Machine::for_cie(&self.image, cie, &mut state).run(&mut reader, until).ok()?.is_break() {
@@ -277,11 +276,11 @@ impl Decoder for Dwarf {
         state.row.end = entry.end;
         state.row.kind = cie.kind_of(&state.row);
         let remembered = state.remembered.into_iter().map(|(row, _)| row).collect();
-        Some(Step { row: state.row, remembered })
+        Some(Progress { row: state.row, remembered })
     }
 
-    fn directives(&self, entry: &Entry) -> Option<Vec<Directive>> {
-        Some(export::directives(self, entry))
+    fn directives(&self, entry: &Entry) -> Option<Vec<(Address, Directive)>> {
+        Some(self.export(entry))
     }
 
     fn handler(&self, entry: &Entry) -> Option<Handler> {
@@ -289,6 +288,10 @@ impl Decoder for Dwarf {
         let fde = self.read_fde(entry, &mut Reader::new(&self.image, entry.place)).ok()?;
         let lsda =
             fde.lsda.filter(|pointer| !pointer.is_null()).and_then(|p| p.resolve(&self.image));
-        (personality.is_some() || lsda.is_some()).then_some(Handler { personality, lsda })
+        (personality.is_some() || lsda.is_some()).then_some(Handler {
+            personality,
+            lsda,
+            is_ehabi: false,
+        })
     }
 }

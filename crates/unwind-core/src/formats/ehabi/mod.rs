@@ -11,35 +11,43 @@ mod program;
 
 use std::sync::Arc;
 
-use unwind_isa::Cpu;
-use unwind_protocol::{Address, Place, Register};
+use unwind_protocol::{Address, Format, Place, Register};
 
 use super::pointer::Pointer;
 use super::reader::{DecodeError, Reader, Result};
-use super::record::{Field, FieldRole, Meaning, RecordKind, count};
-use super::{Decoder, Entry, Found, Handler, Record, Seed, Sink, Step};
+use super::record::{Field, FieldRole, Meaning, Record, RecordKind, count};
+
+use super::decoder::{Decoder, Entry, Found, Handler, Progress, Seed, Sink, Traits};
 use crate::image::{Image, Section};
 use crate::problem::Problem;
 use crate::rules::{EntryInfo, Origin, Precision, Row, RowKind};
 use opcode::{Op, Opcode};
-use program::Frame;
+use program::{PC, VirtualFrame};
 
 const CANNOT_UNWIND: u64 = 1;
 const COMPACT: u64 = 1 << 31;
 const LR: Register = Register(14);
-const PC: Register = Register(15);
+
+pub(super) static TRAITS: Traits = Traits {
+    entry_noun: ("EHABI entry", "ehabi"),
+    runs_on: true,
+    ..Traits::new(index, include_str!("terms.txt"))
+};
 
 struct Ehabi {
     image: Arc<Image>,
 }
 
-pub(super) fn index(
+fn index(
     image: &Arc<Image>,
+    format: Format,
     seeds: Option<&[Seed]>,
     found: &mut Found,
 ) -> Box<dyn Decoder> {
     let is_index = |s: &&Section| {
-        image.target.cpu == Cpu::Arm && s.kind == object::elf::SHT_ARM_EXIDX.0 && s.has_bytes()
+        image.target.arch.own_format == Some(format)
+            && s.kind == object::elf::SHT_ARM_EXIDX.0
+            && s.has_bytes()
     };
     for section in image.sections().iter().filter(is_index) {
         found.sections.push(section.id);
@@ -137,7 +145,7 @@ impl Ehabi {
         row.reset(entry.start, entry.end, RowKind::CannotUnwind);
         row.cfa_origin = Origin::Entry(Place { offset: entry.place.offset + 4, ..entry.place });
         let Some(bytes) = self.contents(entry)?.bytes else { return Ok(()) };
-        let mut frame = Frame::default();
+        let mut frame = VirtualFrame::default();
         for opcode in opcode::decode(&bytes) {
             let place = opcode.bytes[0].0;
             match opcode.op {
@@ -192,8 +200,11 @@ impl Contents {
             finished |= opcode.op == Op::Finish;
         }
         self.records.push(record);
-        self.handler = personality
-            .map(|pointer| Handler { personality: Some(pointer), lsda: Some(reader.address()) });
+        self.handler = personality.map(|pointer| Handler {
+            personality: Some(pointer),
+            lsda: Some(reader.address()),
+            is_ehabi: true,
+        });
         self.bytes = Some(bytes);
         Ok(())
     }
@@ -219,6 +230,7 @@ fn field(bytes: &[(Place, u8)], role: FieldRole, name: &'static str, meaning: Me
         value: meaning.value,
         arithmetic: meaning.arithmetic,
         pc: None,
+        cause: None,
     }
 }
 
@@ -261,15 +273,17 @@ impl Decoder for Ehabi {
         // Damage is reported with the rows; the records before it are still worth showing.
         let _ = self.read(entry, &mut contents);
         for field in contents.records.iter_mut().flat_map(|record| &mut record.fields) {
-            field.pc = (field.role == FieldRole::Opcode).then_some(entry.start);
+            if field.role == FieldRole::Opcode {
+                (field.pc, field.cause) = (Some(entry.start), Some(field.value.clone()));
+            }
         }
         contents.records
     }
 
-    fn step(&self, entry: &Entry, place: Place) -> Option<Step> {
+    fn step(&self, entry: &Entry, place: Place) -> Option<Progress> {
         let mut row = Row::default();
         self.run(entry, Some(place), &mut row).ok()?;
-        Some(Step { row, remembered: Vec::new() })
+        Some(Progress { row, remembered: Vec::new() })
     }
 
     fn handler(&self, entry: &Entry) -> Option<Handler> {

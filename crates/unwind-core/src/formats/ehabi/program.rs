@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 
 use unwind_protocol::{Place, Register};
 
-use super::PC;
 use super::opcode::Op;
 use crate::rules::{Cfa, Expression, Origin, Row, RowKind, Rule};
 
 const SP: Register = Register(13);
+pub(super) const PC: Register = Register(15);
 
 /// A register plus an offset; then, for each of `loads`, the word there plus that offset.
 #[derive(Clone, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl Value {
     }
 }
 
-pub(super) struct Frame {
+pub(super) struct VirtualFrame {
     vsp: Value,
     vsp_origin: Origin,
     /// The address that each register was popped from.
@@ -49,7 +49,7 @@ pub(super) struct Frame {
     popped_sp: bool,
 }
 
-impl Default for Frame {
+impl Default for VirtualFrame {
     fn default() -> Self {
         Self {
             vsp: Value::of(SP),
@@ -60,7 +60,7 @@ impl Default for Frame {
     }
 }
 
-impl Frame {
+impl VirtualFrame {
     pub fn apply(&mut self, op: Op, place: Place) {
         match op {
             Op::Adjust(bytes) => self.vsp.offset += bytes,

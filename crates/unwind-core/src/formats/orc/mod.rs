@@ -10,20 +10,26 @@ mod state;
 
 use std::sync::Arc;
 
-use unwind_isa::Cpu;
-use unwind_protocol::{Address, Place, SectionId};
+use unwind_protocol::{Address, Format, Place, SectionId};
 
 use super::pointer::Pointer;
 use super::reader::{Reader, Result};
-use super::record::{FieldRole, RecordKind};
-use super::{Decoder, Entry, Found, Record, Seed, Sink};
+use super::record::{FieldRole, Record, RecordKind};
+
+use super::decoder::{Decoder, Entry, Found, Seed, Sink, Traits};
 use crate::image::Image;
 use crate::problem::Problem;
-use crate::rules::{EntryInfo, Precision, Row, RowKind};
+use crate::rules::{EntryInfo, Row, RowKind};
 use layout::Choice;
-use state::{RBP, RIP, State};
+use state::{OrcEntry, RBP, RIP};
 
 const STATE_SIZE: u64 = 6;
+
+pub(super) static TRAITS: Traits = Traits {
+    entry_noun: ("ORC entries", "orc"),
+    is_from_code: true,
+    ..Traits::new(index, include_str!("terms.txt"))
+};
 
 struct Orc {
     image: Arc<Image>,
@@ -43,8 +49,9 @@ struct Point {
     defined: bool,
 }
 
-pub(super) fn index(
+fn index(
     image: &Arc<Image>,
+    format: Format,
     seeds: Option<&[Seed]>,
     found: &mut Found,
 ) -> Box<dyn Decoder> {
@@ -62,7 +69,7 @@ pub(super) fn index(
         return Box::new(orc);
     };
     found.sections = vec![states.id, addresses.id];
-    if image.target.cpu != Cpu::X86_64 {
+    if image.target.arch.own_format != Some(format) {
         let message =
             format!("only x86-64's ORC layouts can be read, not those of {}", image.target.title());
         found.report(Problem::damage(message).at(states.place(0)));
@@ -123,7 +130,7 @@ impl Orc {
                 let index = u32::try_from(index).ok()?;
                 let address =
                     Self::read_address(&mut Reader::new(&image, self.address_place(index))).ok()?;
-                let state = State::read(
+                let state = OrcEntry::read(
                     &mut Reader::new(&image, self.state_place(index)),
                     self.choice.layout,
                 )
@@ -188,19 +195,13 @@ impl Orc {
 
 impl Decoder for Orc {
     fn info(&self, _: &Entry) -> EntryInfo {
-        EntryInfo {
-            return_address: RIP,
-            precision: Precision::EveryInstruction,
-            repeat: None,
-            tracks_only: Some(RBP),
-            signal: false,
-        }
+        EntryInfo { tracks_only: Some(RBP), ..EntryInfo::new(RIP) }
     }
 
     fn rows(&self, entry: &Entry, row: &mut Row, sink: &mut Sink) {
         for (index, start, end) in self.spans(entry) {
             row.reset(start, end, RowKind::CannotUnwind);
-            let state = State::read(
+            let state = OrcEntry::read(
                 &mut Reader::new(&self.image, self.state_place(index)),
                 self.choice.layout,
             );
@@ -222,8 +223,8 @@ impl Decoder for Orc {
             let _ = Self::read_address(&mut reader);
             records.push(reader.record(RecordKind::Entry, "ORC address"));
             let mut reader = Reader::annotating(&self.image, self.state_place(index));
-            let _ = State::read(&mut reader, self.choice.layout);
-            let mut record = reader.record(RecordKind::Entry, "ORC entry");
+            let _ = OrcEntry::read(&mut reader, self.choice.layout);
+            let mut record = reader.record(RecordKind::Entry, "ORC entry").into_cause();
             record.fields.iter_mut().for_each(|field| field.pc = Some(start));
             records.push(record);
         }

@@ -60,7 +60,7 @@ enum Kind {
     Invalid(u16),
 }
 
-pub(super) struct State {
+pub(super) struct OrcEntry {
     place: Place,
     sp_offset: i64,
     bp_offset: i64,
@@ -134,7 +134,7 @@ impl Kind {
     }
 }
 
-impl State {
+impl OrcEntry {
     pub fn read(reader: &mut Reader, layout: Layout) -> Result<Self> {
         let place = reader.place();
         let sp_offset = reader.int(2)?;

@@ -3,7 +3,7 @@
 //! What its words mean depends on the ABI and on the FDE's type. In a flexible FDE, a control
 //! word of 0 stands alone, with no offset after it. On s390x the CFA's offset is scaled.
 
-use unwind_isa::Cpu;
+use unwind_isa::EntryReturnAddress;
 use unwind_protocol::{Place, Register};
 
 use super::fde::Fde;
@@ -91,10 +91,11 @@ impl Fre {
             fre.cfa =
                 Some(if fde.flexible { words.flexible_cfa()? } else { words.default_cfa(base)? });
             let rule = if fde.flexible { Words::flexible_rule } else { Words::default_rule };
-            if fde.flexible || unit.fixed_return_address.is_none() && unit.cpu != Cpu::X86_64 {
-                fre.return_address = rule(&mut words, unit.abi.return_address, "RA")?;
+            let is_in_register = unit.abi.entry_return_address == EntryReturnAddress::LinkRegister;
+            if fde.flexible || unit.fixed_return_address.is_none() && is_in_register {
+                fre.return_address = rule(&mut words, unit.abi.return_address)?;
             }
-            fre.frame_pointer = rule(&mut words, unit.abi.frame_pointer, "FP")?;
+            fre.frame_pointer = rule(&mut words, unit.abi.frame_pointer)?;
         }
         words.reader.take(u64::from(words.left * width))?;
         words.reader.note_as(
@@ -149,7 +150,10 @@ impl Words<'_, '_> {
 
     /// The CFA's offset in bytes.
     fn scale(&self, word: i64) -> i64 {
-        if self.unit.cpu == Cpu::S390x { word * 8 + 160 } else { word }
+        self.unit
+            .cpu
+            .cfa_factor
+            .map_or(word, |factor| word * factor + self.unit.abi.entry_cfa_offset)
     }
 
     fn describe_scale(word: i64, offset: i64) -> String {
@@ -166,24 +170,30 @@ impl Words<'_, '_> {
         Ok((cfa, place))
     }
 
-    fn default_rule(&mut self, register: Register, role: &str) -> Result<Option<(Rule, Place)>> {
+    fn default_rule(&mut self, register: Register) -> Result<Option<(Rule, Place)>> {
         if self.left == 0 {
             return Ok(None);
         }
         let (place, word) = (self.reader.place(), self.next()?);
-        let is_s390x = self.unit.cpu == Cpu::S390x;
+        let may_be_register = self.unit.cpu.has_register_rules;
         let (rule, is_shifted) = match word {
-            0 if is_s390x && role == "RA" => (None, false),
-            _ if is_s390x && self.unit.version == 2 && word & 1 == 1 => {
+            0 if may_be_register && register == self.unit.abi.return_address => (None, false),
+            _ if may_be_register && self.unit.version == 2 && word & 1 == 1 => {
                 (Some(Rule::Register(Register((word >> 1) as u16))), true)
             }
             _ => (Some(Rule::Offset(word)), false),
         };
-        self.note(if role == "RA" { "RA offset" } else { "FP offset" }, |w| {
-            let arithmetic =
-                if is_shifted { format!("odd, so register {word} >> 1") } else { word.to_string() };
-            Meaning::worked(describe(w, register, rule.as_ref()), arithmetic)
-        });
+        self.note(
+            if register == self.unit.abi.return_address { "RA offset" } else { "FP offset" },
+            |w| {
+                let arithmetic = if is_shifted {
+                    format!("odd, so register {word} >> 1")
+                } else {
+                    word.to_string()
+                };
+                Meaning::worked(describe(w, register, rule.as_ref()), arithmetic)
+            },
+        );
         Ok(rule.map(|rule| (rule, place)))
     }
 
@@ -217,7 +227,7 @@ impl Words<'_, '_> {
         Ok((cfa, place))
     }
 
-    fn flexible_rule(&mut self, register: Register, role: &str) -> Result<Option<(Rule, Place)>> {
+    fn flexible_rule(&mut self, register: Register) -> Result<Option<(Rule, Place)>> {
         if self.left == 0 {
             return Ok(None);
         }
@@ -233,11 +243,14 @@ impl Words<'_, '_> {
                 Rule::ValExpression(Expression::register_offset(base, offset))
             }
         });
-        self.note(if role == "RA" { "RA rule" } else { "FP rule" }, |w| {
-            let arithmetic =
-                pair.map_or("a lone 0".to_owned(), |pair| pair.describe(pair.offset.to_string()));
-            Meaning::worked(describe(w, register, rule.as_ref()), arithmetic)
-        });
+        self.note(
+            if register == self.unit.abi.return_address { "RA rule" } else { "FP rule" },
+            |w| {
+                let arithmetic = pair
+                    .map_or("a lone 0".to_owned(), |pair| pair.describe(pair.offset.to_string()));
+                Meaning::worked(describe(w, register, rule.as_ref()), arithmetic)
+            },
+        );
         Ok(rule.map(|rule| (rule, place)))
     }
 }

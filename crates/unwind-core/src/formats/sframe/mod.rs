@@ -11,11 +11,12 @@ mod unit;
 
 use std::sync::Arc;
 
-use unwind_protocol::Place;
+use unwind_protocol::{Format, Place};
 
 use super::reader::{DecodeError, Reader, Result};
-use super::record::RecordKind;
-use super::{Decoder, Entry, Found, Record, Seed, Sink};
+use super::record::{Record, RecordKind};
+
+use super::decoder::{Decoder, Entry, Found, Seed, Sink, Traits};
 use crate::image::{Image, Section};
 use crate::problem::Problem;
 use crate::rules::{EntryInfo, Origin, Precision, Row, RowKind, Rule};
@@ -23,25 +24,28 @@ use fde::Fde;
 use fre::Fre;
 use unit::Unit;
 
-const SHT_GNU_SFRAME: u32 = 0x6fff_fff4;
+pub(super) static TRAITS: Traits =
+    Traits { may_repeat: true, ..Traits::new(index, include_str!("terms.txt")) };
 
 struct Sframe {
     image: Arc<Image>,
     units: Vec<Unit>,
 }
 
-pub(super) fn index(
+fn index(
     image: &Arc<Image>,
+    _: Format,
     seeds: Option<&[Seed]>,
     found: &mut Found,
 ) -> Box<dyn Decoder> {
     let mut sframe = Sframe { image: Arc::clone(image), units: Vec::new() };
-    let is_sframe =
-        |s: &&Section| (s.name == ".sframe" || s.kind == SHT_GNU_SFRAME) && s.has_bytes();
+    let is_sframe = |s: &&Section| {
+        (s.name == ".sframe" || s.kind == object::elf::SHT_GNU_SFRAME.0) && s.has_bytes()
+    };
     for section in image.sections().iter().filter(is_sframe) {
         found.sections.push(section.id);
-        if let (None, Err(error)) =
-            (seeds, seeds.map_or_else(|| sframe.scan(section, found), |_| Ok(())))
+        if seeds.is_none()
+            && let Err(error) = sframe.scan(section, found)
         {
             found.report(error);
         }
@@ -205,7 +209,7 @@ impl Decoder for Sframe {
             if let Err(error) = &outcome {
                 reader.give_up(error, 0);
             }
-            records.push(reader.record(RecordKind::Entry, "FRE"));
+            records.push(reader.record(RecordKind::Entry, "FRE").into_cause());
             if outcome.is_err() {
                 break;
             }

@@ -1,7 +1,7 @@
 //! The header of one SFrame unit.
 
-use unwind_isa::{Abi, Cpu, Endian, Target};
-use unwind_protocol::{Place, TargetName};
+use unwind_isa::{Abi, Endian, Sframe, Target};
+use unwind_protocol::Place;
 
 use crate::formats::reader::{DecodeError, Reader, Result};
 use crate::formats::record::count;
@@ -25,7 +25,7 @@ pub(super) struct Unit {
     pub version: u8,
     /// Function starts count from their own field, and not from the header.
     pub starts_from_field: bool,
-    pub cpu: Cpu,
+    pub cpu: &'static Sframe,
     pub abi: &'static Abi,
     pub fixed_frame_pointer: Fixed,
     pub fixed_return_address: Fixed,
@@ -53,16 +53,15 @@ impl Unit {
         }
         let flags = reader.u8()?;
         reader.note("flags", || describe_flags(flags));
-        let target = Target::from(match reader.u8()? {
-            1 | 2 => TargetName::Aarch64,
-            3 => TargetName::X86_64,
-            4 => TargetName::S390x,
-            other => return refuse(format!("SFrame ABI {other} is not AArch64, AMD64 or s390x")),
-        });
-        reader.note("ABI", || target.title());
-        let Some(abi) = target.abi() else {
-            return refuse(format!("{} has no known ABI", target.title()));
+        let id = reader.u8()?;
+        let named = |target: Target| {
+            let cpu = target.arch.sframe.as_ref().filter(|cpu| cpu.abi_ids.contains(&id))?;
+            Some((target, cpu, target.abi()?))
         };
+        let Some((target, cpu, abi)) = Target::all().find_map(named) else {
+            return refuse(format!("SFrame ABI {id} is not AArch64, AMD64 or s390x"));
+        };
+        reader.note("ABI", || target.title());
         let fixed_frame_pointer = fixed(reader, "fixed FP offset")?;
         let fixed_return_address = fixed(reader, "fixed RA offset")?;
         let extra = reader.number("auxiliary header length", 1)?;
@@ -84,7 +83,7 @@ impl Unit {
             place,
             version,
             starts_from_field,
-            cpu: target.cpu,
+            cpu,
             abi,
             fixed_frame_pointer,
             fixed_return_address,

@@ -1,23 +1,23 @@
 //! The ARM and Thumb operands that take more than a bit field to spell.
 
-use super::{ALWAYS, condition};
-use crate::text::{Code, Step, bits};
+use crate::arm::decode::{ALWAYS, condition, is_in_block};
+use crate::instruction::{Code, Decoded, bits};
 
 const CONDITIONS: [&str; 15] =
     ["eq", "ne", "cs", "cc", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", "al"];
 
 /// The operand that the tables call `name`, or `None` if the word cannot have it.
-pub(super) fn compute(name: &str, code: &Code, step: &Step, word: u64) -> Option<String> {
+pub(super) fn compute(name: &str, code: &Code, decoded: &Decoded, word: u64) -> Option<String> {
     let field = |high, low| bits(word, high, low);
     let width = |top: u64, bottom| Some((top.checked_sub(bottom)? + 1).to_string());
     match name {
-        "SC" if code.state.if_then == 0 => Some("s".to_owned()),
+        "SC" if !is_in_block(code) => Some("s".to_owned()),
         "C" | "SC" => match condition(code, word) {
             ALWAYS => Some(String::new()),
             other => Some((*CONDITIONS.get(other as usize)?).to_owned()),
         },
         "BLOCK" => if_then_block(word),
-        "TARGET" => Some(step.flow.destination()?.to_string()),
+        "TARGET" => Some(decoded.flow.destination()?.to_string()),
         "CONSTANT" => Some((field(7, 0) as i32).rotate_right(2 * field(11, 8) as u32).to_string()),
         "WIDE_CONSTANT" => Some(wide_constant(word).to_string()),
         "FLOAT" => Some(format!("{:?}", float_constant(field(19, 16) << 4 | field(3, 0)))),

@@ -7,10 +7,10 @@
 use std::io;
 
 use serde_json::{Value, json};
+use unwind_explorer::Binary;
 use unwind_protocol::check::{Finding, Kind, Severity, Totals};
 
-use super::{Printer, function_name};
-use crate::input::Unit;
+use super::printer::Printer;
 use crate::output::Output;
 
 pub(super) struct Log {
@@ -25,27 +25,27 @@ impl Log {
 }
 
 impl Printer for Log {
-    fn finding(&mut self, unit: &Unit, finding: &Finding, out: &mut Output) -> io::Result<()> {
+    fn finding(&mut self, binary: &Binary, finding: &Finding, out: &mut Output) -> io::Result<()> {
         if finding.kind.severity() == Severity::Note && !self.has_notes {
             return Ok(());
         }
-        let program = &unit.program;
-        let member = unit.member.as_ref().map(|member| format!("({member})")).unwrap_or_default();
-        let path = program.name.strip_suffix(&member).unwrap_or(&program.name);
+
+        let member = binary.member.as_ref().map(|member| format!("({member})")).unwrap_or_default();
+        let path = binary.name().strip_suffix(&member).unwrap_or(binary.name());
         let mut location =
             json!({ "physicalLocation": { "artifactLocation": { "uri": uri(path) } } });
         let mut message = finding.message.to_string();
         if let Some(pc) = finding.pc {
-            let at = program.image.location(pc);
+            let at = binary.location(pc);
             let key = if at.section.is_some() { "relativeAddress" } else { "absoluteAddress" };
             location["physicalLocation"]["address"] =
                 json!({ key: at.offset, "fullyQualifiedName": at.to_string() });
-            message = format!("{}: {message}", program.describe(pc));
+            message = format!("{}: {message}", binary.describe(pc));
         }
-        if let Some(name) = function_name(finding, out) {
+        if let Some(name) = finding.function.as_deref().map(|name| out.look.name(name.into())) {
             location["logicalLocations"] = json!([{ "name": name, "kind": "function" }]);
         }
-        if let Some(member) = &unit.member {
+        if let Some(member) = &binary.member {
             message = format!("{member}: {message}");
         }
         for edit in &finding.fix {

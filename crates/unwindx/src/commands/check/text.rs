@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::io;
 
+use unwind_explorer::Binary;
 use unwind_protocol::check::{Finding, Kind, Severity, Totals};
 use unwind_protocol::explore::grouped;
 use unwind_protocol::{Style, Text};
 
-use super::{Printer, function_name};
-use crate::input::Unit;
+use super::printer::Printer;
 use crate::output::Output;
 
 /// Without `--all`, more notes of one kind than this are only counted.
@@ -25,33 +25,16 @@ impl Listing {
         Self { lists_all, names_files, notes: BTreeMap::new() }
     }
 
-    fn place(&self, unit: &Unit, finding: &Finding, out: &Output) -> String {
-        let program = &unit.program;
-        let file = (self.names_files || unit.member.is_some() || finding.pc.is_none())
-            .then(|| program.name.clone());
-        let in_code = finding.pc.map(|pc| {
-            let location = program.image.location(pc);
-            // The address after a final call is the next function's.
-            let named = program.name_of(
-                finding.blamed.filter(|&blamed| blamed < pc && pc - blamed < 16).unwrap_or(pc),
-            );
-            let start = named
-                .filter(|named| Some(&*named.name) == finding.function.as_deref())
-                .map(|named| named.start);
-            match (function_name(finding, out), start) {
-                (Some(name), Some(start)) if start != pc => {
-                    format!("{name}+{:#x} ({location})", pc - start)
-                }
-                (Some(name), _) => format!("{name} ({location})"),
-                (None, _) => location.to_string(),
-            }
-        });
+    fn place(&self, binary: &Binary, finding: &Finding, out: &Output) -> String {
+        let file = (self.names_files || binary.member.is_some() || finding.pc.is_none())
+            .then(|| binary.name().to_owned());
+        let in_code = binary.finding_place(finding, out.look);
         file.into_iter().chain(in_code).collect::<Vec<_>>().join(": ")
     }
 }
 
 impl Printer for Listing {
-    fn finding(&mut self, unit: &Unit, finding: &Finding, out: &mut Output) -> io::Result<()> {
+    fn finding(&mut self, binary: &Binary, finding: &Finding, out: &mut Output) -> io::Result<()> {
         let severity = finding.kind.severity();
         if severity == Severity::Note && !self.lists_all {
             let seen = self.notes.entry(finding.kind).or_default();
@@ -62,7 +45,7 @@ impl Printer for Listing {
         }
         let style = if severity == Severity::Note { Style::Dim } else { Style::Mnemonic };
         let heading =
-            Text::from(self.place(unit, finding, out)).plain(": ").styled(style, severity.key());
+            Text::from(self.place(binary, finding, out)).plain(": ").styled(style, severity.key());
         let heading =
             heading.plain(if finding.kind == Kind::NotChecked { ": not checked: " } else { ": " });
         out.line(
@@ -71,7 +54,7 @@ impl Printer for Listing {
                 .styled(Style::Dim, format!(" [{}]", finding.kind.key())),
         )?;
         for edit in &finding.fix {
-            let location = unit.program.image.location(edit.at);
+            let location = binary.location(edit.at);
             let place = Text::new()
                 .styled(Style::Dim, format!("    {location}, "))
                 .then(edit.place.clone());

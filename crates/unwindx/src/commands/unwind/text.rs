@@ -2,11 +2,10 @@
 
 use std::io;
 
+use unwind_explorer::{Detail, FrameReport, StackReport, Unwound};
 use unwind_protocol::stack::{Comparison, MethodColumn};
 use unwind_protocol::{Style, Text};
-use unwind_walk::{Process, Report, compare, watch};
 
-use super::{Unwound, notes};
 use crate::output::Output;
 
 fn dim(text: impl Into<String>) -> Text {
@@ -17,37 +16,38 @@ fn indented(depth: usize, text: impl Into<Text>) -> Text {
     Text::from("    ".repeat(depth)).then(text.into())
 }
 
-pub(super) fn print(unwound: &Unwound, out: &mut Output) -> io::Result<()> {
-    let report = &unwound.report;
-    source(report.process).iter().try_for_each(|line| out.line(line))?;
+pub(super) fn print(
+    unwound: &Unwound,
+    summary: StackReport,
+    methods: Option<Comparison>,
+    detail: Detail,
+    out: &mut Output,
+) -> io::Result<()> {
+    source(&summary).iter().try_for_each(|line| out.line(line))?;
     out.line(&Text::new())?;
-    for index in 0..report.walk.frames.len() {
-        frame(unwound, index).iter().try_for_each(|line| out.line(line))?;
+    let width = 2 + 2 * usize::from(summary.word_size);
+    for index in 0..unwound.frame_count() {
+        let frame = unwound.frame(index, detail);
+        out.line(&heading(index, &frame, unwound.frame_title(index), width))?;
+        details(frame, width).iter().try_for_each(|line| out.line(line))?;
     }
-    let stop = report.stop();
+    let stop = summary.stop;
     out.line(&Text::new())?;
-    out.line(&Text::from(format!("stop ({}): ", stop.reason)).then(stop.message))?;
-    if !stop.advice.is_empty() {
-        out.line(&indented(1, stop.advice))?;
+    out.line(&Text::from(format!("stop ({}): ", stop.reason)).then(stop.message.0))?;
+    if !stop.advice.0.is_empty() {
+        out.line(&indented(1, stop.advice.0))?;
     }
-    if unwound.args.compare {
-        comparison(compare(report.process)).iter().try_for_each(|line| out.line(line))?;
-    }
-    Ok(())
+    methods.into_iter().flat_map(comparison).try_for_each(|line| out.line(&line))
 }
 
-fn source(process: &Process) -> Vec<Text> {
-    let understood = notes(process).filter(|note| !note.is_warning);
-    let mut lines: Vec<_> = understood.map(|note| dim(&note.message)).collect();
-    for module in process.layout.modules.iter().filter(|module| module.program.is_some()) {
-        lines.push(dim(format!(
-            "{} is at {:#x}, {}",
-            module.name, module.load_address, module.basis
-        )));
+fn source(summary: &StackReport) -> Vec<Text> {
+    let mut lines: Vec<_> = summary.notes.iter().map(dim).collect();
+    for module in summary.modules.iter().filter(|module| !module.missing) {
+        lines
+            .push(dim(format!("{} is at {}, {}", module.name, module.load_address.0, module.from)));
     }
-    let snapshot = &process.snapshot;
-    if let (Some(chosen), [_, _, ..]) = (snapshot.thread, &*snapshot.threads) {
-        let others = snapshot.threads.iter().filter(|thread| thread.id != chosen);
+    if let (Some(chosen), [_, _, ..]) = (summary.thread, &*summary.threads) {
+        let others = summary.threads.iter().filter(|thread| thread.id != chosen);
         let others: Vec<_> = others.map(|thread| thread.id.to_string()).collect();
         lines.push(dim(format!(
             "this is thread {chosen}; --thread chooses another: {}",
@@ -57,76 +57,65 @@ fn source(process: &Process) -> Vec<Text> {
     lines
 }
 
-fn frame(unwound: &Unwound, index: usize) -> Vec<Text> {
-    let Unwound { args, scenario, report, inspector } = unwound;
-    let (process, frame) = (report.process, &report.walk.frames[index]);
-    let width = 2 + 2 * usize::from(process.target().address_size);
-    let place = inspector.source(process, frame).map(|source| format!(" at {source}"));
-    let module = report.module(index).map(|module| format!(", in {}", module.name));
-    let sp = frame.sp().map_or("unknown".to_owned(), |sp| format!("{sp:#x}"));
-    let heading = Text::from(format!("#{index:<2} "))
-        .styled(Style::ReturnAddress, format!("{:#0width$x} ", frame.pc))
-        .styled(Style::Mnemonic, report.location(index))
+fn heading(
+    index: usize,
+    frame: &FrameReport,
+    (location, basis): (String, &str),
+    width: usize,
+) -> Text {
+    let place =
+        frame.file.as_ref().zip(frame.line).map(|(file, line)| format!(" at {file}:{line}"));
+    let module = frame.module.as_ref().map(|module| format!(", in {module}"));
+    let sp = frame.sp.as_ref().map_or("unknown".to_owned(), |sp| sp.0.to_string());
+    Text::from(format!("#{index:<2} "))
+        .styled(Style::ReturnAddress, format!("{:#0width$x} ", frame.pc.0.0))
+        .styled(Style::Mnemonic, location)
         .plain(place.unwrap_or_default())
-        .then(dim(format!("  (sp {sp}, {}{})", report.basis(index), module.unwrap_or_default())));
-
-    let mut lines = vec![heading];
-    lines.extend(report.notes(index).into_iter().map(|note| indented(1, note)));
-    if args.registers {
-        lines.extend(registers(report, index, width));
-    }
-    if args.variables {
-        lines.extend(variables(unwound, index));
-    }
-    for (watch, value) in
-        scenario.watches.iter().zip(watch::values(process, frame, &scenario.watches))
-    {
-        let value =
-            value.map_or_else(|why| format!("unknown: {why}"), |value| format!("{value:#x}"));
-        lines.push(indented(1, format!("{watch}  →  {value}")));
-    }
-    if args.steps {
-        lines.extend(steps(report, index));
-    }
-    lines
+        .then(dim(format!("  (sp {sp}, {basis}{})", module.unwrap_or_default())))
 }
 
-fn registers(report: &Report, index: usize, width: usize) -> Vec<Text> {
-    let line = |register| {
-        let name = report.process.target().register_name(register).to_string();
-        let value = report.walk.frames[index].register(register).value();
-        let value = value.map_or("unknown".to_owned(), |value| format!("{value:#x}"));
-        let text = Text::new().styled(Style::Register(register), format!("{name:<5}"));
-        indented(1, text.plain(format!(" {value:<width$}  ")).then(report.origin(index, register)))
-    };
-    report.registers(index).into_iter().map(line).collect()
-}
-
-fn variables(Unwound { report, inspector, .. }: &Unwound, index: usize) -> Vec<Text> {
-    let scopes = inspector.scopes(report.process, report.walk, index);
-    let mut lines = Vec::from_iter(scopes.is_empty().then(|| indented(1, dim("no debug info"))));
+fn details(frame: FrameReport, width: usize) -> Vec<Text> {
+    let mut lines: Vec<_> = frame.notes.into_iter().map(|note| indented(1, note.0)).collect();
+    for register in frame.registers {
+        let value = register.value.map_or("unknown".to_owned(), |value| value.to_string());
+        let text =
+            Text::new().styled(Style::Register(register.register), format!("{:<5}", register.name));
+        lines.push(indented(1, text.plain(format!(" {value:<width$}  ")).then(register.origin)));
+    }
+    lines.extend(
+        frame
+            .scopes
+            .iter()
+            .filter(|scopes| scopes.is_empty())
+            .map(|_| indented(1, dim("no debug info"))),
+    );
+    let scopes = frame.scopes.unwrap_or_default();
     let has_inlined = scopes.len() > 1;
     for (position, scope) in scopes.iter().enumerate() {
         let link = if position == 0 { "in" } else { "inlined in" };
-        lines.extend(has_inlined.then(|| indented(1, format!("{link} {}", scope.title()))));
+        lines.extend(has_inlined.then(|| indented(1, format!("{link} {}", scope.title))));
         lines.extend(scope.variables.iter().map(|variable| {
             let text = Text::from(format!("{} = {}", variable.name, variable.value));
-            let about = dim(format!("  ({}; {})", variable.type_name, variable.remark()));
+            let about = dim(format!("  ({}; {})", variable.r#type, variable.remark));
             indented(1 + usize::from(has_inlined), text.then(about))
         }));
     }
-    lines
-}
-
-fn steps(report: &Report, index: usize) -> Vec<Text> {
-    let lines = report.steps(index).into_iter().map(|step| match step.operation {
-        None => indented(1, step.title.plain(": ").then(step.text)),
+    for watch in frame.watches {
+        let value = watch.value.map_or_else(
+            || format!("unknown: {}", watch.unknown.unwrap_or_default()),
+            |value| value.0.to_string(),
+        );
+        lines.push(indented(1, format!("{}  →  {value}", watch.expression)));
+    }
+    lines.extend(frame.steps.into_iter().flatten().map(|step| match step.operation {
+        None => indented(1, step.title.0.plain(": ").then(step.text.0)),
         Some(operation) => {
-            let stack: Vec<_> = operation.stack.iter().map(|value| format!("{value:#x}")).collect();
-            indented(2, operation.text.then(dim(format!("  [{}]", stack.join(", ")))))
+            let stack: Vec<_> =
+                step.stack.iter().flatten().map(|value| value.0.to_string()).collect();
+            indented(2, operation.0.then(dim(format!("  [{}]", stack.join(", ")))))
         }
-    });
-    lines.collect()
+    }));
+    lines
 }
 
 fn comparison(Comparison { columns, first_frame, summary }: Comparison) -> Vec<Text> {

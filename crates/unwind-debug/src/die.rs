@@ -1,0 +1,155 @@
+//! A debugging information entry that can follow its own references.
+//!
+//! An inlined or out-of-line copy holds little more than locations. Its name and type are on the
+//! entry that `DW_AT_abstract_origin` or `DW_AT_specification` leads to.
+
+use std::iter::successors;
+use std::ops::Range;
+use std::rc::Rc;
+
+use gimli::{
+    AttributeValue, DebugInfoOffset, DebuggingInformationEntry, DwAt, DwTag, UnitOffset, UnitType,
+};
+use unwind_protocol::Address;
+
+use crate::file::{DebugFile, Unit, ranges};
+use crate::paged::Paged;
+
+/// The longest chain of references that is followed. A damaged file can hold a cycle.
+pub(crate) const MAX_CHAIN: usize = 32;
+
+#[derive(Clone)]
+pub(crate) struct Die {
+    pub file: Rc<DebugFile>,
+    pub unit: Rc<Unit>,
+    entry: DebuggingInformationEntry<Paged>,
+}
+
+impl PartialEq for Die {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.unit, &other.unit) && self.entry.offset == other.entry.offset
+    }
+}
+
+impl Die {
+    pub fn at(file: &Rc<DebugFile>, unit: &Rc<Unit>, offset: UnitOffset) -> Option<Self> {
+        Some(Self { file: file.clone(), unit: unit.clone(), entry: unit.raw.entry(offset).ok()? })
+    }
+
+    pub fn function_at(file: &Rc<DebugFile>, address: Address) -> Option<Self> {
+        let (unit, offset) = file.function_at(address)?;
+        Self::at(file, &unit, offset)
+    }
+
+    pub fn in_same_unit(&self, offset: UnitOffset) -> Option<Self> {
+        Self::at(&self.file, &self.unit, offset)
+    }
+
+    pub fn in_same_file(&self, offset: DebugInfoOffset) -> Option<Self> {
+        let unit = self.file.unit_holding(offset)?;
+        Self::at(&self.file, &unit, offset.to_unit_offset(&unit.raw.header)?)
+    }
+
+    pub fn tag(&self) -> DwTag {
+        self.entry.tag
+    }
+
+    /// An attribute of this very entry.
+    pub fn own(&self, name: DwAt) -> Option<AttributeValue<Paged>> {
+        self.entry.attr_value(name)
+    }
+
+    pub fn has(&self, name: DwAt) -> bool {
+        self.entry.has_attr(name)
+    }
+
+    /// The entry, this one or one that it is a copy of, that has the attribute.
+    pub fn owner_of(&self, name: DwAt) -> Option<Self> {
+        successors(Some(self.clone()), Self::origin).take(MAX_CHAIN).find(|die| die.has(name))
+    }
+
+    pub fn origin(&self) -> Option<Self> {
+        let names =
+            [gimli::DW_AT_abstract_origin, gimli::DW_AT_specification, gimli::DW_AT_signature];
+        names.into_iter().find_map(|name| self.follow(name))
+    }
+
+    pub fn follow(&self, name: DwAt) -> Option<Self> {
+        match self.own(name)? {
+            AttributeValue::UnitRef(offset) => self.in_same_unit(offset),
+            AttributeValue::DebugInfoRef(offset) => self.in_same_file(offset),
+            AttributeValue::DebugTypesRef(wanted) => {
+                let dwarf = &self.file.dwarf;
+                let mut headers = dwarf.type_units().chain(dwarf.units()).map_while(Result::ok);
+                headers.find_map(|header| match header.type_() {
+                    UnitType::Type { type_signature, type_offset } if type_signature == wanted => {
+                        Self::at(&self.file, &self.file.unit_from(header)?, type_offset)
+                    }
+                    _ => None,
+                })
+            }
+            _ => None,
+        }
+    }
+
+    pub fn type_(&self) -> Option<Self> {
+        self.owner_of(gimli::DW_AT_type)?.follow(gimli::DW_AT_type)
+    }
+
+    pub fn number(&self, name: DwAt) -> Option<u64> {
+        self.entry.attr_value_raw(name)?.udata_value()
+    }
+
+    pub fn string(&self, name: DwAt) -> Option<String> {
+        let owner = self.owner_of(name)?;
+        owner.file.string(&owner.unit, owner.own(name)?)
+    }
+
+    pub fn name(&self) -> Option<String> {
+        self.string(gimli::DW_AT_name)
+    }
+
+    pub fn address(&self, name: DwAt) -> Option<Address> {
+        self.file.dwarf.attr_address(&self.unit.raw, self.own(name)?).ok()?.map(Address)
+    }
+
+    pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
+        ranges(self.file.dwarf.die_ranges(&self.unit.raw, &self.entry))
+    }
+
+    /// The expression that an attribute of this entry gives at `pc`.
+    pub fn expression(&self, name: DwAt, Address(pc): Address) -> Option<Paged> {
+        let value = self.own(name)?;
+        if let Some(expression) = value.exprloc_value() {
+            return Some(expression.0);
+        }
+        let mut list = self.file.dwarf.attr_locations(&self.unit.raw, value).ok()??;
+        let mut entries = std::iter::from_fn(|| list.next().ok()?);
+        entries
+            .find(|entry| (entry.range.begin..entry.range.end).contains(&pc))
+            .map(|entry| entry.data.0)
+    }
+
+    pub fn children(&self) -> Vec<Self> {
+        self.below(|depth, _| depth == 1)
+    }
+
+    /// The entries at any depth below this one that pass `wanted`, which is given their depth.
+    pub fn below(&self, wanted: impl Fn(isize, DwTag) -> bool) -> Vec<Self> {
+        let mut found = Vec::new();
+        let Ok(mut entries) = self.unit.raw.entries_at_offset(self.entry.offset) else {
+            return found;
+        };
+        let _this = entries.next_dfs();
+        while let Some(entry) = entries.next_dfs().ok().flatten().filter(|entry| entry.depth > 0) {
+            if wanted(entry.depth, entry.tag) {
+                found.push(Self {
+                    file: self.file.clone(),
+                    unit: self.unit.clone(),
+                    entry: entry.clone(),
+                });
+            }
+        }
+        found
+    }
+}

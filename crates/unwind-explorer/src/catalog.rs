@@ -1,0 +1,152 @@
+//! Says what a set of files holds, and which of them belong together.
+
+use unwind_core::Identity;
+use unwind_protocol::explore::{Catalog, FileItem, FileKind, LinkItem, ProgramItem};
+use unwind_protocol::message::{FileId, Problem, ProgramId};
+use unwind_protocol::scenario::{Scenario, StackSource};
+use unwind_stack::StackError;
+
+use crate::error::Error;
+use crate::files::{Content, Files};
+use crate::link::{OpenedLink, same_build};
+
+impl Files {
+    /// What the file is by itself. Any that is nothing else may be a stack.
+    pub fn kind(&self, id: FileId) -> Result<FileKind, Error> {
+        Ok(match *self.content(id)? {
+            Content::Elf(..) => FileKind::Program,
+            Content::Archive(_) => FileKind::Archive,
+            Content::Link(_) => FileKind::Link,
+            Content::Other(..) => FileKind::Stack,
+        })
+    }
+
+    pub fn identify(&self, files: &[FileId]) -> Catalog {
+        let (mut catalog, wholes) = (Catalog::default(), self.paired(files));
+        for &id in files {
+            match self.list(id, &wholes, &mut catalog) {
+                Ok(item) => catalog.files.push(item),
+                Err(error) => catalog.problems.push((id, error.into())),
+            }
+        }
+        catalog
+    }
+
+    /// The stack in a core, a scenario file, a debugger's output or a link.
+    pub fn scenario(&self, id: FileId, programs: &[ProgramId]) -> Result<Scenario, Error> {
+        let target = |program: &ProgramId| match &*self.content(program.file).ok()? {
+            Content::Elf(identity, _) => Some(identity.target),
+            _ => None,
+        };
+        match &*self.content(id)? {
+            Content::Link(link) => Ok(link.view.scenario.clone().unwrap_or_default()),
+            Content::Other(input, _) => Ok(unwind_stack::recognise(
+                input,
+                &Vec::from_iter(programs.iter().filter_map(target)),
+            )?),
+            _ => Err(Error::NotAStack),
+        }
+    }
+
+    /// Those of `programs` that have a symbol of the name in `text`.
+    pub fn defining(&self, programs: &[ProgramId], text: &str) -> Vec<ProgramId> {
+        let name = text.rsplit_once('+').map_or(text, |(name, _)| name).trim();
+        let defines = |&id: &ProgramId| {
+            self.binary_once(id).is_ok_and(|binary| !binary.program.symbols_named(name).is_empty())
+        };
+        programs.iter().copied().filter(defines).collect()
+    }
+
+    /// Adds the file's programs to the catalog.
+    fn list(
+        &self,
+        id: FileId,
+        wholes: &[ProgramId],
+        catalog: &mut Catalog,
+    ) -> Result<FileItem, Error> {
+        let name = self.name(id)?;
+        let item = |kind, scenario| Ok(FileItem { id, name: name.to_owned(), kind, scenario });
+        match &*self.content(id)? {
+            Content::Elf(..) => {
+                let Some(&id) = wholes.iter().find(|whole| whole.file == id) else {
+                    return item(FileKind::Debug, None);
+                };
+                catalog.programs.push(ProgramItem { id, name: name.to_owned() });
+            }
+            Content::Link(link) => self.list_link(id, link, wholes, catalog),
+            Content::Archive(archive) => {
+                catalog.programs.extend(archive.members.iter().zip(0..).map(|(member, index)| {
+                    ProgramItem {
+                        id: ProgramId { member: Some(index), ..id.into() },
+                        name: member.name.clone(),
+                    }
+                }));
+                let damage = archive.damage.iter().map(|why| format!("{name}: {why}"));
+                catalog.problems.extend(damage.map(|why| (id, Problem::warning(why))));
+            }
+            Content::Other(_, not_elf) => {
+                use StackError::{Empty, NotText, NothingUnderstood, TextTooLarge};
+                let scenario = self.scenario(id, wholes).map_err(|error| match error {
+                    Error::Stack(Empty | NotText | NothingUnderstood(_) | TextTooLarge(_)) => {
+                        not_elf.clone().into()
+                    }
+                    error => error.in_file(name),
+                })?;
+                let is_core = matches!(scenario.source, StackSource::Core { .. });
+                return item(
+                    if is_core { FileKind::Core } else { FileKind::Stack },
+                    Some(scenario),
+                );
+            }
+        }
+        item(self.kind(id)?, None)
+    }
+
+    /// A file that is open stands in for the link's part of it.
+    fn list_link(
+        &self,
+        file: FileId,
+        link: &OpenedLink,
+        wholes: &[ProgramId],
+        catalog: &mut Catalog,
+    ) {
+        let mut shown = None;
+        for (part, index) in link.programs.iter().zip(0..) {
+            let is_it =
+                |&id: &ProgramId| self.binary(id).is_ok_and(|it| same_build(part, &it.program));
+            let id = wholes.iter().copied().find(is_it).unwrap_or_else(|| {
+                let id = ProgramId { member: (index > 0).then_some(index), ..file.into() };
+                catalog.programs.push(ProgramItem { id, name: part.name.clone() });
+                id
+            });
+            shown.get_or_insert(id);
+        }
+        catalog.links.push(LinkItem { file, shown, view: link.view.clone() });
+    }
+
+    /// The ELF files that are no other's debug file, each with its own.
+    ///
+    /// One that was plainly meant for a program but does not match is given to it too, so that
+    /// the program's warnings say why.
+    fn paired(&self, files: &[FileId]) -> Vec<ProgramId> {
+        let identity = |&id: &FileId| match &*self.content(id).ok()? {
+            Content::Elf(identity, _) => Some((id, identity.clone())),
+            _ => None,
+        };
+        let elves: Vec<(FileId, Identity)> = files.iter().filter_map(identity).collect();
+        let (mut programs, mut joined) = (Vec::new(), Vec::new());
+        for (file, own) in &elves {
+            let mut others =
+                elves.iter().filter(|(other, _)| other != file && !joined.contains(other));
+            let matching = others.clone().find(|(_, other)| own.is_described_by(other));
+            let is_meant = |(_, other): &&(FileId, Identity)| {
+                other.is_debug_file && !own.is_debug_file && (elves.len() == 2 || own.names(other))
+            };
+            let debug = matching.or_else(|| others.find(is_meant)).map(|&(debug, _)| debug);
+            joined.extend(matching.map(|&(debug, _)| debug));
+            programs.push(ProgramId { debug, ..(*file).into() });
+        }
+        programs.retain(|program| !joined.contains(&program.file));
+        programs
+    }
+}

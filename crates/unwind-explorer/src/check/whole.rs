@@ -1,0 +1,213 @@
+//! Checks a whole program: at once on every core, or a slice at a time between other requests.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use unwind_check::{Checker, Outcome, structural_findings};
+use unwind_core::{Function, Program};
+use unwind_protocol::Address;
+use unwind_protocol::check::{Finding, FindingItem, FindingPage, Kind, Progress, Severity, Totals};
+use unwind_protocol::explore::Selection;
+
+use crate::binary::Binary;
+
+/// A slice is measured in bytes of code, as a worker has no clock to read.
+const SLICE: u64 = 96 << 10;
+/// What a function costs besides its code.
+const PER_FUNCTION: u64 = 64;
+/// A thread takes this many functions at a time.
+const BATCH: usize = 16;
+const MAX_PAGE: usize = 512;
+
+/// The findings come in the same order however the work is divided.
+pub struct Check {
+    pub binary: Binary,
+    /// How many functions have been checked. `None` until it has begun.
+    checked: Option<usize>,
+    found: Harvest,
+    kinds: BTreeMap<Kind, u32>,
+}
+
+#[derive(Default)]
+struct Harvest {
+    findings: Vec<Finding>,
+    totals: Totals,
+    /// Each function that has errors, and how many.
+    marks: Vec<(Address, u32)>,
+    unlisted: BTreeSet<Address>,
+}
+
+impl Harvest {
+    fn add(&mut self, function: Option<&Function>, outcome: Outcome) {
+        let errors =
+            outcome.findings.iter().filter(|it| it.kind.severity() == Severity::Error).count();
+        self.marks.extend(function.filter(|_| errors > 0).map(|it| (it.start, errors as u32)));
+        self.totals += outcome.totals();
+        self.unlisted.extend(outcome.unlisted_callees);
+        self.findings.extend(outcome.findings);
+    }
+
+    fn merge(&mut self, later: Self) {
+        self.findings.extend(later.findings);
+        self.totals += later.totals;
+        self.marks.extend(later.marks);
+        self.unlisted.extend(later.unlisted);
+    }
+}
+
+impl Binary {
+    /// A check that has not begun.
+    pub fn check(&self) -> Check {
+        Check {
+            binary: self.clone(),
+            checked: None,
+            found: Harvest::default(),
+            kinds: BTreeMap::new(),
+        }
+    }
+
+    /// Whether it has code to check, even if it has no tables.
+    pub fn has_code(&self) -> bool {
+        !self.program.functions().is_empty() && !self.program.image.is_debug_file()
+    }
+}
+
+impl Check {
+    pub fn finish(&mut self) -> (&[Finding], Totals) {
+        self.run_to(self.binary.program.functions().len());
+        (&self.found.findings, self.found.totals)
+    }
+
+    /// Checks one more slice.
+    pub fn advance(&mut self) {
+        let (done, mut left) = (self.checked.unwrap_or(0), SLICE);
+        let fits = |function: &&Function| {
+            let cost = (function.end - function.start).saturating_add(PER_FUNCTION);
+            let rest = left.saturating_sub(cost);
+            std::mem::replace(&mut left, rest) > 0
+        };
+        self.run_to(done + self.binary.program.functions()[done..].iter().take_while(fits).count());
+    }
+
+    /// The page may have had its rounds from the recording, or from a worker that has died.
+    pub fn catch_up(&mut self, checked: u32) {
+        while self.checked.unwrap_or(0)
+            < self.binary.program.functions().len().min(checked as usize)
+        {
+            self.advance();
+        }
+    }
+
+    fn run_to(&mut self, end: usize) {
+        let (program, before) = (&*self.binary.program, self.checked.replace(end));
+        let known = self.found.findings.len();
+        let functions = &program.functions()[before.unwrap_or(0)..end];
+        let structure = || {
+            self.found
+                .findings
+                .extend(before.map_or_else(|| structural_findings(program), |_| Vec::new()))
+        };
+        check_all(program, functions, structure)
+            .into_iter()
+            .for_each(|(_, batch)| self.found.merge(batch));
+        if end == program.functions().len() {
+            for outcome in
+                Checker::new(program).check_unlisted(std::mem::take(&mut self.found.unlisted))
+            {
+                self.found.add(None, outcome);
+            }
+            self.found.unlisted.clear();
+        }
+        self.found.findings[known..]
+            .iter()
+            .for_each(|it| *self.kinds.entry(it.kind).or_default() += 1);
+    }
+
+    pub fn progress(&mut self, marks_from: u32) -> Progress {
+        let functions = self.binary.program.functions().len();
+        // A program with no functions is complete at once, but its tables can still be at fault.
+        if functions == 0 {
+            self.advance();
+        }
+        Progress {
+            program: self.binary.id,
+            functions: functions as u32,
+            checked: self.checked.unwrap_or(0) as u32,
+            totals: self.found.totals,
+            kinds: self.kinds.iter().map(|(&kind, &count)| (kind, count)).collect(),
+            marks: self.found.marks.get(marks_from as usize..).unwrap_or_default().to_vec(),
+        }
+    }
+
+    /// Some of the findings so far, by kind.
+    pub fn page(&self, only: Option<Kind>, range: Range<u32>) -> FindingPage {
+        let kinds = self.kinds.iter().filter(|&(&kind, _)| only.is_none_or(|only| only == kind));
+        let of_kind = |(&kind, _)| self.found.findings.iter().filter(move |it| it.kind == kind);
+        let wanted = kinds
+            .clone()
+            .flat_map(of_kind)
+            .skip(range.start as usize)
+            .take(range.len().min(MAX_PAGE));
+        FindingPage {
+            total: kinds.map(|(_, count)| count).sum(),
+            first: range.start,
+            items: wanted.map(|finding| item(&self.binary.program, finding)).collect(),
+        }
+    }
+}
+
+/// Each batch's harvest with its position, in order. `task` is done meanwhile.
+fn check_all(
+    program: &Program,
+    functions: &[Function],
+    task: impl FnOnce(),
+) -> Vec<(usize, Harvest)> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let mut checker = Checker::new(program);
+        let batch = || {
+            let (position, mut harvest) =
+                (next.fetch_add(1, Ordering::Relaxed), Harvest::default());
+            for function in functions.chunks(BATCH).nth(position)? {
+                checker.check(function).into_iter().for_each(|it| harvest.add(Some(function), it));
+            }
+            Some((position, harvest))
+        };
+        Vec::from_iter(std::iter::from_fn(batch))
+    };
+    // A browser's worker has one.
+    let threads =
+        thread::available_parallelism().map_or(1, usize::from).min(functions.len().div_ceil(BATCH));
+    let mut batches = thread::scope(|scope| {
+        let others: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
+        task();
+        let mut batches = work();
+        for other in others {
+            batches.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        batches
+    });
+    batches.sort_unstable_by_key(|&(position, _)| position);
+    batches
+}
+
+fn item(program: &Program, finding: &Finding) -> FindingItem {
+    let covers = |pc| {
+        let entry = finding.entry.and_then(|entry| program.entry(entry));
+        entry.is_none_or(|(table, id)| table.entry(id).contains(pc))
+    };
+    // The address after a final call lies outside the function.
+    let pc = finding
+        .pc
+        .filter(|&pc| covers(pc))
+        .or(finding.blamed)
+        .filter(|_| finding.kind != Kind::LeftoverFde);
+    let format = finding.entry.map(|entry| entry.format);
+    FindingItem {
+        place: pc.map_or_else(|| finding.kind.title().to_owned(), |pc| program.describe(pc)),
+        selection: pc.map(|pc| Selection { pc, format, entry: finding.entry }),
+        finding: finding.clone(),
+    }
+}

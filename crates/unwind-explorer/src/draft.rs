@@ -1,0 +1,246 @@
+//! Chooses what goes into a link.
+
+use std::ops::Range;
+
+use unwind_core::code::Listing;
+use unwind_core::{Cutter, Entry, Excerpt, Program, Table};
+use unwind_link::{Data, Link, Stack};
+use unwind_protocol::Address;
+use unwind_protocol::explore::Selection;
+use unwind_protocol::explore::counted;
+use unwind_protocol::scenario::{MachineState, Scenario, StackSource};
+use unwind_protocol::share::{Extent, MadeLink, MakeLink};
+
+use crate::error::Error;
+use crate::files::Files;
+use crate::link::EVERYTHING;
+use crate::stack::unwinder::Unwinder;
+use crate::stack::unwound::Unwound;
+
+/// A link takes no more code than this, from the start of the function.
+const MAX_CODE: u64 = 256 << 10;
+
+impl Files {
+    pub fn link(&self, unwinder: &mut Unwinder, ask: MakeLink) -> Result<MadeLink, Error> {
+        let MakeLink { setting, selection, route, texts, extent } = ask;
+        let binary = setting.program.map(|id| self.binary(id)).transpose()?;
+        let unwound = extent.stack.then(|| unwinder.unwind(self, &setting).ok());
+        let mut draft = Draft::new(Link { route, data: Data { texts, ..Data::default() } });
+        match (&binary, selection) {
+            (Some(binary), Some(selection)) => draft.show(&binary.program, selection, extent.code),
+            (Some(binary), None) => drop(draft.cutter(&binary.program)),
+            (None, _) => {}
+        }
+        match &unwound {
+            Some(Some(unwound)) => draft.add_walk(unwound, extent),
+            Some(None) => draft.add_scenario(&setting.scenario),
+            None => {}
+        }
+        if !draft.link.data.texts.is_empty() {
+            // The source rebuilds the whole program, which chooses its own callers as it is edited.
+            if let (Some(stack), StackSource::Example { .. }) =
+                (&mut draft.link.data.stack, &setting.scenario.source)
+            {
+                stack.scenario.source = setting.scenario.source.clone();
+            }
+            draft.contents.insert(0, "All that you typed".to_owned());
+        }
+        draft.finish()
+    }
+}
+
+/// A link in the making.
+pub(crate) struct Draft<'a> {
+    link: Link,
+    /// The program on show comes first.
+    cutters: Vec<(&'a Program, Cutter<'a>)>,
+    /// The entry on show, if the PC alone does not lead to it.
+    chosen: Option<(&'a Table, Entry)>,
+    contents: Vec<String>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(link: Link) -> Self {
+        Self { link, cutters: Vec::new(), chosen: None, contents: Vec::new() }
+    }
+
+    pub fn cutter(&mut self, program: &'a Program) -> &mut Cutter<'a> {
+        let position = self.cutters.iter().position(|(known, _)| std::ptr::eq(*known, program));
+        let position = position.unwrap_or_else(|| {
+            self.cutters.push((program, Cutter::new(program)));
+            self.cutters.len() - 1
+        });
+        &mut self.cutters[position].1
+    }
+
+    /// The function at the selection, in every format that covers it.
+    pub fn show(&mut self, program: &'a Program, selection: Selection, with_code: bool) {
+        let Selection { pc, format, entry } = selection;
+        // An empty entry can be picked too, though it covers no address.
+        let shown = entry.and_then(|id| program.entry(id)).or_else(|| program.selected(selection));
+        let cutter = self.cutter(program);
+        cutter.add_function(pc);
+        let function = program.function_at(pc);
+        let mut range = function.map(|function| function.start..function.end);
+        if let Some((table, id)) = shown {
+            let entry = table.entry(id);
+            cutter.add_entry(table, id);
+            cutter.add_function(entry.start);
+            cutter.add_function(Address(entry.end.0.saturating_sub(1)).max(entry.start));
+            // An EHABI entry can run on over a whole program.
+            range = range.filter(|_| entry.size() > MAX_CODE).or(Some(entry.start..entry.end));
+        }
+        let range = range
+            .filter(|_| with_code)
+            .map(|range| range.start..range.end.min(range.start.saturating_add(MAX_CODE)));
+        let code_size = range.map_or(0, |range| add_code(cutter, program, range));
+        let name = program.name_of(pc).map_or_else(
+            || program.describe(pc),
+            |named| unwind_core::demangle(&named.name).into_owned(),
+        );
+        self.contents.push(format!("The name and unwind bytes of {name}"));
+        if code_size > 0 {
+            self.contents.push(format!(
+                "Its {code_size} bytes of machine code, and the names that they refer to"
+            ));
+        }
+        self.chosen = shown
+            .filter(|&(table, id)| table.find(pc) != Some(id))
+            .map(|(table, id)| (table, *table.entry(id)));
+        let preferred = program.find(None, pc).map(|(table, _)| table.format);
+        let needed = shown
+            .map(|(table, _)| table.format)
+            .filter(|&own| Some(own) != preferred || self.chosen.is_some());
+        (self.link.route.pc, self.link.route.format) = (Some(pc), needed.or(format));
+    }
+
+    /// The stack, and every function of its walk.
+    fn add_walk(&mut self, unwound: &'a Unwound, extent: Extent) {
+        let Unwound { process, walk, scenario, .. } = unwound;
+        let is_example = matches!(scenario.source, StackSource::Example { .. });
+        let mut addresses: Vec<_> = walk.frames.iter().map(|frame| frame.lookup_pc()).collect();
+        // An edit can hide an example's callers, and a reset brings them back.
+        addresses.extend(unwound.callers.iter().map(|caller| caller.0.wrapping_sub(1)));
+        addresses.sort_unstable();
+        addresses.dedup();
+        let mut used = Vec::new();
+        for address in addresses {
+            let Some(module) = process.layout.module_at(address) else { continue };
+            used.push(module.load_address);
+            let Some(program) = module.program.as_deref() else { continue };
+            let cutter = self.cutter(program);
+            if !is_example {
+                cutter.add_layout();
+            }
+            cutter.add_function(module.to_file(address));
+        }
+        let read = unwound.report().words_read();
+        // Signal trampolines with no table are known by their instructions, and a rule can read
+        // a constant from the file.
+        for range in read.iter().filter(|range| {
+            process.capture.memory.bytes(range.start, range.end - range.start).is_none()
+        }) {
+            if let Some(module) = process.layout.module_at(range.start)
+                && let Some(program) = module.program.as_deref()
+            {
+                self.cutter(program)
+                    .add_bytes(module.to_file(range.start)..module.to_file(range.end));
+            }
+        }
+        let functions = counted(walk.entries().len() as u64, "function");
+        self.contents.push(format!("The names and unwind bytes of the walk's {functions}"));
+        let (stack, words) = stack(unwound, &read, &used, extent.as_typed);
+        self.contents.push(words);
+        self.link.data.stack = Some(stack);
+    }
+
+    /// A stack that cannot be walked yet, such as text that is half typed.
+    fn add_scenario(&mut self, scenario: &Scenario) {
+        if *scenario != Scenario::default()
+            && !matches!(scenario.source, StackSource::Core { .. } | StackSource::Raw { .. })
+        {
+            self.contents.push("The stack as you gave it, with your edits".to_owned());
+            self.link.data.stack = Some(Stack { scenario: scenario.clone(), example: None });
+        }
+    }
+
+    pub fn finish(mut self) -> Result<MadeLink, Error> {
+        let excerpts: Vec<Excerpt> =
+            self.cutters.into_iter().map(|(_, cutter)| cutter.finish()).collect();
+        if let Some(((table, entry), first)) = self.chosen.zip(excerpts.first()) {
+            let mut seeds = first.seeds.iter().filter(|seed| seed.format == table.format);
+            let position = seeds.position(|seed| {
+                (seed.place.offset, seed.start) == (entry.place.offset, entry.start)
+            });
+            self.link.route.entry = position.map(|position| position as u32);
+        }
+        if !excerpts.is_empty() {
+            let names: Vec<_> = excerpts.iter().map(|excerpt| excerpt.name.as_str()).collect();
+            self.contents.push(format!(
+                "The file name, build id and section addresses of {}",
+                names.join(", ")
+            ));
+        }
+        self.link.data.programs = excerpts;
+        Ok(MadeLink { fragment: self.link.fragment()?, contents: self.contents })
+    }
+}
+
+/// Returns how many bytes of code there are.
+fn add_code(cutter: &mut Cutter, program: &Program, range: Range<Address>) -> u64 {
+    let image = &program.image;
+    let Ok(listing) = Listing::new(image, range.clone(), []) else { return 0 };
+    let end = listing.address(listing.len());
+    cutter.add_code(range.start..end);
+    for (address, is_slot) in listing.mentions(image) {
+        cutter.add_reference(address);
+        if is_slot {
+            cutter.add_slot(address);
+        }
+    }
+    end - range.start
+}
+
+/// The stack in a form that needs no other file, and that form in words.
+fn stack(unwound: &Unwound, read: &[Range<u64>], used: &[u64], as_typed: bool) -> (Stack, String) {
+    let mut scenario = Scenario::clone(&unwound.scenario);
+    let layout = &unwound.process.layout;
+    let capture = |ranges: &[Range<u64>]| {
+        let mut state = unwind_stack::spell_out(&unwound.unedited, layout, ranges);
+        state.modules.retain(|module| used.contains(&module.start));
+        state
+    };
+    let size =
+        |state: &MachineState| state.memory.iter().map(|block| block.bytes.len()).sum::<usize>();
+    let mut example = None;
+    let words = match &scenario.source {
+        StackSource::Example { .. } => {
+            scenario.source = StackSource::Example { callers: unwound.callers.clone() };
+            example = (!scenario.edits.is_empty())
+                .then(|| MachineState { modules: Vec::new(), ..capture(&[EVERYTHING]) });
+            "The example stack".to_owned()
+        }
+        StackSource::Text(_) if as_typed => {
+            // The symbols that placed the modules may not be in the link.
+            let placed =
+                layout.modules.iter().filter(|module| module.program.is_some() && module.bias != 0);
+            scenario
+                .load_addresses
+                .extend(placed.map(|module| (module.name.clone(), module.load_address)));
+            "The text that you pasted".to_owned()
+        }
+        source => {
+            let is_file = matches!(source, StackSource::Core { .. } | StackSource::Raw { .. });
+            let state = capture(if is_file { read } else { &[EVERYTHING] });
+            let words = format!(
+                "The registers, and {} bytes of memory{}",
+                size(&state),
+                if is_file { ": only what the walk read" } else { "" }
+            );
+            scenario.source = StackSource::Explicit(state);
+            words
+        }
+    };
+    let edits = if scenario.edits.is_empty() { "" } else { ", with your edits" };
+    (Stack { scenario, example }, words + edits)
+}

@@ -1,0 +1,113 @@
+//! The files that the user has given, each opened when a question first names it.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use unwind_core::{Archive, Elf, Identity, Input, OpenError, Opened, Source};
+use unwind_protocol::message::{FileId, ProgramId};
+
+use crate::binary::Binary;
+use crate::error::Error;
+use crate::link::OpenedLink;
+
+/// What a file holds, once any compression is undone.
+pub(crate) enum Content {
+    /// The file as it was read stays until a program is made of it.
+    Elf(Identity, Cell<Option<Box<Elf>>>),
+    Archive(Archive),
+    Link(Box<OpenedLink>),
+    /// It may be a stack. The error says why it is no program.
+    Other(Input, OpenError),
+}
+
+#[derive(Default)]
+pub struct Files {
+    inputs: BTreeMap<FileId, Input>,
+    contents: RefCell<BTreeMap<FileId, Rc<Content>>>,
+    binaries: RefCell<BTreeMap<ProgramId, Binary>>,
+}
+
+impl Files {
+    /// Nothing is read until a question names the file.
+    pub fn add(&mut self, id: FileId, name: String, source: Arc<dyn Source>) {
+        self.inputs.insert(id, Input { name, source });
+    }
+
+    /// An id that no open file has.
+    pub fn free_id(&self) -> FileId {
+        FileId(self.inputs.last_key_value().map_or(0, |(last, _)| last.0 + 1))
+    }
+
+    pub fn remove(&mut self, id: FileId) {
+        self.inputs.remove(&id);
+        self.contents.get_mut().remove(&id);
+        self.binaries.get_mut().retain(|program, _| !program.uses(id));
+    }
+
+    pub fn name(&self, id: FileId) -> Result<&str, Error> {
+        Ok(&self.input(id)?.name)
+    }
+
+    /// The file exactly as it was given.
+    pub(crate) fn input(&self, id: FileId) -> Result<&Input, Error> {
+        self.inputs.get(&id).ok_or(Error::Closed)
+    }
+
+    pub(crate) fn content(&self, id: FileId) -> Result<Rc<Content>, Error> {
+        if let Some(content) = self.contents.borrow().get(&id) {
+            return Ok(content.clone());
+        }
+        let content = Rc::new(match self.input(id)?.clone().open()? {
+            Opened::Elf(elf) => Content::Elf(elf.identity(), Some(elf).into()),
+            Opened::Archive(archive) => Content::Archive(archive),
+            Opened::Other(input, why) => match OpenedLink::from_file(&input) {
+                Some(link) => Content::Link(Box::new(link?)),
+                None => Content::Other(input, why),
+            },
+        });
+        self.contents.borrow_mut().insert(id, content.clone());
+        Ok(content)
+    }
+
+    /// The program, which is kept for the next question.
+    pub fn binary(&self, id: ProgramId) -> Result<Binary, Error> {
+        let binary = self.binary_once(id)?;
+        Ok(self.binaries.borrow_mut().entry(id).or_insert(binary).clone())
+    }
+
+    /// The same without keeping it, as an archive may have thousands.
+    pub fn binary_once(&self, id: ProgramId) -> Result<Binary, Error> {
+        if let Some(binary) = self.binaries.borrow().get(&id) {
+            return Ok(binary.clone());
+        }
+        let position = id.member.unwrap_or(0) as usize;
+        let (program, member, selection) = match &*self.content(id.file)? {
+            Content::Elf(..) => {
+                let debug = id.debug.map(|debug| self.elf(debug)).transpose()?;
+                (Arc::new(self.elf(id.file)?.into_program(debug)), None, None)
+            }
+            Content::Archive(archive) => {
+                let member = archive.members.get(position).ok_or(Error::NoSuchProgram)?;
+                (Arc::new(member.input.clone().open_program()?), Some(member.name.clone()), None)
+            }
+            Content::Link(link) if link.programs.is_empty() => {
+                return Err(Error::LinkWithoutTables.in_file(self.name(id.file)?));
+            }
+            Content::Link(link) => {
+                let OpenedLink { programs, view } = &**link;
+                let program = programs.get(position).ok_or(Error::NoSuchProgram)?;
+                let member = (programs.len() > 1).then(|| program.name.clone());
+                (program.clone(), member, view.selection.filter(|_| position == 0))
+            }
+            Content::Other(_, why) => return Err(why.clone().into()),
+        };
+        Ok(Binary { id, member, selection, program })
+    }
+
+    fn elf(&self, id: FileId) -> Result<Elf, Error> {
+        let kept = if let Content::Elf(_, elf) = &*self.content(id)? { elf.take() } else { None };
+        kept.map_or_else(|| Ok(self.input(id)?.clone().open_elf()?), |elf| Ok(*elf))
+    }
+}

@@ -1,0 +1,130 @@
+//! Finds the row that the user names, or says why there is none.
+
+use std::io::{self, Write};
+
+use unwind_core::{EntryId, Problem, ProblemKind, Row, Table};
+use unwind_link::Link;
+use unwind_protocol::explore::Selection;
+use unwind_protocol::share::MadeLink;
+use unwind_protocol::{Address, Format, Text};
+
+use crate::binary::Binary;
+use crate::draft::Draft;
+use crate::entries::{alias, tables};
+use crate::error::Error;
+use crate::explore::sentence::sentence;
+use crate::print::job::{Job, Printing};
+
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    /// An address, a name, or name+offset. With none, the row that a link leads to.
+    pub typed: Option<&'a str>,
+    /// With none, the first table that covers the address.
+    pub format: Option<Format>,
+}
+
+pub struct Located<'a> {
+    pub binary: &'a Binary,
+    selection: Selection,
+    table: &'a Table,
+    id: EntryId,
+    row: Row,
+    /// What the user typed, without any offset.
+    name: &'a str,
+}
+
+impl Binary {
+    pub fn locate<'a>(&'a self, place: Place<'a>) -> Result<Located<'a>, Error> {
+        let program = &*self.program;
+        tables(program, place.format)?;
+        let typed = place.typed.unwrap_or_default().trim();
+        let own = self.selection.filter(|_| place.typed.is_none());
+        let pc = match own {
+            Some(selection) => selection.pc,
+            None => program.resolve(typed).map_err(|error| program.with_nearest_name(error))?,
+        };
+        let no_row = |why| {
+            let place = if typed.is_empty() { program.describe(pc) } else { typed.to_owned() };
+            Error::NoRow { place, why }
+        };
+        let format = place.format.or(own.and_then(|selection| selection.format));
+        let entry =
+            own.and_then(|selection| selection.entry).filter(|entry| Some(entry.format) == format);
+        let picked = entry.and_then(|entry| program.entry(entry));
+        let found =
+            picked.or_else(|| program.find(format, pc)).or_else(|| program.find(place.format, pc));
+        let (table, id) = found.ok_or_else(|| no_row(program.why_not_covered(format, pc)))?;
+        let row = table.row_at(id, pc).map_err(|damage| {
+            no_row(damage.map_or("its entry has no row there".to_owned(), |problem| {
+                program.image.explain(&problem)
+            }))
+        })?;
+        let name = typed.rsplit_once('+').map_or(typed, |(name, _)| name.trim());
+        let selection = Selection { pc, format: place.format, entry };
+        Ok(Located { binary: self, selection, table, id, row, name })
+    }
+}
+
+impl Located<'_> {
+    /// Returns the warnings that bear on the row.
+    pub fn print(&self, how: Printing, out: &mut dyn Write) -> io::Result<Vec<String>> {
+        let &Self { binary, selection: Selection { pc, .. }, table, id, name, .. } = self;
+        let program = &*binary.program;
+        let alias = alias(program, name, table.entry(id).start);
+        let mut problems = Job { alias, only: Some(pc), ..Job::new(binary, table, how) }.print(
+            &[id],
+            out,
+            || (),
+        )?;
+        // Leftovers at address 0 say nothing about code elsewhere.
+        let bears = |problem: &&Problem| {
+            problem.kind != ProblemKind::LeftoverEntry || table.find(Address(0)).is_some()
+        };
+        problems
+            .extend(program.image.problems().iter().chain(&table.problems).filter(bears).cloned());
+        problems.extend(program.audit_at(table, id, pc));
+        Ok(binary.warnings_of(&problems))
+    }
+
+    pub fn sentence(&self) -> Text {
+        sentence(&self.binary.program, self.table, self.id, &self.row, self.selection.pc)
+    }
+
+    pub fn link(&self, with_code: bool) -> Result<MadeLink, Error> {
+        let (program, entry) = (&*self.binary.program, self.table.entry(self.id));
+        let mut draft = Draft::new(Link::default());
+        draft.show(program, self.selection, with_code);
+        // The name that was asked for leads to the same row in the link.
+        let symbols = &program.image.symbols;
+        for symbol in
+            symbols.within(entry.start..entry.end).iter().filter(|it| symbols.name(it) == self.name)
+        {
+            draft.cutter(program).add_symbol(symbol);
+        }
+        draft.finish()
+    }
+
+    /// Says so if the name that the user typed belongs to other functions too.
+    pub fn ambiguity(&self) -> Option<String> {
+        const MAX_LISTED: usize = 4;
+        let program = &*self.binary.program;
+        let is_name = !self.name.is_empty() && !self.name.starts_with("0x");
+        let named = if is_name { program.symbols_named(self.name) } else { Vec::new() };
+        let (first, rest) = named.split_first()?;
+        let mut others = rest
+            .iter()
+            .filter(|other| other.address != first.address && other.kind == first.kind)
+            .peekable();
+        others.peek()?;
+        let places: Vec<_> = others
+            .take(MAX_LISTED)
+            .map(|other| program.image.location(other.address).to_string())
+            .collect();
+        let (name, used) = (self.name, program.image.location(first.address));
+        Some(format!(
+            "{}: this is the {name} at {used}; there is also one at {}",
+            program.name,
+            places.join(", ")
+        ))
+    }
+}

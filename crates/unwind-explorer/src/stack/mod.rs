@@ -1,0 +1,7 @@
+//! Stacks: from a setting to a walk, and the walk for the page, a terminal or a script.
+
+pub(crate) mod report;
+pub(crate) mod unwinder;
+pub(crate) mod unwound;
+mod view;
+mod words;

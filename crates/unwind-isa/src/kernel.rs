@@ -1,0 +1,101 @@
+//! How Linux and debuggers lay out a CPU's registers: in signal frames, core files and listings.
+//!
+//! Source: each architecture's `struct sigcontext` and `asm/ptrace.h`, and glibc's `sys/procfs.h`.
+
+use object::elf::NoteType;
+use unwind_protocol::Register;
+
+use crate::Endian;
+
+pub struct Kernel {
+    pub trampolines: &'static [Trampoline],
+    /// A trampoline may have an entry that is marked as a signal frame but misses the context.
+    pub has_hollow_signal_entries: bool,
+    pub signal_context: Words,
+    /// `pr_reg` of `NT_PRSTATUS`.
+    pub thread_status: Words,
+    pub float_notes: &'static [FloatNote],
+    /// The name and the word in `pr_reg` of the register whose bit 5 marks Thumb.
+    pub thumb_status: Option<(&'static str, usize)>,
+    /// Registers that a debugger lists together for this CPU, and for no CPU before it.
+    pub telling_names: &'static [&'static str],
+}
+
+impl Kernel {
+    pub(crate) const UNKNOWN: Self = Self {
+        trampolines: &[],
+        has_hollow_signal_entries: false,
+        signal_context: Words { pc: 0, runs: &[] },
+        thread_status: Words { pc: 0, runs: &[] },
+        float_notes: &[],
+        thumb_status: None,
+        telling_names: &[],
+    };
+}
+
+/// Which register each word of a structure holds.
+pub struct Words {
+    pub pc: usize,
+    /// A first word, and the DWARF numbers of the first and the last register from there on.
+    /// The numbers may count down.
+    pub(crate) runs: &'static [(usize, u16, u16)],
+}
+
+impl Words {
+    /// Each register but the PC, with the number of its word.
+    pub fn registers(&self) -> impl Iterator<Item = (Register, usize)> {
+        self.runs.iter().flat_map(|&(word, first, last)| {
+            let number = move |step| if first <= last { first + step } else { first - step };
+            (0..=first.abs_diff(last)).map(move |step| Register(number(step))).zip(word..)
+        })
+    }
+}
+
+/// Registers of `size` bytes, one every `stride` bytes from `offset` on in a core file's note.
+pub struct FloatNote {
+    pub kind: NoteType,
+    pub offset: usize,
+    pub size: usize,
+    pub stride: usize,
+    pub registers: Words,
+}
+
+impl FloatNote {
+    pub(crate) const fn new(
+        kind: NoteType,
+        offset: usize,
+        size: usize,
+        runs: &'static [(usize, u16, u16)],
+    ) -> Self {
+        Self { kind, offset, size, stride: size, registers: Words { pc: 0, runs } }
+    }
+}
+
+/// One way to call `sigreturn` or `rt_sigreturn`.
+pub struct Trampoline {
+    /// Instructions, or on ARM and x86 pieces of them, as integers of `unit` bytes.
+    code: &'static [u32],
+    unit: usize,
+    /// For each offset at which the PC can be, the first saved register's offset from SP.
+    pub stops: &'static [(u64, i64)],
+}
+
+impl Trampoline {
+    pub(crate) const fn new(
+        unit: usize,
+        code: &'static [u32],
+        stops: &'static [(u64, i64)],
+    ) -> Self {
+        Self { code, unit, stops }
+    }
+
+    pub fn size(&self) -> usize {
+        self.code.len() * self.unit
+    }
+
+    /// Whether `bytes` start with it.
+    pub fn starts(&self, bytes: &[u8], endian: Endian) -> bool {
+        let units = bytes.chunks_exact(self.unit).map(|unit| endian.read(unit) as u32);
+        units.take(self.code.len()).eq(self.code.iter().copied())
+    }
+}
