@@ -36,7 +36,7 @@ pageTest("the assembler is fetched only for the playground, and every starter ha
   await openPlayground(page);
   assert.equal(assemblers().length, 1);
   const firstInstructions = {
-    aarch64: /stp/, i386: /push\s+ebp/, arm: /push\s+\{r4/, ppc64: /mflr/, riscv64: /addi/, ppc64le: /mflr/, s390x: /stmg/,
+    riscv32: /addi/, aarch64: /stp/, i386: /push\s+ebp/, arm: /push\s+\{r4/, ppc64: /mflr/, riscv64: /addi/, ppc64le: /mflr/, s390x: /stmg/,
   };
   for (const [target, words] of Object.entries(firstInstructions)) {
     await page.getByTestId("target").selectOption(target);

@@ -54,11 +54,13 @@ fn run_compiler(mut compiler: Command, flags: &str) -> String {
 
 /// Debian's clang describes only call sites on some targets, so a current LLVM generates the code.
 pub fn compile_with_llvm(target: Target) -> Vec<String> {
-    let ir =
-        run_compiler(Command::new("clang"), &format!("--target={} -O2 -emit-llvm", target.triple));
+    let ir = run_compiler(
+        Command::new("clang"),
+        &format!("--target={} -O2 -emit-llvm", target.llvm_triple()),
+    );
     let mut generator = llvm("llc");
     generator.args(["-O2", "-asm-verbose=false", "-relocation-model=pic"]);
-    generator.args((target.key == "riscv64").then_some("-mattr=+d"));
+    generator.args(target.key.starts_with("riscv").then_some("-mattr=+d"));
     lines(&generator.outcome_with_input(ir.as_bytes()).expect_status(0).stdout)
 }
 

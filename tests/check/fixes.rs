@@ -9,7 +9,7 @@ use crate::compiling::{Build, compile, is_instruction};
 use crate::execution::{Cpu, Recording};
 use crate::{Report, symbols};
 
-const TARGETS: [&str; 4] = ["x86_64", "i386", "aarch64", "riscv64"];
+const TARGETS: [&str; 5] = ["x86_64", "i386", "aarch64", "riscv64", "riscv32"];
 /// A cold part without directives cannot be followed alone.
 const FLAGS: &str = "-O2 -fno-pic -fstack-clash-protection -fno-reorder-blocks-and-partition";
 

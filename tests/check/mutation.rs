@@ -150,3 +150,9 @@ fn wrong_directives_are_caught_on_aarch64() {
 fn wrong_directives_are_caught_on_riscv64() {
     measure("riscv64");
 }
+
+#[test]
+#[ignore = "live: needs gcc, clang, llc and qemu-user"]
+fn wrong_directives_are_caught_on_riscv32() {
+    measure("riscv32");
+}

@@ -52,9 +52,15 @@ fn source_for_another_target_is_named_first() {
         let path = format!("crates/unwind-protocol/starters/{}.s", target.key());
         std::fs::read_to_string(repository().join(path)).unwrap()
     };
-    let targets = TargetName::ALL.into_iter().filter(|&target| target != TargetName::Ppc64le);
+    // A CPU's first target stands for all of them.
+    let machine = |target| unwind_isa::Target::from(target).machine;
+    let targets = TargetName::ALL
+        .into_iter()
+        .filter(|&target| !matches!(target, TargetName::Ppc64le | TargetName::Riscv32));
     for written in targets.clone() {
-        for chosen in targets.clone().filter(|&chosen| chosen != written) {
+        for chosen in
+            TargetName::ALL.into_iter().filter(|&chosen| machine(chosen) != machine(written))
+        {
             let diagnostics = assemble(&starter(written), chosen).diagnostics;
             let words = format!("for {}, but the target is {}", written.title(), chosen.title());
             assert!(diagnostics[0].message.ends_with(&words), "{words}: {diagnostics:#?}");

@@ -3,14 +3,14 @@
 use std::fs;
 use std::process::Command;
 
-use unwind_test_support::{Run, Scratch, TARGETS, Target, files_in, fixture, repository};
+use unwind_test_support::{Run, Scratch, Target, all_targets, files_in, fixture, repository};
 
 use crate::compare::{Tally, with_gas};
 use crate::name_of;
 
 #[test]
 fn every_recorded_source_assembles_as_gas_did() {
-    for target in TARGETS {
+    for target in all_targets() {
         let mut tally = Tally::default();
         for object in files_in(fixture(format!("playground/{}", target.key)), ".o") {
             let own = object.with_extension("s");
@@ -46,7 +46,7 @@ fn flag_sets(key: &str) -> Vec<&'static str> {
         "aarch64" => &["-O2 -mbranch-protection=standard", "-O3 -march=armv8.2-a+sve"],
         "arm" => &["-O2 -marm", "-O0 -marm", "-O2 -mthumb -funwind-tables", "-O0 -mthumb"],
         "ppc64le" => &["-O2 -mcpu=power10"],
-        "riscv64" => &["-O2 -msave-restore", "-O2 -fno-pie -mno-relax"],
+        "riscv64" | "riscv32" => &["-O2 -msave-restore", "-O2 -fno-pie -mno-relax"],
         "s390x" => &["-O3 -march=z14"],
         _ => &[],
     };
@@ -58,13 +58,13 @@ fn flag_sets(key: &str) -> Vec<&'static str> {
 fn fresh_compiler_output_assembles_as_gas_does() {
     let scratch = Scratch::new();
     let (source, object) = (scratch.join("out.s"), scratch.join("out.o"));
-    for target in TARGETS {
+    for target in all_targets() {
         let mut tally = Tally::default();
         for flags in flag_sets(target.key) {
             let mut clang = Command::new("clang");
-            clang.arg(format!("--target={}", target.triple)).arg("-fno-integrated-as");
+            clang.arg(format!("--target={}", target.llvm_triple())).arg("-fno-integrated-as");
             // gas cannot assemble clang's DWARF 5 range lists for RISC-V.
-            clang.args((target.key == "riscv64").then_some("-gdwarf-4"));
+            clang.args(target.key.starts_with("riscv").then_some("-gdwarf-4"));
             // After inline assembly, clang's Intel syntax is not something that gas can read.
             let clang = (!flags.contains("intel")).then_some(clang);
             for mut compiler in [target.tool("gcc")].into_iter().chain(clang) {
@@ -84,7 +84,7 @@ fn fresh_compiler_output_assembles_as_gas_does() {
 #[ignore = "live: needs the cross assemblers"]
 fn the_starters_assemble_as_gas_does() {
     let scratch = Scratch::new();
-    for target in TARGETS {
+    for target in all_targets() {
         let name = target.key.trim_end_matches("le");
         let text = fs::read(repository().join(format!("crates/unwind-protocol/starters/{name}.s")))
             .unwrap();

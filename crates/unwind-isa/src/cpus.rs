@@ -20,6 +20,7 @@ cpus! {
     s390x::ARCH, s390x::CODE;
     ppc64::ARCH, ppc64::CODE;
     riscv::RV64, riscv::CODE;
+    riscv::RV32, riscv::CODE;
     aarch64::ARCH, aarch64::CODE;
     arm::ARCH, arm::CODE;
 }

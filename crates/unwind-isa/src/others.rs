@@ -20,7 +20,6 @@ pub(crate) static ALL: &[Arch] = &[
     other(EM_SH, "SuperH", |_| None),
     other(EM_AVR, "AVR", |_| None),
     other(EM_XTENSA, "Xtensa", |_| None),
-    other(EM_RISCV, "RISC-V 32", crate::riscv::patch),
     other(EM_LOONGARCH, "LoongArch", loongarch),
 ];
 

@@ -57,6 +57,7 @@ targets! {
     Ppc64le: "ppc64le", "ppc64le",   "#",    "ppc64.s",   false, false;
     Riscv64: "riscv64", "RISC-V 64", "#",    "riscv64.s", true,  false;
     S390x:   "s390x",   "s390x",     "#",    "s390x.s",   false, false;
+    Riscv32: "riscv32", "RISC-V 32", "#",    "riscv32.s", true,  false;
 }
 
 impl TargetName {

@@ -26,11 +26,12 @@ pub struct Cpu {
 }
 
 #[rustfmt::skip]
-const CPUS: [Cpu; 4] = [
+const CPUS: [Cpu; 5] = [
     Cpu { key: "x86_64", word: 8, order: &[0, 3, 2, 1], pc: 16, sp: 7, fp: 6, link: None, callee_saved: &[3, 6, 12, 13, 14, 15] },
     Cpu { key: "i386", word: 4, order: &[], pc: 8, sp: 4, fp: 5, link: None, callee_saved: &[3, 5, 6, 7] },
     Cpu { key: "aarch64", word: 8, order: &[], pc: 32, sp: 31, fp: 29, link: Some(30), callee_saved: &[19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29] },
     Cpu { key: "riscv64", word: 8, order: &[], pc: 32, sp: 2, fp: 8, link: Some(1), callee_saved: &[8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27] },
+    Cpu { key: "riscv32", word: 4, order: &[], pc: 32, sp: 2, fp: 8, link: Some(1), callee_saved: &[8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27] },
 ];
 
 impl Cpu {

@@ -23,9 +23,17 @@ pub const TARGETS: [Target; 8] = [
     Target::new("s390x", "s390x-linux-gnu", "s390x"),
 ];
 
+/// Debian has no C library for it, so it is built with the 64-bit tools, and runs bare.
+const RISCV32: Target = Target::new("riscv32", "riscv64-linux-gnu", "riscv32");
+
+/// Those with a C library, and the one without.
+pub fn all_targets() -> impl Iterator<Item = Target> {
+    TARGETS.into_iter().chain([RISCV32])
+}
+
 #[track_caller]
 pub fn target(key: &str) -> Target {
-    let found = TARGETS.into_iter().find(|target| target.key == key);
+    let found = all_targets().find(|target| target.key == key);
     found.expect("the key names a target")
 }
 
@@ -36,7 +44,18 @@ impl Target {
 
     /// A GNU tool for this target: `gcc`, `as`, `ld`, `objdump`, `readelf`.
     pub fn tool(self, name: &str) -> Command {
-        Command::new(format!("{}-{name}", self.triple))
+        let mut command = Command::new(format!("{}-{name}", self.triple));
+        command.args(match name {
+            "gcc" | "as" if self == RISCV32 => &["-march=rv32gc", "-mabi=ilp32d"][..],
+            "ld" if self == RISCV32 => &["-melf32lriscv"],
+            _ => &[],
+        });
+        command
+    }
+
+    /// The triple that LLVM knows it by.
+    pub fn llvm_triple(self) -> &'static str {
+        if self == RISCV32 { "riscv32-linux-gnu" } else { self.triple }
     }
 
     /// The user-mode emulator, set up to find the target's shared libraries.

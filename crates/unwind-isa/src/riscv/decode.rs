@@ -1,6 +1,6 @@
 //! The flow and the effects of RISC-V instructions.
 //!
-//! Source: the RISC-V unprivileged ISA, the opcode maps of RV64G and of the C extension.
+//! Source: the RISC-V unprivileged ISA, the opcode maps of RV32G, RV64G and of the C extension.
 //!
 //! What an instruction writes follows from its major opcode, so extensions that a disassembler
 //! does not know are still covered. A far call, and most references to data, take two
@@ -41,6 +41,10 @@ pub(super) fn decode(code: &Code, out: &mut Effects) -> Option<Decoded> {
     }
     decoded.next.carried = if opcode == 0x17 && rd.is_some() { w } else { 0 };
     Some(decoded)
+}
+
+pub(super) fn is_wide(code: &Code) -> bool {
+    code.address_mask > u32::MAX.into()
 }
 
 fn upper(w: u32) -> i64 {
@@ -119,6 +123,7 @@ fn full(w: u32, code: &Code, out: &mut Effects) -> Flow {
     let stored_at = plus(rs1, store_offset(w));
     let effect = match (w & 0x7f, kind) {
         _ if w == 0x13 => return Flow::Padding,
+        (0x1b | 0x3b, _) | (0x03, 3 | 6) | (0x23, 3) if !is_wide(code) => return Flow::Unknown,
         (0x03, _) => load(rd, plus(rs1, immediate), 1 << (kind & 3), kind < 4),
         (0x07, 1..=4) => load(float(field(w, 7, 5)), plus(rs1, immediate), 1 << kind, false),
         (0x23, _) => store(rs2, stored_at, 1 << (kind & 3)),
@@ -184,11 +189,33 @@ fn compressed(w: u32, code: &Code, out: &mut Effects) -> Flow {
     let word = || from(high, &[(6, 1, 2), (10, 3, 3), (5, 1, 6)]);
     let double = || from(high, &[(10, 3, 3), (5, 2, 6)]);
     let popped = || from(Some(SP), &[(5, 2, 3), (12, 1, 5), (2, 3, 6)]);
+    let popped_word = || from(Some(SP), &[(4, 3, 2), (12, 1, 5), (2, 2, 6)]);
+    let pushed_word = || from(Some(SP), &[(9, 4, 2), (7, 2, 6)]);
     let pushed = || from(Some(SP), &[(10, 3, 3), (7, 3, 6)]);
     let relative = |pieces: &[_], count| code.relative(signed(gather(w, pieces), count));
+    let far = || {
+        let pieces = [
+            (3, 3, 1),
+            (11, 1, 4),
+            (2, 1, 5),
+            (7, 1, 6),
+            (6, 1, 7),
+            (9, 2, 8),
+            (8, 1, 10),
+            (12, 1, 11),
+        ];
+        Destination::Direct(relative(&pieces, 12))
+    };
+    let is_narrow = !is_wide(code);
     let effect = match (w & 3, w >> 13) {
         _ if w == 0 => return Flow::Trap,
         _ if w == 1 => return Flow::Padding,
+        // RV32 has no use for the forms that RV64 gives to 64-bit integers.
+        (0, 3) if is_narrow => load(float(low), word(), 4, false),
+        (0, 7) if is_narrow => store(float(low), word(), 4),
+        (1, 1) if is_narrow => return Flow::Call(far()),
+        (2, 3) if is_narrow => load(float(field(w, 7, 5)), popped_word(), 4, false),
+        (2, 7) if is_narrow => store(float(field(w, 2, 5)), pushed_word(), 4),
         (0, 0) => set(general(low), from(Some(SP), &[(6, 1, 2), (5, 1, 3), (11, 2, 4), (7, 4, 6)])),
         (0, 1) => load(float(low), double(), 8, false),
         (0, 2) => load(general(low), word(), 4, true),
@@ -208,26 +235,14 @@ fn compressed(w: u32, code: &Code, out: &mut Effects) -> Flow {
         (1, 4) if field(w, 10, 2) == 2 => mask(high, high, immediate),
         (1, 4) if w & 0x1c60 == 0x0c00 => set(high, Sum::indexed(high, general(low), -1)),
         (1, 4) => clobber(high),
-        (1, 5) => {
-            let pieces = [
-                (3, 3, 1),
-                (11, 1, 4),
-                (2, 1, 5),
-                (7, 1, 6),
-                (6, 1, 7),
-                (9, 2, 8),
-                (8, 1, 10),
-                (12, 1, 11),
-            ];
-            return Flow::Jump(Destination::Direct(relative(&pieces, 12)));
-        }
+        (1, 5) => return Flow::Jump(far()),
         (1, _) => {
             let pieces = [(3, 2, 1), (10, 2, 3), (2, 1, 5), (5, 2, 6), (12, 1, 8)];
             return Flow::branch(relative(&pieces, 9), Condition::Other);
         }
         (_, 0) => shift_left(rd, rd, small),
         (_, 1) => load(float(field(w, 7, 5)), popped(), 8, false),
-        (_, 2) => load(rd, from(Some(SP), &[(4, 3, 2), (12, 1, 5), (2, 2, 6)]), 4, true),
+        (_, 2) => load(rd, popped_word(), 4, true),
         (_, 3) => load(rd, popped(), 8, false),
         (_, 4) => match (field(w, 12, 1) == 1, rs2) {
             (true, None) if rd.is_none() => return Flow::Interrupt,
@@ -238,7 +253,7 @@ fn compressed(w: u32, code: &Code, out: &mut Effects) -> Flow {
             (true, _) => set(rd, Sum::indexed(rd, rs2, 1)),
         },
         (_, 5) => store(float(field(w, 2, 5)), pushed(), 8),
-        (_, 6) => store(rs2, from(Some(SP), &[(9, 4, 2), (7, 2, 6)]), 4),
+        (_, 6) => store(rs2, pushed_word(), 4),
         _ => store(rs2, pushed(), 8),
     };
     out.extend(effect);

@@ -7,6 +7,7 @@ mod decode;
 use object::elf::*;
 use unwind_protocol::TargetName;
 
+use self::decode::is_wide;
 use crate::abi::Names::{Indexed, Listed};
 use crate::instruction::{Code, Decoded, InstructionSet, Syntax};
 use crate::kernel::{FloatNote, Kernel, Trampoline, Words};
@@ -25,6 +26,20 @@ pub(crate) static RV64: Arch = Arch {
     ]),
     linking: LINKING,
     kernel: kernel(&[Trampoline::new(4, SIGRETURN, &[(0, 304), (4, 304)])]),
+    ..Arch::UNKNOWN
+};
+
+pub(crate) static RV32: Arch = Arch {
+    machine: EM_RISCV,
+    address_sizes: &[4],
+    targets: &[(TargetName::Riscv32, Endian::Little, 5)],
+    abi: Some(&abi(4)),
+    chain: Chain::Records(&[
+        FrameRecord::new(8, -8, Some(-4), Some(0)),
+        FrameRecord::new(8, -4, None, Some(0)),
+    ]),
+    linking: LINKING,
+    kernel: kernel(&[Trampoline::new(4, SIGRETURN, &[(0, 288), (4, 288)])]),
     ..Arch::UNKNOWN
 };
 
@@ -91,7 +106,7 @@ const fn abi(word: u8) -> Abi {
 }
 
 /// Ranges and `advance_loc` operands are left to the linker, as two relocations at one offset.
-pub(crate) fn patch(kind: RelocationType) -> Option<Patch> {
+fn patch(kind: RelocationType) -> Option<Patch> {
     let width_from = |first: RelocationType| 8 << (kind.0 - first.0);
     Some(match kind {
         R_RISCV_ALIGN | R_RISCV_RELAX => Patch::Nothing,
@@ -117,6 +132,7 @@ fn spell(code: &Code, _: &Decoded, _: Syntax) -> Option<String> {
     if code.bytes.starts_with(&[0, 0]) {
         return Some("unimp".to_owned());
     }
-    let instruction = disc_v::decode_bytes(disc_v::Isa::Rv64, code.address.0, code.bytes)?;
+    let isa = if is_wide(code) { disc_v::Isa::Rv64 } else { disc_v::Isa::Rv32 };
+    let instruction = disc_v::decode_bytes(isa, code.address.0, code.bytes)?;
     (!instruction.is_illegal()).then(|| instruction.to_string())
 }

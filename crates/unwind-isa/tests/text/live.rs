@@ -63,12 +63,13 @@ fn libc_has_objdumps_boundaries_and_is_decoded() {
 #[test]
 #[ignore = "live: needs each target's objdump"]
 fn random_words_that_both_decode_read_alike() {
-    let cases: [(&str, &[&str]); 6] = [
+    let cases: [(&str, &[&str]); 7] = [
         ("aarch64", &["-maarch64"]),
         ("arm", &["-marmv8-a"]),
         ("arm", &["-marmv8-a", "-Mforce-thumb"]),
         ("ppc64", &["-mpowerpc:common64", "-EB", "-Mpower10"]),
         ("riscv64", &["-mriscv:rv64"]),
+        ("riscv32", &["-mriscv:rv32"]),
         ("s390x", &["-ms390:64-bit", "-EB"]),
     ];
     let mut bytes = vec![0; 200_000];

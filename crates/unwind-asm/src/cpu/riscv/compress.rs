@@ -1,12 +1,12 @@
 //! The two-byte form of a RISC-V instruction, where there is one.
 //!
-//! Source: the RISC-V unprivileged specification, "C" extension, for RV64.
+//! Source: the RISC-V unprivileged specification, "C" extension.
 
 use crate::cpu::encoding::{bits, scaled};
 
 const SP: u32 = 2;
 
-pub(super) fn compress(word: u32) -> Option<u16> {
+pub(super) fn compress(word: u32, is_wide: bool) -> Option<u16> {
     let field = |low: u32, width: u32| word >> low & ((1 << width) - 1);
     let (rd, rs1, rs2, kind) = (field(7, 5), field(15, 5), field(20, 5), field(12, 3));
     let immediate = i64::from(word as i32 >> 20);
@@ -25,6 +25,10 @@ pub(super) fn compress(word: u32) -> Option<u16> {
         }
         (0x13, 7) if rd == rs1 => small(0x8801, common(rd)?, immediate),
         (0x33 | 0x3b, _) => arithmetic(word & 0xfe00_707f, rd, rs1, rs2),
+        (0x07, 2) if !is_wide => transfer(true, kind, rd, rs1, immediate, false),
+        (0x27, 2) if !is_wide => {
+            transfer(true, kind, rs2, rs1, immediate & !31 | i64::from(rd), true)
+        }
         (0x03, 2 | 3) | (0x07, 3) => transfer(word & 0x7f == 0x07, kind, rd, rs1, immediate, false),
         (0x23, 2 | 3) | (0x27, 3) => {
             transfer(word & 0x7f == 0x27, kind, rs2, rs1, immediate & !31 | i64::from(rd), true)
@@ -91,7 +95,7 @@ fn transfer(
     offset: i64,
     stores: bool,
 ) -> Option<u32> {
-    let opcode = (if is_float { 1 } else { kind }) << 13 | u32::from(stores) << 15;
+    let opcode = (if is_float { 7 - 2 * kind } else { kind }) << 13 | u32::from(stores) << 15;
     let at = |high, low, to| bits(offset, high, low, to) as u32;
     if base != SP {
         scaled(offset, 1 << kind, 0, 31)?;

@@ -11,7 +11,7 @@ use crate::syntax::{operands, unquote};
 
 pub(super) const DIALECT: Dialect = Dialect {
     machine: elf::EM_RISCV,
-    architectures: &[Architecture::Riscv64],
+    architectures: &[Architecture::Riscv64, Architecture::Riscv32],
     marks: &["ra", "sd", "jalr", "auipc"],
     relaxation: Relaxation::ByLinker,
     nops: |target, size| {

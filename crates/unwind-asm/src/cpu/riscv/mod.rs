@@ -1,4 +1,4 @@
-//! RISC-V 64. Pseudo-instructions and whatever names a label are expanded here, single
+//! RISC-V. Pseudo-instructions and whatever names a label are expanded here, single
 //! instructions are encoded by `asm-rs`, and `compress` shortens them where gas would.
 //!
 //! Source: the RISC-V Assembly Programmer's Manual and the psABI.
@@ -59,17 +59,19 @@ fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<En
     let is_symbol =
         |text: &str| split_base(text).and_then(|(_, base)| register(base, context)).is_none();
     let (load, store) = (position(LOADS, mnemonic).is_some(), position(STORES, mnemonic).is_some());
+    let load_pointer = if is_wide(context) { "ld" } else { "lw" };
     let piece = match (mnemonic, operands) {
         ("li", [to, value]) => {
             let value = context.number(value)?;
+            let value = if is_wide(context) { value } else { (value as i32).into() };
             constant(to, value, "addi", context)?
         }
         ("call", [label]) => pair("ra", ("jalr", "ra"), label, context)?,
         ("call", [link, label]) => pair("t1", ("jalr", link), label, context)?,
         ("tail", [label]) => pair("t1", ("jalr", "zero"), label, context)?,
         ("jump", [label, scratch]) => pair(scratch, ("jalr", "zero"), label, context)?,
-        ("la", [to, _]) if context.mode.is_pic => pair(to, ("ld", to), "", context)?,
-        ("la.tls.ie" | "lga", [to, _]) => pair(to, ("ld", to), "", context)?,
+        ("la", [to, _]) if context.mode.is_pic => pair(to, (load_pointer, to), "", context)?,
+        ("la.tls.ie" | "lga", [to, _]) => pair(to, (load_pointer, to), "", context)?,
         ("la.tls.gd", [to, _]) => pair(to, ("addi", to), "", context)?,
         ("la" | "lla", [to, label]) => pair(to, ("addi", to), label, context)?,
         (_, [to, label]) if load && is_symbol(label) => pair(to, (mnemonic, to), label, context)?,
@@ -77,7 +79,8 @@ fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<En
             pair(scratch, (mnemonic, value), label, context)?
         }
         ("zext.w" | "zext.h" | "sext.b" | "sext.h", [to, from]) => {
-            let count = ["56", "48", "32"][position("b h w", &mnemonic[5..])? as usize];
+            let kept = 8 << position("b h w", &mnemonic[5..])?;
+            let count = &(8 * context.object.target.address_size - kept).to_string();
             let back = if mnemonic.starts_with('z') { "srli" } else { "srai" };
             single("slli", &[to, from, count], context)?.then(single(
                 back,
@@ -92,6 +95,10 @@ fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<En
     Some(piece.into())
 }
 
+fn is_wide(context: &Context) -> bool {
+    context.object.target.address_size == 8
+}
+
 fn register(text: &str, context: &Context) -> Option<u32> {
     let register = context.object.target.register(text).filter(|_| !text.starts_with(['%', '$']));
     register.map(|register| register.0.into()).filter(|&number| number < 64)
@@ -102,10 +109,14 @@ fn single(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Pi
     // A relocated instruction keeps its size, and only the short spelling of `jalr` is compressed.
     let is_fixed =
         operands.iter().any(|text| text.contains('%')) || mnemonic == "jalr" && operands.len() > 1;
-    Some(match compress::compress(word).filter(|_| context.mode.compresses && !is_fixed) {
-        Some(half) => half.to_le_bytes().into(),
-        None => word.to_le_bytes().into(),
-    })
+    Some(
+        match compress::compress(word, is_wide(context))
+            .filter(|_| context.mode.compresses && !is_fixed)
+        {
+            Some(half) => half.to_le_bytes().into(),
+            None => word.to_le_bytes().into(),
+        },
+    )
 }
 
 fn word(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<u32> {
@@ -139,9 +150,10 @@ fn word(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<u32>
         return Some(0x0f | set(before)? << 24 | set(after)? << 20);
     }
     let rounding = operands.last().and_then(|last| position("rne rtz rdn rup rmm - - dyn", last));
+    let arch = if is_wide(context) { Arch::Rv64 } else { Arch::Rv32 };
     let plain = operands[..operands.len() - usize::from(rounding.is_some())].iter();
     let plain = plain.map(|text| plain_operand(text, &name, context));
-    let word = library_word(Arch::Rv64, &name, &plain.collect::<Option<Vec<_>>>()?)?;
+    let word = library_word(arch, &name, &plain.collect::<Option<Vec<_>>>()?)?;
     // These conversions are exact, and gas leaves their rounding mode zero.
     let rounding = rounding.or(position("fcvt.d.s fcvt.d.w fcvt.d.wu", mnemonic).map(|_| 0));
     Some(rounding.map_or(word, |mode| word & !0x7000 | mode << 12))
@@ -190,7 +202,10 @@ fn constant(to: &str, value: i64, from_zero: &str, context: &mut Context) -> Opt
         let upper = constant(to, high >> shift, "addiw", context)?;
         (upper.then(single("slli", &[to, to, &shift.to_string()], context)?), "addi")
     } else if high != 0 {
-        (single("lui", &[to, &bits(high, 31, 12, 0).to_string()], context)?, "addiw")
+        (
+            single("lui", &[to, &bits(high, 31, 12, 0).to_string()], context)?,
+            if is_wide(context) { "addiw" } else { "addi" },
+        )
     } else {
         return single(from_zero, &[to, "zero", &low.to_string()], context);
     };
@@ -264,6 +279,12 @@ fn branch(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<En
 
 /// `c.addi sp, -16` and the like, by way of the full instruction.
 fn explicitly_compressed(name: &str, operands: &[&str], context: &mut Context) -> Option<Encoding> {
+    // gas never chooses this one by itself.
+    if let ("jal", [label], false) = (name, operands, is_wide(context)) {
+        return Some(
+            Piece::from(0x2001u16.to_le_bytes()).with(SHORT_JUMP, context.operand(label)?).into(),
+        );
+    }
     let stem =
         ["16sp", "4spn", "sp"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
     let keeps_operands = position("li lui mv j jr jalr beqz bnez", stem)
