@@ -10,8 +10,8 @@ fn on_chain(key: &str, code: &str) -> Option<(u16, i64)> {
     let elf = unwind_asm::assemble(&source, TargetName::from_key(key).unwrap()).elf.unwrap();
     let program = Input::from_bytes("f.o", elf).open_program().unwrap();
     let derived =
-        Checker::new(&program).derive_row(program.resolve("here").unwrap(), false).unwrap();
-    let Cfa::Register { register: Register(register), offset } = derived.row.cfa else {
+        Checker::new(&program).derive_at(program.resolve("here").unwrap(), false).unwrap();
+    let Cfa::Register { register: Register(register), offset } = derived.row.unwrap().cfa else {
         panic!("{code}")
     };
     derived.is_on_chain.then_some((register, offset))

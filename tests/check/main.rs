@@ -5,6 +5,7 @@ mod compiling;
 mod derived;
 mod execution;
 mod fixes;
+mod handwritten;
 mod libraries;
 mod mutation;
 mod output;

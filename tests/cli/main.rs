@@ -1,5 +1,7 @@
 //! The terminal output and the handling of bad input.
 
+mod safety;
+
 use std::io::Read;
 use std::process::{Command, Stdio};
 

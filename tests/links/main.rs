@@ -3,6 +3,7 @@
 mod frozen;
 mod mangled;
 mod views;
+mod walks;
 
 use std::process::Command;
 

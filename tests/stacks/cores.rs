@@ -6,20 +6,28 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+use serde_json::Value;
 use unwind_core::{Input, Source};
 use unwind_protocol::scenario::Method;
 use unwind_protocol::scenario::StackSource;
 use unwind_stack::Layout;
-use unwind_test_support::{Run, Scratch, files_in};
+use unwind_test_support::{Run, Scratch};
 use unwind_walk::Process;
 
 use crate::frames::*;
 
 #[test]
 fn every_recorded_core_gives_gdbs_frames() {
-    let cores = files_in(recorded(""), ".core.gz");
-    assert!(cores.len() > 40);
-    assert_none(cores.iter().flat_map(|core| core_differences(core, &[])));
+    assert_none(cores().iter().flat_map(|core| core_differences(core, &[])));
+}
+
+/// gdb 13 stops at RISC-V 32's signal frames, but passes those of the same program for RISC-V 64.
+#[test]
+fn riscv32_passes_its_signal_frames() {
+    let walk = json(unwind(recorded(PAST_GDB)).arg(recorded("riscv32-bare/program")));
+    let names = |frames: &[Value]| Vec::from_iter(frames.iter().map(|it| it["function"].clone()));
+    let wide = answers_for(&recorded("riscv64-bare/signals.core.gz"));
+    assert_eq!(names(list(&walk["frames"])), names(&wide));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
-use unwind_test_support::{Run, fixture};
+use unwind_test_support::{Run, files_in, fixture};
 
 pub fn unwind(stack: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_unwindx"));
@@ -23,6 +23,17 @@ pub fn list(value: &Value) -> &[Value] {
 
 pub fn recorded(name: &str) -> PathBuf {
     fixture(format!("stacks/recorded/{name}"))
+}
+
+/// The one core whose record ends early.
+pub const PAST_GDB: &str = "riscv32-bare/signals.core.gz";
+
+/// The cores that gdb walked to the end.
+pub fn cores() -> Vec<PathBuf> {
+    let mut cores = files_in(recorded(""), ".core.gz");
+    cores.retain(|core| !core.ends_with(PAST_GDB));
+    assert!(cores.len() > 40);
+    cores
 }
 
 /// A file's bytes, inflated if need be.

@@ -14,6 +14,8 @@ use object::elf;
 
 const FINISH: u8 = 0xb0;
 const STACK_POINTER: u32 = 13;
+const IP: u32 = 12;
+const PC: u32 = 15;
 const SHF_LINK_ORDER: u64 = 0x80;
 const PREL31: Field =
     Field::distance(4, 31, 1, |value| value as u64 & 0x7fff_ffff).relocated_by(elf::R_ARM_PREL31);
@@ -32,6 +34,8 @@ struct Entry {
     pending: i64,
     /// The frame pointer, and how far below the top of the frame it points.
     frame_pointer: Option<(u32, i64)>,
+    /// The same for the register that `.movsp` named.
+    copy: Option<(u32, i64)>,
     personality: Option<Expr>,
     personality_index: Option<u8>,
     cannot_unwind: bool,
@@ -74,6 +78,7 @@ impl Index {
             frame_size: 0,
             pending: 0,
             frame_pointer: None,
+            copy: None,
             personality: None,
             personality_index: None,
             cannot_unwind: false,
@@ -105,15 +110,35 @@ impl Entry {
                 self.pending += size;
             }
             (".setfp", [pointer, base, more @ ..]) => {
-                let from =
-                    self.frame_pointer.filter(|_| arm::register(base) != Some(STACK_POINTER));
-                let depth =
-                    from.map_or(self.frame_size, |(_, depth)| depth) - offset(more, context)?;
+                let from = match (register(base)?, self.frame_pointer.or(self.copy)) {
+                    (STACK_POINTER, _) => self.frame_size,
+                    (base, Some((known, depth))) if base == known => depth,
+                    _ => {
+                        return Err(Problem::expected(
+                            "sp, or the register of the last .movsp or .setfp",
+                            base,
+                        ));
+                    }
+                };
+                let depth = from - offset(more, context)?;
                 self.frame_pointer = Some((register(pointer)?, depth));
             }
             (".movsp", [pointer, more @ ..]) => {
-                self.add(vec![0x90 | register(pointer)? as u8], 0);
-                offset(more, context)?;
+                let number = register(pointer)?;
+                if [STACK_POINTER, PC].contains(&number) {
+                    return Err(Problem::expected("a register other than sp and pc", pointer));
+                } else if self
+                    .frame_pointer
+                    .or(self.copy)
+                    .is_some_and(|(it, _)| it != STACK_POINTER)
+                {
+                    return Err(Problem::OutOfRange(
+                        name.to_owned(),
+                        "the frame already has a base other than sp",
+                    ));
+                }
+                self.add(vec![0x90 | number as u8], 0);
+                self.copy = Some((number, self.frame_size - offset(more, context)?));
             }
             (".unwind_raw", [size, bytes @ ..]) => {
                 let bytes = bytes.iter().map(|byte| Ok(context.constant(byte)? as u8));
@@ -148,8 +173,16 @@ impl Entry {
     }
 
     fn save(&mut self, list: &str) -> Result<()> {
-        if let Some(mask) = arm::register_list(list) {
-            self.save_core(mask);
+        // The authentication code is pushed from ip, and so lies where ip would.
+        let with_ip = list.to_ascii_lowercase().replace("ra_auth_code", "ip");
+        if let Some(mask) = arm::register_list(&with_ip) {
+            if with_ip.len() == list.len() {
+                self.save_core(mask);
+            } else {
+                self.save_core(mask & !0 << (IP + 1));
+                self.add(vec![0xb4], 4);
+                self.save_core(mask & !(!0 << IP));
+            }
             return Ok(());
         }
         let doubles = arm::vector_list(list).filter(|list| list.is_double);
@@ -169,7 +202,13 @@ impl Entry {
         Ok(())
     }
 
-    fn save_core(&mut self, mask: u32) {
+    fn save_core(&mut self, mut mask: u32) {
+        // Straight after `.movsp ip`, a saved ip is the caller's sp.
+        let is_copied = self.opcodes.last() == Some(&vec![0x90 | IP as u8]) && self.copy.is_some();
+        if is_copied && mask >> IP & 3 == 1 {
+            self.opcodes.pop();
+            (mask, self.pending) = (mask ^ 3 << IP, 0);
+        }
         let run = (mask >> 4).trailing_ones().min(8);
         let size = |mask: u32| 4 * i64::from(mask.count_ones());
         let others = mask & 0xfff0 & !(((1 << run) - 1) << 4);

@@ -3,16 +3,22 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use unwind_core::code::Listing;
 use unwind_isa::Directive;
+use unwind_isa::effects::Flow;
 use unwind_protocol::check::{Derivation, Finding, Kind, Verdict};
 use unwind_protocol::{Address, Text};
 
 use crate::checker::{Checker, Outcome, unknown_effects};
 use crate::code::{Analysis, Explainer};
 use crate::finding::finding;
+use crate::machine::Convention;
+use crate::toolchain::is_start_up_code;
 
 /// The most bytes that are taken to belong to a function whose size is not known.
 const MAX_UNLISTED: u64 = 64 << 10;
+
+const MAX_PADDING: u64 = 64;
 
 impl Checker<'_> {
     /// The directives that the code needs between `.cfi_startproc` and `.cfi_endproc`.
@@ -52,6 +58,21 @@ impl Checker<'_> {
         self.analyser.as_mut()?.bare(start..limit).ok()?.reached_end()
     }
 
+    /// A symbol may only mark the end of some code, and then nothing but padding follows it.
+    pub(crate) fn is_padding(&self, addresses: Range<Address>) -> bool {
+        let image = &self.program.image;
+        let is_mark = image.symbols.at(addresses.start).iter().all(|symbol| symbol.size == 0);
+        let listing = || Listing::new(image, addresses.clone(), []).ok();
+        is_mark
+            && addresses.end - addresses.start <= MAX_PADDING
+            && listing().is_some_and(|code| {
+                let is_filler = |index| {
+                    matches!(code.flow(image, index), None | Some(Flow::Padding | Flow::Trap))
+                };
+                !code.is_empty() && (0..code.len()).all(is_filler)
+            })
+    }
+
     /// The code that an analysis calls, and that is in no function of the program.
     pub(crate) fn unlisted_callees(&self, analysis: &Analysis) -> Vec<Address> {
         let program = self.program;
@@ -71,6 +92,24 @@ impl Checker<'_> {
         let (image, mut outcome) = (&program.image, Outcome::default());
         if image.is_excerpt || image.read(start, 1).is_err() {
             outcome.give_up(start, "its unwind data, if it has any, is not in this file".into());
+            return outcome;
+        }
+        if is_start_up_code(program, start) {
+            outcome.give_up(
+                start,
+                "it is the toolchain's start-up code, which has no unwind table".into(),
+            );
+            return outcome;
+        }
+        if self
+            .analyser
+            .as_ref()
+            .is_some_and(|it| matches!(it.convention_at(start), Convention::Go))
+        {
+            outcome.give_up(
+                start,
+                "it is Go code with no .debug_frame; Go unwinds it with tables of its own".into(),
+            );
             return outcome;
         }
         let mut message = Text::from(

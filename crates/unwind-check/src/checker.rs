@@ -67,14 +67,18 @@ impl<'p> Checker<'p> {
         Self { program, analyser: Analyser::new(program) }
     }
 
-    /// `None` for a linker's stub, and for a symbol inside an entry that starts before it.
+    /// `None` for a linker's stub, for padding, and for a symbol inside an entry that starts before it.
     pub fn check(&mut self, function: &Function) -> Option<Outcome> {
         let program = self.program;
         let entries =
             function.entries().filter_map(|(format, id)| Some((program.table(format)?, id)));
         let entries: Vec<_> = entries.collect();
         let mut outcome = match entries.first() {
-            None if self.is_plt(function.start) => return None,
+            None if self.is_plt(function.start)
+                || self.is_padding(function.start..function.end) =>
+            {
+                return None;
+            }
             None => self.check_bare(function.start..function.end),
             Some(&(table, id))
                 if table.traits.runs_on || table.entry(id).start == function.start =>

@@ -12,8 +12,9 @@ mod finding;
 mod machine;
 mod sample;
 mod tables;
+mod toolchain;
 
 pub use checker::{Checker, Outcome};
-pub use derived::DerivedRow;
+pub use derived::Derived;
 pub use sample::Sample;
 pub use tables::structural_findings;

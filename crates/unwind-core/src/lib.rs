@@ -41,3 +41,5 @@ pub use rules::{
     signed,
 };
 pub use source::{Source, decode_text};
+
+pub use program::typed_name::{NameMatch, TypedName};

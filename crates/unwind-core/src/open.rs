@@ -10,6 +10,7 @@ use unwind_protocol::hex_bytes;
 
 use crate::image::elf::HeaderError;
 use crate::image::inflate::{Codec, TooLarge};
+use crate::image::packed_core::{self, PackedCore};
 use crate::image::{DebugLink, FileKind, Image};
 use crate::problem::{Problem, ProblemKind};
 use crate::program::Program;
@@ -32,6 +33,11 @@ pub enum Refusal {
     Header(#[from] HeaderError),
     #[error(transparent)]
     TooLarge(#[from] TooLarge),
+    #[error(
+        "the core claims {0} bytes, past the limit of {limit} GiB for a compressed one; decompress it first",
+        limit = packed_core::MAX_SIZE >> 30
+    )]
+    CoreSize(u64),
     #[error("it is compressed more than {MAX_WRAPPERS} times over")]
     TooManyWrappers,
     /// What a decompressor or the reader of archives met.
@@ -117,6 +123,10 @@ impl Input {
             if wrappers.len() == MAX_WRAPPERS {
                 return Err(self.error(Refusal::TooManyWrappers));
             }
+            if let Some(core) = PackedCore::open(codec, &self.source) {
+                self.source = Arc::new(core.map_err(|size| self.error(Refusal::CoreSize(size)))?);
+                return Ok(Opened::Other(self.clone(), self.error(Refusal::IsCore)));
+            }
             let inflated = codec.inflate(&*self.source, None).map_err(|cause| self.error(cause))?;
             wrappers.push(codec.name());
             damage = damage.or(inflated.failure);
@@ -200,7 +210,7 @@ impl Identity {
     pub fn is_described_by(&self, debug: &Self) -> bool {
         // An unstripped copy serves as a debug file too.
         let adds = debug.is_debug_file || debug.has_symbols && !self.has_symbols;
-        if !adds || self.is_debug_file || self.target != debug.target {
+        if !adds || self.is_debug_file || !self.target.is_like(debug.target) {
             return false;
         }
         match (&self.build_id, &debug.build_id, &self.debug_link) {

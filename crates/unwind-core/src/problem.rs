@@ -18,6 +18,8 @@ pub enum ProblemKind {
     CoversNeighbour,
     /// `.eh_frame_hdr` does not lead to the right FDE.
     StaleIndex,
+    /// Nothing leads the run-time unwinder to `.eh_frame`.
+    MissingIndex,
     /// Something was worked out rather than stated by the file.
     Guess,
     /// Another file is needed, or the one given does not match.

@@ -11,6 +11,11 @@ pub trait Source: Send + Sync {
     /// Fills `buf`, or fails.
     fn read_at(&self, offset: u64, buf: &mut [u8]) -> io::Result<()>;
 
+    /// Whether it is known to differ from when it was opened.
+    fn has_changed(&self) -> bool {
+        false
+    }
+
     fn is_empty(&self) -> bool {
         self.len() == 0
     }

@@ -40,6 +40,10 @@ pub struct Inspector {
 }
 
 impl Inspector {
+    pub fn line_at(&self, program: &Arc<Program>, address: Address) -> Option<SourceLine> {
+        self.file(program).line_at(address)
+    }
+
     pub(crate) fn file(&self, program: &Arc<Program>) -> Rc<DebugFile> {
         let mut files = self.files.borrow_mut();
         if let Some(file) = files.iter().find(|file| Arc::ptr_eq(&file.program, program)) {

@@ -39,7 +39,7 @@ pub struct Variable {
 impl Inspector {
     pub fn source(&self, thread: &dyn Thread, index: usize) -> Option<SourceLine> {
         let (program, pc) = thread.program_at(thread.standing(index)?.lookup_pc)?;
-        self.file(program).line_at(pc)
+        self.line_at(program, pc)
     }
 
     /// The frame's functions, the most deeply inlined first. Empty without debug info.

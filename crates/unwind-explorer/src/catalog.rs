@@ -1,6 +1,7 @@
 //! Says what a set of files holds, and which of them belong together.
 
 use unwind_core::Identity;
+use unwind_core::{NameMatch, TypedName};
 use unwind_protocol::explore::{Catalog, FileItem, FileKind, LinkItem, ProgramItem};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::{Scenario, StackSource};
@@ -48,13 +49,18 @@ impl Files {
         }
     }
 
-    /// Those of `programs` that have a symbol of the name in `text`.
+    /// Those of `programs` that have a symbol of the name in `text`, or else of that own name.
     pub fn defining(&self, programs: &[ProgramId], text: &str) -> Vec<ProgramId> {
         let name = text.rsplit_once('+').map_or(text, |(name, _)| name).trim();
-        let defines = |&id: &ProgramId| {
-            self.binary_once(id).is_ok_and(|binary| !binary.program.symbols_named(name).is_empty())
+        let typed = TypedName::new(name);
+        let rank = |&id: &ProgramId| {
+            let program = self.binary_once(id).ok()?.program;
+            let best = program.image.symbols.name(program.symbols_named(name).first()?);
+            Some((typed.matches(&best).unwrap_or(NameMatch::Whole), id))
         };
-        programs.iter().copied().filter(defines).collect()
+        let found = Vec::from_iter(programs.iter().filter_map(rank));
+        let best = found.iter().map(|&(how, _)| how).min();
+        found.into_iter().filter(|&(how, _)| Some(how) == best).map(|(_, id)| id).collect()
     }
 
     /// Adds the file's programs to the catalog.

@@ -134,6 +134,12 @@ impl<'a> Draft<'a> {
             }
             cutter.add_function(module.to_file(address));
         }
+        for (program, code) in unwound.report().code_followed() {
+            let cutter = self.cutter(program);
+            let symbols = program.image.symbols.within(code.clone()).iter();
+            symbols.for_each(|symbol| cutter.add_symbol(symbol));
+            add_code(cutter, program, code);
+        }
         let read = unwound.report().words_read();
         // Signal trampolines with no table are known by their instructions, and a rule can read
         // a constant from the file.

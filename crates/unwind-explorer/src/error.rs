@@ -23,6 +23,8 @@ pub enum Error {
 
     #[error("That file has been closed.")]
     Closed,
+    #[error("the file changed while it was being read; try again")]
+    Changed,
     #[error("That file holds no such program.")]
     NoSuchProgram,
     #[error("it leads to a page of the app, and holds no tables")]

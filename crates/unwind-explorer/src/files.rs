@@ -50,6 +50,12 @@ impl Files {
         Ok(&self.input(id)?.name)
     }
 
+    /// Answers are worthless if a file changed while it was being read.
+    pub fn ensure_unchanged(&self) -> Result<(), Error> {
+        let changed = self.inputs.values().find(|input| input.source.has_changed());
+        changed.map_or(Ok(()), |input| Err(Error::Changed.in_file(&input.name)))
+    }
+
     /// The file exactly as it was given.
     pub(crate) fn input(&self, id: FileId) -> Result<&Input, Error> {
         self.inputs.get(&id).ok_or(Error::Closed)

@@ -19,6 +19,7 @@ mod link;
 mod place;
 mod playground;
 mod print;
+mod sources;
 mod stack;
 
 #[cfg(feature = "assembler")]
@@ -36,6 +37,7 @@ pub use link::is_link;
 pub use place::{Located, Place};
 pub use print::job::Printing;
 pub use print::look::{Look, write_json};
+pub use sources::Sources;
 pub use stack::report::{Detail, FrameReport, MethodReport, StackReport};
 pub use stack::unwinder::{Unwinder, parse_hex};
 pub use stack::unwound::Unwound;

@@ -4,6 +4,7 @@ use std::fmt;
 
 use unwind_protocol::Register;
 
+use crate::Target;
 use crate::effects::Reg;
 
 /// One CPU's Linux calling convention.
@@ -22,6 +23,8 @@ pub struct Abi {
     pub entry_cfa_offset: i64,
     /// The caller's stack pointer minus the CFA.
     pub caller_sp_offset: i64,
+    /// That holds even where the stack pointer has a rule, as every function saves it.
+    pub cfa_gives_sp: bool,
     /// The general registers, the stack pointer and any link register among them.
     pub general: &'static [u16],
     /// The general registers that calls preserve, besides the stack pointer.
@@ -33,10 +36,12 @@ pub struct Abi {
     pub stack_alignment: u64,
     /// A callee may take its own arguments off the stack, and need not find it aligned.
     pub callees_pop: bool,
+    pub has_go_frame_pointer: bool,
     /// The registers that keep their value for the life of a thread, like the thread pointer.
     pub fixed: &'static [u16],
     /// The pseudo-register that says whether the return address is signed.
     pub sign_state: Option<Register>,
+    pub fields: Option<Fields>,
     /// The registers, first and last, whose saved value has another size than a word.
     pub(crate) odd_sizes: &'static [(u16, u16, u8)],
     /// The registers, first and last, that hold narrow numbers in a way of their own.
@@ -64,6 +69,14 @@ pub enum FloatLayout {
     Doubles,
     /// In the high bits.
     LeftAligned,
+}
+
+/// A register whose fields have columns of their own. Each one's slot holds a whole copy.
+#[derive(Clone, Copy, Debug)]
+pub struct Fields {
+    pub whole: Register,
+    /// The bits of the copy that a column vouches for.
+    pub mask: fn(Target, Register) -> Option<u64>,
 }
 
 /// Where a call leaves the return address.
@@ -122,14 +135,17 @@ impl Abi {
             entry_return_address: EntryReturnAddress::LinkRegister,
             entry_cfa_offset: 0,
             caller_sp_offset: 0,
+            cfa_gives_sp: false,
             general: &[],
             callee_saved: &[],
             other_callee_saved: &[],
             red_zone: 0,
             stack_alignment: 16,
             callees_pop: false,
+            has_go_frame_pointer: false,
             fixed: &[],
             sign_state: None,
+            fields: None,
             odd_sizes: &[],
             odd_floats: None,
             long_double: None,

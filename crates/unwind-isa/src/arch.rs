@@ -17,6 +17,8 @@ pub struct Arch {
     pub(crate) title: Option<&'static str>,
     pub abi: Option<&'static Abi>,
     pub(crate) code_endian: fn(Endian, u32) -> Endian,
+    /// The flags that a section of build attributes stands for.
+    pub attribute_flags: Option<fn(&[u8]) -> u32>,
     /// An odd pointer to code leads to a second instruction set.
     pub has_thumb: bool,
     /// `DW_CFA_GNU_window_save` spills sixteen registers.
@@ -38,6 +40,7 @@ impl Arch {
         title: None,
         abi: None,
         code_endian: |_, _| Endian::Little,
+        attribute_flags: None,
         has_thumb: false,
         has_register_windows: false,
         own_format: None,

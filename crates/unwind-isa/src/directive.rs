@@ -28,6 +28,7 @@ pub enum Directive {
     RememberState,
     RestoreState,
     NegateRaState,
+    NegateRaStateWithPc,
     WindowSave,
     /// Opcode bytes, and what they mean.
     Escape(Vec<u8>, String),
@@ -66,6 +67,7 @@ impl Directive {
                 Self::RememberState => write!(f, ".cfi_remember_state"),
                 Self::RestoreState => write!(f, ".cfi_restore_state"),
                 Self::NegateRaState => write!(f, ".cfi_negate_ra_state"),
+                Self::NegateRaStateWithPc => write!(f, ".cfi_negate_ra_state_with_pc"),
                 Self::WindowSave => write!(f, ".cfi_window_save"),
                 Self::Escape(bytes, meaning) => {
                     let bytes: Vec<_> = bytes.iter().map(|byte| format!("{byte:#04x}")).collect();

@@ -33,7 +33,7 @@ pub enum Syntax {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DecoderState {
     pub is_thumb: bool,
-    /// Each CPU's own business: the rest of an IT block, or the `auipc` just before.
+    /// Each CPU's own business: the rest of an IT block, or the `auipc` or `pacm` just before.
     pub(crate) carried: u32,
 }
 
@@ -77,6 +77,8 @@ pub struct Decoded {
     pub is_modelled: bool,
     /// It only marks a place that an indirect branch may lead to.
     pub is_landing_pad: bool,
+    /// It signs or authenticates with its own address, so a table describes it one row early.
+    pub signs_with_pc: bool,
     /// Bytes of a prefix that a jump may skip, as x86 code skips `lock` in a lone thread.
     pub skippable: u8,
     /// The length of the instruction before, if that began the address which this one mentions.
@@ -93,6 +95,7 @@ impl Decoded {
             reference: None,
             is_modelled: is_modelled && flow != Flow::Unknown,
             is_landing_pad: false,
+            signs_with_pc: false,
             skippable: 0,
             completes: 0,
             next: DecoderState::default(),
@@ -112,12 +115,18 @@ pub(crate) struct Code<'a> {
     pub state: DecoderState,
     pub endian: Endian,
     pub address_mask: u64,
+    /// The target's.
+    pub flags: u32,
 }
 
 impl Code<'_> {
     /// The `size` bytes at `offset` as a number, if they are all there.
     pub fn read(&self, offset: usize, size: usize) -> Option<u64> {
         Some(self.endian.read(self.bytes.get(offset..offset + size)?))
+    }
+
+    pub fn is_wide(&self) -> bool {
+        self.address_mask > u32::MAX.into()
     }
 
     /// The address `distance` bytes from this instruction, wrapping as the machine does.

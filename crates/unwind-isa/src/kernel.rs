@@ -14,6 +14,12 @@ pub struct Kernel {
     pub signal_context: Words,
     /// `pr_reg` of `NT_PRSTATUS`.
     pub thread_status: Words,
+    /// How many words `pr_reg` has.
+    pub thread_status_size: usize,
+    /// A later note wins over an earlier one.
+    pub vector_length: &'static [VectorLength],
+    /// The signals that report the address after the instruction that raised them.
+    pub late_signals: &'static [u8],
     pub float_notes: &'static [FloatNote],
     /// The name and the word in `pr_reg` of the register whose bit 5 marks Thumb.
     pub thumb_status: Option<(&'static str, usize)>,
@@ -27,6 +33,9 @@ impl Kernel {
         has_hollow_signal_entries: false,
         signal_context: Words { pc: 0, runs: &[] },
         thread_status: Words { pc: 0, runs: &[] },
+        thread_status_size: 0,
+        vector_length: &[],
+        late_signals: &[],
         float_notes: &[],
         thumb_status: None,
         telling_names: &[],
@@ -71,13 +80,27 @@ impl FloatNote {
     }
 }
 
+/// Where a core file's note says how long vectors are.
+pub struct VectorLength {
+    pub kind: NoteType,
+    pub offset: usize,
+    pub size: usize,
+    /// The offset of flags whose lowest bit must be set for the note to count.
+    pub active: Option<usize>,
+    /// The register counts in this many bytes.
+    pub unit: u64,
+    pub register: Register,
+}
+
 /// One way to call `sigreturn` or `rt_sigreturn`.
 pub struct Trampoline {
     /// Instructions, or on ARM and x86 pieces of them, as integers of `unit` bytes.
-    code: &'static [u32],
-    unit: usize,
+    pub(crate) code: &'static [u32],
+    pub(crate) unit: usize,
     /// For each offset at which the PC can be, the first saved register's offset from SP.
     pub stops: &'static [(u64, i64)],
+    /// The offset of the signal's number from SP, where that matters.
+    pub signal: Option<i64>,
 }
 
 impl Trampoline {
@@ -86,7 +109,7 @@ impl Trampoline {
         code: &'static [u32],
         stops: &'static [(u64, i64)],
     ) -> Self {
-        Self { code, unit, stops }
+        Self { code, unit, stops, signal: None }
     }
 
     pub fn size(&self) -> usize {

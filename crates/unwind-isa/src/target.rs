@@ -15,7 +15,8 @@ pub struct Target {
     pub address_size: u8,
     /// `e_machine`.
     pub machine: u16,
-    /// `e_flags`, which tell ppc64's two ABIs apart and mark big-endian ARM's BE8 code.
+    /// `e_flags`, which tell ppc64's two ABIs apart and mark big-endian ARM's BE8 code, and
+    /// what build attributes add to them.
     pub flags: u32,
 }
 

@@ -86,6 +86,7 @@ kinds! {
     EmptyFde: Warning, "empty-fde", "Empty FDE";
     LeftoverFde: Warning, "leftover-fde", "FDE of discarded code";
     StaleIndex: Warning, "stale-eh-frame-hdr", "Stale .eh_frame_hdr";
+    MissingIndex: Warning, "missing-eh-frame-hdr", "No .eh_frame_hdr";
     IllegalSequence: Warning, "illegal-sequence", "Illegal opcode sequence";
     EarlyTerminator: Warning, "early-terminator", "Terminator before the end";
     Damage: Warning, "damage", "Damaged data";

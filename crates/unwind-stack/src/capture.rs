@@ -36,6 +36,8 @@ pub struct Registers {
     pub upper_halves: BTreeMap<Register, u64>,
     /// Whether an ARM CPU was running Thumb code.
     pub thumb: Option<bool>,
+    /// The PC is that after the instruction which raised a signal.
+    pub is_late: bool,
 }
 
 impl Registers {
@@ -50,6 +52,8 @@ pub(crate) struct Hints {
     /// In order of address.
     pub regions: Vec<Region>,
     pub mappings: Vec<Mapping>,
+    /// The modules are from a debugger's list, not from mappings.
+    pub is_image_list: bool,
     pub auxv: Auxv,
     pub annotations: Vec<Annotation>,
 }
@@ -202,6 +206,7 @@ impl Capture {
             capture.set_register(register, value);
         }
         capture.registers.pc = edits.pc.or(capture.registers.pc);
+        capture.registers.is_late &= capture.registers.pc == self.registers.pc;
         for (&address, &value) in &edits.words {
             let mut bytes = vec![0; usize::from(self.target.address_size)];
             self.target.endian.write(value, &mut bytes);

@@ -18,6 +18,13 @@ pub enum StackError {
     TooManySegments(u64, u64),
     #[error("the core file is for {0}, whose registers are not known here")]
     UnknownMachine(String),
+    #[error("the core file is from {0}; only Linux's are read")]
+    UnknownSystem(String),
+    #[error(
+        "the core file's registers are laid out in an unknown way: NT_PRSTATUS has {size} bytes, \
+         and Linux on {target} writes {known}"
+    )]
+    UnknownLayout { target: String, size: usize, known: usize },
     #[error("the core file holds no thread's registers{0}")]
     NoThreads(&'static str),
     #[error("there is no thread {wanted}; the threads are {present}")]
@@ -26,7 +33,7 @@ pub enum StackError {
     TextTooLarge(usize),
     #[error(
         "no registers or memory were found in the text; in gdb, `info registers` and \
-         `x/256gx $sp` print them{0}"
+         `x/256gx $sp` (`wx` on a 32-bit CPU) print them{0}"
     )]
     NothingUnderstood(String),
     #[error("the stack does not say which CPU it is from; add its program")]

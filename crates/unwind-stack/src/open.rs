@@ -24,8 +24,8 @@ pub fn recognise(input: &Input, programs: &[Target]) -> Result<Scenario, StackEr
         return Err(StackError::Empty);
     }
     let text = decode_text(&read(MAX_TEXT as u64 + 1)?);
-    if scenario_file::is_scenario(&text) {
-        return for_any(programs, |target| scenario_file::parse(&text, target));
+    if let Some(json) = scenario_file::within(&text) {
+        return for_any(programs, |target| scenario_file::parse(json, target));
     }
     match read_text(&text, programs) {
         Err(_) if text.contains('\0') => Err(StackError::NotText),

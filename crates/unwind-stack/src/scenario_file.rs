@@ -108,9 +108,14 @@ fn bad(cause: impl ToString) -> StackError {
     StackError::BadScenario(cause.to_string())
 }
 
-/// Whether the text is meant as a scenario file, rather than as a debugger's output.
-pub(crate) fn is_scenario(text: &str) -> bool {
-    text.trim_start().starts_with('{')
+/// The scenario that the text is, or that its first Markdown fence holds.
+pub(crate) fn within(text: &str) -> Option<&str> {
+    let fenced = || {
+        let (_, rest) = text.split_once("```").or_else(|| text.split_once("~~~"))?;
+        let (_, body) = rest.split_once('\n')?;
+        Some(body.split_once("\n```").or_else(|| body.split_once("\n~~~")).map_or(body, |it| it.0))
+    };
+    [Some(text), fenced()].into_iter().flatten().find(|text| text.trim_start().starts_with('{'))
 }
 
 /// `program` is the target of the open ELF file, for a scenario that names none.

@@ -191,7 +191,7 @@ fn the_search_takes_parts_of_names_offsets_and_addresses() {
         ("_Z14must_not_throwv", &[0x740]),
         (" must_not_throw+0x4 ", &[0x740]),
         ("0x744", &[0x740]),
-        ("catches_all", &[0x673, 0x6d0]),
+        ("catches_all", &[0x6d0, 0x673]),
         ("catch", &[0x630, 0x673, 0x6b0, 0x6d0, 0x5f0, 0x620]),
         ("nothing_like_it", &[]),
         ("0xffffffffffffffffff", &[]),

@@ -30,6 +30,12 @@ pub enum Basis {
         /// The automatic method found no table, and saw that the function keeps the chain.
         is_fallback: bool,
     },
+    /// No table describes the function, so its instructions were followed.
+    Code {
+        /// The parts of the function, as addresses in its file.
+        parts: Vec<Range<Address>>,
+        is_on_chain: bool,
+    },
     /// The instructions in `code` return from a signal handler.
     Trampoline {
         code: Range<u64>,
@@ -37,7 +43,9 @@ pub enum Basis {
     /// The PC is where no code can be, so everything is as the call left it.
     FunctionEntry,
     /// The PC is in a PLT stub, for which the linker wrote no entry.
-    PltStub,
+    PltStub {
+        code: Range<Address>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +73,31 @@ impl Rules {
         self.row.kind == RowKind::Signal
     }
 
+    pub(crate) fn is_outermost(&self) -> bool {
+        self.row.kind == RowKind::Outermost
+            || self.row.rule(self.return_address) == Some(&Rule::Undefined)
+    }
+
+    pub(crate) fn ends_at(&self, pc: u64) -> bool {
+        self.entry().is_some_and(|entry| entry.range.end.0.wrapping_add(entry.bias) == pc)
+    }
+
+    /// Run-time systems mark a switch of stacks as a signal frame too. Only a real one restores
+    /// registers that no call preserves.
+    pub(crate) fn holds_context(&self, abi: &Abi) -> bool {
+        let is_scratch = |&number: &u16| {
+            let register = Register(number);
+            !abi.is_callee_saved(register)
+                && ![abi.stack_pointer, self.return_address].contains(&register)
+        };
+        let mut scratch = abi.general.iter().copied().filter(is_scratch);
+        self.is_signal()
+            && (self.entry().is_some_and(|entry| !entry.format.is_dwarf())
+                || scratch.any(|number| {
+                    self.row.rule(Register(number)).is_some_and(|it| *it != Rule::Undefined)
+                }))
+    }
+
     pub(crate) fn bias(&self) -> u64 {
         self.entry().map_or(0, |entry| entry.bias)
     }
@@ -74,7 +107,7 @@ impl Rules {
         match &self.basis {
             Basis::Table(entry) => entry.info.tracks(register),
             Basis::FramePointer { .. } | Basis::Trampoline { .. } => false,
-            Basis::FunctionEntry | Basis::PltStub => true,
+            Basis::Code { .. } | Basis::FunctionEntry | Basis::PltStub { .. } => true,
         }
     }
 

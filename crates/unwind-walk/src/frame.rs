@@ -18,6 +18,8 @@ pub struct Frame {
     pub cfa: Option<u64>,
     /// The rules that lead to the caller, if any were found.
     pub rules: Option<Arc<Rules>>,
+    /// It was interrupted by an instruction of its own, and `pc` is the one after that.
+    pub(crate) is_late: bool,
     pub(crate) is_thumb: bool,
     pub(crate) is_innermost: bool,
     /// The PC as it was recovered, with its origin and any extra bits.
@@ -35,6 +37,7 @@ impl Frame {
             is_interrupted,
             cfa: None,
             rules: None,
+            is_late: false,
             is_thumb: false,
             is_innermost: false,
             raw_pc: Recovered::Known { value: pc, origin: Origin::Given },
@@ -51,7 +54,7 @@ impl Frame {
     /// The address that stands for the frame in tables. A call can be the last instruction of a
     /// function, so a return address is looked up one byte earlier.
     pub fn lookup_pc(&self) -> u64 {
-        if self.is_interrupted { self.pc } else { self.pc.wrapping_sub(1) }
+        if self.is_interrupted && !self.is_late { self.pc } else { self.pc.wrapping_sub(1) }
     }
 
     pub fn register(&self, register: Register) -> Recovered {

@@ -80,6 +80,13 @@ impl Process {
         self.target().code_address(value) & self.target().address_mask()
     }
 
+    /// A failed authentication leaves the PC with a damaged signature.
+    pub(crate) fn interrupted_pc(&self, value: u64) -> u64 {
+        let can_sign = self.target().abi().is_some_and(|abi| abi.sign_state.is_some());
+        let stripped = (can_sign && !self.is_code(value)).then(|| self.strip_signature(value));
+        stripped.filter(|&pc| self.is_code(pc)).unwrap_or_else(|| self.code_address(value))
+    }
+
     /// Replaces a pointer authentication code with copies of bit 55, as the CPU does.
     ///
     /// Where the source gives no mask, the address space is taken to be the largest of Linux's

@@ -2,7 +2,7 @@
 //!
 //! Every rule reads the frame's own registers, never one that the step has already recovered.
 
-use unwind_core::{Cfa, RowKind, Rule};
+use unwind_core::{Cfa, Rule};
 use unwind_isa::Target;
 use unwind_protocol::Register;
 
@@ -110,11 +110,10 @@ impl<'a> Callee<'a> {
 
     /// Why the frame has no caller, if its rules or its link in the chain say so.
     pub(crate) fn end(&self, cfa: Option<u64>) -> Option<End> {
-        let Rules { row, basis, return_address } = self.rules;
-        if row.kind == RowKind::Outermost || row.rule(*return_address) == Some(&Rule::Undefined) {
+        if self.rules.is_outermost() {
             return Some(End::Undefined);
         }
-        let Basis::FramePointer { register, .. } = *basis else { return None };
+        let Basis::FramePointer { register, .. } = self.rules.basis else { return None };
         let abi = self.frame.abi;
         let link = match register == abi.stack_pointer {
             true => cfa?.wrapping_add_signed(abi.caller_sp_offset),
@@ -130,8 +129,11 @@ impl<'a> Callee<'a> {
             Recovered::Unknown(reason) => return Err(Stop::ReturnAddress(reason)),
         };
         let unsigned = if self.rules.row.signed { self.process.strip_signature(raw) } else { raw };
-        let pc = self.process.code_address(unsigned);
         let is_interrupted = self.rules.is_signal();
+        let pc = match is_interrupted {
+            true => self.process.interrupted_pc(unsigned),
+            false => self.process.code_address(unsigned),
+        };
         if pc == 0 && !is_interrupted {
             return Err(Stop::Outermost(End::ZeroReturnAddress));
         }
@@ -208,7 +210,13 @@ impl<'a> Callee<'a> {
             registers.push((rule.register, self.recover(rule.register, &rule.rule, cfa)));
         }
         let target = self.target();
-        if row.get(sp).is_none() {
+        let is_failed = |(register, value): &(Register, Recovered)| {
+            *register == sp && matches!(value, Recovered::Unknown(Reason::Failed { .. }))
+        };
+        let failed_sp = (abi.cfa_gives_sp && !rules.is_signal())
+            .then(|| registers.iter().position(is_failed))
+            .flatten();
+        if failed_sp.map(|at| registers.swap_remove(at)).is_some() || row.get(sp).is_none() {
             let value = cfa.wrapping_add_signed(abi.caller_sp_offset) & target.address_mask();
             registers.push((sp, Recovered::Known { value, origin: Origin::Cfa { frame } }));
         }
@@ -228,7 +236,33 @@ impl<'a> Callee<'a> {
                 registers.push((register, value));
             }
         }
+        self.merge_fields(&mut registers);
         self.work += registers.len();
         registers
+    }
+
+    /// Puts the fields that the frame saved back into the register that they are part of.
+    fn merge_fields(&self, registers: &mut Vec<(Register, Recovered)>) {
+        let Some(fields) = self.frame.abi.fields else { return };
+        let find = |registers: &[(Register, Recovered)], wanted| {
+            registers.iter().position(|(it, _)| *it == wanted)
+        };
+        for rule in &self.rules.row.registers {
+            let Some(mask) = (fields.mask)(self.target(), rule.register) else { continue };
+            let Some(saved) = find(registers, rule.register).map(|at| registers[at].1) else {
+                continue;
+            };
+            let before =
+                find(registers, fields.whole).and_then(|at| registers.swap_remove(at).1.value());
+            registers.push((
+                fields.whole,
+                match (saved, before) {
+                    (Recovered::Known { value, origin }, Some(before)) => {
+                        Recovered::Known { value: before & !mask | value & mask, origin }
+                    }
+                    _ => saved,
+                },
+            ));
+        }
     }
 }

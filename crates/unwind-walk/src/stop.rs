@@ -23,6 +23,8 @@ pub enum Stop {
     DamagedEntry(String),
     /// A frame that was interrupted has a zero where its frame record should be.
     OffChain,
+    /// The return address is this start of a function, with no call before it.
+    NeverCalled(u64),
     NoCfaRule,
     NoReturnAddressRule,
     Cfa(Fault),

@@ -12,7 +12,7 @@ use unwind_protocol::scenario::Method;
 use crate::basis::{Basis, TableEntry};
 use crate::frame::Frame;
 use crate::process::Process;
-use crate::rules::Finder;
+use crate::rules::{Finder, reports_late};
 use crate::step::Callee;
 use crate::stop::{FRAME_LIMIT, Stop, WORK_LIMIT};
 use crate::value::{Origin, Recovered};
@@ -45,7 +45,9 @@ impl Process {
         frames.push(self.innermost(abi).ok_or(Stop::NoPc)?);
         loop {
             let last = frames.len() - 1;
-            let rules = finder.find(&frames[last])?;
+            let rules = finder.find(&frames[last]).inspect_err(|stop| {
+                frames.truncate(last + usize::from(!matches!(stop, Stop::NeverCalled(_))));
+            })?;
             let (inner, frame) = (&frames[..last], &frames[last]);
             let mut callee = Callee { process: self, frame, rules: &rules, inner, work };
             let cfa = callee.cfa();
@@ -62,7 +64,8 @@ impl Process {
             };
             work = callee.work;
             (frames[last].cfa, frames[last].rules) = (known_cfa, Some(rules));
-            let caller = caller?;
+            let mut caller = caller?;
+            caller.is_late = caller.is_interrupted && reports_late(self, &frames[last]);
             loops.check(frames, &caller)?;
             if frames.len() == FRAME_LIMIT {
                 return Err(Stop::FrameLimit);
@@ -77,9 +80,10 @@ impl Process {
         let given = |value| Recovered::Known { value, origin: Origin::Given };
         let registers = &self.capture.registers;
         let raw = registers.pc?;
-        let pc = self.code_address(raw);
+        let pc = self.interrupted_pc(raw);
         Some(Frame {
-            is_thumb: registers.thumb.unwrap_or(pc != raw),
+            is_late: registers.is_late,
+            is_thumb: registers.thumb.unwrap_or(self.target().code_address(raw) != raw),
             is_innermost: true,
             raw_pc: given(raw),
             registers: registers.values.iter().map(|(&key, &value)| (key, given(value))).collect(),

@@ -6,10 +6,14 @@ use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use unwind_explorer::{Binary, Files, Printing};
 use unwind_protocol::Format;
-use unwind_protocol::explore::FileKind;
+use unwind_protocol::explore::{FileKind, grouped};
+use unwind_protocol::message::FileId;
 
 use crate::output::Output;
 use crate::source;
+
+/// Further members of an archive that cannot be read are only counted.
+const MAX_MEMBER_WARNINGS: u64 = 20;
 
 #[derive(clap::Args)]
 pub(crate) struct InputArgs {
@@ -60,9 +64,11 @@ impl InputArgs {
         &self,
         named: Option<&str>,
         out: &mut Output,
-        each: impl FnMut(&Binary, &mut Output) -> Result<()>,
+        mut each: impl FnMut(&Binary, &mut Output) -> Result<()>,
     ) -> Result<()> {
-        for_each_program(&self.input, self.debug_file.as_deref(), named, out, each)
+        for_each_program(&self.input, self.debug_file.as_deref(), named, out, |binary, _, out| {
+            each(binary, out)
+        })
     }
 }
 
@@ -74,15 +80,28 @@ pub(crate) fn for_each_program(
     debug_file: Option<&Path>,
     named: Option<&str>,
     out: &mut Output,
-    mut each: impl FnMut(&Binary, &mut Output) -> Result<()>,
+    each: impl FnMut(&Binary, &Files, &mut Output) -> Result<()>,
 ) -> Result<()> {
     let mut files = Files::default();
     let input = source::add(&mut files, path)?;
     let debug = debug_file.map(|path| source::add(&mut files, path)).transpose()?;
+    let outcome = visit(&files, input, debug, named, out, each);
+    files.ensure_unchanged()?;
+    outcome
+}
+
+fn visit(
+    files: &Files,
+    input: FileId,
+    debug: Option<FileId>,
+    named: Option<&str>,
+    out: &mut Output,
+    mut each: impl FnMut(&Binary, &Files, &mut Output) -> Result<()>,
+) -> Result<()> {
     let ids: Vec<_> = [input].into_iter().chain(debug).collect();
-    let kind = source::kind(&files, input)?;
+    let kind = source::kind(files, input)?;
     for &id in &ids {
-        if source::kind(&files, id)? == FileKind::Stack {
+        if source::kind(files, id)? == FileKind::Stack {
             files.binary(id.into())?;
         }
     }
@@ -98,13 +117,22 @@ pub(crate) fn for_each_program(
         out.warn("the debug file has nothing to add to this input, and was not used");
     }
     let defining = named.filter(|_| programs.len() > 1).map(|name| files.defining(&programs, name));
-    let mut opened_any = false;
+    let (mut opened_any, mut unusable) = (false, 0);
     for id in defining.filter(|found| !found.is_empty()).unwrap_or(programs) {
         match files.binary_once(id) {
-            Ok(binary) => each(&binary, out).map(|()| opened_any = true)?,
-            Err(error) if kind == FileKind::Archive => out.warn(&error.to_string()),
+            Ok(binary) => each(&binary, files, out).map(|()| opened_any = true)?,
+            Err(error) if kind == FileKind::Archive => {
+                unusable += 1;
+                if unusable <= MAX_MEMBER_WARNINGS {
+                    out.warn(&error.to_string());
+                }
+            }
             Err(error) => bail!(error),
         }
+    }
+    if unusable > MAX_MEMBER_WARNINGS {
+        let more = grouped(unusable - MAX_MEMBER_WARNINGS);
+        out.warn(&format!("{}: {more} more members cannot be read", files.name(input)?));
     }
     catalog.problems.iter().for_each(|(_, problem)| out.warn(&problem.message));
     ensure!(opened_any, "{}: no member of this ar archive is an ELF file", files.name(input)?);

@@ -11,6 +11,8 @@ pub(crate) const UNUSABLE: u8 = 2;
 pub(crate) struct Output {
     pub json: bool,
     pub look: Look,
+    /// The exit status is an answer too, so the work goes on when nobody reads the output.
+    pub outlives_reader: bool,
     stdout: BufWriter<Box<dyn Write>>,
 }
 
@@ -21,7 +23,7 @@ impl Output {
         let colour = !json && !is_set("NO_COLOR") && !is_dumb && io::stdout().is_terminal();
         let stdout =
             BufWriter::with_capacity(64 << 10, Box::new(io::stdout().lock()) as Box<dyn Write>);
-        Self { json, look: Look { colour, demangle }, stdout }
+        Self { json, look: Look { colour, demangle }, outlives_reader: false, stdout }
     }
 
     pub fn line(&mut self, text: &Text) -> io::Result<()> {
@@ -61,6 +63,14 @@ impl Output {
         let _ = writeln!(io::stderr(), "unwindx: {label}: {}", printable(message));
     }
 
+    fn excuse(&mut self, error: io::Error) -> io::Result<()> {
+        if !self.outlives_reader || error.kind() != io::ErrorKind::BrokenPipe {
+            return Err(error);
+        }
+        self.stdout = BufWriter::new(Box::new(io::sink()));
+        Ok(())
+    }
+
     pub fn warn_all(&mut self, warnings: &[String]) {
         warnings.iter().for_each(|warning| self.warn(warning));
     }
@@ -68,10 +78,10 @@ impl Output {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.stdout.write(bytes)
+        self.stdout.write(bytes).or_else(|error| self.excuse(error).map(|()| bytes.len()))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.stdout.flush()
+        self.stdout.flush().or_else(|error| self.excuse(error))
     }
 }

@@ -1,6 +1,6 @@
 //! Opens what an argument names: a file, standard input or a link.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
@@ -46,7 +46,7 @@ pub(crate) fn add(files: &mut Files, path: &Path) -> Result<FileId> {
         match file.metadata()? {
             metadata if metadata.is_dir() => bail!("this is a directory, not a file"),
             metadata if metadata.is_file() && metadata.len() > 0 => {
-                Ok(Arc::new(OnDisk { file, len: metadata.len() }))
+                Ok(Arc::new(OnDisk { file, opened: metadata }))
             }
             _ => slurp(file),
         }
@@ -66,12 +66,17 @@ fn slurp(stream: impl Read) -> Result<Arc<dyn Source>> {
 
 struct OnDisk {
     file: File,
-    len: u64,
+    opened: Metadata,
 }
 
 impl Source for OnDisk {
     fn len(&self) -> u64 {
-        self.len
+        self.opened.len()
+    }
+
+    fn has_changed(&self) -> bool {
+        let stamp = |it: &Metadata| (it.len(), it.modified().ok());
+        self.file.metadata().is_ok_and(|now| stamp(&now) != stamp(&self.opened))
     }
 
     #[cfg(unix)]

@@ -34,9 +34,11 @@ impl Analysis {
             return 0;
         }
         let suspect = if is_balanced { paths.unrestored } else { Subjects::MAX };
+        // Code with a convention of its own, such as `preserve_none`, spills arguments and not saves.
+        let unowed = if paths.clobbers { machine.preserved & !machine.fp.bit() } else { 0 };
         match paths.imbalance.is_some() && paths.has_calls {
             true => Subjects::MAX,
-            false => suspect & onset.judgement.inexact,
+            false => suspect & onset.judgement.inexact | unowed,
         }
     }
 
@@ -105,6 +107,9 @@ impl Analysis {
             Some(distance) => (onset.at, Doubt::Unbalanced(distance)),
             None if paths.unrestored & machine.sp.bit() != 0 => {
                 (onset.at, Doubt::Unproven(machine.sp.bit()))
+            }
+            None if paths.clobbers && paths.unrestored & onset.judgement.wrong == 0 => {
+                (onset.at, Doubt::OwnConvention)
             }
             None => (onset.at, Doubt::Unproven(onset.judgement.wrong)),
         });

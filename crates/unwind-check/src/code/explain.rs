@@ -122,7 +122,7 @@ impl Explainer<'_> {
     fn registers(self, cause: &Cause, rules: Rules, wording: Wording) -> (Text, Text) {
         let (machine, subjects) = (self.machine, cause.subjects & !SIGNING);
         let place = |subject: Reg, rule: &Rule| match rule {
-            Rule::Undefined => "lost".into(),
+            Rule::Undefined => "overwritten".into(),
             Rule::SameValue => {
                 Text::from("still in ").then(wording.register(rules.column(machine, subject)))
             }
@@ -170,7 +170,8 @@ impl Explainer<'_> {
             Doubt::SwitchesStacks => {
                 "it loads the stack pointer with a value that is known only at run time".into()
             }
-            Doubt::UnknownInstruction => {
+            Doubt::OwnConvention => "it does not preserve the registers that the usual calling convention asks for, so it has one of its own".into(),
+Doubt::UnknownInstruction => {
                 Text::from("the effects of ").then(self.instruction(at)).plain(" are not known")
             }
             Doubt::JumpsIntoInstruction => "it jumps into the middle of an instruction".into(),
@@ -234,7 +235,12 @@ impl Explainer<'_> {
             let index = index - usize::from(region.instruction(index).ends_far_call);
             let at = region.instruction(index).address;
             let place = match region.runs_into(index) {
-                true => self.after(index - 1),
+                true if region.share_row(index - 1, index)
+                    || directives.iter().all(|it| matches!(it, Directive::AdjustCfaOffset(_))) =>
+                {
+                    self.after(index - 1)
+                }
+                true => self.after(index - 1).plain(" and its directives"),
                 false => Text::from("before ").then(self.instruction(index)),
             };
             self.edit(at, place, &directives)

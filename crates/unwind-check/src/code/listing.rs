@@ -22,6 +22,7 @@ pub(crate) struct Instruction {
     pub skippable: u8,
     /// It ends a call that is one line of source, as `call` is `auipc` and `jalr` on RISC-V.
     pub ends_far_call: bool,
+    pub signs_with_pc: bool,
     effects: Range<u32>,
 }
 
@@ -103,6 +104,7 @@ impl Listing {
                 flow,
                 skippable,
                 ends_far_call,
+                signs_with_pc: decoded.signs_with_pc,
                 effects,
             });
             (address, rest, state) =

@@ -18,7 +18,8 @@ use unwind_protocol::Address;
 pub(crate) use explain::Explainer;
 pub(crate) use listing::{Instruction, Listing};
 
-use crate::machine::{FrameState, Machine};
+use crate::machine::{Convention, FrameState, Machine};
+use crate::toolchain::Conventions;
 use callee::Callees;
 use listing::NoCode;
 use paths::{Doubt, Explorer, Paths, Reach};
@@ -95,21 +96,42 @@ impl Analysis {
 pub(crate) struct Analyser<'p> {
     pub machine: Machine,
     callees: Callees<'p>,
+    conventions: Conventions,
 }
 
 impl<'p> Analyser<'p> {
     /// `None` if the effects of the target's instructions are not known.
     pub fn new(program: &'p Program) -> Option<Self> {
-        Some(Self { machine: Machine::new(program.image.target)?, callees: Callees::new(program)? })
+        Some(Self {
+            machine: Machine::new(program.image.target)?,
+            callees: Callees::new(program)?,
+            conventions: Conventions::of(&program.image),
+        })
+    }
+
+    pub fn convention_at(&self, start: Address) -> Convention {
+        self.conventions.at(self.callees.program, start)
+    }
+
+    fn start_at(&mut self, start: Address) {
+        self.machine.adopt(self.convention_at(start));
     }
 
     /// Follows a function that has no table, keeping every state.
     pub fn bare(&mut self, addresses: Range<Address>) -> Result<Analysis, NoCode> {
-        let region = Region::bare(&mut self.callees, addresses)?;
-        Ok(self.explore(region, FrameState::at_entry(&self.machine), true))
+        self.bare_parts(&[addresses])
+    }
+
+    /// The same for the last of a function's parts. It is entered at the first.
+    pub fn bare_parts(&mut self, parts: &[Range<Address>]) -> Result<Analysis, NoCode> {
+        parts.first().inspect(|part| self.start_at(part.start));
+        let region = Region::bare(&mut self.callees, parts)?;
+        let own = region.parts.last().map_or(0..0, |part| part.instructions.clone());
+        Ok(Analysis { own, ..self.explore(region, FrameState::at_entry(&self.machine), true) })
     }
 
     pub fn entry(&mut self, table: &Table, id: EntryId) -> Result<Analysis, NoCode> {
+        self.start_at(table.entry(id).start);
         let is_fragment = starts_in_frame(&self.machine, table, id);
         let previous = id.0.checked_sub(1).map(EntryId);
         let previous = previous

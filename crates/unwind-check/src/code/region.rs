@@ -3,6 +3,7 @@
 //! A compiler moves unlikely code to a cold part that has an FDE of its own, and assembly functions
 //! jump into each other. Such parts are joined to the function, so that a path can cross them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use unwind_core::{EntryId, Image, Rows, SymbolKind, Table};
@@ -50,10 +51,10 @@ pub(crate) struct Region {
 }
 
 impl Region {
-    /// Code with no table.
-    pub fn bare(callees: &mut Callees, addresses: Range<Address>) -> Result<Self, NoCode> {
+    /// Code with no table, in one part or more.
+    pub fn bare(callees: &mut Callees, parts: &[Range<Address>]) -> Result<Self, NoCode> {
         let mut region = Self::default();
-        region.add(callees, addresses, None)?;
+        parts.iter().try_for_each(|part| region.add(callees, part.clone(), None))?;
         region.mark_labels();
         Ok(region)
     }
@@ -276,6 +277,27 @@ impl Region {
         let Context { part, row, .. } = self.contexts[index];
         let rows = self.parts[usize::from(part)].rows.as_ref()?;
         Some(Rules { row: rows.rows.get(row.checked_sub(1)? as usize)?, info: &rows.info })
+    }
+
+    /// The state that the instruction's row describes. One that signs with its address is described
+    /// as done already, except by older compilers, which change the row after it.
+    pub fn described<'s>(
+        &self,
+        machine: &Machine,
+        index: usize,
+        state: &'s FrameState,
+    ) -> Cow<'s, FrameState> {
+        let mut state = Cow::Borrowed(state);
+        let signed = |index| Some(self.rules(index)?.row.signed);
+        if self.instruction(index).signs_with_pc
+            && self.next(index).is_none_or(|next| signed(next) == signed(index))
+        {
+            self.listing
+                .effects(index)
+                .iter()
+                .for_each(|&effect| state.to_mut().apply(machine, effect, 0));
+        }
+        state
     }
 
     pub fn share_row(&self, a: usize, b: usize) -> bool {

@@ -180,8 +180,11 @@ impl Algebra for Stopped<'_> {
         self.machine.align(value, bits)
     }
 
-    /// Memory that is not the stack is not followed.
+    /// Memory that is not the stack is not followed, nor was another stack before the switch to it.
     fn load(&self, address: Value) -> Option<Value> {
+        if self.state.switched && matches!(address.base, Base::Moved(_)) {
+            return Some(self.state.load(address)).filter(|value| value.is_known());
+        }
         (address.is_stack_address() || address.is_callers()).then(|| self.state.load(address))
     }
 }

@@ -21,6 +21,14 @@ pub(crate) type Subjects = u128;
 /// Whether the return address is signed. No CPU preserves the register with this bit.
 pub(crate) const SIGNING: Subjects = 1 << 127;
 
+/// Go and OCaml have no callee-saved registers, but Go keeps a frame pointer on some CPUs.
+#[derive(Clone, Copy)]
+pub(crate) enum Convention {
+    C,
+    Go,
+    OCaml,
+}
+
 /// A target's calling convention, in the terms of effects.
 pub(crate) struct Machine {
     pub target: Target,
@@ -31,6 +39,8 @@ pub(crate) struct Machine {
     pub return_address: Reg,
     /// The callee-saved registers.
     pub preserved: Subjects,
+    /// Those of the target's C.
+    preserved_by_c: Subjects,
     /// The DWARF number of each register. A return address that no register holds comes last.
     numbers: Vec<Register>,
 }
@@ -45,6 +55,7 @@ impl Machine {
         numbers.extend(reg(abi.return_address).is_none().then_some(abi.return_address));
         let others = abi.other_callee_saved.iter().flat_map(|&(low, high)| low..=high);
         let preserved = abi.callee_saved.iter().copied().chain(others);
+        let preserved = preserved.filter_map(|n| reg(Register(n))).map(Reg::bit).sum();
         Some(Self {
             target,
             abi,
@@ -53,8 +64,17 @@ impl Machine {
             fp: reg(abi.frame_pointer)?,
             return_address,
             numbers,
-            preserved: preserved.filter_map(|n| reg(Register(n))).map(Reg::bit).sum(),
+            preserved,
+            preserved_by_c: preserved,
         })
+    }
+
+    pub fn adopt(&mut self, convention: Convention) {
+        self.preserved = match convention {
+            Convention::C => self.preserved_by_c,
+            Convention::Go if self.abi.has_go_frame_pointer => self.fp.bit(),
+            Convention::Go | Convention::OCaml => 0,
+        };
     }
 
     pub fn reg(&self, register: Register) -> Option<Reg> {

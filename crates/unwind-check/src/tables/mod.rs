@@ -25,6 +25,7 @@ pub(crate) fn from_problem(program: &Program, problem: &Problem) -> Option<Findi
         ProblemKind::OverlappingEntries => Kind::OverlappingFdes,
         ProblemKind::CoversNeighbour => Kind::MissingFde,
         ProblemKind::StaleIndex => Kind::StaleIndex,
+        ProblemKind::MissingIndex => Kind::MissingIndex,
         ProblemKind::Guess | ProblemKind::NeedsFile => return None,
     };
     let named = problem.pc.filter(|_| kind != Kind::LeftoverFde).and_then(|pc| program.name_of(pc));

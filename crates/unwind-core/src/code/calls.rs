@@ -21,6 +21,9 @@ const MAX_SEARCHED: u64 = 4 << 20;
 /// How many functions are listed to confirm finds.
 const MAX_CALLERS: usize = 64;
 
+/// In bytes.
+pub const LONGEST_CALL: u64 = 8;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CallSite {
     pub call: Address,
@@ -45,6 +48,23 @@ pub fn call_sites(program: &Program, function: Address, limit: usize) -> Vec<Cal
     let is_new = |caller: &Range<Address>| seen.insert(caller.start);
     let callers = finds.filter_map(function_around).filter(is_new).take(MAX_CALLERS);
     callers.flat_map(|caller| calls_in(image, caller, &entries)).take(limit).collect()
+}
+
+/// The addresses in `range` that nearby bytes seem to call, highest first.
+pub fn call_targets(image: &Image, range: Range<Address>) -> Vec<Address> {
+    let calls = blocks(image, range.end).into_iter().flat_map(|block| seeming_calls(image, block));
+    let targets: BTreeSet<_> = calls.map(|(_, to)| to).filter(|to| range.contains(to)).collect();
+    targets.into_iter().rev().collect()
+}
+
+/// Whether the bytes before `address` can be read as a call. `None` if they are not at hand.
+pub fn follows_call(image: &Image, address: Address) -> Option<bool> {
+    let is_call = |size: u64| {
+        let listing =
+            Listing::new(image, Address(address.0.checked_sub(size)?)..address, []).ok()?;
+        Some(listing.len() == 1 && matches!(listing.flow(image, 0), Some(Flow::Call(_))))
+    };
+    (2..=LONGEST_CALL).filter_map(is_call).max()
 }
 
 /// The addresses that a call of the function can have as its destination.
@@ -89,12 +109,17 @@ fn blocks(image: &Image, near: Address) -> Vec<Range<Address>> {
     blocks.into_iter().take_while(within_bound).collect()
 }
 
-fn possible_calls(image: &Image, block: Range<Address>, entries: &[Address]) -> Vec<Address> {
+/// Each place and its destination.
+fn seeming_calls(image: &Image, block: Range<Address>) -> Vec<(Address, Address)> {
     let length = block.end - block.start + LONGEST_INSTRUCTION as u64;
     let bytes = image.read(block.start, length).unwrap_or_default();
     let Some(decoder) = Decoder::new(image.target) else { return Vec::new() };
     let sets = [false].into_iter().chain(image.target.arch.has_thumb.then_some(true));
-    let calls = sets.flat_map(|is_thumb| decoder.possible_calls(block.start, &bytes, is_thumb));
+    sets.flat_map(|is_thumb| decoder.possible_calls(block.start, &bytes, is_thumb)).collect()
+}
+
+fn possible_calls(image: &Image, block: Range<Address>, entries: &[Address]) -> Vec<Address> {
+    let calls = seeming_calls(image, block.clone()).into_iter();
     let mut finds: Vec<_> =
         calls.filter(|(_, to)| entries.contains(to)).map(|(at, _)| at).collect();
     // A relocation names the function, its descriptor, or its section with an addend that is a few bytes off.

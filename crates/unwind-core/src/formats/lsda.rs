@@ -137,7 +137,8 @@ impl LsdaDecoder<'_> {
         let length = reader.uleb()?;
         reader.note("call site table length", || count(length, "byte"));
         self.lsda.records.push(reader.record(RecordKind::Handler, "LSDA header"));
-        if length > reader.left() {
+        let is_part = base_encoding != Encoding::OMITTED;
+        if length > reader.left() && !(is_part && image.is_excerpt) {
             return Err(reader.error(format!(
                 "the call sites claim {length} bytes, but only {} remain",
                 reader.left()
@@ -146,6 +147,10 @@ impl LsdaDecoder<'_> {
         let actions = ahead(reader.place(), length);
         reader.limit(length);
         while reader.left() > 0 {
+            if is_part && let Some(next) = next_part(&mut reader, base_encoding, actions) {
+                self.lsda.records.push(next);
+                break;
+            }
             let mut offset = |name, base: Address, is_optional: bool| {
                 let distance = encoding.value(&mut reader, size)?;
                 let (from, to) = (image.location(base), image.location(base + distance));
@@ -282,6 +287,24 @@ impl LsdaDecoder<'_> {
         reader.note("type", || Meaning { value: shown(), ..pointer.meaning(image) });
         Ok(name)
     }
+}
+
+/// The parts of a split function share one action table, so each header's call sites seem to run
+/// over the later headers. One of those is known by ending its own at the same place.
+fn next_part(reader: &mut Reader, base: Encoding, actions: Place) -> Option<Record> {
+    let padding = reader.address().0.wrapping_neg() % 4;
+    let mut header = reader.beside(reader.place());
+    let is_padded = header.take(padding).ok()?.iter().all(|&byte| byte == 0);
+    (is_padded && header.u8().ok()? == base.0).then_some(())?;
+    base.value(&mut header, reader.image.target.address_size).ok()?;
+    if Encoding(header.u8().ok()?) != Encoding::OMITTED {
+        header.uleb().ok()?;
+    }
+    let length = header.u8().and_then(|_| header.uleb()).ok()?;
+    (ahead(header.place(), length) == actions).then_some(())?;
+    reader.take(header.place().offset - reader.place().offset).ok()?;
+    reader.note("next LSDA header", || "another part of the function, with call sites of its own");
+    Some(reader.record(RecordKind::Handler, "end of the call sites"))
 }
 
 fn ahead(place: Place, distance: u64) -> Place {

@@ -15,6 +15,7 @@ use unwind_isa::{Endian, Target};
 use unwind_protocol::Address;
 
 use super::section::{Section, SectionData, Segment, Storage};
+use crate::image::packed_relocations::{SHT_ANDROID_REL, SHT_ANDROID_RELA, unpack};
 use crate::problem::Problem;
 use crate::source::{Source, Window};
 
@@ -275,11 +276,15 @@ pub(crate) struct RawRelocation {
 }
 
 pub(crate) fn is_relocation_table(kind: u32) -> bool {
-    [elf::SHT_REL.0, elf::SHT_RELA.0, elf::SHT_CREL.0].contains(&kind)
+    [elf::SHT_REL.0, elf::SHT_RELA.0, elf::SHT_CREL.0, SHT_ANDROID_REL, SHT_ANDROID_RELA]
+        .contains(&kind)
 }
 
 pub(crate) fn relocations(target: Target, kind: u32, table: &[u8]) -> Vec<RawRelocation> {
     match target.address_size {
+        size if matches!(kind, SHT_ANDROID_REL | SHT_ANDROID_RELA) => {
+            unpack(table, size, kind == SHT_ANDROID_RELA)
+        }
         8 => relocations_of::<Elf64>(target, kind, table),
         _ => relocations_of::<Elf32>(target, kind, table),
     }

@@ -2,7 +2,7 @@
 //!
 //! A claimed size is checked first and never reserved: memory grows only with real output.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, Read, Write};
 
 use ruzstd::decoding::StreamingDecoder;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
@@ -22,6 +22,7 @@ pub(crate) enum Codec {
     Zlib,
     Xz,
     Zstd,
+    Lz4,
 }
 
 /// What a stream held before it ended or failed.
@@ -37,6 +38,7 @@ impl Codec {
             [0x1f, 0x8b, 8, ..] => Some(Self::Gzip),
             [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            [0x04, 0x22, 0x4d, 0x18, ..] => Some(Self::Lz4),
             _ => None,
         }
     }
@@ -47,6 +49,7 @@ impl Codec {
             Self::Zlib => "zlib",
             Self::Xz => "xz",
             Self::Zstd => "zstd",
+            Self::Lz4 => "LZ4",
         }
     }
 
@@ -61,18 +64,8 @@ impl Codec {
         for size in [claimed, self.stated_size(packed)].into_iter().flatten() {
             allow("claims", size)?;
         }
-        let room = claimed.unwrap_or(limit + 1);
         let mut bytes = Vec::new();
-        let input = Stream::buffered(packed);
-        let outcome = match self {
-            Self::Gzip => fill(flate2::bufread::MultiGzDecoder::new(input), room, &mut bytes),
-            Self::Zlib => fill(flate2::bufread::ZlibDecoder::new(input), room, &mut bytes),
-            Self::Xz => {
-                let kib = (MAX_WINDOW >> 10) as u32;
-                fill(lzma_rust2::XzReader::new_mem_limit(input, true, kib), room, &mut bytes)
-            }
-            Self::Zstd => fill_from_zstd_frames(input, room, &mut bytes),
-        };
+        let outcome = self.pour(packed, claimed.unwrap_or(limit + 1), &mut bytes);
         allow("inflates to at least", bytes.len() as u64)?;
         let (name, count) = (self.name(), bytes.len());
         let failure = match (outcome, claimed) {
@@ -85,6 +78,26 @@ impl Codec {
             (Ok(()), _) => None,
         };
         Ok(Inflated { bytes, failure })
+    }
+
+    /// Writes the first `room` bytes of what `packed` holds, or all if there are fewer.
+    pub fn pour(self, packed: &dyn Source, mut room: u64, out: &mut dyn Write) -> io::Result<()> {
+        let mut input = Stream::buffered(packed);
+        while room > 0 && !input.fill_buf()?.is_empty() {
+            let mut copy = |frame: &mut dyn Read| io::copy(&mut frame.take(room), out);
+            room -= match self {
+                Self::Gzip => copy(&mut flate2::bufread::GzDecoder::new(&mut input))?,
+                Self::Zlib => return copy(&mut flate2::bufread::ZlibDecoder::new(input)).map(drop),
+                Self::Xz => {
+                    let kib = (MAX_WINDOW >> 10) as u32;
+                    let mut streams = lzma_rust2::XzReader::new_mem_limit(input, true, kib);
+                    return copy(&mut streams).map(drop);
+                }
+                Self::Lz4 => copy(&mut lz4_flex::frame::FrameDecoder::new(&mut input))?,
+                Self::Zstd => zstd_frame(&mut input, copy)?,
+            };
+        }
+        Ok(())
     }
 
     /// The size in a zstd frame's header. A gzip trailer is no claim: in a cut file it is noise.
@@ -113,25 +126,17 @@ pub struct TooLarge {
     limit: u64,
 }
 
-fn fill(decoder: impl Read, room: u64, bytes: &mut Vec<u8>) -> io::Result<()> {
-    decoder.take(room.saturating_sub(bytes.len() as u64)).read_to_end(bytes).map(drop)
-}
-
-fn fill_from_zstd_frames(
-    mut input: impl BufRead,
-    room: u64,
-    bytes: &mut Vec<u8>,
-) -> io::Result<()> {
-    while (bytes.len() as u64) < room && !input.fill_buf()?.is_empty() {
-        let skipped = match StreamingDecoder::new_with_max_window_size(&mut input, MAX_WINDOW) {
-            Ok(frame) => fill(frame, room, bytes).map(|()| 0)?,
-            Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
-                length,
-                ..
-            })) => length,
-            Err(error) => return Err(io::Error::other(error.to_string())),
-        };
-        io::copy(&mut input.by_ref().take(skipped.into()), &mut io::sink())?;
-    }
-    Ok(())
+fn zstd_frame(
+    input: &mut impl Read,
+    mut copy: impl FnMut(&mut dyn Read) -> io::Result<u64>,
+) -> io::Result<u64> {
+    let skipped = match StreamingDecoder::new_with_max_window_size(&mut *input, MAX_WINDOW) {
+        Ok(mut frame) => return copy(&mut frame),
+        Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
+            length,
+            ..
+        })) => length,
+        Err(error) => return Err(io::Error::other(error.to_string())),
+    };
+    io::copy(&mut input.take(skipped.into()), &mut io::sink()).map(|_| 0)
 }

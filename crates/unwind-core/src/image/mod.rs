@@ -9,10 +9,13 @@ pub(crate) mod dynamic;
 pub(crate) mod elf;
 pub(crate) mod excerpt;
 pub(crate) mod inflate;
+pub(crate) mod packed_core;
+pub(crate) mod packed_relocations;
 pub(crate) mod relocate;
 pub(crate) mod section;
 pub(crate) mod symbols;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use unwind_isa::Target;
@@ -50,6 +53,7 @@ pub struct Image {
     pub(crate) sections: Vec<Section>,
     /// The loaded sections, in order of address.
     pub(crate) by_address: Vec<SectionId>,
+    first_of_kind: BTreeMap<u32, SectionId>,
     pub(crate) linking: Option<relocate::Linking>,
     /// What an excerpt has in place of `linking`.
     carried_relocations: Vec<Relocation>,
@@ -86,6 +90,7 @@ impl Image {
             problems: Vec::new(),
             sections: Vec::new(),
             by_address: Vec::new(),
+            first_of_kind: BTreeMap::new(),
             linking: None,
             carried_relocations: Vec::new(),
             slots: OnceLock::new(),
@@ -95,6 +100,7 @@ impl Image {
     pub(crate) fn add_sections(&mut self, sections: impl IntoIterator<Item = Section>) {
         for section in sections {
             let id = SectionId(self.sections.len() as u32);
+            self.first_of_kind.entry(section.kind).or_insert(id);
             self.sections.push(Section { id, ..section });
         }
         // `.tbss` takes no room, and shares its addresses with what follows it.
@@ -132,8 +138,15 @@ impl Image {
         self.sections.iter().find(|section| section.is_named(name) && section.has_bytes())
     }
 
+    /// The section that marks a program as Go's.
+    pub fn go_section(&self) -> Option<&Section> {
+        self.sections
+            .iter()
+            .find(|it| it.name == ".go.buildinfo" || it.name.ends_with(".gopclntab"))
+    }
+
     pub(crate) fn section_of_kind(&self, kind: object::elf::SectionType) -> Option<&Section> {
-        self.sections.iter().find(|section| section.kind == kind.0)
+        self.sections.get(self.first_of_kind.get(&kind.0)?.0 as usize)
     }
 
     /// The loaded sections that start at or before `address`, nearest first.

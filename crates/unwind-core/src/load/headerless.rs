@@ -12,6 +12,7 @@ use unwind_protocol::{Address, Format};
 
 use super::eh_frame_search;
 use crate::formats::eh_frame_hdr;
+use crate::image::packed_relocations::{SHT_ANDROID_REL, SHT_ANDROID_RELA};
 use crate::image::section::{Section, Segment};
 use crate::image::{Image, dynamic, elf};
 use crate::problem::{Problem, ProblemKind};
@@ -120,6 +121,18 @@ fn add_dynamic_tables(image: &mut Image, source: &Arc<dyn Source>) {
     for (name, kind, at, size) in [
         (".rela.dyn", consts::SHT_RELA, consts::DT_RELA, consts::DT_RELASZ),
         (".rel.dyn", consts::SHT_REL, consts::DT_REL, consts::DT_RELSZ),
+        (
+            ".rela.dyn",
+            consts::SectionType(SHT_ANDROID_RELA),
+            consts::DynamicTag(0x6000_0011),
+            consts::DynamicTag(0x6000_0012),
+        ),
+        (
+            ".rel.dyn",
+            consts::SectionType(SHT_ANDROID_REL),
+            consts::DynamicTag(0x6000_000f),
+            consts::DynamicTag(0x6000_0010),
+        ),
         (
             if plt_is_rela { ".rela.plt" } else { ".rel.plt" },
             plt_kind,

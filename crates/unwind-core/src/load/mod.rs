@@ -20,6 +20,9 @@ use crate::source::Source;
 /// No build id lies further than this into a run of notes.
 const MAX_NOTES: u64 = 64 << 10;
 
+/// Processors that have build attributes keep them in a section of this type.
+const SHT_ATTRIBUTES: consts::SectionType = consts::SectionType(0x7000_0003);
+
 impl Image {
     /// Reads the headers and symbols of an ELF file. Fails only if its first header is unusable.
     pub(crate) fn load(source: &Arc<dyn Source>) -> Result<Self, HeaderError> {
@@ -52,6 +55,11 @@ impl Image {
         image.add_sections(headers.sections);
         if !image.is_relocatable() && image.by_address.is_empty() {
             headerless::add_sections(&mut image, source);
+        }
+        if let Some(flags) = image.target.arch.attribute_flags
+            && let Some(attributes) = image.section_of_kind(SHT_ATTRIBUTES)
+        {
+            image.target.flags |= flags(image.data(attributes).bytes());
         }
         image.build_id = image.find_build_id();
         image.debug_link = image.find_debug_link();

@@ -1,5 +1,6 @@
 //! Faults in how a table's entries fit the code and each other.
 
+use object::elf;
 use unwind_protocol::{Address, Format};
 
 use super::Program;
@@ -27,7 +28,22 @@ impl Program {
             Some(Err(problem)) => problems.push(problem),
             None => {}
         }
+        problems.extend(self.missing_index(table));
         problems
+    }
+
+    /// A static program can register its table at start-up instead.
+    fn missing_index(&self, table: &Table) -> Option<Problem> {
+        let has = |kind: elf::ProgramType| self.image.segments.iter().any(|it| it.kind == kind.0);
+        let is_needed = table.format == Format::EhFrame
+            && !table.entries().is_empty()
+            && !self.image.is_excerpt
+            && has(elf::PT_DYNAMIC);
+        (is_needed && !has(elf::PT_GNU_EH_FRAME)).then(|| Problem::new(
+            ProblemKind::MissingIndex,
+            "there is no PT_GNU_EH_FRAME segment for an .eh_frame_hdr, so the run-time unwinder cannot find \
+             these FDEs and no exception passes through this file; link with --eh-frame-hdr",
+        ))
     }
 
     /// What `audit` would say about `pc`, which the entry covers, without looking at the rest.

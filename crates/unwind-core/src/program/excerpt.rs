@@ -148,6 +148,7 @@ impl<'a> Cutter<'a> {
     /// Machine code, with the labels, mapping symbols and relocations that it is read by.
     pub fn add_code(&mut self, range: Range<Address>) {
         let image = &*self.program.image;
+        image.go_section().inspect(|section| self.add_section_at(section.address));
         self.add_bytes(range.clone());
         image.symbols.within(range.clone()).iter().for_each(|symbol| self.add_symbol(symbol));
         let mappings = image.symbols.mappings();

@@ -6,6 +6,7 @@ mod functions;
 mod naming;
 mod resolve;
 mod spelling;
+pub(crate) mod typed_name;
 
 use std::sync::{Arc, OnceLock};
 

@@ -3,7 +3,8 @@
 use unwind_protocol::Address;
 
 use super::Program;
-use crate::image::{Symbol, SymbolKind, demangle};
+use super::typed_name::TypedName;
+use crate::image::{Symbol, SymbolKind};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ResolveError {
@@ -57,21 +58,17 @@ impl Program {
         Some(self.image.symbols.named(name).filter(is_it).collect())
     }
 
+    /// Those that it is the whole name of, or else those that it is the own name of.
     fn demangled_as(&self, name: &str) -> Vec<&Symbol> {
-        let symbols = &self.image.symbols;
-        // Demangling every name is slow, and a mangled name holds its last word as it is.
-        let path = outside_brackets(name).map(|(_, c)| c).collect::<String>();
-        let mut words =
-            path.trim_end_matches(" const").rsplit(|c: char| !c.is_alphanumeric() && c != '_');
-        let word =
-            words.find(|word| !word.is_empty() && !name.contains("operator")).unwrap_or_default();
-        let word = memchr::memmem::Finder::new(word);
-        let is_it = |symbol: &&Symbol| {
-            symbol.kind <= SymbolKind::Label
-                && word.find(symbols.name_bytes(symbol)).is_some()
-                && is_called(&demangle(&symbols.name(symbol)), name)
-        };
-        symbols.all().iter().filter(is_it).collect()
+        let (symbols, typed) = (&self.image.symbols, TypedName::new(name));
+        let likely = symbols
+            .all()
+            .iter()
+            .filter(|it| it.kind <= SymbolKind::Label && typed.may_match(symbols.name_bytes(it)));
+        let found =
+            Vec::from_iter(likely.filter_map(|it| Some((typed.matches(&symbols.name(it))?, it))));
+        let best = found.iter().map(|&(how, _)| how).min();
+        found.into_iter().filter(|&(how, _)| Some(how) == best).map(|(_, symbol)| symbol).collect()
     }
 
     /// The address that `0x401130`, `main`, `main+0x12` or `.text+0x12` stands for.
@@ -166,36 +163,6 @@ impl Program {
         // No section lies this high, so the address is in none of them.
         holder.map_or(Address(number | 1 << 63), |section| section.address + number)
     }
-}
-
-/// The characters that are in no `<>` or `()`, with their positions. Each opening one counts too.
-fn outside_brackets(name: &str) -> impl Iterator<Item = (usize, char)> {
-    let mut depth = 0usize;
-    name.char_indices().filter(move |&(_, c)| {
-        let is_outside = depth == 0;
-        match c {
-            '<' | '(' => depth += 1,
-            '>' | ')' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        is_outside
-    })
-}
-
-/// Whether a demangled name is `wanted`, with or without its return type, template arguments and
-/// parameters.
-fn is_called(demangled: &str, wanted: &str) -> bool {
-    let before_parameters = outside_brackets(demangled).take_while(|&(at, c)| c != '(' || at == 0);
-    let after_type =
-        before_parameters.filter(|&(_, c)| c == ' ').last().map(|(at, _)| &demangled[at + 1..]);
-    [Some(demangled), after_type]
-        .into_iter()
-        .flatten()
-        .filter_map(|name| name.strip_prefix(wanted))
-        .any(|rest| {
-            let skeleton: String = outside_brackets(rest).map(|(_, c)| c).collect();
-            matches!(skeleton.trim_end_matches(" const"), "" | "(" | "<" | "<(")
-        })
 }
 
 fn parse_hex(text: &str) -> Option<u64> {

@@ -30,7 +30,7 @@ fn split_offset(typed: &str) -> (&str, Option<&str>) {
 impl Finder {
     /// A browser optimises wasm only once it has run, so this also makes one search.
     pub fn prepare(&mut self, program: &Program) {
-        self.names(program).search("in");
+        self.names(program).search(program, "in");
     }
 
     fn names(&mut self, program: &Program) -> &mut Names {
@@ -42,7 +42,7 @@ impl Finder {
         let is_address = typed.starts_with("0x") || typed.starts_with("0X");
         let found = match is_address {
             true => Vec::new(),
-            false => self.names(program).search(name),
+            false => self.names(program).search(program, name),
         };
         if !found.is_empty() {
             return found;

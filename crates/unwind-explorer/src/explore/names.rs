@@ -6,13 +6,15 @@
 use std::borrow::Cow;
 
 use memchr::memmem::Finder;
-use unwind_core::{Function, Program, Symbol, SymbolKind, own_identifier};
+use unwind_core::{Function, Program, Symbol, SymbolKind, TypedName, own_identifier};
 
 /// Manglings abbreviate these, so they cannot be required.
 const ABBREVIATED: [&str; 6] = ["std", "operator", "const", "unsigned", "anonymous", "namespace"];
 
 /// Looking in each of a list of functions beats one pass over all names only if they are few.
 const FEW: usize = 4;
+/// The most names that one keystroke demangles.
+const MAX_DEMANGLED: usize = 300;
 const LONGEST_TRAIL: usize = 8;
 
 /// Every function's stored names, in lower case, each between two newlines.
@@ -76,20 +78,41 @@ impl Names {
         Self { text, starts, kinds, trail: Vec::new() }
     }
 
-    /// Whole names first, then functions whose own identifier is the last word typed, then those
-    /// that begin so, then the rest, and PLT entries last.
-    pub fn search(&mut self, typed: &str) -> Vec<u32> {
-        let typed = typed.to_ascii_lowercase();
-        let mut words = identifiers(&typed);
+    /// Whole names first, then own names, then functions whose own identifier seems to be the last
+    /// word typed, then those that begin so, then the rest, and PLT entries last.
+    pub fn search(&mut self, program: &Program, typed: &str) -> Vec<u32> {
+        let name = TypedName::new(typed);
+        let (typed, code) =
+            (typed.to_ascii_lowercase(), name.operator_code().map(str::to_ascii_lowercase));
+        let mut words = identifiers(&typed, code.as_deref());
+        let mut budget = MAX_DEMANGLED;
+        let mut is_own_name = |index: u32| {
+            let start = program.functions()[index as usize].start;
+            let symbols = &program.image.symbols;
+            budget > 0
+                && symbols.at(start).iter().any(|symbol| {
+                    let is_likely =
+                        symbol.kind < SymbolKind::Plt && name.may_match(symbols.name_bytes(symbol));
+                    budget = budget.saturating_sub(is_likely.into());
+                    is_likely && name.matches(&symbols.name(symbol)).is_some()
+                })
+        };
+        let whole_word = words.last().map(|word| format!("{}{word}", word.len()));
+        let whole_word = Finder::new(code.as_deref().or(whole_word.as_deref()).unwrap_or_default());
         let last = words.last().copied().unwrap_or_default().as_bytes();
         words.sort_by_key(|word| word.len());
         let Some(longest) = words.pop() else { return Vec::new() };
         let others: Vec<_> = words.into_iter().map(Finder::new).collect();
         let candidates = self.having(longest);
-        let mut ranks = <[Vec<u32>; 5]>::default();
+        let mut ranks = <[Vec<u32>; 6]>::default();
         for &index in &candidates {
             if others.iter().all(|word| word.find(self.of(index)).is_some()) {
-                ranks[self.rank(index, typed.as_bytes(), last)].push(index);
+                let rank = match self.rank(index, typed.as_bytes(), last) {
+                    0 => 0,
+                    _ if whole_word.find(self.of(index)).is_some() && is_own_name(index) => 1,
+                    rank => rank + 1,
+                };
+                ranks[rank].push(index);
             }
         }
         if candidates.len() <= self.kinds.len() / FEW && self.trail.len() < LONGEST_TRAIL {
@@ -148,13 +171,15 @@ impl Names {
 }
 
 /// The parts of a search that a stored name must contain.
-fn identifiers(typed: &str) -> Vec<&str> {
+fn identifiers<'a>(typed: &'a str, operator_code: Option<&'a str>) -> Vec<&'a str> {
     // The types of parameters are encoded beyond recognition.
     let path = typed.split_once('(').map_or(typed, |(path, _)| path);
+    let path =
+        path.split_once("operator").filter(|_| operator_code.is_some()).map_or(path, |it| it.0);
     let words =
         path.split([':', '<', '>', '~', ',', '&', '*', ' ', '…']).filter(|word| !word.is_empty());
     let is_spelled_out = |word: &&str| !ABBREVIATED.contains(word) && !word.starts_with("operator");
-    let words: Vec<&str> = words.filter(is_spelled_out).collect();
+    let words: Vec<&str> = words.filter(is_spelled_out).chain(operator_code).collect();
     if words.is_empty() { vec![typed] } else { words }
 }
 

@@ -9,10 +9,12 @@
 use unwind_protocol::Address;
 
 use crate::effects::{Condition, Destination, Effect, Effects, Flow, Reg, Sum, field};
-use crate::instruction::{Code, Decoded, Reference, signed};
+use crate::instruction::{Code, Decoded, DecoderState, Reference, signed};
 
 const LINK: Reg = Reg(30);
 const SP: Reg = Reg(31);
+/// Makes the next signing or authenticating hint take in a PC.
+const PACM: u32 = 0xd503_24ff;
 
 pub(super) fn decode(code: &Code, out: &mut Effects) -> Option<Decoded> {
     let word = Word(code.read(0, 4)? as u32);
@@ -21,6 +23,7 @@ pub(super) fn decode(code: &Code, out: &mut Effects) -> Option<Decoded> {
         0b0000 if word.bits(16, 16) == 0 => flow = Flow::Trap,
         0b0000 if word.bit(31) => {}
         0b0010 => out.extend(scalable_vector(word)),
+        0b1001 if word.matches(0xffc0_001f, 0xf380_001f) => out.push(Effect::Sign(LINK, false)),
         0b1000 | 0b1001 => out.extend(with_immediate(word, code.address)),
         0b1010 | 0b1011 => flow = control(word, code, out),
         0b0101 | 0b1101 => out.extend(with_registers(word)),
@@ -29,11 +32,23 @@ pub(super) fn decode(code: &Code, out: &mut Effects) -> Option<Decoded> {
         _ => flow = Flow::Unknown,
     }
     let is_exception_return = word.matches(0xffe0_0000, 0xd680_0000);
+    let is_after_pacm = code.state.carried != 0 && word.matches(0xffff_ff1f, 0xd503_231f);
     Some(Decoded {
+        signs_with_pc: is_after_pacm
+            || signs_with_pc(word).is_some()
+            || word.matches(0xffc0_001f, 0xf380_001f),
+        next: DecoderState { is_thumb: false, carried: (word.0 == PACM).into() },
         reference: reference(word, code),
         is_landing_pad: word.matches(0xffff_ff3f, 0xd503_241f),
         ..Decoded::new(4, flow, !is_exception_return)
     })
+}
+
+/// `paciasppc` and its kin sign, and `autiasppcr` does not.
+fn signs_with_pc(w: Word) -> Option<bool> {
+    w.matches(0xffff_dbff, 0xdac1_83fe)
+        .then_some(true)
+        .or(w.matches(0xffff_f81f, 0xdac1_901e).then_some(false))
 }
 
 fn reference(w: Word, code: &Code) -> Option<Reference> {
@@ -49,6 +64,11 @@ fn reference(w: Word, code: &Code) -> Option<Reference> {
         0x58 | 0x5c => literal(8),
         0x9c => literal(16),
         0xd8 => Reference::Address(code.relative(words * 4)),
+        0x55 | 0xf3
+            if w.matches(0xffc0_001f, 0x5500_001f) || w.matches(0xffc0_001f, 0xf380_001f) =>
+        {
+            Reference::Address(code.relative(-4 * i64::from(w.bits(5, 16))))
+        }
         _ => return None,
     })
 }
@@ -165,6 +185,11 @@ fn with_registers(w: Word) -> Option<Effect> {
             size => Effect::SetExtended { to: w.or_sp(0), sum, size, signed: w.bit(15) },
         });
     }
+    if let Some(signs) = signs_with_pc(w) {
+        return Some(Effect::Sign(LINK, signs));
+    } else if w.matches(0xffff_cbff, 0xdac1_8bfe) {
+        return Some(Effect::Clobber(Reg(17)));
+    }
     // `pacia x30, sp` and its kin; then `autia` and `xpaci`.
     if w.matches(0xffff_e81f, 0xdac1_001e) || w.0 == 0xdac1_43fe {
         return Some(Effect::Sign(LINK, w.bits(12, 3) == 0));
@@ -187,6 +212,8 @@ fn control(w: Word, code: &Code, out: &mut Effects) -> Flow {
             14 | 15 => Flow::Jump(Destination::Direct(relative(5, 19))),
             _ => Flow::branch(relative(5, 19), Condition::Other),
         },
+        0x55 if w.matches(0xffc0_001f, 0x5500_001f) => Flow::RETURN,
+        0x74 | 0x75 | 0xf4 | 0xf5 => Flow::branch(relative(5, 9), Condition::Other),
         0xd4 if w.bits(21, 3) == 0 => {
             out.push(Effect::Clobber(Reg(0)));
             Flow::Interrupt

@@ -10,7 +10,7 @@ use unwind_protocol::{Register, TargetName};
 
 use crate::abi::Names::{Indexed, Listed};
 use crate::instruction::InstructionSet;
-use crate::kernel::{FloatNote, Kernel, Trampoline, Words};
+use crate::kernel::{FloatNote, Kernel, Trampoline, VectorLength, Words};
 use crate::linking::{Linking, Patch, Plt};
 use crate::{Abi, Arch, Chain, Endian, FrameRecord, Sframe};
 
@@ -36,15 +36,32 @@ pub(crate) static ARCH: Arch = Arch {
         ..Linking::UNKNOWN
     },
     kernel: Kernel {
-        trampolines: &[Trampoline::new(4, &[0xd280_1168, 0xd400_0001], &[(0, 312), (4, 312)])],
+        trampolines: &[
+            Trampoline::new(4, &[0xd280_1168, 0xd400_0001], &[(0, 312), (4, 312)]),
+            // After `bti c`.
+            Trampoline::new(4, &[0xd503_245f, 0xd280_1168, 0xd400_0001], &[(0, 312)]),
+        ],
         has_hollow_signal_entries: true,
         signal_context: Words { pc: 32, runs: &[(0, 0, 31)] },
         thread_status: Words { pc: 32, runs: &[(0, 0, 31)] },
         float_notes: &[FloatNote::new(NT_FPREGSET, 0, 16, &[(0, 64, 95)])],
-        thumb_status: None,
+        thread_status_size: 34,
+        // The second is for streaming mode, and counts only while that is on.
+        vector_length: &[SVE, VectorLength { kind: NoteType(0x40b), active: Some(12), ..SVE }],
         telling_names: &["x19", "x29"],
+        ..Kernel::UNKNOWN
     },
     ..Arch::UNKNOWN
+};
+
+/// `vl` of `struct user_sve_header`.
+const SVE: VectorLength = VectorLength {
+    kind: NoteType(0x405),
+    offset: 8,
+    size: 2,
+    active: None,
+    unit: 8,
+    register: Register(46),
 };
 
 pub(crate) static CODE: InstructionSet = InstructionSet {
@@ -67,6 +84,7 @@ static ABI: Abi = Abi {
     ],
     callee_saved: &[19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29],
     other_callee_saved: &[(72, 79)],
+    has_go_frame_pointer: true,
     fixed: &[46],
     sign_state: Some(Register(34)),
     tracked: &[(0, 31), (64, 95)],

@@ -54,15 +54,17 @@ pub(crate) static ARCH: Arch = Arch {
             Trampoline::new(2, &[0xf04f, 0x0777, 0xdf00], &[(0, 32), (4, 32)]),
             Trampoline::new(2, &[0xf04f, 0x07ad, 0xdf00], &[(0, 160), (4, 160)]),
         ],
-        has_hollow_signal_entries: false,
+
         signal_context: Words { pc: 15, runs: &[(0, 0, 14)] },
         thread_status: Words { pc: 15, runs: &[(0, 0, 14)] },
+        thread_status_size: 18,
         float_notes: &[
             FloatNote::new(NT_ARM_VFP, 0, 8, &[(0, 256, 287)]),
             FloatNote::new(NT_ARM_VFP, 0, 4, &[(0, 64, 95)]),
         ],
         thumb_status: Some(("cpsr", 16)),
         telling_names: &["r4", "cpsr"],
+        ..Kernel::UNKNOWN
     },
     ..Arch::UNKNOWN
 };

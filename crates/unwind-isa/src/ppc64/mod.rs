@@ -7,6 +7,7 @@ pub(crate) mod text;
 use object::elf::*;
 use unwind_protocol::{Register, TargetName};
 
+use crate::abi::Fields;
 use crate::abi::Names::{Indexed, Listed};
 use crate::instruction::InstructionSet;
 use crate::kernel::{FloatNote, Kernel, Trampoline, Words};
@@ -50,8 +51,12 @@ pub(crate) static ARCH: Arch = Arch {
             ),
             Trampoline::new(4, &[0x3800_00ac, 0x4400_0002], &[(0, 376), (4, 376)]),
         ],
-        signal_context: Words { pc: 32, runs: &[(0, 0, 31), (35, 66, 65)] },
-        thread_status: Words { pc: 32, runs: &[(0, 0, 31), (35, 66, 65), (37, 76, 76)] },
+        signal_context: Words { pc: 32, runs: &[(0, 0, 31), (35, 66, 65), (38, 64, 64)] },
+        thread_status: Words {
+            pc: 32,
+            runs: &[(0, 0, 31), (35, 66, 65), (37, 76, 76), (38, 64, 64)],
+        },
+        thread_status_size: 48,
         float_notes: &[FloatNote::new(NT_FPREGSET, 0, 8, &[(0, 32, 63)])],
         telling_names: &["ctr", "xer"],
         ..Kernel::UNKNOWN
@@ -73,17 +78,26 @@ static ABI: Abi = Abi {
         25, 26, 27, 28, 29, 30, 31, 65,
     ],
     callee_saved: &[14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31],
-    other_callee_saved: &[(46, 63), (70, 72), (97, 108)],
+    other_callee_saved: &[(46, 64), (70, 72), (97, 108)],
     red_zone: 288,
     fixed: &[13],
-    odd_sizes: &[(68, 75, 4)],
+    fields: Some(Fields {
+        whole: Register(64),
+        mask: |target, Register(number)| match number {
+            // In ELFv1, cr2 stands for all the fields.
+            70 if target.has_function_descriptors() => Some(0xffff_ffff),
+            68..=75 => Some(0xf << (4 * (75 - number))),
+            _ => None,
+        },
+    }),
+    odd_sizes: &[(64, 64, 4), (68, 75, 4)],
     odd_floats: Some((32, 63, FloatLayout::Doubles)),
     long_double: Some(FloatLayout::Doubles),
     tracked: &[(0, 108)],
     names: &[
         Indexed(0, "r", 0, 31),
         Indexed(32, "f", 0, 31),
-        Listed(65, &["lr", "ctr"]),
+        Listed(64, &["cr", "lr", "ctr"]),
         Indexed(68, "cr", 0, 7),
         Listed(76, &["xer"]),
         Indexed(77, "v", 0, 31),
@@ -94,7 +108,7 @@ static ABI: Abi = Abi {
     register_prefix: None,
     older_numbering: Some((
         Register(108),
-        &[Listed(64, &["cr"]), Listed(108, &["lr", "ctr"]), Indexed(1124, "v", 0, 31)],
+        &[Listed(108, &["lr", "ctr"]), Indexed(1124, "v", 0, 31)],
     )),
     ..Abi::new(8, 1, 31, 65)
 };

@@ -6,6 +6,7 @@
 //! does not know are still covered. A far call, and most references to data, take two
 //! instructions: the second has its address only if the `auipc` comes just before it.
 
+use super::zcm;
 use crate::effects::{Condition, Destination, Effect, Effects, Flow, Reg, Sum, field};
 use crate::instruction::{Code, Decoded, Reference, signed};
 
@@ -15,7 +16,9 @@ const RESULT: Reg = Reg(10);
 
 pub(super) fn decode(code: &Code, out: &mut Effects) -> Option<Decoded> {
     let parcel = code.read(0, 2)? as u32;
-    if parcel & 3 != 3 {
+    if let Some(instruction) = zcm::Instruction::read(code) {
+        return Some(Decoded::new(2, instruction.map_or(Flow::Unknown, |it| it.run(out)), true));
+    } else if parcel & 3 != 3 {
         return Some(Decoded::new(2, compressed(parcel, code, out), true));
     }
     // Longer encodings are reserved, and have no instructions yet.
@@ -41,10 +44,6 @@ pub(super) fn decode(code: &Code, out: &mut Effects) -> Option<Decoded> {
     }
     decoded.next.carried = if opcode == 0x17 && rd.is_some() { w } else { 0 };
     Some(decoded)
-}
-
-pub(super) fn is_wide(code: &Code) -> bool {
-    code.address_mask > u32::MAX.into()
 }
 
 fn upper(w: u32) -> i64 {
@@ -123,7 +122,7 @@ fn full(w: u32, code: &Code, out: &mut Effects) -> Flow {
     let stored_at = plus(rs1, store_offset(w));
     let effect = match (w & 0x7f, kind) {
         _ if w == 0x13 => return Flow::Padding,
-        (0x1b | 0x3b, _) | (0x03, 3 | 6) | (0x23, 3) if !is_wide(code) => return Flow::Unknown,
+        (0x1b | 0x3b, _) | (0x03, 3 | 6) | (0x23, 3) if !code.is_wide() => return Flow::Unknown,
         (0x03, _) => load(rd, plus(rs1, immediate), 1 << (kind & 3), kind < 4),
         (0x07, 1..=4) => load(float(field(w, 7, 5)), plus(rs1, immediate), 1 << kind, false),
         (0x23, _) => store(rs2, stored_at, 1 << (kind & 3)),
@@ -206,7 +205,7 @@ fn compressed(w: u32, code: &Code, out: &mut Effects) -> Flow {
         ];
         Destination::Direct(relative(&pieces, 12))
     };
-    let is_narrow = !is_wide(code);
+    let is_narrow = !code.is_wide();
     let effect = match (w & 3, w >> 13) {
         _ if w == 0 => return Flow::Trap,
         _ if w == 1 => return Flow::Padding,

@@ -3,14 +3,14 @@
 //! Source: the RISC-V ELF psABI.
 
 mod decode;
+mod zcm;
 
 use object::elf::*;
-use unwind_protocol::TargetName;
+use unwind_protocol::{Register, TargetName};
 
-use self::decode::is_wide;
 use crate::abi::Names::{Indexed, Listed};
 use crate::instruction::{Code, Decoded, InstructionSet, Syntax};
-use crate::kernel::{FloatNote, Kernel, Trampoline, Words};
+use crate::kernel::{FloatNote, Kernel, Trampoline, VectorLength, Words};
 use crate::linking::{Linking, Patch, Plt};
 use crate::{Abi, Arch, Chain, Endian, FrameRecord};
 
@@ -24,8 +24,15 @@ pub(crate) static RV64: Arch = Arch {
         FrameRecord::new(8, -16, Some(-8), Some(0)),
         FrameRecord::new(8, -8, None, Some(0)),
     ]),
+    attribute_flags: Some(zcm::flags),
     linking: LINKING,
-    kernel: kernel(&[Trampoline::new(4, SIGRETURN, &[(0, 304), (4, 304)])]),
+    kernel: kernel(
+        &[
+            Trampoline::new(4, SIGRETURN, &[(0, 304), (4, 304)]),
+            Trampoline::new(4, PADDED_SIGRETURN, &[(0, 304)]),
+        ],
+        &[vlenb(8)],
+    ),
     ..Arch::UNKNOWN
 };
 
@@ -38,8 +45,15 @@ pub(crate) static RV32: Arch = Arch {
         FrameRecord::new(8, -8, Some(-4), Some(0)),
         FrameRecord::new(8, -4, None, Some(0)),
     ]),
+    attribute_flags: Some(zcm::flags),
     linking: LINKING,
-    kernel: kernel(&[Trampoline::new(4, SIGRETURN, &[(0, 288), (4, 288)])]),
+    kernel: kernel(
+        &[
+            Trampoline::new(4, SIGRETURN, &[(0, 288), (4, 288)]),
+            Trampoline::new(4, PADDED_SIGRETURN, &[(0, 288)]),
+        ],
+        &[vlenb(4)],
+    ),
     ..Arch::UNKNOWN
 };
 
@@ -54,6 +68,11 @@ pub(crate) static CODE: InstructionSet = InstructionSet {
 /// `li a7, 139; ecall`.
 const SIGRETURN: &[u32] = &[0x08b0_0893, 0x0000_0073];
 
+/// The same after `lpad 0`.
+const PADDED_SIGRETURN: &[u32] = &[0x0000_0017, SIGRETURN[0], SIGRETURN[1]];
+/// The CSR that holds a vector's length in bytes.
+const VLENB: u16 = 4096 + 0xc22;
+
 const LINKING: Linking = Linking {
     patch,
     paired: &[R_RISCV_PCREL_LO12_I, R_RISCV_PCREL_LO12_S],
@@ -61,15 +80,26 @@ const LINKING: Linking = Linking {
     ..Linking::UNKNOWN
 };
 
-const fn kernel(trampolines: &'static [Trampoline]) -> Kernel {
+/// `vlenb` of `struct __riscv_v_regset_state`.
+const fn vlenb(size: usize) -> VectorLength {
+    let (kind, register) = (NoteType(0x901), Register(VLENB));
+    VectorLength { kind, offset: 4 * size, size, active: None, unit: 1, register }
+}
+
+const fn kernel(
+    trampolines: &'static [Trampoline],
+    vector_length: &'static [VectorLength],
+) -> Kernel {
     Kernel {
         trampolines,
         has_hollow_signal_entries: true,
         signal_context: Words { pc: 0, runs: &[(1, 1, 31)] },
         thread_status: Words { pc: 0, runs: &[(1, 1, 31)] },
         float_notes: &const { [FloatNote::new(NT_FPREGSET, 0, 8, &[(0, 32, 63)])] },
-        thumb_status: None,
+        thread_status_size: 32,
+        vector_length,
         telling_names: &["ra", "gp"],
+        ..Kernel::UNKNOWN
     }
 }
 
@@ -81,7 +111,7 @@ const fn abi(word: u8) -> Abi {
         ],
         callee_saved: &[8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27],
         other_callee_saved: &[(40, 41), (50, 59)],
-        fixed: &[3, 4],
+        fixed: &[3, 4, VLENB],
         odd_sizes: &[(32, 63, 8)],
         tracked: &[(0, 63)],
         names: &[
@@ -95,6 +125,7 @@ const fn abi(word: u8) -> Abi {
             Indexed(50, "fs", 2, 11),
             Indexed(60, "ft", 8, 11),
             Indexed(96, "v", 0, 31),
+            Listed(VLENB, &["vlenb"]),
             Indexed(4096, "csr", 0, 4095),
             // Second names: the first match names a register, but every entry finds one.
             Indexed(0, "x", 0, 31),
@@ -132,7 +163,10 @@ fn spell(code: &Code, _: &Decoded, _: Syntax) -> Option<String> {
     if code.bytes.starts_with(&[0, 0]) {
         return Some("unimp".to_owned());
     }
-    let isa = if is_wide(code) { disc_v::Isa::Rv64 } else { disc_v::Isa::Rv32 };
+    if let Some(instruction) = zcm::Instruction::read(code) {
+        return instruction.map(|it| it.to_string());
+    }
+    let isa = if code.is_wide() { disc_v::Isa::Rv64 } else { disc_v::Isa::Rv32 };
     let instruction = disc_v::decode_bytes(isa, code.address.0, code.bytes)?;
     (!instruction.is_illegal()).then(|| instruction.to_string())
 }

@@ -43,11 +43,14 @@ pub(crate) static ARCH: Arch = Arch {
     },
     kernel: Kernel {
         trampolines: &[
-            Trampoline::new(2, &[0x0a77], &[(0, 184)]),
-            Trampoline::new(2, &[0x0aad], &[(0, 344)]),
+            Trampoline { signal: Some(520), ..Trampoline::new(2, &[0x0a77], &[(0, 184)]) },
+            Trampoline { signal: Some(168), ..Trampoline::new(2, &[0x0aad], &[(0, 344)]) },
         ],
         signal_context: Words { pc: 0, runs: &[(1, 0, 15)] },
         thread_status: Words { pc: 1, runs: &[(0, 64, 64), (2, 0, 15)] },
+        thread_status_size: 27,
+        // SIGILL, SIGTRAP and SIGFPE.
+        late_signals: &[4, 5, 8],
         // Every other register, four at a time.
         float_notes: &[
             FloatNote {
@@ -77,6 +80,7 @@ static ABI: Abi = Abi {
     program_counter: Some(Register(65)),
     entry_cfa_offset: 160,
     caller_sp_offset: -160,
+    cfa_gives_sp: true,
     general: &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15],
     callee_saved: &[6, 7, 8, 9, 10, 11, 12, 13],
     other_callee_saved: &[(24, 31)],

@@ -66,6 +66,7 @@ pub(crate) static X86_64: Arch = Arch {
             (0, 15, 12), (4, 6, 6), (5, 3, 3), (6, 11, 8), (10, 0, 0), (11, 2, 1), (13, 4, 5),
             (18, 49, 49), (19, 7, 7), (21, 58, 59),
         ] },
+        thread_status_size: 27,
         float_notes: &[FloatNote::new(NT_FPREGSET, 32, 16, &[(0, 33, 40), (8, 17, 32)])],
         telling_names: &["rip", "rsp"],
         ..Kernel::UNKNOWN
@@ -111,6 +112,7 @@ pub(crate) static I386: Arch = Arch {
             pc: 12,
             runs: &[(0, 3, 3), (1, 1, 2), (3, 6, 7), (5, 5, 5), (6, 0, 0), (14, 9, 9), (15, 4, 4)],
         },
+        thread_status_size: 17,
         float_notes: &[FloatNote::new(NT_PRXFPREG, 32, 16, &[(0, 11, 18), (8, 21, 28)])],
         telling_names: &["eip", "esp"],
         ..Kernel::UNKNOWN
@@ -144,6 +146,7 @@ static ABI_64: Abi = Abi {
     general: &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15],
     callee_saved: &[3, 6, 12, 13, 14, 15],
     red_zone: 128,
+    has_go_frame_pointer: true,
     fixed: &[58, 59],
     long_double: Some(FloatLayout::Extended),
     tracked: &[(0, 15)],

@@ -10,10 +10,11 @@ use std::sync::Arc;
 use object::elf;
 use unwind_core::{FileKind, Headers, Input, Segment, Source, notes};
 
+use unwind_isa::Abi;
 use unwind_protocol::scenario::MappedModule;
 
 use self::registers::Fields;
-use crate::capture::{Auxv, Dump, Region, Thread};
+use crate::capture::{Auxv, Dump, Region, Registers, Thread};
 use crate::loaded::{self, build_id_in_memory};
 use crate::mappings::{self, Mapping, VDSO};
 use crate::{Capture, Note, StackError};
@@ -39,9 +40,8 @@ fn read(Input { source, .. }: &Input) -> Result<Capture, StackError> {
         return Err(StackError::TooManySegments(count, Headers::MAX_SEGMENTS));
     } else if count > headers.segments.len() as u64 {
         return Err(StackError::TruncatedHeaders);
-    } else if target.abi().is_none() {
-        return Err(StackError::UnknownMachine(target.title()));
     }
+    let abi = target.abi().ok_or_else(|| StackError::UnknownMachine(target.title()))?;
     let mut capture = Capture::new(target);
     let missing = map_segments(&mut capture, &headers.segments, source);
     let mut budget = MAX_NOTE_BYTES;
@@ -51,7 +51,7 @@ fn read(Input { source, .. }: &Input) -> Result<Capture, StackError> {
         budget -= bytes.len() as u64;
         // Core files pad to four bytes, whatever they claim.
         for (owner, kind, bytes) in notes(target, 4, &bytes) {
-            read_note(&mut capture, owner, kind, Fields { bytes, target });
+            read_note(&mut capture, abi, owner, kind, Fields { bytes, target })?;
         }
     }
     if capture.threads.is_empty() {
@@ -83,17 +83,33 @@ fn map_segments(capture: &mut Capture, segments: &[Segment], source: &Arc<dyn So
     end.unwrap_or(0).saturating_sub(source.len())
 }
 
-fn read_note(capture: &mut Capture, owner: &[u8], kind: elf::NoteType, body: Fields<'_>) {
+fn read_note(
+    capture: &mut Capture,
+    abi: &Abi,
+    owner: &[u8],
+    kind: elf::NoteType,
+    body: Fields<'_>,
+) -> Result<(), StackError> {
     match (owner, kind) {
-        (b"CORE", elf::NT_PRSTATUS) => match registers::thread(body) {
+        (b"CORE", elf::NT_PRSTATUS) => match (registers::thread(body, abi), body.bytes.len()) {
             // The kernel writes the thread that took the signal first, and repeats it for the rest.
-            Some(thread) if capture.threads.is_empty() => capture.threads.push(thread),
-            Some(thread) => capture.threads.push(Thread { signal: None, ..thread }),
-            None => capture.notes.push(Note::warning(format!(
-                "a thread was left out: its status note has only {} bytes",
-                body.bytes.len()
+            (Ok(thread), _) if capture.threads.is_empty() => capture.threads.push(thread),
+            (Ok(Thread { id, registers, .. }), _) => capture.threads.push(Thread {
+                id,
+                signal: None,
+                registers: Registers { is_late: false, ..registers },
+            }),
+            (Err(known), size) if capture.threads.is_empty() => {
+                return Err(StackError::UnknownLayout { target: body.target.title(), size, known });
+            }
+            (Err(known), size) => capture.notes.push(Note::warning(format!(
+                "a thread was left out: its status note has {size} bytes, not {known}"
             ))),
         },
+        (b"FreeBSD" | b"NetBSD-CORE" | b"OpenBSD" | b"QNX", _) => {
+            let system = String::from_utf8_lossy(owner).replace("-CORE", "");
+            return Err(StackError::UnknownSystem(system));
+        }
         (b"CORE", elf::NT_AUXV) => capture.hints_mut().auxv = auxiliary_vector(body),
         (b"CORE", elf::NT_FILE) => match mapped_files(body, capture) {
             Some(mappings) => capture.hints_mut().mappings = mappings,
@@ -102,11 +118,12 @@ fn read_note(capture: &mut Capture, owner: &[u8], kind: elf::NoteType, body: Fie
         (b"LINUX", NT_ARM_PAC_MASK) => capture.pac_mask = body.word(1),
         (b"CORE" | b"LINUX", kind) => {
             if let Some(thread) = capture.threads.last_mut() {
-                registers::add_floating_point(&mut thread.registers, kind, body);
+                registers::add_note(&mut thread.registers, kind, body);
             }
         }
         _ => {}
     }
+    Ok(())
 }
 
 fn auxiliary_vector(body: Fields<'_>) -> Auxv {

@@ -1,14 +1,18 @@
 //! Decides which of the user's files each loaded module is, and whether it is the same build.
 
 use object::elf;
-use unwind_core::{FileKind, Image, Program};
+use unwind_core::{FileKind, Image, Program, Segment};
 use unwind_protocol::hex_bytes;
+use unwind_protocol::scenario::MappedModule;
 
-use super::module::{File, Loaded, PAGE};
+use super::module::{Basis, File, Loaded, PAGE};
 use crate::Capture;
 use crate::loaded::link_address;
 
-use crate::mappings::{VDSO, file_name};
+use crate::mappings::{Mapping, VDSO, file_name};
+
+/// The most load addresses that are tried against the mappings of one module.
+const MAX_CANDIDATES: usize = 16;
 
 type Evidence<'a> = &'a dyn Fn(&Loaded, &Program) -> bool;
 
@@ -74,27 +78,58 @@ pub(super) fn is_executable(image: &Image) -> bool {
 }
 
 pub(super) fn bias(capture: &Capture, loaded: &Loaded, image: &Image) -> u64 {
-    let by_start = loaded.module.start.wrapping_sub(link_address(&image.segments));
-    match image.kind {
-        FileKind::Executable if image.segments.is_empty() || by_start < PAGE => 0,
-        _ => loaded
-            .bias
-            .or_else(|| bias_of_later_mapping(capture, loaded, image))
-            .unwrap_or(by_start),
+    let MappedModule { start, end, .. } = loaded.module;
+    let by_start = start.wrapping_sub(link_address(&image.segments));
+    if image.kind == FileKind::Executable && (image.segments.is_empty() || by_start < PAGE) {
+        return 0;
     }
+    // gdb's list of libraries gives the bounds of `.text`.
+    let text = image.section_named(".text").filter(|text| end == start.checked_add(text.size));
+    let by_text = text
+        .filter(|_| loaded.basis == Basis::ImageList)
+        .map(|text| start.wrapping_sub(text.address.0));
+    let by_mappings = || {
+        let mappings = own_mappings(capture, loaded)
+            .filter(|it| Some(it.range.start) < end && start <= it.range.start);
+        let segments = |mapping: &Mapping| {
+            let (at, mapping) = (mapping.range.start, mapping.clone());
+            let fits = move |segment: &&Segment| {
+                let is_same_kind =
+                    mapping.is_executable.is_none_or(|is_code| is_code == segment.is_code());
+                segment.is_load() && is_same_kind && segment.offset & !(PAGE - 1) == mapping.offset
+            };
+            image
+                .segments
+                .iter()
+                .filter(fits)
+                .map(move |segment| at.wrapping_sub(segment.address.0 & !(PAGE - 1)))
+        };
+        let mut candidates = mappings.flat_map(segments).take(MAX_CANDIDATES);
+        candidates.find(|&bias| !contradicts_mappings(capture, loaded, image, bias))
+    };
+    loaded.bias.or(by_text).or_else(by_mappings).unwrap_or(by_start)
 }
 
-/// With only the code's mapping listed, the segments say how far that is from the start.
-fn bias_of_later_mapping(capture: &Capture, loaded: &Loaded, image: &Image) -> Option<u64> {
-    let mapping = capture.hints.mappings.iter().find(|mapping| {
-        mapping.path == loaded.module.path
-            && mapping.range.start.saturating_sub(mapping.offset) == loaded.module.start
-    })?;
-    let segment = image.segments.iter().find(|segment| {
-        let is_same_kind = mapping.is_executable.is_none_or(|is_code| is_code == segment.is_code());
-        segment.is_load() && is_same_kind && segment.offset & !(PAGE - 1) == mapping.offset
-    })?;
-    Some(mapping.range.start.wrapping_sub(segment.address.0 & !(PAGE - 1)))
+fn own_mappings<'a>(capture: &'a Capture, loaded: &'a Loaded) -> impl Iterator<Item = &'a Mapping> {
+    capture.hints.mappings.iter().filter(|mapping| mapping.file() == loaded.module.path)
+}
+
+/// Whether a segment would lie where another part of the file is mapped, or code where none can run.
+pub(super) fn contradicts_mappings(
+    capture: &Capture,
+    loaded: &Loaded,
+    image: &Image,
+    bias: u64,
+) -> bool {
+    image.segments.iter().filter(|segment| segment.is_load() && segment.file_size > 0).any(
+        |segment| {
+            let address = segment.address.0.wrapping_add(bias);
+            own_mappings(capture, loaded).find(|it| it.range.contains(&address)).is_some_and(|it| {
+                it.offset.wrapping_add(address - it.range.start) != segment.offset
+                    || segment.is_code() && it.is_executable == Some(false)
+            })
+        },
+    )
 }
 
 /// What shows that `image` is not the build that was running, if anything does.
@@ -116,10 +151,17 @@ pub(super) fn difference(
         ("entry point", entry, Some(image.entry)),
         ("dynamic section", loaded.dynamic, dynamic.map(|segment| segment.address)),
     ];
-    landmarks.into_iter().find_map(|(landmark, ran, given)| {
-        let (ran, given) = (ran?, given.map(|given| given.0.wrapping_add(bias)));
-        (Some(ran) != given).then(|| format!("its {landmark} is not at {ran:#x}"))
-    })
+    landmarks
+        .into_iter()
+        .find_map(|(landmark, ran, given)| {
+            let (ran, given) = (ran?, given.map(|given| given.0.wrapping_add(bias)));
+            (Some(ran) != given).then(|| format!("its {landmark} is not at {ran:#x}"))
+        })
+        .or_else(|| {
+            let is_misplaced = loaded.basis == Basis::ImageList && !bias.is_multiple_of(PAGE);
+            (is_misplaced || contradicts_mappings(capture, loaded, image, bias))
+                .then(|| "its code and data do not lie where the listed ones did".to_owned())
+        })
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use std::sync::Arc;
 
-use unwind_core::{FileKind, Input, Program};
+use unwind_core::{FileKind, Image, Input, Program};
 use unwind_isa::Target;
 
 use unwind_protocol::scenario::MappedModule;
@@ -42,7 +42,22 @@ impl Layout {
         let mut layout = Self::default();
         let usable = layout.files_of_target(capture.target, files);
         let loaded = loaded_modules(capture, &usable);
-        for (loaded, file) in loaded.iter().zip(matching::pair(capture, &loaded, &usable)) {
+        let pairs = Vec::from_iter(loaded.iter().zip(matching::pair(capture, &loaded, &usable)));
+        let is_load = |loaded: &Loaded, file: usize| {
+            let image = &files[file].image;
+            !matching::contradicts_mappings(
+                capture,
+                loaded,
+                image,
+                matching::bias(capture, loaded, image),
+            )
+        };
+        for &(loaded, file) in &pairs {
+            let is_loaded_elsewhere =
+                |file| pairs.iter().any(|&(other, its)| its == Some(file) && is_load(other, file));
+            if file.is_some_and(|file| !is_load(loaded, file) && is_loaded_elsewhere(file)) {
+                continue;
+            }
             let module = match file {
                 Some(file) => layout.place(capture, loaded, file, &files[file]),
                 None => vdso(capture, loaded).unwrap_or_else(|| Module::missing(loaded)),
@@ -68,6 +83,7 @@ impl Layout {
         }
         layout.modules.sort_by_key(|module| module.file.unwrap_or(usize::MAX));
         layout.note_unknown_addresses(capture);
+        layout.note_missing_headers(capture);
         layout.note_missing_files();
         layout
     }
@@ -138,7 +154,9 @@ impl Layout {
 
     fn note_unknown_addresses(&mut self, capture: &Capture) {
         let advice = match capture.modules.is_empty() {
-            true => "nothing says where it was loaded; add the output of `info proc mappings`",
+            true => {
+                "nothing says where it was loaded; add the output of gdb's `info proc mappings` or lldb's `image list`"
+            }
             false => "no listed file has its name; give it the name that it ran under",
         };
         let is_lost = capture.registers.pc.is_some_and(|pc| self.module_at(pc).is_none());
@@ -150,6 +168,19 @@ impl Layout {
                 self.notes.push(Note::warning(format!(
                     "{} is position-independent, and {advice}, or set its load address",
                     module.name
+                )));
+            }
+        }
+    }
+
+    fn note_missing_headers(&mut self, capture: &Capture) {
+        let maps_header =
+            |image: &Image| image.segments.iter().any(|it| it.is_load() && it.offset == 0);
+        for module in self.modules.iter().filter(|module| module.image().is_some_and(maps_header)) {
+            let (name, address) = (&module.name, module.load_address);
+            if capture.memory.bytes(address, 4).is_some_and(|magic| magic != object::elf::ELFMAG) {
+                self.notes.push(Note::warning(format!(
+                    "the load address of {name}, {address:#x} ({}), looks wrong: the memory there holds no ELF header", module.basis
                 )));
             }
         }
@@ -196,6 +227,7 @@ fn loaded_modules(capture: &Capture, files: &[File<'_>]) -> Vec<Loaded> {
             (false, _) if module.path == VDSO => Basis::Auxv,
             (false, _) => Basis::MappedFiles,
             (true, false) => Basis::PastedMappings,
+            (true, true) if capture.hints.is_image_list => Basis::ImageList,
             (true, true) => Basis::Scenario,
         };
         Loaded { module: module.clone(), basis, bias: None, dynamic: None }

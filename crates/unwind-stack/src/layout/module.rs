@@ -46,6 +46,8 @@ pub enum Basis {
     MappedFiles,
     #[error("from the pasted mappings")]
     PastedMappings,
+    #[error("from the pasted list of images")]
+    ImageList,
     #[error("from the scenario")]
     Scenario,
     #[error("from `{symbol}` on line {line}")]

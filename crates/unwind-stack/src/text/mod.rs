@@ -51,7 +51,9 @@ fn read(text: &str, program: Option<Target>) -> Result<Capture, StackError> {
     if understood.is_empty() {
         return Err(nothing(capture.notes.first()));
     }
-    understood.extend(apply_mappings(&lines, &mut capture));
+    understood.extend(
+        apply_mappings(&lines, &mut capture).or_else(|| apply_images(&lines, &mut capture)),
+    );
     capture.hints_mut().annotations = lines.iter().flat_map(annotations::in_line).collect();
     tidy_notes(&mut capture.notes, understood);
     Ok(capture)
@@ -69,6 +71,14 @@ fn apply_mappings(lines: &[Line], capture: &mut Capture) -> Option<Note> {
     }));
     hints.mappings = found;
     Some(Note::understood(format!("{} ({place})", counted(numbers.len(), "mapping"))))
+}
+
+fn apply_images(lines: &[Line], capture: &mut Capture) -> Option<Note> {
+    let (numbers, images): (Vec<_>, _) =
+        lines.iter().filter_map(|line| Some((line.number, maps::image(&line.text)?))).unzip();
+    let place = line_span(*numbers.first()?, *numbers.last()?);
+    (capture.modules, capture.hints_mut().is_image_list) = (images, true);
+    Some(Note::understood(format!("{} ({place})", counted(numbers.len(), "loaded file"))))
 }
 
 fn tidy_notes(notes: &mut Vec<Note>, mut understood: Vec<Note>) {

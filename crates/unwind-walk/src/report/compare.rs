@@ -89,7 +89,7 @@ impl Report<'_> {
         let is_in_memory =
             |register| matches!(row.rule(register), Some(Rule::Offset(_) | Rule::Expression(_)));
         let is_base = matches!(row.cfa, Cfa::Register { register: base, .. } if base == register);
-        Some(if rules.is_signal() {
+        Some(if reference.holds_context(index) {
             Text::from(
                 " The chain knows nothing of signal frames, so it misses the interrupted function.",
             )

@@ -54,6 +54,10 @@ impl<'a> Report<'a> {
         self.frame(index).rules.as_deref()
     }
 
+    fn holds_context(&self, index: usize) -> bool {
+        self.rules(index).is_some_and(|rules| rules.holds_context(self.frame(index).abi))
+    }
+
     pub fn module(&self, index: usize) -> Option<&'a Module> {
         self.process.layout.module_at(self.frame(index).lookup_pc())
     }
@@ -82,7 +86,7 @@ impl<'a> Report<'a> {
         let pc = self.frame(index).pc;
         match (self.named(index), self.module(index)) {
             (Some(named), _) => format!("{named:#}"),
-            _ if self.rules(index).is_some_and(Rules::is_signal) => "signal trampoline".to_owned(),
+            _ if self.holds_context(index) => "signal trampoline".to_owned(),
             (_, Some(module)) if module.bias != 0 => {
                 format!("{}+{}", module.name, module.to_file(pc))
             }
@@ -99,9 +103,12 @@ impl<'a> Report<'a> {
         let rules = self.rules(index).or_else(|| self.rules(index.checked_sub(1)?));
         match rules.map(|rules| &rules.basis) {
             Some(Basis::Table(entry)) => entry.format.method().key(),
-            Some(Basis::FramePointer { .. }) => Method::FramePointer.key(),
+            Some(Basis::FramePointer { .. } | Basis::Code { is_on_chain: true, .. }) => {
+                Method::FramePointer.key()
+            }
+            Some(Basis::Code { .. }) => "code",
             Some(Basis::Trampoline { .. }) => "signal-context",
-            Some(Basis::FunctionEntry | Basis::PltStub) => "function-entry",
+            Some(Basis::FunctionEntry | Basis::PltStub { .. }) => "function-entry",
             None => "none",
         }
     }
@@ -110,10 +117,13 @@ impl<'a> Report<'a> {
     pub fn basis(&self, index: usize) -> &'static str {
         match self.rules(index).map(|rules| &rules.basis) {
             Some(Basis::Table(entry)) => entry.format.section_name(),
-            Some(Basis::FramePointer { .. }) => self.title(Method::FramePointer),
+            Some(Basis::FramePointer { .. } | Basis::Code { is_on_chain: true, .. }) => {
+                self.title(Method::FramePointer)
+            }
+            Some(Basis::Code { .. }) => "derived from code",
             Some(Basis::Trampoline { .. }) => "signal context",
             Some(Basis::FunctionEntry) => "function entry",
-            Some(Basis::PltStub) => "PLT stub",
+            Some(Basis::PltStub { .. }) => "PLT stub",
             None => "no rules",
         }
     }
@@ -127,10 +137,16 @@ impl<'a> Report<'a> {
         let frame = self.frame(index);
         let Some(rules) = self.rules(index) else { return Vec::new() };
         let mut notes = Vec::from_iter(match &rules.basis {
-            _ if rules.is_signal() => {
+            _ if self.holds_context(index) => {
                 Some("A signal frame: it holds the interrupted code's registers.")
             }
-            Basis::FramePointer { is_fallback: true, .. } => Some(
+            _ if rules.is_signal() => Some(
+                "Its entry is marked as a signal frame, but restores no signal context. Run-time systems mark a switch of stacks in this way.",
+            ),
+            Basis::Code { is_on_chain: false, .. } => Some(
+                "No FDE covers this function, so its rules were derived from its code. Exceptions and most profilers stop here.",
+            ),
+            Basis::FramePointer { is_fallback: true, .. } | Basis::Code { .. } => Some(
                 "No FDE covers this function. It is on the frame pointer chain, so the walk follows that.",
             ),
             Basis::FunctionEntry => Some(
@@ -148,9 +164,15 @@ impl<'a> Report<'a> {
             }
             _ => None,
         });
+        if frame.is_interrupted
+            && frame.raw_pc.value().is_some_and(|raw| raw ^ frame.pc > 1)
+            && frame.abi.sign_state.is_some()
+        {
+            notes.push("The PC held a pointer authentication code, which was removed. A return or branch to here failed its authentication.");
+        }
         let caller_sp = self.walk.frames.get(index + 1).and_then(Frame::sp);
         if frame.sp().zip(caller_sp).is_some_and(|(own, callers)| callers < own) {
-            notes.push(match rules.is_signal() {
+            notes.push(match self.holds_context(index) {
                 true => "The handler ran on an alternate stack.",
                 false => "The caller's stack pointer is below this frame's: either the stack was switched here, or a rule or a word is wrong.",
             });

@@ -7,7 +7,7 @@ use unwind_protocol::{Style, Text};
 
 use super::trace::Trace;
 use super::{Report, cfa_word, hex};
-use crate::{Basis, Recovered, Rules};
+use crate::{Basis, Origin, Recovered, Rules};
 
 /// The most steps listed for one frame. Only a table made to be awkward has more.
 const STEP_LIMIT: usize = 2_000;
@@ -40,6 +40,12 @@ impl Report<'_> {
         let frame = self.frame(index);
         let pc = Text::new().code(hex(frame.pc));
         let text = match (index, frame.is_interrupted) {
+            _ if frame.is_late => Text::from("This signal reports the address after the instruction that raised it, ")
+                .then(pc)
+                .plain(", so PC−1 is looked up. "),
+            (1.., true) if !self.holds_context(index - 1) => Text::from("The frame before is marked as a signal frame, so ")
+                .then(pc)
+                .plain(" itself is looked up. "),
             (0, _) => Text::from("The program stopped at ").then(pc).plain(", so the PC itself is looked up. "),
             (_, true) => Text::from("A signal interrupted this frame at ")
                 .then(pc)
@@ -77,7 +83,8 @@ impl Report<'_> {
             Basis::Trampoline { .. } => Text::from("The code at ")
                 .code(hex(frame.pc))
                 .plain(" asks the kernel to return from a signal handler, so the stack holds a signal context."),
-            Basis::PltStub => text.plain("It is in a PLT stub, which leaves the return address where the call put it."),
+            Basis::Code { .. } => text.plain("No table covers it, so the function's instructions are followed from its start to here."),
+            Basis::PltStub { .. } => text.plain("It is in a PLT stub, which leaves the return address where the call put it."),
 
             Basis::FunctionEntry => text.plain("There is no code there, so the rules of a function's first instruction apply."),
         }
@@ -181,7 +188,9 @@ impl Report<'_> {
     fn unmentioned(&self, index: usize, rules: &Rules) -> Text {
         let abi = self.frame(index).abi;
         let mut text = Text::new();
-        if rules.row.get(abi.stack_pointer).is_none() {
+        let sp = self.frame(index + 1).register(abi.stack_pointer);
+        if matches!(sp, Recovered::Known { origin: Origin::Cfa { frame }, .. } if frame as usize == index)
+        {
             text = Text::from("The caller's ")
                 .then(self.name(index, abi.stack_pointer))
                 .plain(" is ")

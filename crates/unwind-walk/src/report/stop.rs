@@ -1,5 +1,6 @@
 //! Words for why a walk ended, and what to do next.
 
+use unwind_isa::Directive;
 use unwind_protocol::scenario::Method;
 use unwind_protocol::stack::StopView;
 use unwind_protocol::{Format, Register, Text};
@@ -47,12 +48,18 @@ impl Report<'_> {
                     "",
                     &format!(" is marked as impossible to unwind in {}", format.section_name()),
                 );
-                view("cannot-unwind", message, cannot_unwind_advice(*format))
+                let advice = match format {
+                    Format::Orc => {
+                        "objtool could not follow this code; give it an unwind hint.".into()
+                    }
+                    _ => self.how_to_get_a_table(),
+                };
+                view("cannot-unwind", message, advice)
             }
             Stop::DamagedEntry(damage) => view(
                 "bad-rule",
                 about("the entry for ", &format!(" is damaged: {damage}")),
-                "Look at the entry's bytes, or try another method.",
+                "Its bytes show the damage. Get an intact copy of the file.",
             ),
             Stop::OffChain => view(
                 "no-frame-record",
@@ -62,6 +69,7 @@ impl Report<'_> {
                 ),
                 "It was built without one, or has not made its record yet. Try the auto method.",
             ),
+            Stop::NeverCalled(start) => self.never_called(last, *start),
             Stop::NoCfaRule => {
                 view("bad-rule", about("the row for ", " has no rule for the CFA"), CHECK_THE_TABLE)
             }
@@ -141,6 +149,31 @@ impl Report<'_> {
         view("outside-code", message, advice)
     }
 
+    fn never_called(&self, last: usize, start: u64) -> StopView {
+        let place = self.function_or_location(last);
+        let named = self.process.program_at(start).and_then(|(program, at)| program.name_of(at));
+        let entered = named.map_or_else(|| hex(start), |named| format!("{named:#}"));
+        let message = Text::from("the return address of ")
+            .code(&place)
+            .plain(" is the first instruction of ")
+            .code(&entered)
+            .plain(", and no call comes before that");
+        let mark = Directive::Undefined(self.frame(last).abi.return_address);
+        let mark = mark.text(self.process.target());
+        let advice = Text::from("Either it was overwritten, or a fiber's stack starts here and other unwinders run past its end. To mark the end, put ").code(mark.to_string());
+        let advice = match self.process.function_start(self.frame(last).lookup_pc()) == Some(start)
+        {
+            true => advice.plain(" in ").code(place).plain("."),
+            false => advice
+                .plain(" and a ")
+                .code("nop")
+                .plain(" at the start of the FDE of ")
+                .code(entered)
+                .plain(", and return to the address after that."),
+        };
+        view("never-called", message, advice)
+    }
+
     fn no_entry(&self, last: usize) -> StopView {
         let place = self.function_or_location(last);
         let message = match self.walk.method {
@@ -155,14 +188,25 @@ impl Report<'_> {
             (Some(module), _) if module.program.as_ref().is_some_and(|it| it.image.is_debug_file()) => {
                 "Only its separate debug file was added, which has no .eh_frame. Add the binary too.".into()
             }
-            (_, Method::Auto) => Text::from("Give it ")
-                .code(".cfi")
-                .plain(" directives, build it with ")
-                .code("-fasynchronous-unwind-tables")
-                .plain(format!(", or add its debug file. Until then, try the {chain} method.")),
-            _ => "Try the auto method, which uses every table.".into(),
+            (_, Method::Auto) => self.how_to_get_a_table(),
+            _ if self.process.walk(Method::Auto).frames.len() > last + 1 => "The auto method, which uses every table and the code, gets further.".into(),
+            _ => self.how_to_get_a_table(),
         };
         view("no-fde", message.code(place), advice)
+    }
+
+    fn how_to_get_a_table(&self) -> Text {
+        let (directives, flag) = match self.process.target().arch.own_format {
+            Some(Format::Ehabi) => (".fnstart", "-funwind-tables"),
+            _ => (".cfi", "-fasynchronous-unwind-tables"),
+        };
+        Text::from("Build it with ")
+            .code(flag)
+            .plain(", or if it is assembly give it ")
+            .code(directives)
+            .plain(" directives, or add a debug file that has ")
+            .code(".debug_frame")
+            .plain(".")
     }
 
     fn failed(&self, last: usize, subject: Text, fault: Fault) -> StopView {
@@ -227,15 +271,4 @@ fn end_message(end: End, place: &str) -> Text {
         End::EntryFunction => ("", " is where the program starts"),
     };
     Text::from(before).code(place).plain(after)
-}
-
-fn cannot_unwind_advice(format: Format) -> Text {
-    match format {
-        Format::Ehabi => Text::from("Build it with ")
-            .code("-funwind-tables")
-            .plain(", or add a debug file that has ")
-            .code(".debug_frame")
-            .plain("."),
-        _ => "Try another method.".into(),
-    }
 }

@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 
-use unwind_core::RegisterRule;
+use unwind_core::code::LONGEST_CALL;
+use unwind_core::{Program, RegisterRule};
 use unwind_isa::Target;
-use unwind_protocol::Register;
 use unwind_protocol::stack::SlotRole;
+use unwind_protocol::{Address, Register};
 
 use super::Report;
 use crate::basis::Basis;
 use crate::expression::Machine;
 use crate::step::{Callee, Location, compute_cfa, locate};
+use crate::stop::Stop;
 
 /// Memory that a frame's rules read, or tried to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,6 +112,32 @@ impl<'a> Report<'a> {
             }
         }
         ranges
+    }
+
+    /// The code that rules were derived from, once each, and the code before a planted address.
+    pub fn code_followed(&self) -> Vec<(&'a Program, Range<Address>)> {
+        let mut code: Vec<(&Program, _)> = Vec::new();
+        let mut add = |program: &'a Program, part: Range<Address>| {
+            if !code.iter().any(|(other, known)| std::ptr::eq(*other, program) && *known == part) {
+                code.push((program, part));
+            }
+        };
+        for frame in &self.walk.frames {
+            let parts = match frame.rules.as_ref().map(|rules| &rules.basis) {
+                Some(Basis::Code { parts, .. }) => parts,
+                Some(Basis::PltStub { code }) => std::slice::from_ref(code),
+                _ => continue,
+            };
+            if let Some((program, _)) = self.process.program_at(frame.lookup_pc()) {
+                parts.iter().for_each(|part| add(program, part.clone()));
+            }
+        }
+        if let Stop::NeverCalled(start) = self.walk.stop
+            && let Some((program, start)) = self.process.program_at(start)
+        {
+            add(program, Address(start.0.saturating_sub(LONGEST_CALL))..start);
+        }
+        code
     }
 
     /// The slots of a frame's rules, those of saved registers first.

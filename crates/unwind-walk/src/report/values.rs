@@ -19,7 +19,8 @@ impl Report<'_> {
                 .any(|rules| rules.row.get(register).is_some())
         };
         let others = self.frame(index).registers.iter().map(|&(register, _)| register);
-        registers.extend(others.filter(|&register| has_rule(register)));
+        let is_whole = |register| abi.fields.is_some_and(|fields| fields.whole == register);
+        registers.extend(others.filter(|&register| has_rule(register) || is_whole(register)));
         registers.extend(self.needed_registers(index));
         registers.retain(|&register| {
             Some(register) != abi.program_counter && register != INTERRUPTED_PC

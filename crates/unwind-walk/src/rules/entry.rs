@@ -31,5 +31,6 @@ pub(super) fn before_prologue(process: &Process, frame: &Frame, listed: Rules) -
 
 pub(super) fn in_plt_stub(process: &Process, abi: &Abi, frame: &Frame) -> Option<Rules> {
     let (program, pc) = process.program_at(frame.pc).filter(|_| frame.is_interrupted)?;
-    Some(Rules::derived(Basis::PltStub, Checker::new(program).derive_stub_row(pc)?, abi))
+    let (row, code) = Checker::new(program).derive_stub_row(pc)?;
+    Some(Rules::derived(Basis::PltStub { code }, row, abi))
 }

@@ -6,7 +6,6 @@
 //! and s390x compilers lay the record out in more than one way, so the layout is the first one
 //! whose return address lies in code.
 
-use unwind_check::Checker;
 use unwind_core::{Cfa, Expression, Rule};
 use unwind_isa::{Abi, BackLink, Chain, FrameRecord};
 use unwind_protocol::Register;
@@ -82,29 +81,23 @@ fn back_chain(process: &Process, abi: &Abi, frame: &Frame, links: &[BackLink]) -
     Rules::implied(basis, cfa, abi.return_address, rules)
 }
 
-/// The chain's rules, if the ABI or the function's code shows that `frame` is on the chain.
-pub(super) fn fall_back(process: &Process, abi: &Abi, frame: &Frame) -> Option<Rules> {
+/// The chain's rules, if `frame` has made a call, and the ABI or its code asks for a `record` first.
+pub(super) fn fall_back(
+    process: &Process,
+    frame: &Frame,
+    record: Option<FrameRecord>,
+) -> Option<Rules> {
     let mut rules = match process.target().arch.chain {
+        _ if frame.is_interrupted => return None,
         Chain::Back { is_required, .. } => {
-            follow(process, abi, frame).ok().filter(|_| is_required && !frame.is_interrupted)?
+            follow(process, frame.abi, frame).ok().filter(|_| is_required)?
         }
-        Chain::Records(_) => record_rules(&record_made(process, abi, frame)?, abi),
+        Chain::Records(_) => {
+            record_rules(&record.filter(|it| it.return_address.is_some())?, frame.abi)
+        }
     };
     if let Basis::FramePointer { is_fallback, .. } = &mut rules.basis {
         *is_fallback = true;
     }
     Some(rules)
-}
-
-/// The frame record that the function's instructions have made so far.
-fn record_made(process: &Process, abi: &Abi, frame: &Frame) -> Option<FrameRecord> {
-    let (program, pc) = process.program_at(frame.lookup_pc())?;
-    let derived = Checker::new(program).derive_row(pc, !frame.is_interrupted)?;
-    let Cfa::Register { register, offset } = derived.row.cfa else { return None };
-    let slot = |register| match derived.row.rule(register) {
-        Some(&Rule::Offset(at)) => Some(at + offset),
-        _ => None,
-    };
-    let link = slot(register).filter(|_| derived.is_on_chain)?;
-    Some(FrameRecord::new(register.0, link, slot(abi.return_address), Some(offset)))
 }

@@ -16,7 +16,9 @@ pub(super) fn find(process: &Process, method: Method, address: u64) -> Result<Ru
     let module = &process.layout.modules[position];
     let program = module.program.as_deref().ok_or_else(|| absent(Stop::MissingModule))?;
     let pc = module.to_file(address);
-    let mut excuse = None;
+    let (mut excuse, mut found): (_, Option<Rules>) = (None, None);
+    // The kernel's DWARF knows nothing of its entry code, which ORC describes.
+    let has_second_opinion = program.tables().any(|table| table.traits.is_from_code);
     for (table, id) in entries(process, program, method, pc) {
         match row(program, table, id, pc) {
             Ok(row) => {
@@ -31,10 +33,25 @@ pub(super) fn find(process: &Process, method: Method, address: u64) -> Result<Ru
                     info,
                     is_premature: false,
                 };
-                return Ok(rules(entry, row, process.target()));
+                let rules = rules(entry, row, process.target());
+                let knows_more = |first: &Rules| {
+                    table.traits.is_from_code
+                        && !rules.is_outermost()
+                        && (rules.is_signal() || first.is_outermost())
+                };
+                if !has_second_opinion
+                    || process.preferred.is_some()
+                    || found.as_ref().is_some_and(knows_more)
+                {
+                    return Ok(rules);
+                }
+                found = found.or(Some(rules));
             }
             Err(stop) => excuse = excuse.or(Some(stop)),
         }
+    }
+    if let Some(rules) = found {
+        return Ok(rules);
     }
     let is_left_out = program.image.is_excerpt && program.name_of(pc).is_none();
     Err(excuse.unwrap_or_else(|| absent(if is_left_out { Stop::NotInLink } else { Stop::NoEntry })))

@@ -187,9 +187,7 @@ fn with_no_table_auto_follows_a_chain_that_the_prologues_show() {
     assert_eq!(walk(bytes.clone(), Method::Dwarf).stop, Stop::NoEntry);
     let by_chain = walk(bytes, Method::Auto);
     let pcs = |walk: &Walk| walk.frames.iter().map(|frame| frame.pc).collect::<Vec<_>>();
-    // The next function realigns its stack before it sets the frame pointer.
-    assert_eq!(pcs(&by_chain), pcs(&by_table)[..4]);
-    assert_eq!(by_chain.stop, Stop::NoEntry);
+    assert_eq!(pcs(&by_chain), pcs(&by_table));
 }
 
 fn blank_tables(file: &mut [u8]) {

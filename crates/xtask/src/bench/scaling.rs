@@ -1,7 +1,7 @@
 //! How time and memory grow when the input grows tenfold.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -29,7 +29,10 @@ pub fn measure(report: &mut Report) -> Result<()> {
         ("rows, and the expression that they share", long_rule),
     ];
     for (what, source) in shapes {
-        let (small, large) = (link(&source(SMALL), "small")?, link(&source(10 * SMALL), "large")?);
+        let (small, large) = (
+            build(&source(SMALL), "-shared", "small")?,
+            build(&source(10 * SMALL), "-shared", "large")?,
+        );
         for command in ["table", "info"] {
             let before = cost(&[&unwindx, &command, &small])?;
             let after = cost(&[&unwindx, &command, &large])?;
@@ -37,6 +40,28 @@ pub fn measure(report: &mut Report) -> Result<()> {
             report.judge(&job("time"), after.milliseconds / before.milliseconds, "×", IN_LINE);
             report.judge(&job("memory"), after.megabytes / before.megabytes, "×", IN_LINE);
         }
+    }
+    sections(report, &unwindx)
+}
+
+/// An object file as `-ffunction-sections` makes it.
+fn sections(report: &mut Report, unwindx: &Path) -> Result<()> {
+    let source = |count| -> String {
+        let one = |index| {
+            format!(
+                ".section .text.f{index}, \"ax\"\n{}",
+                function(index, &format!("{BODY}call function_0\n"))
+            )
+        };
+        (0..count).map(one).collect()
+    };
+    let (small, large) =
+        (build(&source(3_000), "-c", "small")?, build(&source(30_000), "-c", "large")?);
+    for (command, option) in [("check", "--all"), ("table", "--code")] {
+        let [before, after] =
+            [&small, &large].map(|file| cost(&[&unwindx, &command, &option, file]));
+        let job = format!("`unwindx {command} {option}`, 10 × the sections: time");
+        report.judge(&job, after?.milliseconds / before?.milliseconds, "×", IN_LINE);
     }
     Ok(())
 }
@@ -84,11 +109,11 @@ fn long_rule(count: usize) -> String {
     function(0, &(loads(count) + &saves.repeat(count / 100)))
 }
 
-fn link(source: &str, name: &str) -> Result<PathBuf> {
+fn build(source: &str, kind: &str, name: &str) -> Result<PathBuf> {
     let folder = target_folder().join("bench");
     fs::create_dir_all(&folder)?;
     fs::write(folder.join("input.s"), source)?;
     let mut compiler = Command::new("cc");
-    compiler.args(["-shared", "-nostdlib", "input.s", "-o", name]).current_dir(&folder).run()?;
+    compiler.args([kind, "-nostdlib", "input.s", "-o", name]).current_dir(&folder).run()?;
     Ok(folder.join(name))
 }

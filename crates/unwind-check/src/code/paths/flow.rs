@@ -9,7 +9,7 @@ use super::tentative::Kind;
 use super::{Doubt, Explorer};
 use crate::code::callee::Callee;
 use crate::code::switch;
-use crate::machine::{FrameState, Value};
+use crate::machine::{FrameState, Value, members};
 
 impl Explorer<'_, '_> {
     /// Takes the instruction's other edges, and returns the next one if execution surely goes on.
@@ -222,7 +222,11 @@ impl Explorer<'_, '_> {
         }
         self.paths.unrestored |= state.unrestored(self.machine);
         match state.get(self.machine.sp).distance_from(self.machine.entry_sp()) {
-            Some(0) => self.paths.has_balanced_return |= returns,
+            Some(0) => {
+                self.paths.has_balanced_return |= returns;
+                self.paths.clobbers |=
+                    members(self.machine.preserved).any(|reg| !state.holds(self.machine, reg));
+            }
             Some(distance) if returns => self.paths.imbalance = Some(distance),
             _ => {}
         }

@@ -46,6 +46,7 @@ pub(crate) enum Doubt {
     /// The code returns with the stack pointer this far from where it started.
     Unbalanced(i64),
     SwitchesStacks,
+    OwnConvention,
     UnknownInstruction,
     JumpsIntoInstruction,
     UnknownWayIn,
@@ -83,6 +84,8 @@ pub(crate) struct Paths {
     pub states: Vec<Option<FrameState>>,
     /// What some way out of the region does not provably restore.
     pub unrestored: Subjects,
+    /// Some way out leaves a preserved register overwritten, and saved nowhere.
+    pub clobbers: bool,
     pub imbalance: Option<i64>,
     pub has_balanced_return: bool,
     pub has_calls: bool,
@@ -203,6 +206,7 @@ impl<'a, 'p> Explorer<'a, 'p> {
         // Most instructions change nothing that a rule reads.
         let may_read_pc = |rules: Rules| matches!(rules.row.cfa, Cfa::Expression(_));
         let is_as_before = !state.touched
+            && !self.region.instruction(to).signs_with_pc
             && from.is_some_and(|from| self.region.share_row(from, to))
             && !self.region.rules(to).is_some_and(may_read_pc);
         Some(match is_as_before {
@@ -213,6 +217,7 @@ impl<'a, 'p> Explorer<'a, 'p> {
 
     fn judge(&self, at: usize, state: &FrameState) -> Judgement {
         let pc = self.region.instruction(at).address;
+        let state = &*self.region.described(self.machine, at, state);
         self.region.rules(at).map(|rules| rules.judge(self.machine, state, pc)).unwrap_or_default()
     }
 

@@ -113,7 +113,11 @@ fn meaning(image: &crate::Image, instruction: &Instruction, machine: &Machine) -
         Op::ArgsSize(bytes) => {
             (format!("{} of pushed arguments", count(bytes, "byte")), String::new())
         }
-        Op::NegateRaState => (
+        Op::Marker(number) => (
+            "no rule that unwinding uses".to_owned(),
+            format!("register {number:#x}, which no machine has"),
+        ),
+        Op::NegateRaState | Op::SetRaState(_) => (
             format!("the return address is {}", if row.signed { "signed" } else { "not signed" }),
             String::new(),
         ),

@@ -30,7 +30,7 @@ impl Dwarf {
         }
         let default = target.abi().map(Row::at_entry).unwrap_or_default();
         let mut remembered = 0usize;
-        each_instruction(self, entry, |instruction, row| {
+        each_instruction(self, entry, |instruction, row, bytes| {
             out.address = row.start;
             match instruction.op {
                 Op::Nop | Op::Advance(_) | Op::SetLocation(_) => {}
@@ -56,15 +56,13 @@ impl Dwarf {
                     remembered -= 1;
                     out.push(Directive::RestoreState);
                 }
-                Op::ArgsSize(bytes) => {
-                    let number = gimli::leb128::write::Leb128::unsigned(bytes);
-                    out.escape(
-                        &[&[instruction.opcode], number.bytes()].concat(),
-                        &format!("GNU_args_size {bytes}"),
-                    );
+                Op::ArgsSize(size) => out.escape(bytes, &format!("GNU_args_size {size}")),
+                Op::SetRaState(state) => out.escape(bytes, &format!("set_ra_state {state}")),
+                Op::Marker(number) => {
+                    out.escape(bytes, &format!("a rule for register {number:#x}"))
                 }
                 Op::NegateRaState if instruction.opcode == 0x2c => {
-                    out.escape(&[0x2c], "negate_ra_state_with_pc")
+                    out.escape(bytes, "negate_ra_state_with_pc")
                 }
                 Op::NegateRaState => out.push(Directive::NegateRaState),
                 Op::WindowSave => out.push(Directive::WindowSave),
@@ -80,15 +78,17 @@ impl Dwarf {
 }
 
 /// Damage ends the directives where it ends the rows.
-fn each_instruction(dwarf: &Dwarf, entry: &Entry, mut each: impl FnMut(&Instruction, &Row)) {
+fn each_instruction(dwarf: &Dwarf, entry: &Entry, mut each: impl FnMut(&Instruction, &Row, &[u8])) {
     let mut reader = Reader::new(&dwarf.image, entry.place);
     let _ = dwarf.run_fde(
         entry,
         &mut reader,
         &mut RuleState::default(),
         &mut Vec::new(),
-        |_, instruction, machine| {
-            each(instruction, &machine.state.row);
+        |reader, instruction, machine| {
+            let size = reader.place().offset - instruction.place.offset;
+            let bytes = reader.beside(instruction.place).take(size).unwrap_or_default();
+            each(instruction, &machine.state.row, bytes);
             ControlFlow::Continue(())
         },
     );
@@ -98,7 +98,7 @@ fn each_instruction(dwarf: &Dwarf, entry: &Entry, mut each: impl FnMut(&Instruct
 fn needs_barrier(dwarf: &Dwarf, entry: &Entry) -> bool {
     let mut set_at_start = Vec::new();
     let mut needed = false;
-    each_instruction(dwarf, entry, |instruction, row| match instruction.op {
+    each_instruction(dwarf, entry, |instruction, row, _| match instruction.op {
         Op::Restore(register) => needed |= set_at_start.contains(&register),
         op if row.start == entry.start => {
             set_at_start.extend(

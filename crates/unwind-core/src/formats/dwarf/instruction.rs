@@ -46,6 +46,10 @@ pub(super) enum Op<'a> {
     RestoreState,
     ArgsSize(u64),
     NegateRaState,
+    /// 0 is not signed, 1 is signed with the stack pointer, and 2 with the PC too.
+    SetRaState(u64),
+    /// A rule for a made-up register, whose number no machine has.
+    Marker(u64),
     WindowSave,
 }
 
@@ -79,6 +83,14 @@ impl<'a> Instruction<'a> {
         let block = |r: &mut Reader<'a>| r.uleb().and_then(|len| r.take(len));
         let plain = |n: u64| Offset { bytes: n as i64, factored: None };
         let scaled = |n: i64| Offset { bytes: n.wrapping_mul(cie.data_factor), factored: Some(n) };
+        let mut marker = None;
+        let mut subject = |r: &mut Reader| {
+            let number = r.uleb()?;
+            marker = (number > u16::MAX.into()).then_some(number);
+            Ok::<_, DecodeError>(Register(number as u16))
+        };
+        let can_sign =
+            |r: &Reader| r.image.target.abi().is_some_and(|abi| abi.sign_state.is_some());
         let r = reader;
         let op = match opcode {
             0x40 => Op::Advance(low.into()),
@@ -92,31 +104,35 @@ impl<'a> Instruction<'a> {
             0x02 => Op::Advance(r.uint(1)?),
             0x03 => Op::Advance(r.uint(2)?),
             0x04 => Op::Advance(r.uint(4)?),
-            0x05 => Op::Offset(reg(r)?, scaled(r.uleb()? as i64)),
-            0x06 => Op::Restore(reg(r)?),
-            0x07 => Op::Undefined(reg(r)?),
-            0x08 => Op::SameValue(reg(r)?),
-            0x09 => Op::Register(reg(r)?, reg(r)?),
+            0x05 => Op::Offset(subject(r)?, scaled(r.uleb()? as i64)),
+            0x06 => Op::Restore(subject(r)?),
+            0x07 => Op::Undefined(subject(r)?),
+            0x08 => Op::SameValue(subject(r)?),
+            0x09 => Op::Register(subject(r)?, reg(r)?),
             0x0a => Op::RememberState,
             0x0b => Op::RestoreState,
             0x0c => Op::DefCfa(reg(r)?, plain(r.uleb()?)),
             0x0d => Op::DefCfaRegister(reg(r)?),
             0x0e => Op::DefCfaOffset(plain(r.uleb()?)),
             0x0f => Op::DefCfaExpression(block(r)?),
-            0x10 => Op::Expression(reg(r)?, block(r)?),
-            0x11 => Op::Offset(reg(r)?, scaled(r.sleb()?)),
+            0x10 => Op::Expression(subject(r)?, block(r)?),
+            0x11 => Op::Offset(subject(r)?, scaled(r.sleb()?)),
             0x12 => Op::DefCfa(reg(r)?, scaled(r.sleb()?)),
             0x13 => Op::DefCfaOffset(scaled(r.sleb()?)),
-            0x14 => Op::ValOffset(reg(r)?, scaled(r.uleb()? as i64)),
-            0x15 => Op::ValOffset(reg(r)?, scaled(r.sleb()?)),
-            0x16 => Op::ValExpression(reg(r)?, block(r)?),
+            0x14 => Op::ValOffset(subject(r)?, scaled(r.uleb()? as i64)),
+            0x15 => Op::ValOffset(subject(r)?, scaled(r.sleb()?)),
+            0x16 => Op::ValExpression(subject(r)?, block(r)?),
             0x1d => Op::Advance(r.uint(8)?),
-            0x2d if r.image.target.abi().is_none_or(|abi| abi.sign_state.is_none()) => {
-                Op::WindowSave
+            0x2b if can_sign(r) => {
+                let state = r.uleb()?;
+                // Where the signing instruction is, which only authenticating needs.
+                r.sleb()?;
+                Op::SetRaState(state)
             }
+            0x2d if !can_sign(r) => Op::WindowSave,
             0x2c | 0x2d => Op::NegateRaState,
             0x2e => Op::ArgsSize(r.uleb()?),
-            0x2f => Op::Offset(reg(r)?, scaled((r.uleb()? as i64).wrapping_neg())),
+            0x2f => Op::Offset(subject(r)?, scaled((r.uleb()? as i64).wrapping_neg())),
             0x30 | 0x31 => {
                 let base = reg(r)?;
                 let offset = if opcode == 0x30 { plain(r.uleb()?) } else { scaled(r.sleb()?) };
@@ -131,7 +147,7 @@ impl<'a> Instruction<'a> {
                 return Err(DecodeError::new(place, cause));
             }
         };
-        Ok(Self { place, opcode, op })
+        Ok(Self { place, opcode, op: marker.map_or(op, Op::Marker) })
     }
 
     /// Whether it ends one row and starts the next.
@@ -152,6 +168,7 @@ impl<'a> Instruction<'a> {
                     gimli::DwCfa(opcode).static_string().and_then(|n| n.strip_prefix("DW_CFA_"));
                 match opcode {
                     0x00 => "nop",
+                    0x2b => "AARCH64_set_ra_state",
                     0x2c => "AARCH64_negate_ra_state_with_pc",
                     0x2d => "GNU_window_save",
                     0x30 => "LLVM_def_aspace_cfa",

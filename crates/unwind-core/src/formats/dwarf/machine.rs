@@ -97,7 +97,7 @@ impl<'a> Machine<'a> {
         let place = instruction.place;
         let location = self.state.row.start;
         match instruction.op {
-            Op::Nop => {}
+            Op::Nop | Op::Marker(_) => {}
             Op::Advance(units) => {
                 self.state.row.start =
                     location.saturating_add(units.saturating_mul(self.cie.code_factor));
@@ -135,6 +135,7 @@ impl<'a> Machine<'a> {
             Op::RestoreState => self.restore_state(place),
             Op::ArgsSize(bytes) => self.state.row.args_size = bytes,
             Op::NegateRaState => self.state.row.signed ^= true,
+            Op::SetRaState(state) => self.state.row.signed = state != 0,
             Op::WindowSave => self.save_window(place)?,
             op => op.rule().map_or(Ok(()), |(register, rule)| self.set(register, rule, place))?,
         }

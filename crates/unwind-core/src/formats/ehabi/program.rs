@@ -100,11 +100,13 @@ impl VirtualFrame {
             };
             row.set(register, rule, Origin::Entry(*place));
         }
-        // The format has no signal flag, but only an interrupted context holds both sp and pc.
-        row.kind = if self.popped_sp && self.saved.contains_key(&PC) {
-            RowKind::Signal
-        } else {
-            RowKind::Normal
-        };
+        // The format has no signal flag, but an interrupted context holds both sp and pc.
+        // An APCS frame holds them too, but none of the argument registers.
+        row.kind =
+            if self.popped_sp && [PC, Register(0)].iter().all(|it| self.saved.contains_key(it)) {
+                RowKind::Signal
+            } else {
+                RowKind::Normal
+            };
     }
 }

@@ -36,6 +36,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
         args.debug_file.is_none() || args.inputs.len() == 1,
         "--debug-file goes with one INPUT"
     );
+    out.outlives_reader = true;
     let mut printer: Box<dyn Printer> = match (args.sarif, out.json) {
         (true, _) => Box::new(sarif::Log::new(args.all)),
         (_, true) => Box::new(JsonLines),
@@ -45,7 +46,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     for input in &args.inputs {
         let mut printed = Ok(());
         let opened =
-            for_each_program(input, args.debug_file.as_deref(), None, out, |binary, out| {
+            for_each_program(input, args.debug_file.as_deref(), None, out, |binary, files, out| {
                 match binary.lack() {
                     Some(why) if binary.has_code() => out.warn(&why.to_string()),
                     Some(why) => bail!(why),
@@ -53,6 +54,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
                 }
                 let mut check = binary.check();
                 let (findings, more) = check.finish();
+                files.ensure_unchanged()?;
                 totals += more;
                 has_errors |=
                     findings.iter().any(|finding| finding.kind.severity() == Severity::Error);

@@ -1,5 +1,6 @@
 //! `unwindx unwind`: the frames of a stack.
 
+mod save;
 mod setting;
 mod text;
 
@@ -20,13 +21,15 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
         unwinder.edit(&files, &mut setting, edit).with_context(|| format!("--set {edit}"))?;
     }
     let unwound = unwinder.unwind(&files, &setting).map_err(|error| error.in_file(name))?;
+    files.ensure_unchanged()?;
     let mut summary = unwound.summary();
     out.warn_all(&summary.warnings);
     if unwound.frame_count() == 0 {
         bail!("{}; `--set pc=0x...` sets a register", summary.stop.message.0);
     }
     if let Some(path) = &args.save {
-        std::fs::write(path, unwound.save()).with_context(|| path.display().to_string())?;
+        save::save(path, &unwound.save(), &args.paths())
+            .with_context(|| format!("--save {}", path.display()))?;
     }
     let Args { registers, steps, variables, .. } = args;
     let detail = Detail { look: out.look, registers: registers || out.json, steps, variables };

@@ -53,6 +53,14 @@ pub(crate) struct Args {
     pub save: Option<PathBuf>,
 }
 
+impl Args {
+    /// The files that are read, the stack first.
+    pub(super) fn paths(&self) -> Vec<&Path> {
+        let arguments = [&self.stack].into_iter().chain(&self.files);
+        arguments.filter_map(|argument| Some(split_address(argument).ok()?.0)).collect()
+    }
+}
+
 fn method_parser() -> impl TypedValueParser<Value = Method> {
     PossibleValuesParser::new(Method::ALL.map(Method::key))
         .try_map(|key| Method::from_key(&key).ok_or("no such method"))
