@@ -1,6 +1,8 @@
-//! Compiles `shapes.c` to assembly, and links assembly into a program that runs it.
+//! Compiles a C program to assembly, and links assembly into a program that runs it.
+//!
+//! `PROGRAM` names another file of `tests/fixtures/check` than `shapes.c`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use unwind_test_support::{Run, Scratch, Target, fixture, llvm, target};
@@ -15,33 +17,93 @@ impl Build {
         Self { target: target(key), scratch: Scratch::new() }
     }
 
+    pub fn folder(&self) -> &Path {
+        self.scratch.path()
+    }
+
     /// `None` if the assembler refuses the directives.
     pub fn link(&self, lines: &[String]) -> Option<PathBuf> {
-        let start = if self.target.key == "aarch64" { "bl drive" } else { "call drive" };
-        let flags = (self.target.key == "riscv64").then_some("-march=rv64gc");
-        let source = format!("{}\n.text\n.globl _start\n_start: {start}\n", lines.join("\n"));
-        let (object, program) = (self.scratch.join("shapes.o"), self.scratch.join("shapes"));
-        let source = self.scratch.write("shapes.s", source);
-        let assembled =
-            self.target.tool("as").args(flags).arg(source).arg("-o").arg(&object).outcome();
-        (assembled.status == Some(0)).then_some(())?;
-        self.target.tool("ld").arg("--no-relax").arg(object).arg("-o").arg(&program).succeed();
-        Some(program)
+        self.scratch.write("shapes.s", lines.join("\n") + "\n");
+        self.link_again(&[])
+    }
+
+    /// From `shapes.s` as it now is.
+    pub fn link_again(&self, flags: &[&str]) -> Option<PathBuf> {
+        let assemble = |name: &str, flags: &[&str]| {
+            let mut assembler = self.target.tool("as");
+            assembler.current_dir(self.folder()).args(flags).args(match self.target.key {
+                "riscv64" => &["-march=rv64gc"][..],
+                "ppc64" | "ppc64le" => &["-a64", "-mpower9", "-many"],
+                "s390x" => &["-march=z15"],
+                _ => &[],
+            });
+            assembler.args([&format!("{name}.s"), "-o", &format!("{name}.o")]).outcome().status
+        };
+        (assemble("shapes", flags) == Some(0)).then_some(())?;
+        if !self.scratch.join("start.o").exists() {
+            self.scratch.write("start.s", start(self.target));
+            assert_eq!(assemble("start", &[]), Some(0));
+        }
+        let mut linker = self.target.tool("ld");
+        linker.current_dir(self.folder()).args([
+            "--no-relax",
+            "shapes.o",
+            "start.o",
+            "-o",
+            "shapes",
+        ]);
+        linker.succeed();
+        Some(self.scratch.join("shapes"))
     }
 }
 
-pub fn compile(compiler: Command, flags: &str) -> Vec<String> {
+/// `_start`, which calls `drive`, and `exit_now`, which ends the process with status 0.
+fn start(target: Target) -> String {
+    let (opening, call, exit) = match target.key {
+        "x86_64" => ("_start:", "call drive", "mov $60, %eax; xor %edi, %edi; syscall"),
+        "i386" => ("_start:", "call drive", "mov $1, %eax; xor %ebx, %ebx; int $0x80"),
+        "aarch64" => ("_start:", "bl drive", "mov x0, 0; mov x8, 93; svc 0"),
+        "arm" => (
+            ".arch armv7-a; .globl __aeabi_unwind_cpp_pr0, __aeabi_unwind_cpp_pr1; \
+             __aeabi_unwind_cpp_pr0: __aeabi_unwind_cpp_pr1: _start:",
+            "bl drive",
+            "mov r0, #0; mov r7, #1; svc 0",
+        ),
+        "ppc64" => (
+            ".section .opd, \"aw\"; _start: .quad 1f, .TOC.@tocbase, 0; .text; 1:",
+            "stdu 1, -128(1); bl drive; nop",
+            "li 3, 0; li 0, 1; sc",
+        ),
+        "ppc64le" => (
+            ".abiversion 2; _start: lis 2, .TOC.@ha; addi 2, 2, .TOC.@l;",
+            "stdu 1, -128(1); bl drive; nop",
+            "li 3, 0; li 0, 1; sc",
+        ),
+        "s390x" => ("_start:", "aghi %r15, -160; brasl %r14, drive", "lghi %r2, 0; svc 1"),
+        _ => ("_start:", "call drive", "li a0, 0; li a7, 93; ecall"),
+    };
+    format!(
+        ".text; .globl _start, exit_now\n{opening} {call}\n.type exit_now, %function\nexit_now: {exit}\n"
+    )
+}
+
+/// On ARM, GCC writes `.cfi` directives only as debug info, so the rest of that is taken out.
+pub fn compile(target: Target, flags: &str) -> Vec<String> {
+    let mut compiler = target.tool("gcc");
+    compiler.args((target.key == "arm").then_some("-g1"));
     lines(&run_compiler(compiler, flags))
 }
 
 /// gas does not know the newest names of RISC-V's extensions, and has no need of them.
 fn lines(assembly: &str) -> Vec<String> {
-    let is_needed =
-        |line: &&str| !line.starts_with(".attribute") && !line.starts_with(".option\tarch");
-    assembly.lines().map(str::trim).filter(is_needed).map(str::to_owned).collect()
+    let code =
+        assembly.lines().map(str::trim).take_while(|line| !line.starts_with(".section\t.debug_"));
+    let needless = [".attribute", ".option\tarch", ".loc ", ".file", ".cfi_sections"];
+    code.filter(|line| !needless.iter().any(|it| line.starts_with(it))).map(str::to_owned).collect()
 }
 
 fn run_compiler(mut compiler: Command, flags: &str) -> String {
+    let program = std::env::var("PROGRAM").unwrap_or_else(|_| "shapes.c".to_owned());
     compiler.args([
         "-S",
         "-o-",
@@ -49,7 +111,7 @@ fn run_compiler(mut compiler: Command, flags: &str) -> String {
         "-fasynchronous-unwind-tables",
         "-fno-stack-protector",
     ]);
-    compiler.args(flags.split(' ')).arg(fixture("check/shapes.c")).succeed().stdout
+    compiler.args(flags.split(' ')).arg(fixture("check").join(program)).succeed().stdout
 }
 
 /// Debian's clang describes only call sites on some targets, so a current LLVM generates the code.
@@ -66,4 +128,10 @@ pub fn compile_with_llvm(target: Target) -> Vec<String> {
 
 pub fn is_instruction(line: &str) -> bool {
     line.starts_with(|first: char| first.is_ascii_lowercase()) && !line.contains(':')
+}
+
+pub fn is_ehabi(line: &str) -> bool {
+    [".fnstart", ".fnend", ".save", ".vsave", ".pad", ".setfp", ".movsp"]
+        .iter()
+        .any(|it| line.starts_with(it))
 }

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use unwind_test_support::{hex, target};
+use unwind_test_support::{Target, all_targets, hex, target};
 
-use crate::compiling::{Build, compile, is_instruction};
+use crate::compiling::{Build, compile, is_ehabi, is_instruction};
 use crate::execution::{Cpu, Recording};
 use crate::{Report, symbols};
 
-const TARGETS: [&str; 5] = ["x86_64", "i386", "aarch64", "riscv64", "riscv32"];
 /// A cold part without directives cannot be followed alone.
 const FLAGS: &str = "-O2 -fno-pic -fstack-clash-protection -fno-reorder-blocks-and-partition";
 
@@ -54,7 +53,9 @@ fn labelled(lines: &[String]) -> Vec<String> {
 
 /// Drops the lines that `is_dropped` picks, mends the rest, and requires every step to unwind.
 fn mend(key: &str, is_dropped: impl Fn(&str) -> bool, kept: impl Fn(&str) -> bool) {
-    let (build, original) = (Build::new(key), labelled(&compile(target(key).tool("gcc"), FLAGS)));
+    let mut lines = compile(target(key), FLAGS);
+    lines.retain(|line| !is_ehabi(line));
+    let (build, original) = (Build::new(key), labelled(&lines));
     let without = |is_gone: &dyn Fn(&str) -> bool| -> Vec<_> {
         original
             .iter()
@@ -63,14 +64,18 @@ fn mend(key: &str, is_dropped: impl Fn(&str) -> bool, kept: impl Fn(&str) -> boo
     };
     let program = build.link(&without(&is_dropped)).expect("the code assembles");
     let (report, labels) = (Report::of(&program), symbols(&program));
-    let findings = report.findings.iter().filter(|finding| finding["function"] != "_start");
+    let findings = report
+        .findings
+        .iter()
+        .filter(|finding| finding["function"] != "_start" && finding["function"] != "exit_now");
     let edits: Vec<_> =
         findings.filter_map(|finding| finding["edits"].as_array()).flatten().collect();
     assert!(edits.len() > 30, "{key}: {} edits", edits.len());
 
     let mended =
         apply(&without(&|line| is_dropped(line) && !kept(line)), &labels, edits.into_iter());
-    let program = build.link(&mended).expect("gas takes the directives");
+    let program =
+        build.link(&mended).unwrap_or_else(|| panic!("gas takes the directives for {key}"));
     let wrong =
         Recording::of(Cpu::named(key), &program).judge(&program).expect("gimli reads the table");
     assert!(wrong.all.is_empty(), "{key}: {:x?}", wrong.all);
@@ -80,7 +85,7 @@ fn mend(key: &str, is_dropped: impl Fn(&str) -> bool, kept: impl Fn(&str) -> boo
 #[test]
 #[ignore = "live: needs the cross gccs and qemu-user"]
 fn the_directives_for_functions_with_no_fde_unwind_at_every_step() {
-    for key in TARGETS {
+    for Target { key, .. } in all_targets() {
         mend(key, |line| line.starts_with(".cfi_"), |line| line.ends_with("proc"));
     }
 }
@@ -88,7 +93,7 @@ fn the_directives_for_functions_with_no_fde_unwind_at_every_step() {
 #[test]
 #[ignore = "live: needs the cross gccs and qemu-user"]
 fn the_fixes_for_empty_fdes_unwind_at_every_step() {
-    for key in TARGETS {
+    for Target { key, .. } in all_targets() {
         mend(key, |line| line.starts_with(".cfi_") && !line.ends_with("proc"), |_| false);
     }
 }

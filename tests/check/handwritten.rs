@@ -85,4 +85,41 @@ fn a_spill_is_no_save_where_nothing_is_callee_saved() {
     assert_eq!(verdict("in_c", ""), (0, 1, 0));
     assert_eq!(verdict("camlList.map_271", ""), (1, 0, 0));
     assert_eq!(verdict("preserve_none", "inc %r12"), (0, 0, 1));
+    assert_eq!(verdict("forgets_r12", "inc %r12; ret"), (0, 1, 0));
+}
+
+/// As GCC writes a function with a frame pointer and two ways out.
+const ABSOLUTE: [&str; 10] = [
+    "push %rbp; .cfi_def_cfa_offset 16; .cfi_offset 6, -16",
+    "mov %rsp, %rbp; .cfi_def_cfa_register 6",
+    "test %edi, %edi",
+    "jz 1f",
+    "pop %rbp; .cfi_remember_state; .cfi_def_cfa 7, 8",
+    "ret; .cfi_restore_state",
+    "1: call *%rsi",
+    "sub $16, %rsp",
+    "leave; .cfi_def_cfa 7, 8",
+    "ret",
+];
+
+#[test]
+fn a_fix_knows_what_a_remembered_state_undoes() {
+    let edits = |source: &[&str], line: usize, gone: &str| {
+        let mut lines = Vec::from_iter(source.iter().map(|&line| line.to_owned()));
+        lines[line] = lines[line].replace(gone, "");
+        let (report, addresses, _) = build("f", &lines);
+        let edits = report.findings.iter().filter_map(|it| it["edits"].as_array()).flatten();
+        let line_of = |before| addresses.iter().position(|&at| at == hex(before)).unwrap();
+        Vec::from_iter(edits.map(|it| format!("{} {}", line_of(&it["before"]), it["directives"])))
+    };
+    assert_eq!(edits(&ABSOLUTE, 4, ".cfi_def_cfa 7, 8"), [r#"5 [".cfi_def_cfa rsp, 8"]"#]);
+
+    // The first comes too late to be remembered, and the second is harmless if it is put earlier.
+    let mut source = RELATIVE;
+    (source[2], source[6]) =
+        ("sub $40, %rsp; .cfi_adjust_cfa_offset 40; .cfi_remember_state", "jz 1f");
+    assert_eq!(
+        edits(&source, 2, ".cfi_adjust_cfa_offset 40"),
+        [r#"3 [".cfi_adjust_cfa_offset 40"]"#, r#"10 [".cfi_def_cfa_offset 64"]"#]
+    );
 }

@@ -3,12 +3,15 @@
 mod cases;
 mod compiling;
 mod derived;
+mod diff;
 mod execution;
 mod fixes;
+mod gate;
 mod handwritten;
 mod libraries;
 mod mutation;
 mod output;
+mod patches;
 mod shapes;
 
 use std::collections::BTreeMap;

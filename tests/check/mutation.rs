@@ -27,13 +27,23 @@ struct Score {
     caught: usize,
     /// Those that drew just one error.
     caught_once: usize,
+    /// Those whose worst impact is what execution shows.
+    weighed: usize,
+    /// Those whose error is where a call goes wrong for a second time, or on code that did not run.
+    /// One mistake gives one error, at the lowest of the addresses where it starts to show.
+    elsewhere: usize,
     /// Changes that no step shows to be wrong, and those of them that drew an error all the same.
     harmless: usize,
     harmless_with_error: usize,
 }
 
 /// Drops the directive, changes one of its numbers, or moves it past an instruction.
-fn change(lines: &mut Vec<String>, at: usize, word: i64, random: &mut TestRng) -> Option<String> {
+pub fn change(
+    lines: &mut Vec<String>,
+    at: usize,
+    word: i64,
+    random: &mut TestRng,
+) -> Option<String> {
     let directive = lines.remove(at);
     let within = |n: &usize| !lines[*n].ends_with("proc");
     let (position, changed) = match random.random_range(0..5) {
@@ -49,7 +59,7 @@ fn change(lines: &mut Vec<String>, at: usize, word: i64, random: &mut TestRng) -
         _ => {
             let (name, operands) =
                 directive.split_once(' ').filter(|(name, _)| *name != ".cfi_escape")?;
-            let mut operands: Vec<_> = operands.split(", ").map(str::to_owned).collect();
+            let mut operands: Vec<_> = operands.split(',').map(|it| it.trim().to_owned()).collect();
             let chosen = random.random_range(0..operands.len());
             let unit = if chosen == 1 || name == ".cfi_def_cfa_offset" { word } else { 1 };
             let step = [-2, -1, 1, 2][random.random_range(0..4)] * unit;
@@ -60,6 +70,12 @@ fn change(lines: &mut Vec<String>, at: usize, word: i64, random: &mut TestRng) -
     let description = format!("`{directive}` became `{changed}`, at line {}", position + 1);
     lines.insert(position, changed);
     Some(description)
+}
+
+/// The positions of those that can be changed.
+pub fn directives(lines: &[String]) -> Vec<usize> {
+    let is_directive = |&at: &usize| lines[at].starts_with(".cfi_") && !lines[at].ends_with("proc");
+    (0..lines.len()).filter(is_directive).collect()
 }
 
 fn try_changes(
@@ -73,18 +89,15 @@ fn try_changes(
     let program = build.link(original).expect("the compiler's output assembles");
     let recording = Recording::of(cpu, &program);
     // Compilers have faults of their own, and the checker must report just those.
-    let Wrong { first: already_wrong, all } =
+    let Wrong { first: already_wrong, all, .. } =
         recording.judge(&program).expect("gimli reads the table");
     let before = Report::of(&program).error_addresses();
     println!("{key} {name}, unchanged: errors at {before:x?}");
     assert!(before.iter().all(|pc| all.contains(pc)), "wrong at {all:x?}");
     assert!(already_wrong.iter().all(|pc| before.contains(pc)), "wrong at {already_wrong:x?}");
 
-    let is_directive = |at: &usize| {
-        let line = &original[*at];
-        line.starts_with(".cfi_") && !line.ends_with("proc") && !line.starts_with(".cfi_sections")
-    };
-    let directives: Vec<_> = (0..original.len()).filter(is_directive).collect();
+    let has_run = |pc| recording.steps.iter().any(|step| step.registers[usize::from(cpu.pc)] == pc);
+    let directives = directives(original);
     let mut left =
         std::env::var("CHANGES").map_or(DEFAULT_CHANGES, |n| n.parse().expect("a number"));
     while left > 0 {
@@ -92,9 +105,12 @@ fn try_changes(
             (original.to_vec(), directives[random.random_range(0..directives.len())]);
         let Some(what) = change(&mut lines, at, cpu.word as i64, random) else { continue };
         let Some(program) = build.link(&lines) else { continue };
-        let Some(Wrong { first: wrong, .. }) = recording.judge(&program) else { continue };
+        let Some(Wrong { first: wrong, onsets, at_call, .. }) = recording.judge(&program) else {
+            continue;
+        };
         left -= 1;
-        let mut errors = Report::of(&program).error_addresses();
+        let report = Report::of(&program);
+        let mut errors = report.error_addresses();
         errors.retain(|pc| !before.contains(pc));
         let context = format!("{key} {name}, line {}: {what}: errors at {errors:x?}", at + 1);
         if wrong.is_subset(&already_wrong) {
@@ -109,6 +125,12 @@ fn try_changes(
         if errors.iter().any(|pc| wrong.contains(pc)) {
             score.caught += 1;
             score.caught_once += usize::from(errors.len() == 1);
+            match report.with("impact", "calls").next().is_some() == at_call {
+                true => score.weighed += 1,
+                false => println!("a call is wrong in the run: {at_call}: {context}"),
+            }
+        } else if errors.iter().any(|pc| onsets.contains(pc) || !has_run(*pc)) {
+            score.elsewhere += 1;
         } else {
             println!("missed: {context}, wrong at {wrong:x?}");
         }
@@ -119,40 +141,33 @@ fn measure(key: &str) {
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]);
     let mut score = Score::default();
     for flags in GCC_FLAGS {
-        try_changes(key, flags, &compile(target(key).tool("gcc"), flags), &mut random, &mut score);
+        try_changes(key, flags, &compile(target(key), flags), &mut random, &mut score);
     }
-    try_changes(key, "LLVM", &compile_with_llvm(target(key)), &mut random, &mut score);
+    // On these, nearly every table that LLVM writes is wrong somewhere already.
+    let (name, last) = match key {
+        "arm" => ("-O2 -marm", None),
+        "ppc64" | "ppc64le" => ("-O3 -mcpu=power9", None),
+        "s390x" => ("-O2 -march=z13 -mbackchain", None),
+        _ => ("LLVM", Some(compile_with_llvm(target(key)))),
+    };
+    let last = last.unwrap_or_else(|| compile(target(key), name));
+    try_changes(key, name, &last, &mut random, &mut score);
     println!("{key}: {score:?}");
     assert!(score.wrong > score.harmless && score.wrong >= 400, "{score:?}");
     assert!(score.caught * 100 >= score.wrong * 99, "{score:?}");
+    assert!(score.weighed * 100 >= score.caught * 98, "{score:?}");
 }
 
-#[test]
-#[ignore = "live: needs gcc, clang, llc and qemu-user"]
-fn wrong_directives_are_caught_on_x86_64() {
-    measure("x86_64");
+macro_rules! wrong_directives_are_caught_on {
+    ($($key:ident),*) => {$(
+        #[test]
+        #[ignore = "live: needs gcc, clang, llc and qemu-user"]
+        fn $key() {
+            measure(stringify!($key));
+        }
+    )*};
 }
 
-#[test]
-#[ignore = "live: needs gcc, clang, llc and qemu-user"]
-fn wrong_directives_are_caught_on_i386() {
-    measure("i386");
-}
-
-#[test]
-#[ignore = "live: needs gcc, clang, llc and qemu-user"]
-fn wrong_directives_are_caught_on_aarch64() {
-    measure("aarch64");
-}
-
-#[test]
-#[ignore = "live: needs gcc, clang, llc and qemu-user"]
-fn wrong_directives_are_caught_on_riscv64() {
-    measure("riscv64");
-}
-
-#[test]
-#[ignore = "live: needs gcc, clang, llc and qemu-user"]
-fn wrong_directives_are_caught_on_riscv32() {
-    measure("riscv32");
-}
+wrong_directives_are_caught_on!(
+    x86_64, i386, aarch64, arm, ppc64, ppc64le, riscv64, riscv32, s390x
+);

@@ -101,11 +101,11 @@ fn a_function_past_the_size_limit_is_refused() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 300, rng_seed: prop::test_runner::RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 500, rng_seed: prop::test_runner::RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn any_code_under_any_table_gets_a_verdict(
-        name in prop::sample::select(&["x86_64", "i386", "aarch64", "riscv64"][..]),
+        name in prop::sample::select(&["x86_64", "i386", "aarch64", "arm", "ppc64", "riscv64", "s390x"][..]),
         changes in prop::collection::vec((any::<bool>(), any::<prop::sample::Index>(), any::<u8>()), 1..60),
     ) {
         let mut bytes = fixture_bytes(format!("check/{name}.elf"));

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use unwind_test_support::{files_in, fixture};
+use unwind_test_support::{Run, files_in, fixture};
 
-use crate::{Report, symbols};
+use crate::{Report, check, symbols};
 
 #[test]
 fn each_function_gets_the_verdict_in_its_name() {
@@ -40,37 +40,33 @@ fn a_fix_takes_back_an_offset_that_a_change_of_register_would_keep() {
 
 #[test]
 fn gcc_output_agrees_with_its_code() {
-    for name in ["x86_64", "i386", "aarch64", "riscv64"] {
+    for name in ["x86_64", "i386", "aarch64", "arm", "ppc64", "ppc64le", "riscv64", "s390x"] {
         for file in [format!("targets/{name}.so"), format!("targets/{name}.o")] {
             let report = Report::of(&fixture("tables").join(&file));
             let notes = report.with("kind", "not-checked").map(|note| note["function"].to_string());
             assert_eq!(notes.filter(|name| !name.contains("pc_thunk")).count(), 0, "{file}");
-            // GCC's rules go on reading rbp after it is popped. `mutation` confirms that by execution.
-            let mut errors = report.with("severity", "error");
-            assert!(
-                errors.all(|error| error["function"] == "realigned" && name == "x86_64"),
-                "{file}"
-            );
+            // These are GCC's own faults. `mutation` confirms them by execution.
+            for error in report.with("severity", "error") {
+                let found = (name, error["function"].as_str().unwrap());
+                assert!(
+                    [("x86_64", "realigned"), ("arm", "large_frame")].contains(&found),
+                    "{error}"
+                );
+            }
             assert!(report.agree > 0, "{file}");
         }
     }
 }
 
 #[test]
-fn orc_with_no_dwarf_beside_it_is_not_checked() {
-    let report = Report::of(&fixture("tables/orc/6.4.ko"));
+fn a_cpu_with_no_calling_convention_is_not_checked_and_that_is_said_first() {
+    let path = fixture("tables/targets/other-mips.so");
+    let report = Report::of(&path);
     assert_eq!((report.agree, report.disagree), (0, 0));
+    let printed = check().arg(path).succeed().stdout;
+    let first = printed.lines().next().unwrap_or_default();
     assert!(
-        report.with("kind", "not-checked").any(|note| note["message"].to_string().contains("ORC"))
+        first.contains("(100%) were not checked") && first.contains("does not follow"),
+        "{first}"
     );
-}
-
-#[test]
-fn other_targets_are_not_checked() {
-    for name in ["arm", "ppc64", "ppc64le", "s390x", "other-mips"] {
-        let report = Report::of(&fixture(format!("tables/targets/{name}.so")));
-        assert_eq!((report.agree, report.disagree), (0, 0), "{name}");
-        let note = report.with("kind", "not-checked").next().expect("a note gives the reason");
-        assert!(note["message"].to_string().contains("does not follow"), "{note}");
-    }
 }

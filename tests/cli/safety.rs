@@ -32,6 +32,30 @@ fn save_spares_the_inputs_and_is_as_private_as_the_core() {
     assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 4);
 }
 
+#[test]
+fn save_knows_its_standard_input_and_writes_to_a_pipe() {
+    let (scratch, core) = (Scratch::new(), fixture_bytes("faults/sve-core/core.xz"));
+    scratch.write("prog", fixture_bytes("faults/sve-core/prog"));
+    let path = scratch.write("core.xz", &core);
+    let save = |to| {
+        let mut save = command(&["unwind", "-", "prog", "--save", to]);
+        save.current_dir(scratch.path());
+        save
+    };
+    let status = save("core.xz").stdin(fs::File::open(&path).unwrap()).output().unwrap().status;
+    assert_eq!((status.code(), fs::read(&path).unwrap()), (Some(2), core.clone()));
+
+    save("saved.json").outcome_with_input(&core).expect_status(0);
+    let mode = fs::metadata(scratch.join("saved.json")).unwrap().permissions().mode();
+    assert_eq!(mode & 0o777, 0o600);
+
+    let pipe = scratch.join("pipe");
+    std::process::Command::new("mkfifo").arg(&pipe).succeed();
+    let reader = std::thread::spawn(|| fs::read(pipe).unwrap());
+    save("pipe").outcome_with_input(&core).expect_status(0);
+    assert_eq!(reader.join().unwrap(), fs::read(scratch.join("saved.json")).unwrap());
+}
+
 /// Its findings are more than a pipe holds.
 const WORDY: &str = "faults/go-tables/prog.xz";
 

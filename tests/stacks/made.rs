@@ -52,3 +52,55 @@ idle:   .cfi_startproc; .cfi_undefined rip; nop; .cfi_endproc
     let walk = walk("x86_64", source, json!({ "pc": 0x10001, "sp": 0x7000 }), &words);
     assert_eq!([&walk["frames"][1]["function"], &walk["frames"][1]["sp"]], ["idle", "0x9000"]);
 }
+
+#[test]
+fn a_return_address_after_a_return_starts_a_fiber() {
+    let source = "
+        .type fiber, @function
+fiber:  .cfi_startproc; nop; .cfi_endproc
+        .type make, @function
+make:   ret; push %rax; hlt
+        .size make, . - make";
+    let walk = walk("x86_64", source, json!({ "pc": 0x10000, "sp": 0x7000 }), &[0x10002, 0x10001]);
+    assert_eq!(walk["frames"].as_array().map(Vec::len), Some(1));
+    assert_eq!(walk["stop"]["reason"], "never-called");
+}
+
+#[test]
+fn a_wild_pc_over_a_zero_is_not_the_outermost_frame() {
+    let source = ".cfi_startproc; nop; .cfi_endproc";
+    let walk = walk("x86_64", source, json!({ "pc": 0, "sp": 0x7000 }), &[0]);
+    assert_eq!(walk["stop"]["reason"], "outside-code");
+}
+
+/// Each of its segments is a mapping of the file's first page. So is a view of it.
+#[test]
+#[ignore = "live: needs lld"]
+fn a_small_library_is_placed_by_its_code() {
+    let scratch = Scratch::new();
+    let source = scratch
+        .write("y.s", ".globl go; .type go, @function; go: .cfi_startproc; nop; .cfi_endproc");
+    let library = scratch.join("liby.so");
+    target("x86_64")
+        .tool("gcc")
+        .arg(source)
+        .args(["-shared", "-nostdlib", "-fuse-ld=lld", "-o"])
+        .arg(&library)
+        .succeed();
+    let symbols = target("x86_64").tool("nm").arg(&library).succeed().stdout;
+    let go =
+        symbols.lines().find_map(|line| u64::from_str_radix(line.strip_suffix(" T go")?, 16).ok());
+
+    for layout in [&["r--", "r--", "r-x", "r--"][..], &["r--", "r-x", "r--", "r--", "r-x", "r--"]] {
+        let pages = (0x7f00_0000_0000_u64..).step_by(0x1000).zip(layout);
+        let line = |(at, access)| {
+            format!("{at:x}-{:x} {access}p 00000000 08:01 7 /lib/liby.so\n", at + 0x1000)
+        };
+        let maps: String = pages.clone().map(line).collect();
+        for (code, _) in pages.filter(|(_, access)| access.contains('x')) {
+            let text = format!("rip {:#x}\nrsp 0x7000\n{maps}", code + go.unwrap() % 0x1000);
+            let walk = json(unwind(scratch.write("stack.txt", text)).arg(&library));
+            assert_eq!(walk["frames"][0]["function"], "go", "{layout:?} {code:#x}");
+        }
+    }
+}

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use object::{Object, ObjectSection};
-use unwind_protocol::TargetName;
 use unwind_test_support::{Scratch, check_each};
 
 use crate::frames::*;
@@ -32,13 +31,10 @@ fn without(core: &Path, sections: &[&str], scratch: &Scratch) -> PathBuf {
 const TABLES: [&str; 5] = [".eh_frame", ".eh_frame_hdr", ".debug_frame", ".sframe", ".ARM.exidx"];
 
 fn followed_cores() -> Vec<PathBuf> {
-    let is_followed = |core: &PathBuf| {
-        let build = core.parent().unwrap().file_name().unwrap().to_str().unwrap();
-        let target = TargetName::from_key(build.split('-').next().unwrap()).unwrap();
-        // That scene moves its stack by hand, and only its table says where to.
-        target.is_checked() && !core.ends_with("moved.core.gz")
-    };
-    cores().into_iter().filter(is_followed).collect()
+    // The first moves its stack by hand, and only its table says where to. In the second, a function
+    // overwrites r4 with no save; its table is silent, so gdb gives the new value as the caller's.
+    let left_out = ["moved.core.gz", "arm-bare/noreturn.core.gz"];
+    cores().into_iter().filter(|core| !left_out.iter().any(|it| core.ends_with(it))).collect()
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use unwind_test_support::{Run, Scratch, files_in, tool_cache};
+use unwind_test_support::{Run, Scratch, files_in, kernels};
 
 use crate::cli::{answer, answered, row_at, table, table_fixture, unwindx};
 use crate::model::{Cfa, Row, check_each, equal};
@@ -91,12 +91,6 @@ fn a_layout_is_called_a_guess_exactly_when_no_header_names_it() {
         let info = unwindx("info", &scratch.write("module.ko", bytes), &[]).expect_status(0);
         equal((info.stdout + &info.stderr).contains("guess"), layout.ends_with("guessed"))
     });
-}
-
-/// The folders in which `.ci/install` left a Debian kernel and its objtool.
-fn kernels() -> impl Iterator<Item = PathBuf> {
-    let objtools = files_in(tool_cache().join("kernels"), "/objtool");
-    objtools.into_iter().map(|objtool| objtool.with_file_name(""))
 }
 
 fn dump(kernel: &Path, file: &Path) -> BTreeMap<Place, Option<Row>> {

@@ -103,7 +103,7 @@ impl Entry {
                 self.personality_index = Some(context.constant(index)? as u8 & 15)
             }
             (".handlerdata", []) => self.table = Some(self.write_table(context)?),
-            (".save" | ".vsave", [list]) => self.save(list)?,
+            (".save" | ".vsave", [list]) => self.save(list, name == ".save")?,
             (".pad", [size]) => {
                 let size = offset(&[size], context)?;
                 self.frame_size += size;
@@ -172,7 +172,8 @@ impl Entry {
         }
     }
 
-    fn save(&mut self, list: &str) -> Result<()> {
+    /// With `is_fstmx`, `d` registers are taken to be stored with a word of padding.
+    fn save(&mut self, list: &str, is_fstmx: bool) -> Result<()> {
         // The authentication code is pushed from ip, and so lies where ip would.
         let with_ip = list.to_ascii_lowercase().replace("ra_auth_code", "ip");
         if let Some(mask) = arm::register_list(&with_ip) {
@@ -189,6 +190,17 @@ impl Entry {
         let list =
             doubles.ok_or_else(|| Problem::expected("a list of core or `d` registers", list))?;
         let end = list.first + list.count;
+        if is_fstmx {
+            let opcode = match (list.first, list.count - 1) {
+                _ if end > 16 => {
+                    return Err(Problem::expected("`.vsave`, for d16 to d31", ".save"));
+                }
+                (8, more) => vec![0xb8 | more as u8],
+                (first, more) => vec![0xb3, (first << 4 | more) as u8],
+            };
+            self.add(opcode, 8 * i64::from(list.count) + 4);
+            return Ok(());
+        }
         for (opcode, first, end) in
             [(0xc8, list.first.max(16), end), (0xc9, list.first, end.min(16))]
         {

@@ -9,7 +9,7 @@ use unwind_isa::effects::Flow;
 use unwind_protocol::check::{Derivation, Finding, Kind, Verdict};
 use unwind_protocol::{Address, Text};
 
-use crate::checker::{Checker, Outcome, unknown_effects};
+use crate::checker::{Checker, Outcome, is_cold_part, unknown_effects};
 use crate::code::{Analysis, Explainer};
 use crate::finding::finding;
 use crate::machine::Convention;
@@ -116,8 +116,7 @@ impl Checker<'_> {
             "no unwind table covers this function, so a backtrace ends or goes astray here",
         );
         let mut fix = Vec::new();
-        // A cold part starts inside its function's frame, so it cannot be followed alone.
-        let is_cold = program.name_of(start).is_some_and(|named| named.name.contains(".cold"));
+        let is_cold = is_cold_part(program, start);
         let analysis = self
             .analyser
             .as_mut()
@@ -143,6 +142,7 @@ impl Checker<'_> {
             }
             fix.push(explainer.edit(end, "at the end".into(), &[Directive::EndProc]));
             outcome.unlisted_callees = self.unlisted_callees(analysis);
+            outcome.frame = analysis.frame();
         }
         outcome.verdict = Verdict::NotChecked;
         outcome.findings.push(Finding {

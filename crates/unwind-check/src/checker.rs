@@ -3,15 +3,21 @@
 //! A function's result depends on nothing but the program, so functions can be checked in any
 //! order, on any thread, or one at a time as they are looked at.
 
-use unwind_core::{Agreement, EntryId, Function, Program, Rows, Table, compare_rules};
+use std::ops::Range;
+
+use unwind_core::{Agreement, EntryId, Function, Program, RowKind, Rows, Table, compare_rules};
 use unwind_protocol::check::{Finding, Kind, Totals, Verdict};
 use unwind_protocol::explore::Overlay;
 use unwind_protocol::{Address, Text};
 
-use crate::code::{Analyser, Analysis, Explainer};
+use crate::code::{Adjustments, Analyser, Analysis, Explainer, FrameFacts};
 use crate::finding::finding;
 use crate::sample::Sample;
 use crate::tables::{self, Comparison, Fit};
+
+const SIGNAL_FRAME: &str = "it is a signal frame, which the kernel builds";
+/// In bytes.
+const GLANCE: u64 = 128;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -21,6 +27,7 @@ pub struct Outcome {
     pub truth: Option<Overlay>,
     /// What it calls that has neither entry nor symbol.
     pub unlisted_callees: Vec<Address>,
+    pub frame: Option<FrameFacts>,
     fit: Option<Fit>,
 }
 
@@ -60,11 +67,13 @@ impl Outcome {
 pub struct Checker<'p> {
     pub(crate) program: &'p Program,
     pub(crate) analyser: Option<Analyser<'p>>,
+    /// What the source shows, for fixes that are sure to fit it.
+    pub adjustments: Adjustments,
 }
 
 impl<'p> Checker<'p> {
     pub fn new(program: &'p Program) -> Self {
-        Self { program, analyser: Analyser::new(program) }
+        Self { program, analyser: Analyser::new(program), adjustments: Adjustments::new() }
     }
 
     /// `None` for a linker's stub, for padding, and for a symbol inside an entry that starts before it.
@@ -83,15 +92,30 @@ impl<'p> Checker<'p> {
             Some(&(table, id))
                 if table.traits.runs_on || table.entry(id).start == function.start =>
             {
-                self.check_entries(function.start, &entries)
+                self.check_entries(function.start..function.end, &entries)
             }
             Some(_) => return None,
         };
         for finding in &mut outcome.findings {
             finding.function = program.function_name(function).map(Into::into);
         }
-        outcome.findings.sort_by_key(|finding| (finding.kind.severity(), finding.pc));
+        outcome.findings.sort_by_key(|finding| (finding.rank(), finding.pc));
         Some(outcome)
+    }
+
+    /// Whether a walk by frame pointers passes the function. `None` if it makes no call.
+    pub fn keeps_frame_pointer(&mut self, function: &Function) -> Option<bool> {
+        let (program, Function { start, end, .. }) = (self.program, *function);
+        let is_stub = self.is_plt(start);
+        let analyser = self.analyser.as_mut().filter(|_| !is_stub)?;
+        let is_part = match function.entries().next() {
+            Some((format, id)) => analyser.starts_in_frame(program.table(format)?, id),
+            None => is_cold_part(program, start),
+        };
+        // Most functions soon make a call.
+        let ends = Some(start.saturating_add(GLANCE)).filter(|&soon| soon < end).into_iter();
+        let mut ends = ends.chain([end]).filter(|_| !is_part);
+        ends.find_map(|end| analyser.glance(start..end)?.keeps_frame_pointer)
     }
 
     /// Registers and a stack as they would really be at `pc`, on a path where the table is wrong.
@@ -103,7 +127,15 @@ impl<'p> Checker<'p> {
         return_address: u64,
     ) -> Option<Sample> {
         let analyser = self.analyser.as_mut()?;
-        let mut analysis = analyser.entry(table, id).ok()?;
+        let function = self
+            .program
+            .function_at(Address(pc.0.saturating_sub(1)))
+            .filter(|_| table.traits.runs_on);
+        let mut analysis = match function {
+            Some(function) => analyser.at_calls(table, id, function.start..function.end),
+            None => analyser.entry(table, id),
+        }
+        .ok()?;
         analyser.keep_states(&mut analysis);
         Some(Sample::of(&analyser.machine, analysis.state_at(pc)?, pc, return_address))
     }
@@ -113,21 +145,34 @@ impl<'p> Checker<'p> {
     }
 
     /// The first entry is checked against the code, and the others against it.
-    fn check_entries(&mut self, start: Address, entries: &[(&Table, EntryId)]) -> Outcome {
-        let mut outcome = Outcome::default();
+    fn check_entries(
+        &mut self,
+        function: Range<Address>,
+        entries: &[(&Table, EntryId)],
+    ) -> Outcome {
+        let (start, mut outcome) = (function.start, Outcome::default());
         let (table, id) = entries[0];
         let rows = self.rows(table, id, &mut outcome);
-        let mut analysis = self.against_code(table, id, start, &mut outcome);
+        let mut analysis = self.against_code(table, id, &function, &mut outcome);
         outcome.unlisted_callees =
             analysis.as_ref().map_or(Vec::new(), |found| self.unlisted_callees(found));
+        outcome.frame = analysis.as_ref().and_then(Analysis::frame);
         if !table.format.is_dwarf() {
+            self.doubt_borrowed_entry(table, id, start, analysis, &mut outcome);
             return outcome;
         }
         if let Some(&(twin, twin_id)) = entries.get(1).filter(|(twin, _)| twin.format.is_dwarf())
             && twin.entry(twin_id).start == start
             && !self.have_same_rules(&rows, &self.rows(twin, twin_id, &mut outcome))
         {
-            self.against_code(twin, twin_id, start, &mut outcome);
+            self.against_code(twin, twin_id, &function, &mut outcome);
+        }
+        for &(other, id) in entries.iter().filter(|(other, _)| other.traits.runs_on) {
+            // The linker marks all that has no entry so.
+            if other.row_at(id, start).is_ok_and(|row| row.kind == RowKind::Normal) {
+                let analysis = self.against_code(other, id, &function, &mut outcome);
+                self.doubt_borrowed_entry(other, id, start, analysis, &mut outcome);
+            }
         }
         let others = self.program.tables().filter(|other| !other.format.is_dwarf());
         for other in others.filter(|other| !other.traits.runs_on) {
@@ -150,6 +195,30 @@ impl<'p> Checker<'p> {
             });
         }
         outcome
+    }
+
+    /// A linker merges equal entries, so one that runs on is a fault only if the code does not fit it.
+    fn doubt_borrowed_entry(
+        &mut self,
+        table: &Table,
+        id: EntryId,
+        start: Address,
+        analysis: Option<Analysis>,
+        outcome: &mut Outcome,
+    ) {
+        if !table.traits.runs_on || table.entry(id).start == start {
+            return;
+        }
+        let fits = self.analyser.as_mut().zip(analysis).is_some_and(|(analyser, mut analysis)| {
+            analyser.keep_states(&mut analysis);
+            !analysis.has_errors(&analyser.machine)
+                && analysis.fits_finished_frame(&analyser.machine)
+        });
+        let problem = (!fits).then(|| self.program.audit_at(table, id, start)).flatten();
+        if let Some(warning) = problem.and_then(|it| tables::from_problem(self.program, &it)) {
+            outcome.verdict = outcome.verdict.max(Verdict::NotChecked);
+            outcome.findings.push(warning);
+        }
     }
 
     fn have_same_rules(&self, first: &Rows, second: &Rows) -> bool {
@@ -179,22 +248,23 @@ impl<'p> Checker<'p> {
         &mut self,
         table: &Table,
         id: EntryId,
-        start: Address,
+        function: &Range<Address>,
         outcome: &mut Outcome,
     ) -> Option<Analysis> {
-        let program = self.program;
+        let (program, start) = (self.program, function.start);
+        let kind = || table.row_at(id, start).map(|row| row.kind);
         let analysed = match self.analyser.as_mut() {
             None => Err(unknown_effects(program)),
-            Some(_) if table.traits.is_from_code => {
-                Err("it has no DWARF rules to compare its ORC entries with".into())
-            }
+            Some(analyser) if table.traits.runs_on => match kind() {
+                Ok(RowKind::CannotUnwind) => Err("its entry says that it cannot be unwound".into()),
+                Ok(RowKind::Signal) => Err(SIGNAL_FRAME.into()),
+                _ => analyser.at_calls(table, id, function.clone()).map(|found| (analyser, found)).map_err(|why| why.explain()),
+            },
             Some(_) if is_long_and_overlapped(table, id) => Err("other entries overlap it".into()),
             Some(analyser) if table.info(id).return_address != analyser.machine.abi.return_address => {
                 Err("its return address column is not the usual one, so it has a calling convention of its own".into())
             }
-            Some(_) if table.info(id).signal => {
-                Err("it is a signal frame, which the kernel builds".into())
-            }
+            Some(_) if table.info(id).signal => Err(SIGNAL_FRAME.into()),
             Some(analyser) => analyser
                 .entry(table, id)
                 .map(|found| (analyser, found))
@@ -211,14 +281,11 @@ impl<'p> Checker<'p> {
             explainer.doubt().into_iter().for_each(|(pc, reason)| outcome.give_up(pc, reason));
             return Some(analysis);
         }
-        let is_usual = program.tables().next().is_some_and(|first| first.format == table.format);
-        for error in
-            explainer.errors(if is_usual { "the table" } else { table.format.section_name() })
-        {
+        for error in explainer.errors(table, id, &self.adjustments) {
             if error.kind == Kind::CfaMismatch && outcome.truth.is_none() {
                 outcome.truth = Some(explainer.overlay());
             }
-            outcome.add_error(Finding { entry: Some(table.entry_id(id)), ..error });
+            outcome.add_error(error);
         }
         Some(analysis)
     }
@@ -242,6 +309,11 @@ impl<'p> Checker<'p> {
             .into_iter()
             .for_each(|error| outcome.add_error(error));
     }
+}
+
+/// It starts inside its function's frame, so it cannot be followed alone.
+pub(crate) fn is_cold_part(program: &Program, start: Address) -> bool {
+    program.name_of(start).is_some_and(|named| named.name.contains(".cold"))
 }
 
 pub(crate) fn unknown_effects(program: &Program) -> Text {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use unwind_core::code::call_targets;
-use unwind_core::{Origin, Row, Rule, Symbol, SymbolKind};
+use unwind_core::{Row, Rule, Symbol, SymbolKind};
 use unwind_isa::FrameRecord;
 use unwind_isa::code::Decoder;
 use unwind_isa::effects::Flow;
@@ -11,7 +11,7 @@ use unwind_protocol::Address;
 
 use crate::checker::Checker;
 use crate::code::{Instruction, Listing};
-use crate::machine::{FrameState, Machine, Value, members};
+use crate::machine::{FrameState, Machine, Value};
 
 /// How far past an address in the PLT a jump to it is looked for.
 const STUB_REACH: u64 = 64;
@@ -136,16 +136,7 @@ impl Checker<'_> {
 
 fn row_of(machine: &Machine, state: &FrameState) -> Option<Row> {
     let from_fp = state.cfa_from(machine, machine.fp).filter(|_| state.has_frame_pointer(machine));
-
-    let mut row = Row { cfa: from_fp.or_else(|| state.true_cfa(machine))?, ..Row::default() };
-    for subject in members(machine.preserved | machine.return_address.bit()) {
-        let rule = state.true_rule(machine, subject);
-        if rule != Rule::SameValue {
-            row.set(machine.dwarf(subject), rule, Origin::Implied);
-        }
-    }
-    row.signed = state.has(Value::SIGNED);
-    (row.rule(machine.abi.return_address) != Some(&Rule::Undefined)).then_some(row)
+    state.true_row(machine, from_fp.or_else(|| state.true_cfa(machine)))
 }
 
 fn record_of(machine: &Machine, state: &FrameState) -> Option<FrameRecord> {

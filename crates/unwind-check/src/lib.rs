@@ -15,6 +15,7 @@ mod tables;
 mod toolchain;
 
 pub use checker::{Checker, Outcome};
+pub use code::{Adjustments, FrameFacts};
 pub use derived::Derived;
 pub use sample::Sample;
 pub use tables::structural_findings;

@@ -3,11 +3,13 @@
 use std::io::Read;
 use std::sync::Arc;
 
+use object::elf::ELFMAG;
 use object::read::ReadCache;
 use object::read::archive::ArchiveFile;
 use unwind_isa::Target;
 use unwind_protocol::hex_bytes;
 
+use crate::Headers;
 use crate::image::elf::HeaderError;
 use crate::image::inflate::{Codec, TooLarge};
 use crate::image::packed_core::{self, PackedCore};
@@ -18,6 +20,7 @@ use crate::source::{Source, Stream, Window};
 
 /// A file may be compressed this many times over.
 const MAX_WRAPPERS: usize = 3;
+const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
 
 /// Why a file, or a member of an archive, is no program.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -102,6 +105,25 @@ impl Input {
         head.map_err(|error| self.error(HeaderError::Unreadable(error.to_string())))
     }
 
+    /// Whether it starts as an ELF file does that is no core, or as an archive that holds one.
+    /// Only that much of it is decompressed.
+    pub fn holds_code(&self) -> bool {
+        let mut head = self.head().unwrap_or_default();
+        if let Some(codec) = Codec::of_file(&head) {
+            let room = std::mem::take(&mut head).len().max(64) as u64;
+            // What was poured before any damage still tells.
+            codec.pour(&*self.source, room, &mut head).ok();
+        }
+        if head.starts_with(ARCHIVE_MAGIC) {
+            let is_elf = |it: &Member| it.input.head().is_ok_and(|it| it.starts_with(&ELFMAG));
+            let opened = self.clone().open();
+            return matches!(opened, Ok(Opened::Archive(it)) if it.members.iter().any(is_elf));
+        }
+        let is_core = |headers: Headers| headers.kind == FileKind::Core;
+        head.starts_with(&ELFMAG)
+            && !Headers::read(&(Arc::new(head) as Arc<dyn Source>)).is_ok_and(is_core)
+    }
+
     /// Opens a file that must be one ELF program or library.
     pub fn open_elf(self) -> Result<Elf, OpenError> {
         match self.open()? {
@@ -133,12 +155,12 @@ impl Input {
             self.source = Arc::new(inflated.bytes);
             head = self.head()?;
         }
-        if head.starts_with(b"!<arch>\n") {
+        if head.starts_with(ARCHIVE_MAGIC) {
             let archive = archive(&self)?;
             return Ok(Opened::Archive(Archive { damage: damage.or(archive.damage), ..archive }));
         }
         let blame = |cause| self.error(damage.clone().map_or(cause, Refusal::Damaged));
-        if !head.starts_with(&object::elf::ELFMAG) {
+        if !head.starts_with(&ELFMAG) {
             return Ok(Opened::Other(self.clone(), blame(what_it_is(&head))));
         }
         let mut image = Image::load(&self.source).map_err(|cause| blame(cause.into()))?;

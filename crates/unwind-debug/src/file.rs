@@ -23,8 +23,19 @@ const MAX_FILES: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceLine {
+    /// Without the folder in which the compiler ran.
     pub file: String,
+    /// With it, as addr2line gives it.
+    pub path: String,
     pub line: u64,
+}
+
+/// Who wrote a unit's instructions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Author {
+    Person,
+    /// As it names itself.
+    Compiler(String),
 }
 
 impl fmt::Display for SourceLine {
@@ -42,6 +53,19 @@ pub struct Inspector {
 impl Inspector {
     pub fn line_at(&self, program: &Arc<Program>, address: Address) -> Option<SourceLine> {
         self.file(program).line_at(address)
+    }
+
+    pub fn author_at(&self, program: &Arc<Program>, address: Address) -> Option<Author> {
+        let file = self.file(program);
+        let unit = file.unit_at(address)?;
+        let root = unit.raw.entry(unit.raw.header.root_offset()).ok()?;
+        if let AttributeValue::Language(gimli::DW_LANG_Mips_Assembler) =
+            root.attr_value(gimli::DW_AT_language)?
+        {
+            return Some(Author::Person);
+        }
+        let producer = root.attr_value(gimli::DW_AT_producer);
+        Some(Author::Compiler(producer.and_then(|it| file.string(&unit, it)).unwrap_or_default()))
     }
 
     pub(crate) fn file(&self, program: &Arc<Program>) -> Rc<DebugFile> {
@@ -223,7 +247,12 @@ impl DebugFile {
             Some(directory) => format!("{directory}/{name}"),
             None => name,
         };
-        Some(SourceLine { file: file.trim_start_matches("./").to_owned(), line })
+        let origin = unit.raw.comp_dir.as_ref().and_then(|origin| origin.to_string_lossy().ok());
+        let path = match origin.filter(|_| !file.starts_with('/')) {
+            Some(origin) => format!("{origin}/{file}"),
+            None => file.clone(),
+        };
+        Some(SourceLine { file: file.trim_start_matches("./").to_owned(), path, line })
     }
 
     pub fn string(&self, unit: &Unit, value: AttributeValue<Paged>) -> Option<String> {

@@ -14,6 +14,6 @@ mod thread;
 mod types;
 mod unknown;
 
-pub use file::{Inspector, SourceLine};
+pub use file::{Author, Inspector, SourceLine};
 pub use scope::{Scope, Variable};
 pub use thread::{Standing, Thread};

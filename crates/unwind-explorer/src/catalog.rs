@@ -22,6 +22,11 @@ impl Files {
         })
     }
 
+    /// Whether it is an ELF file, whole or damaged, or an archive that holds one. A core is not.
+    pub fn holds_code(&self, id: FileId) -> bool {
+        self.input(id).is_ok_and(|input| input.holds_code())
+    }
+
     pub fn identify(&self, files: &[FileId]) -> Catalog {
         let (mut catalog, wholes) = (Catalog::default(), self.paired(files));
         for &id in files {

@@ -57,6 +57,12 @@ pub enum Error {
     NotDerivable(String),
     #[error("The checker does not know what the stack holds there.")]
     NoSample,
+    #[error(
+        "line {0} is not a finding or a summary; a baseline is what `unwindx check --json` printed"
+    )]
+    NotABaseline(usize),
+    #[error("the old build is for {0} and the new one for {1}, so their rules cannot be compared")]
+    OtherTarget(String, String),
     #[error("This cannot be opened in the playground: {0}.")]
     NotTranscribed(#[from] NotTranscribed),
 

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use unwind_check::Checker;
 use unwind_core::Function;
 use unwind_protocol::explore::{Overview, TableSummary};
 
 use crate::binary::Binary;
+use crate::check::spread::over_functions;
 use crate::error::Error;
 use crate::print::look::Look;
 
@@ -21,6 +23,7 @@ pub struct Info<'a> {
     functions: u32,
     formats: Vec<FormatInfo>,
     counts: BTreeMap<&'static str, u32>,
+    pub frame_pointers: FramePointers,
     pub no_unwind_data: Vec<Uncovered<'a>>,
     warnings: Vec<String>,
     #[serde(skip)]
@@ -28,6 +31,13 @@ pub struct Info<'a> {
     /// The warnings again, without long runs of one kind.
     #[serde(skip)]
     pub brief_warnings: Vec<String>,
+}
+
+/// Counts of the functions that make a call.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct FramePointers {
+    pub kept: u32,
+    pub of: u32,
 }
 
 #[derive(Serialize)]
@@ -80,6 +90,7 @@ impl Binary {
                 .iter()
                 .map(|count| (count.filter.key(), count.functions))
                 .collect(),
+            frame_pointers: self.frame_pointers(),
             no_unwind_data: bare.map(uncovered).collect(),
             warnings: faults
                 .iter()
@@ -89,6 +100,19 @@ impl Binary {
             brief_warnings: self.warnings_of(&faults),
             overview,
         }
+    }
+
+    fn frame_pointers(&self) -> FramePointers {
+        let add = |counts: &mut FramePointers, checker: &mut Checker, function: &Function| {
+            let kept = checker.keeps_frame_pointer(function);
+            counts.kept += u32::from(kept == Some(true));
+            counts.of += u32::from(kept.is_some());
+        };
+        let batches = over_functions(&self.program, self.program.functions(), || (), add);
+        batches.fold(FramePointers::default(), |sum, more| FramePointers {
+            kept: sum.kept + more.kept,
+            of: sum.of + more.of,
+        })
     }
 
     /// Why it has no tables, if it has none. That is usual in a member of an archive.

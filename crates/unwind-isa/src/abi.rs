@@ -37,11 +37,18 @@ pub struct Abi {
     /// A callee may take its own arguments off the stack, and need not find it aligned.
     pub callees_pop: bool,
     pub has_go_frame_pointer: bool,
+    /// Scratch registers in which a compiler keeps a frame's size across calls that it knows to
+    /// spare them. No result comes back in one.
+    pub size_holders: &'static [u16],
     /// The registers that keep their value for the life of a thread, like the thread pointer.
     pub fixed: &'static [u16],
     /// The pseudo-register that says whether the return address is signed.
     pub sign_state: Option<Register>,
     pub fields: Option<Fields>,
+    /// The tracked register that the sizes of frames can be multiples of.
+    pub vector_length: Option<Register>,
+    /// The first of sixteen registers whose halves have columns too, and the first such column.
+    pub halves: Option<(Register, Register)>,
     /// The registers, first and last, whose saved value has another size than a word.
     pub(crate) odd_sizes: &'static [(u16, u16, u8)],
     /// The registers, first and last, that hold narrow numbers in a way of their own.
@@ -55,6 +62,8 @@ pub struct Abi {
     pub(crate) aliases: &'static [(&'static str, u16)],
     /// Where assemblers know a register only by another name.
     pub(crate) assembler_names: &'static [Names],
+    /// The registers, first and last, to whose names the assembler gives other numbers than the ABI.
+    pub(crate) misnumbered: Option<(u16, u16)>,
     /// What compilers put before a register's name in a directive. `None` if they write numbers.
     pub(crate) register_prefix: Option<&'static str>,
     /// The return address column that marks an older numbering, and the names that differ in it.
@@ -143,9 +152,12 @@ impl Abi {
             stack_alignment: 16,
             callees_pop: false,
             has_go_frame_pointer: false,
+            size_holders: &[],
             fixed: &[],
             sign_state: None,
             fields: None,
+            vector_length: None,
+            halves: None,
             odd_sizes: &[],
             odd_floats: None,
             long_double: None,
@@ -153,6 +165,7 @@ impl Abi {
             names: &[],
             aliases: &[],
             assembler_names: &[],
+            misnumbered: None,
             register_prefix: Some(""),
             older_numbering: None,
         }
@@ -202,7 +215,9 @@ impl Abi {
     }
 
     pub(crate) fn assembler_name(&self, register: Register) -> Option<RegisterName> {
-        name_in(self.assembler_names, register).or_else(|| self.name(register))
+        let is_safe =
+            self.misnumbered.is_none_or(|(low, high)| !(low..=high).contains(&register.0));
+        name_in(self.assembler_names, register).or_else(|| self.name(register)).filter(|_| is_safe)
     }
 
     /// The register that a lower-case name or alias stands for.

@@ -3,7 +3,7 @@
 use unwind_protocol::{Address, Style, Text};
 
 use crate::effects::{Destination, Effect, Effects, Flow};
-use crate::instruction::{Code, InstructionSet};
+use crate::instruction::{Code, InstructionSet, Millicode};
 pub use crate::instruction::{Decoded, DecoderState, LONGEST_INSTRUCTION, Reference, Syntax};
 use crate::{Target, arm, tokens};
 
@@ -31,6 +31,10 @@ impl Decoder {
     /// The number that the address of every instruction is a multiple of.
     pub fn alignment(self, is_thumb: bool) -> u64 {
         if is_thumb && self.target.arch.has_thumb { 2 } else { self.set.alignment }
+    }
+
+    pub fn millicode(self) -> Option<Millicode> {
+        self.set.millicode
     }
 
     /// Guesses the instruction set of a function that no symbol describes.

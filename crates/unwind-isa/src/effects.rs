@@ -37,6 +37,10 @@ impl Sum {
         Self { base: Some(base), ..Self::constant(offset) }
     }
 
+    pub(crate) fn plus(self, amount: i64) -> Self {
+        Self { offset: self.offset.wrapping_add(amount), ..self }
+    }
+
     pub(crate) fn indexed(base: Option<Reg>, index: Option<Reg>, scale: i32) -> Self {
         Self { base, index, scale, offset: 0 }
     }
@@ -60,6 +64,11 @@ pub enum Effect {
         to: Reg,
         bits: u16,
         shift: u8,
+    },
+    Or {
+        to: Reg,
+        from: Reg,
+        bits: u32,
     },
     /// Clears the low `bits` of `from`.
     Align {
@@ -100,6 +109,22 @@ pub enum Effect {
 }
 
 impl Effect {
+    pub(crate) fn copy(to: Reg, from: Reg, offset: i64) -> Self {
+        Self::Set { to, sum: Sum::at(from, offset) }
+    }
+
+    pub(crate) fn constant(to: Reg, value: i64) -> Self {
+        Self::Set { to, sum: Sum::constant(value) }
+    }
+
+    /// A load or a store of a whole register.
+    pub(crate) fn transfer(data: Reg, address: Sum, size: u8, is_load: bool) -> Self {
+        match is_load {
+            true => Self::Load { to: data, address, size, signed: false },
+            false => Self::Store { from: Some(data), address, size },
+        }
+    }
+
     /// `from & mask`.
     pub(crate) fn masked(to: Reg, from: Reg, mask: u64) -> Self {
         match mask.wrapping_neg().is_power_of_two() {
@@ -117,11 +142,25 @@ pub enum Destination {
     Computed(Sum),
     /// To the word that is stored at the sum.
     Loaded(Sum),
+    /// Through a table that follows the instruction.
+    Inline(InlineTable),
     /// Back to the caller, for a return that may not be taken.
     Caller,
     /// Into the kernel, by way of the vDSO.
     Kernel,
     Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InlineTable {
+    /// Distances from the table in halfwords, each of this many bytes.
+    Halfwords(u8),
+    /// Signed distances from the table, of four bytes each. It may not be there at all.
+    Distances,
+    /// Addresses of four bytes, after one more instruction.
+    Addresses,
+    /// Jumps, after one more instruction.
+    Jumps,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -190,10 +229,11 @@ impl Flow {
     }
 
     /// The flow of the same instruction under a condition.
-    pub(crate) fn conditional(self) -> Self {
+    pub(crate) fn conditional(self, condition: Condition) -> Self {
         match self {
-            Self::Jump(to) => Self::Branch(to, Condition::Other),
-            Self::Return { .. } => Self::Branch(Destination::Caller, Condition::Other),
+            Self::Jump(to) => Self::Branch(to, condition),
+            Self::Return { .. } => Self::Branch(Destination::Caller, condition),
+            Self::Trap | Self::Padding => Self::Next,
             other => other,
         }
     }
@@ -203,6 +243,10 @@ impl Flow {
 pub(crate) struct Effects<'a>(pub Option<&'a mut Vec<Effect>>);
 
 impl Effects<'_> {
+    pub fn are_wanted(&self) -> bool {
+        self.0.is_some()
+    }
+
     pub fn push(&mut self, effect: Effect) {
         self.extend([effect]);
     }

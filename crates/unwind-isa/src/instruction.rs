@@ -3,10 +3,12 @@
 use unwind_protocol::Address;
 
 use crate::Endian;
-use crate::effects::{Effects, Flow};
+use crate::effects::{Effect, Effects, Flow};
 
 /// No instruction on any target has more bytes than this.
 pub const LONGEST_INSTRUCTION: usize = 16;
+
+pub type Millicode = fn(&str, u8, &mut Vec<Effect>) -> Option<()>;
 
 pub(crate) struct InstructionSet {
     /// The number that every instruction's address is a multiple of. Thumb's is 2.
@@ -17,6 +19,9 @@ pub(crate) struct InstructionSet {
     pub spell: fn(&Code, &Decoded, Syntax) -> Option<String>,
     /// The first byte of every direct call, where an instruction can start at any byte.
     pub call_opcode: Option<u8>,
+    /// Where compilers call routines to save and restore registers: adds the effects of the one
+    /// with this name, given the size of a word.
+    pub millicode: Option<Millicode>,
     /// The name of the register that a name stands for a part of.
     pub whole_register: fn(&str) -> Option<String>,
 }
@@ -75,6 +80,8 @@ pub struct Decoded {
     pub reference: Option<Reference>,
     /// Its effects and its flow are all that it does to the registers and the stack.
     pub is_modelled: bool,
+    /// The condition under which it has its effects. Opposite ones differ in the lowest bit.
+    pub condition: Option<u8>,
     /// It only marks a place that an indirect branch may lead to.
     pub is_landing_pad: bool,
     /// It signs or authenticates with its own address, so a table describes it one row early.
@@ -94,12 +101,18 @@ impl Decoded {
             flow,
             reference: None,
             is_modelled: is_modelled && flow != Flow::Unknown,
+            condition: None,
             is_landing_pad: false,
             signs_with_pc: false,
             skippable: 0,
             completes: 0,
             next: DecoderState::default(),
         }
+    }
+
+    /// Bytes among the instructions that are not run.
+    pub fn data(length: usize) -> Self {
+        Self::new(length, Flow::Trap, true)
     }
 
     /// The address that the instruction leads to or refers to.

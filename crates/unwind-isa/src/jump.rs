@@ -2,7 +2,7 @@
 //!
 //! The instructions before the jump are run over terms that remember a load from a constant address.
 
-use crate::effects::{Destination, Effect, Reg, Sum};
+use crate::effects::{Destination, Effect, InlineTable, Reg, Sum};
 
 pub enum JumpSource {
     Table(JumpTable),
@@ -18,6 +18,25 @@ pub struct JumpTable {
     pub signed: bool,
     pub scale: i64,
     pub origin: i64,
+}
+
+impl InlineTable {
+    /// `end` is where the jump ends. `None` if the table holds no numbers.
+    pub fn after(self, end: u64) -> Option<JumpTable> {
+        let (address, origin) = (end as i64, end as i64);
+        Some(match self {
+            Self::Halfwords(size) => JumpTable { address, size, signed: false, scale: 2, origin },
+            Self::Distances => JumpTable { address, size: 4, signed: true, scale: 1, origin },
+            Self::Addresses => JumpTable {
+                address: address.wrapping_add(4),
+                size: 4,
+                signed: false,
+                scale: 1,
+                origin: 0,
+            },
+            Self::Jumps => return None,
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -88,6 +107,7 @@ impl<F: Fn(Reg) -> Option<i64>> Terms<F> {
                 (to, combine(self.get(Some(to)), entry, Sum { scale: 1, offset: 0, ..address }))
             }
             Effect::Insert { to, .. }
+            | Effect::Or { to, .. }
             | Effect::Align { to, .. }
             | Effect::Displace { to, .. }
             | Effect::Clobber(to) => (to, INDEX),

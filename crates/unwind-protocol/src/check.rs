@@ -94,9 +94,52 @@ kinds! {
     NotInSframe: Note, "not-expressible-in-sframe", "Not expressible in SFrame";
 }
 
+/// What an error breaks, the worse first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Impact {
+    /// The table is wrong in the row that an unwinder uses for some call.
+    Calls,
+    BetweenCalls,
+}
+
+impl Impact {
+    /// The name in JSON and SARIF.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Calls => "calls",
+            Self::BetweenCalls => "between-calls",
+        }
+    }
+
+    pub fn consequence(self) -> &'static str {
+        match self {
+            Self::Calls => "wrong at a call, so it breaks exceptions and every backtrace",
+            Self::BetweenCalls => {
+                "right at every call, so only profilers, signal handlers and single-stepping suffer"
+            }
+        }
+    }
+}
+
+/// A fault that a compiler is known to have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Habit {
+    GccRealignedFrame,
+    GccLargeFrame,
+    GccUnsavedLink,
+    GccEarlyEpilogue,
+    GccSplitEpilogue,
+    LlvmLateDirective,
+    LlvmBareEpilogue,
+    Go,
+    OCaml,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: Kind,
+    /// Every error has one.
+    pub impact: Option<Impact>,
     /// The symbol as stored.
     pub function: Option<String>,
     /// The first address at which a stopped program would unwind wrongly.
@@ -106,14 +149,43 @@ pub struct Finding {
     /// The entry at fault.
     pub entry: Option<EntryId>,
     pub message: Text,
-    /// In order of address. For an error, the first edit is at `pc` and any others undo it.
+    /// What tells it from other findings of its kind, with no address, name or number.
+    pub pattern: String,
+    /// The habit that has this pattern. Code by hand can have it too.
+    pub resembles: Option<Habit>,
+    /// Which habit it is, in words, if the file shows that the compiler is to blame.
+    pub habit: Option<String>,
+    /// The path and the line, from debug info.
+    pub source: Option<(String, u64)>,
+    /// For an error, the first edit is at `pc`, and any others undo it or mend other paths.
     pub fix: Vec<Edit>,
+    /// For an entry with one row: all the directives that it should have, in place of its own.
+    pub rewrite: Vec<String>,
 }
 
 impl Finding {
     /// Whether it comes from checking one function, and not from the tables' structure.
     pub fn is_of_function(&self) -> bool {
         self.kind.severity() != Severity::Warning || self.kind == Kind::MissingFde
+    }
+
+    /// The worst has the least.
+    pub fn rank(&self) -> (Severity, Option<Impact>) {
+        (self.kind.severity(), self.impact)
+    }
+
+    /// Equal for the findings of one pattern.
+    pub fn group(&self) -> String {
+        let kind = Some(self.kind.key()).filter(|_| self.habit.is_none());
+        let pattern = Some(&*self.pattern).filter(|pattern| !pattern.is_empty());
+        Vec::from_iter([kind, self.impact.map(Impact::key), pattern].into_iter().flatten())
+            .join("/")
+    }
+}
+
+impl AsRef<Self> for Finding {
+    fn as_ref(&self) -> &Self {
+        self
     }
 }
 
@@ -127,7 +199,9 @@ pub struct Edit {
 }
 
 /// In order of weight: a function's verdict is the weightiest of its tables'.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub enum Verdict {
     #[default]
     Agrees,
@@ -217,4 +291,32 @@ pub struct Demonstration {
     pub scenario: Scenario,
     /// What a right table would have found.
     pub expected: Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Changed,
+    Added,
+    Removed,
+}
+
+/// How one function differs between two builds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FunctionChange {
+    /// The symbol as stored.
+    pub function: Option<String>,
+    pub change: Change,
+    pub message: String,
+    /// Where it starts in the old build and in the new.
+    pub starts: [Option<Address>; 2],
+}
+
+/// Counts of functions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DiffTotals {
+    pub added: u32,
+    pub removed: u32,
+    pub changed: u32,
+    pub same: u32,
 }

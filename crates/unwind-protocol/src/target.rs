@@ -52,11 +52,11 @@ targets! {
     X86_64:  "x86_64",  "x86-64",    "#",    "x86_64.s",  true,  true;
     I386:    "i386",    "i386",      "#",    "i386.s",    true,  true;
     Aarch64: "aarch64", "AArch64",   "//",   "aarch64.s", true,  false;
-    Arm:     "arm",     "ARM",       "@",    "arm.s",     false, false;
-    Ppc64:   "ppc64",   "ppc64",     "#",    "ppc64.s",   false, false;
-    Ppc64le: "ppc64le", "ppc64le",   "#",    "ppc64.s",   false, false;
+    Arm:     "arm",     "ARM",       "@",    "arm.s",     true,  false;
+    Ppc64:   "ppc64",   "ppc64",     "#",    "ppc64.s",   true,  false;
+    Ppc64le: "ppc64le", "ppc64le",   "#",    "ppc64.s",   true,  false;
     Riscv64: "riscv64", "RISC-V 64", "#",    "riscv64.s", true,  false;
-    S390x:   "s390x",   "s390x",     "#",    "s390x.s",   false, false;
+    S390x:   "s390x",   "s390x",     "#",    "s390x.s",   true,  false;
     Riscv32: "riscv32", "RISC-V 32", "#",    "riscv32.s", true,  false;
 }
 

@@ -3,7 +3,7 @@
 //! Offset 0 does not always start a module: lld lets several segments share the file's first page.
 //! Nor is every mapping of a program a load of it: symbolizers map whole files as data.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use unwind_protocol::scenario::MappedModule;
@@ -28,6 +28,7 @@ impl Mapping {
 pub(crate) fn modules(mappings: &[Mapping]) -> Vec<MappedModule> {
     let mut found: Vec<(MappedModule, bool)> = Vec::new();
     let mut latest: BTreeMap<&str, (usize, &Mapping)> = BTreeMap::new();
+    let mut code = BTreeSet::new();
     let bounds = mappings.iter().fold(0, |bits, it| bits | it.range.start | it.range.end);
     let page = bounds & bounds.wrapping_neg();
     let is_first_page =
@@ -39,9 +40,14 @@ pub(crate) fn modules(mappings: &[Mapping]) -> Vec<MappedModule> {
         }
         let may_be_code = mapping.is_executable != Some(false);
         let is_last = |at: usize| at + 1 == found.len();
-        let continued = latest
-            .get(path)
-            .filter(|&&(at, before)| mapping.offset != 0 || is_last(at) && is_first_page(before));
+        // One load maps each page of code once.
+        let is_code = mapping.is_executable == Some(true);
+        let is_repeat = |at: usize| is_code && code.contains(&(at, mapping.offset));
+        let continued = latest.get(path).filter(|&&(at, before)| {
+            !is_repeat(at) && (mapping.offset != 0 || is_last(at) && is_first_page(before))
+        });
+        let position = continued.map_or(found.len(), |&(at, _)| at);
+        code.extend(is_code.then_some((position, mapping.offset)));
         if let Some(&(at, _)) = continued {
             let is_part = may_be_code || is_last(at);
             let (module, has_code) = &mut found[at];

@@ -23,7 +23,7 @@ pub enum Stop {
     DamagedEntry(String),
     /// A frame that was interrupted has a zero where its frame record should be.
     OffChain,
-    /// The return address is this start of a function, with no call before it.
+    /// The return address is this start of some code, with no call before it.
     NeverCalled(u64),
     NoCfaRule,
     NoReturnAddressRule,

@@ -60,6 +60,10 @@ impl Process {
                 frame.is_interrupted && matches!(rules.basis, Basis::FramePointer { .. });
             let caller = match caller {
                 Err(Stop::Outermost(_)) if may_be_off_chain => Err(Stop::OffChain),
+                // The rules were only a guess at how the PC came to be there.
+                Err(Stop::Outermost(_)) if matches!(rules.basis, Basis::FunctionEntry) => {
+                    Err(Stop::OutsideCode)
+                }
                 other => other,
             };
             work = callee.work;

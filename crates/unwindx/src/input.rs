@@ -9,7 +9,8 @@ use unwind_protocol::Format;
 use unwind_protocol::explore::{FileKind, grouped};
 use unwind_protocol::message::FileId;
 
-use crate::output::Output;
+use crate::folder::programs_in;
+use crate::output::{Output, is_closed_pipe};
 use crate::source;
 
 /// Further members of an archive that cannot be read are only counted.
@@ -70,6 +71,32 @@ impl InputArgs {
             each(binary, out)
         })
     }
+}
+
+/// Every program that `inputs` name or hold. Returns what went wrong, which is reported as it does.
+///
+/// `each` is told whether the user named the program's file, and not just its folder.
+pub(crate) fn for_all_programs(
+    inputs: &[PathBuf],
+    debug_file: Option<&Path>,
+    out: &mut Output,
+    mut each: impl FnMut(&Binary, &Files, bool, &mut Output) -> Result<()>,
+) -> Result<Vec<String>> {
+    let is_one_file = matches!(inputs, [input] if !input.is_dir());
+    ensure!(debug_file.is_none() || is_one_file, "--debug-file goes with one file");
+    let mut failures = Vec::new();
+    for input in inputs {
+        let is_named = !input.is_dir();
+        for path in if is_named { vec![Ok(input.clone())] } else { programs_in(input) } {
+            let visit = |binary: &_, files: &_, out: &mut _| each(binary, files, is_named, out);
+            match path.and_then(|path| for_each_program(&path, debug_file, None, out, visit)) {
+                Err(error) if is_closed_pipe(&error) => return Err(error),
+                Err(error) => out.error(failures.push_mut(format!("{error:#}"))),
+                Ok(()) => {}
+            }
+        }
+    }
+    Ok(failures)
 }
 
 /// The program, or each ELF member of an archive in turn. Other members get a warning.

@@ -1,17 +1,18 @@
 //! Shows and checks the unwind tables of ELF files, and unwinds stacks with them.
 
 mod commands;
+mod folder;
 mod input;
 mod output;
 mod source;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use commands::{at, info, table};
-use output::{Output, UNUSABLE};
+use output::{Output, UNUSABLE, is_closed_pipe};
 
 /// Shows and checks the unwind tables of ELF files, and unwinds stacks with them
 #[derive(Parser)]
@@ -37,6 +38,8 @@ enum Command {
     At(at::Args),
     /// Check the tables against the machine code, and against each other
     Check(commands::check::Args),
+    /// List the functions whose unwind rules differ between two builds
+    Diff(commands::diff::Args),
     /// Print the frames of a stack, and why the walk ends
     Unwind(commands::unwind::Args),
     /// Make a permalink to a row
@@ -60,6 +63,7 @@ fn main() -> ExitCode {
         Command::Open(args) => commands::open::run(args, &mut out),
         Command::Generate(args) => commands::generate::run(args, Cli::command()),
         Command::Check(args) => commands::check::run(args, &mut out),
+        Command::Diff(args) => commands::diff::run(args, &mut out),
         Command::Unwind(args) => commands::unwind::run(args, &mut out),
         Command::Link(args) => commands::link::run(args, &mut out),
         Command::Assemble(args) => commands::assemble::run(args, &mut out),
@@ -72,12 +76,4 @@ fn main() -> ExitCode {
             ExitCode::from(UNUSABLE)
         }
     }
-}
-
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.chain().any(|cause| {
-        let from_json = || cause.downcast_ref::<serde_json::Error>()?.io_error_kind();
-        let kind = cause.downcast_ref::<io::Error>().map(io::Error::kind).or_else(from_json);
-        kind == Some(io::ErrorKind::BrokenPipe)
-    })
 }

@@ -85,3 +85,11 @@ impl Write for Output {
         self.stdout.flush().or_else(|error| self.excuse(error))
     }
 }
+
+pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| {
+        let from_json = || cause.downcast_ref::<serde_json::Error>()?.io_error_kind();
+        let kind = cause.downcast_ref::<io::Error>().map(io::Error::kind).or_else(from_json);
+        kind == Some(io::ErrorKind::BrokenPipe)
+    })
+}

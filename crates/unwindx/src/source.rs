@@ -4,6 +4,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 use unwind_explorer::{Error, Files, Source, is_link};
@@ -64,6 +65,18 @@ fn slurp(stream: impl Read) -> Result<Arc<dyn Source>> {
     Ok(Arc::new(bytes))
 }
 
+/// What changes when a file is written to.
+type Stamp = (u64, Option<SystemTime>);
+
+/// `None` for all but a regular file.
+pub(crate) fn stamp(path: &Path) -> Option<Stamp> {
+    Some(stamp_of(&path.metadata().ok().filter(Metadata::is_file)?))
+}
+
+fn stamp_of(metadata: &Metadata) -> Stamp {
+    (metadata.len(), metadata.modified().ok())
+}
+
 struct OnDisk {
     file: File,
     opened: Metadata,
@@ -75,8 +88,7 @@ impl Source for OnDisk {
     }
 
     fn has_changed(&self) -> bool {
-        let stamp = |it: &Metadata| (it.len(), it.modified().ok());
-        self.file.metadata().is_ok_and(|now| stamp(&now) != stamp(&self.opened))
+        self.file.metadata().is_ok_and(|now| stamp_of(&now) != stamp_of(&self.opened))
     }
 
     #[cfg(unix)]

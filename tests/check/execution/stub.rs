@@ -60,9 +60,21 @@ impl Stub {
         from_hex(&self.ask("g"))
     }
 
+    pub fn register(&mut self, number: usize) -> Vec<u8> {
+        from_hex(&self.ask(&format!("p{number:x}")))
+    }
+
     pub fn set_register(&mut self, number: usize, bytes: &[u8]) {
-        let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-        assert_eq!(self.ask(&format!("P{number:x}={digits}")), "OK");
+        assert_eq!(self.ask(&format!("P{number:x}={}", to_hex(bytes))), "OK");
+    }
+
+    pub fn write(&mut self, address: u64, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            assert_eq!(
+                self.ask(&format!("M{address:x},{:x}:{}", bytes.len(), to_hex(bytes))),
+                "OK"
+            );
+        }
     }
 
     /// Empty if the memory is not all there.
@@ -81,4 +93,8 @@ impl Drop for Stub {
 fn from_hex(digits: &str) -> Vec<u8> {
     let byte = |at| u8::from_str_radix(&digits[at..at + 2], 16).expect("the reply is hex");
     (0..digits.len()).step_by(2).map(byte).collect()
+}
+
+fn to_hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -4,20 +4,25 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use gimli::{
-    BaseAddresses, CfaRule, CieOrFde, EhFrame, EndianSlice, EvaluationResult, LittleEndian,
-    Location, Register, RegisterRule, UnwindContext, UnwindExpression, UnwindSection,
-    UnwindTableRow, Value,
+    BaseAddresses, CfaRule, CieOrFde, EhFrame, EndianSlice, EvaluationResult, Location, Register,
+    RegisterRule, RunTimeEndian, UnwindContext, UnwindExpression, UnwindSection, UnwindTableRow,
+    Value,
 };
 use object::{Object, ObjectSection};
 
-use super::recording::{Cpu, Recording, Step};
+use super::cpu::Cpu;
+use super::recording::{Recording, Step};
 
-type Section<'a> = EhFrame<EndianSlice<'a, LittleEndian>>;
+type Section<'a> = EhFrame<EndianSlice<'a, RunTimeEndian>>;
 
 pub struct Wrong {
     /// The address at which each call first unwinds wrongly.
     pub first: BTreeSet<u64>,
     pub all: BTreeSet<u64>,
+    /// The addresses at which a step is wrong although the one before it in its call was right.
+    pub onsets: BTreeSet<u64>,
+    /// Whether it does so during any call.
+    pub at_call: bool,
 }
 
 struct Row {
@@ -32,20 +37,33 @@ impl Recording {
         let program = &*std::fs::read(program).expect("the program is readable");
         let file = object::File::parse(program).expect("the program is an ELF file");
         let found = file.section_by_name(".eh_frame").expect("the program has a table");
-        let mut section = EhFrame::new(found.data().expect("the table is readable"), LittleEndian);
+        let endian =
+            if self.cpu.is_big_endian { RunTimeEndian::Big } else { RunTimeEndian::Little };
+        let mut section = EhFrame::new(found.data().expect("the table is readable"), endian);
         section.set_address_size(self.cpu.word as u8);
         let rows = rows(&section, &BaseAddresses::default().set_eh_frame(found.address())).ok()?;
         let (mut first_by_call, mut all) = (BTreeMap::new(), BTreeSet::new());
-        for step in &self.steps {
+        let (mut at_call, mut onsets, mut now_wrong) = (false, BTreeSet::new(), BTreeSet::new());
+        for (number, step) in self.steps.iter().enumerate() {
             let pc = step.registers[usize::from(self.cpu.pc)];
             let (_, row) =
                 rows.range(..=pc).next_back().filter(|(_, row)| row.rules.contains(pc))?;
-            if (Unwinder { cpu: self.cpu, section: &section, row, step }).is_right() != Some(true) {
+            let is_wrong = |is_calling| {
+                let unwinder = Unwinder { cpu: self.cpu, section: &section, row, step, is_calling };
+                unwinder.is_right() != Some(true)
+            };
+            let is_call =
+                self.steps.get(number + 1).is_none_or(|next| next.call.number == number + 1);
+            at_call |= is_call && is_wrong(true);
+            if is_wrong(false) {
                 first_by_call.entry(step.call.number).or_insert(pc);
                 all.insert(pc);
+                onsets.extend(now_wrong.insert(step.call.number).then_some(pc));
+            } else {
+                now_wrong.remove(&step.call.number);
             }
         }
-        Some(Wrong { first: first_by_call.into_values().collect(), all })
+        Some(Wrong { first: first_by_call.into_values().collect(), all, onsets, at_call })
     }
 }
 
@@ -75,6 +93,8 @@ struct Unwinder<'a> {
     section: &'a Section<'a>,
     row: &'a Row,
     step: &'a Step,
+    /// The step's call has been made, so the link register is overwritten.
+    is_calling: bool,
 }
 
 impl Unwinder<'_> {
@@ -87,23 +107,30 @@ impl Unwinder<'_> {
             CfaRule::Expression(expression) => self.evaluate(*expression, None)?,
         };
         let sp = Register(self.cpu.sp);
+        let implied = cfa.wrapping_sub(self.cpu.cfa_offset);
         let callers_sp =
-            self.row.rules.register(sp).map_or(Some(cfa), |_| self.recover(sp, cfa))?;
+            self.row.rules.register(sp).map_or(Some(implied), |_| self.recover(sp, cfa))?;
         let saved =
             self.cpu.callee_saved.iter().map(|&n| (Register(n), call.registers[usize::from(n)]));
         let mut expected = saved.chain([(self.row.return_address, call.return_address)]);
         Some(
-            callers_sp == call.cfa
+            callers_sp == call.sp
+                // Where every function saves its stack pointer, that rule does not free the CFA.
+                && (self.cpu.cfa_offset == 0 || implied == call.sp)
                 && expected.all(|(register, value)| self.recover(register, cfa) == Some(value)),
         )
     }
 
     fn read(&self, register: Register) -> Option<u64> {
-        self.step.registers.get(usize::from(register.0)).copied()
+        self.step
+            .registers
+            .get(usize::from(register.0))
+            .copied()
+            .filter(|_| !self.is_calling || Some(register.0) != self.cpu.link)
     }
 
     fn recover(&self, register: Register, cfa: u64) -> Option<u64> {
-        let load = |address| self.step.read(address, self.cpu.word);
+        let load = |address| self.step.read(self.cpu, address, self.cpu.word);
         match self.row.rules.register(register) {
             None | Some(RegisterRule::SameValue) => self.read(register),
             Some(RegisterRule::Offset(offset)) => load(cfa.wrapping_add_signed(offset)),
@@ -123,7 +150,11 @@ impl Unwinder<'_> {
                     evaluation.resume_with_register(Value::Generic(self.read(register)?))
                 }
                 EvaluationResult::RequiresMemory { address, size, .. } => evaluation
-                    .resume_with_memory(Value::Generic(self.step.read(address, size.into())?)),
+                    .resume_with_memory(Value::Generic(self.step.read(
+                        self.cpu,
+                        address,
+                        size.into(),
+                    )?)),
                 _ => break,
             };
         }

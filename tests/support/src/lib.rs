@@ -16,4 +16,4 @@ pub use paths::{files_in, fixture, fixture_bytes, fixture_text, repository};
 pub use run::{Outcome, Run, capped, hex};
 pub use scratch::Scratch;
 pub use target::{TARGETS, Target, all_targets, target};
-pub use tools::{Binutils, llvm, tool_cache};
+pub use tools::{Binutils, kernels, llvm, tool_cache};

@@ -43,3 +43,9 @@ impl Binutils {
 pub fn llvm(name: &str) -> Command {
     Command::new(tool_cache().join("llvm/bin").join(name))
 }
+
+/// The folder of each kernel that `.ci/install` unpacked.
+pub fn kernels() -> impl Iterator<Item = PathBuf> {
+    let objtools = crate::files_in(tool_cache().join("kernels"), "/objtool");
+    objtools.into_iter().map(|objtool| objtool.with_file_name(""))
+}

@@ -8,6 +8,7 @@ use unwind_isa::effects::{Destination, Effect, Flow, Reg, Sum};
 use unwind_protocol::Address;
 
 use super::listing::{Instruction, Listing};
+use super::millicode::Millicode;
 
 /// Imports that never return. Others are found out by what follows their calls.
 const NEVER_RETURN: &[&str] = &[
@@ -53,12 +54,18 @@ pub(crate) enum Callee {
 pub(crate) struct Callees<'p> {
     pub program: &'p Program,
     pub decoder: Decoder,
+    pub(super) millicode: Millicode,
     known: HashMap<Address, Callee>,
 }
 
 impl<'p> Callees<'p> {
     pub fn new(program: &'p Program) -> Option<Self> {
-        Some(Self { program, decoder: Decoder::new(program.image.target)?, known: HashMap::new() })
+        Some(Self {
+            program,
+            decoder: Decoder::new(program.image.target)?,
+            millicode: Millicode::default(),
+            known: HashMap::new(),
+        })
     }
 
     pub fn image(&self) -> &'p Image {
@@ -142,15 +149,18 @@ impl<'p> Callees<'p> {
 
     fn by_code(&mut self, start: Address) -> Option<Callee> {
         let function = self.program.function_at(start)?;
-        let range = (function.start == start).then_some(start..function.end)?;
+        let local_entry = function.start + self.image().target.arch.linking.local_entry;
+        let range =
+            [function.start, local_entry].contains(&start).then_some(start..function.end)?;
         let code = Listing::of(self.image(), self.decoder, range.clone()).ok()?.instructions;
         let pops = |instruction: &Instruction| match instruction.flow {
             Flow::Return { pops } => Some(Callee::Returns { pops }),
+            Flow::Branch(Destination::Caller, _) => Some(Callee::Returns { pops: 0 }),
             _ => None,
         };
         let may_leave = |instruction: &Instruction| match instruction.jump_target() {
             Some(target) => !range.contains(&target),
-            None => matches!(instruction.flow, Flow::Jump(_) | Flow::Unknown),
+            None => matches!(instruction.flow, Flow::Jump(_) | Flow::Branch(..) | Flow::Unknown),
         };
         let last = code.iter().rfind(|instruction| instruction.flow != Flow::Padding)?;
         let runs_on = matches!(last.flow, Flow::Next | Flow::Branch(..));

@@ -5,6 +5,7 @@
 
 use unwind_core::Cfa;
 use unwind_isa::effects::Reg;
+use unwind_protocol::check::Impact;
 
 use super::Analysis;
 use super::paths::{Doubt, Onset, Reach};
@@ -16,6 +17,7 @@ const MAX_CAUSES: usize = 50;
 pub(super) struct Cause<'a> {
     pub onset: &'a Onset,
     pub subjects: Subjects,
+    pub impact: Impact,
 }
 
 impl Analysis {
@@ -35,7 +37,9 @@ impl Analysis {
         }
         let suspect = if is_balanced { paths.unrestored } else { Subjects::MAX };
         // Code with a convention of its own, such as `preserve_none`, spills arguments and not saves.
-        let unowed = if paths.clobbers { machine.preserved & !machine.fp.bit() } else { 0 };
+        // It has no reason to load one again just to return.
+        let owed = machine.fp.bit() | if paths.has_balanced_return { !paths.unrestored } else { 0 };
+        let unowed = if paths.clobbers { machine.preserved & !owed } else { 0 };
         match paths.imbalance.is_some() && paths.has_calls {
             true => Subjects::MAX,
             false => suspect & onset.judgement.inexact | unowed,
@@ -66,10 +70,44 @@ impl Analysis {
             match causes.last_mut() {
                 _ if subjects == 0 => {}
                 Some(last) if last.onset.pc == onset.pc => last.subjects |= subjects,
-                _ => causes.push(Cause { onset, subjects }),
+                _ => causes.push(Cause { onset, subjects, impact: Impact::BetweenCalls }),
             }
         }
+        self.weigh(machine, &mut causes);
         causes
+    }
+
+    /// Puts what is wrong during each call down to a cause: the last before it that can explain it.
+    fn weigh(&self, machine: &Machine, causes: &mut [Cause]) {
+        for (&call, &wrong) in &self.paths.wrong_calls {
+            for subject in members(wrong) {
+                let start = self.start_of_wrong_run(call, subject);
+                let explains = |cause: &&mut Cause| cause.subjects & subject.bit() != 0;
+                let is_alike = |cause: &Cause| {
+                    let mut onsets = self.paths.onsets.iter().filter(|onset| onset.at == start);
+                    onsets.any(|onset| self.is_same_cause(machine, subject, cause, onset))
+                };
+                let nearness = |cause: &&mut Cause| {
+                    let at = cause.onset.at;
+                    ((start..=call).contains(&at), is_alike(cause), at <= call, at)
+                };
+                if let Some(cause) = causes.iter_mut().filter(explains).max_by_key(nearness) {
+                    cause.impact = Impact::Calls;
+                }
+            }
+        }
+        let adrift = causes.iter_mut().filter(|cause| cause.onset.is_adrift);
+        adrift
+            .filter(|_| self.paths.has_adrift_call)
+            .for_each(|cause| cause.impact = Impact::Calls);
+    }
+
+    /// The first of the instructions that lead straight to `last`, with `subject` wrong at each.
+    fn start_of_wrong_run(&self, last: usize, subject: Reg) -> usize {
+        let goes_back = |&index: &usize| {
+            self.region.runs_into(index) && self.paths.wrong[index - 1] & subject.bit() != 0
+        };
+        (0..=last).rev().find(|index| !goes_back(index)).unwrap_or(0)
     }
 
     /// One fault shows on many paths: in a run of wrong rows, and wherever the table makes the

@@ -1,22 +1,25 @@
 //! Works out the directives that make a table right.
 //!
 //! The instructions are taken in order of address, as an assembler takes them. A row is carried
-//! along with the table's own changes and ours, and is corrected wherever it fails the state.
+//! along by the table's own directives and ours, and is corrected wherever it fails the state.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use unwind_core::{Cfa, EntryInfo, Origin, Row, Rule, Wording};
+use unwind_core::{Cfa, EntryInfo, Row, Rule};
 use unwind_isa::Directive;
 use unwind_isa::effects::{Flow, Reg};
-use unwind_protocol::{Address, Register};
+use unwind_protocol::Address;
 
+use super::Analysis;
 use super::causes::Cause;
-use super::{Analysis, Instruction};
-use crate::machine::{FrameState, Judgement, Machine, Rules, SIGNING, Subjects, members};
+use super::paths::Reach;
+use super::writer::Writer;
+use crate::machine::{FrameState, Judgement, Machine, Rules, Subjects, members};
 
-/// How many changes of the CFA back a remembered state is looked for.
-const REMEMBERED_REACH: usize = 64;
+/// Whether the source gave the CFA's offset at an address by an adjustment, as far as that is known.
+pub type Adjustments = BTreeMap<Address, bool>;
 
 /// Directives, and the position of the instruction that they go before.
 pub(super) type Insertion = (usize, Vec<Directive>);
@@ -30,27 +33,13 @@ pub(super) fn true_cfa(machine: &Machine, state: &FrameState, stated: &Cfa) -> O
     base.and_then(|base| state.cfa_from(machine, base)).or_else(|| state.true_cfa(machine))
 }
 
-struct Writer<'a> {
-    machine: &'a Machine,
-    info: EntryInfo,
-    row: Row,
-    /// The registers whose saves are described as soon as they are made, and undone when they end.
-    eager: Subjects,
-    /// What the function is not seen to restore. It may only seem lost, so it is not called so.
-    unproven: Subjects,
-    /// The source is taken to use relative directives, so that ours carry on through its own.
-    is_relative: bool,
-    /// Our CFA when each of the table's rules for it was last in force.
-    earlier: Vec<(Origin, Cfa)>,
-    directives: Vec<Directive>,
-}
-
 impl Analysis {
     /// All that a function with no table needs.
     pub(super) fn derive(&self, machine: &Machine) -> Vec<Insertion> {
         let (info, row) = (EntryInfo::new(machine.abi.return_address), Row::at_entry(machine.abi));
         let eager = machine.preserved | machine.return_address.bit();
-        let mut writer = Writer { eager, ..Writer::new(machine, info, row) };
+        let mut writer = Writer::new(machine, info, row);
+        writer.eager = eager;
         let insertion = |index: usize| {
             let state =
                 &*self.while_running(machine, index, self.paths.states.get(index)?.as_ref()?);
@@ -62,20 +51,30 @@ impl Analysis {
                 from_fp.or_else(from_sp).or_else(|| true_cfa(machine, state, &writer.row.cfa)),
                 false,
             );
+            writer.describe_sp(state);
             writer.correct_registers(state, self.region.instruction(index));
-            writer.finish(index)
+            writer.finish(self.way_in(index))
         };
         self.own.clone().filter_map(insertion).collect()
     }
 
-    /// What to add to the table, from the first cause on.
+    /// What to add to the table's `own` directives.
     ///
     /// A table does not say how it was written. But nobody gets the offset of an empty frame wrong
     /// by hand, so one that is wrong by just what is missing earlier was added up by the assembler.
-    pub(super) fn mend(&self, machine: &Machine, causes: &[Cause]) -> Vec<Insertion> {
-        match self.mend_as(machine, causes, true) {
+    pub(super) fn mend(
+        &self,
+        machine: &Machine,
+        causes: &[Cause],
+        own: &[(Address, Directive)],
+        known: &Adjustments,
+    ) -> Vec<Insertion> {
+        let mend_as = |usual: bool| {
+            self.mend_as(machine, causes, own, |pc| known.get(&pc).copied().unwrap_or(usual))
+        };
+        match mend_as(true) {
             (insertions, true) => insertions,
-            _ => self.mend_as(machine, causes, false).0,
+            _ => mend_as(false).0,
         }
     }
 
@@ -84,37 +83,46 @@ impl Analysis {
         &self,
         machine: &Machine,
         causes: &[Cause],
-        is_relative: bool,
+        mut own: &[(Address, Directive)],
+        is_relative: impl Fn(Address) -> bool,
     ) -> (Vec<Insertion>, bool) {
-        let first = causes.first().map_or(self.own.start, |cause| cause.onset.at);
-        let Some(Rules { row, info }) = self.region.rules(first) else {
+        // A mistake can be carried back to an earlier address, round a loop or to a shared epilogue.
+        let subjects = causes.iter().fold(0, |all, cause| all | cause.subjects);
+        let is_first = |&index: &usize| {
+            self.paths.wrong[index] & subjects != 0
+                || causes.first().is_some_and(|it| it.onset.at == index)
+        };
+        let first = self.own.clone().find(is_first).unwrap_or(self.own.start);
+        let Some(Rules { row, info }) = self.region.rules(self.own.start) else {
             return (Vec::new(), false);
         };
-        let unproven = self.paths.unrestored;
-        let mut writer =
-            Writer { unproven, is_relative, ..Writer::new(machine, *info, row.clone()) };
-        let before =
-            (self.own.start..=first).filter_map(|index| Some(self.region.rules(index)?.row));
-        writer
-            .earlier
-            .extend(before.filter(|_| is_relative).map(|row| (row.cfa_origin, row.cfa.clone())));
-        writer.earlier.dedup();
+        let mut writer = Writer::new(machine, *info, Row::at_entry(machine.abi));
+        writer.unproven = self.paths.unrestored;
         let (empty, mut adds_up) = (Row::at_entry(machine.abi).cfa, false);
         let unmentioned = self.unmentioned(machine, self.own.clone());
         let mut stated = row;
         let insertion = |index| {
-            let row = self.region.rules(index)?.row;
-            let may_keep_our_offset =
-                !is_relative && writer.may_keep_our_offset(&stated.cfa, &row.cfa);
-            let is_restated = stated.cfa != row.cfa;
-            let truth = self.state(index).and_then(|state| true_cfa(machine, state, &row.cfa));
-            writer.follow(std::mem::replace(&mut stated, row), row, truth.as_ref());
+            let (row, pc) = (self.region.rules(index)?.row, self.region.instruction(index).address);
+            let here;
+            (here, own) = own.split_at(own.partition_point(|&(at, _)| at <= pc));
+            let has = |wanted: fn(&Directive) -> bool| here.iter().any(|(_, it)| wanted(it));
+            let before = std::mem::replace(&mut stated, row);
+            here.iter().for_each(|(_, it)| writer.follow(it, is_relative(pc), [before, row]));
+            if index <= first {
+                writer.row.clone_from(row);
+            }
+            (index >= first).then_some(())?;
+
             let cause = causes.binary_search_by_key(&index, |cause| cause.onset.at).ok();
-            let state = cause.map(|at| &causes[at].onset.state).or_else(|| self.state(index))?;
+            // What is true on every path makes the better fix, if it is enough for one.
+            let own_path = cause.map(|at| &causes[at].onset.state);
+            let suffices =
+                |state: &&FrameState| own_path.is_none() || state.true_cfa(machine).is_some();
+            let state = self.state(index).filter(suffices).or(own_path)?;
             let state = &*self.while_running(machine, index, state);
-            let pc = self.region.instruction(index).address;
             let Judgement { wrong, unsure, .. } = writer.rules().judge(machine, state, pc);
             let is_ours = writer.row.cfa != row.cfa;
+            let is_restated = has(|it| matches!(it, Directive::DefCfaOffset(_)));
             adds_up |=
                 is_restated && is_ours && writer.row.cfa == empty && wrong & machine.sp.bit() == 0;
             if (wrong | if is_ours { unsure } else { 0 }) & machine.sp.bit() != 0 {
@@ -123,29 +131,50 @@ impl Analysis {
                     |&subject: &Reg| matches!(state.true_rule(machine, subject), Rule::Offset(_));
                 writer.eager |=
                     members(unmentioned).filter(is_saved).map(Reg::bit).sum::<Subjects>();
-                let is_undescribed =
-                    self.region.runs_into(index) && self.region.share_row(index - 1, index);
+                let is_undescribed = self.region.runs_into(index) && here.is_empty();
+                // Ours may be put before a `.cfi_remember_state`, and then this one must do no harm.
+                let is_restored = has(|it| *it == Directive::RestoreState);
                 writer.set_cfa(
                     true_cfa(machine, state, &writer.row.cfa),
-                    is_undescribed || is_relative,
+                    is_undescribed || is_relative(pc) && !is_restored,
                 );
             }
-            if may_keep_our_offset
-                && writer.directives.is_empty()
-                && let Cfa::Register { offset, .. } = row.cfa
-            {
-                writer.directives.push(Directive::DefCfaOffset(offset));
-            }
             let sp = machine.abi.stack_pointer;
-            if writer.row.rule(sp).is_some() && writer.judge(state, pc) & machine.sp.bit() != 0 {
-                writer.directives.push(writer.register_directive(sp, &Rule::SameValue));
-                writer.put(sp, None);
+            if writer.row.rule(sp).is_some() && writer.judge(state, pc) & machine.sp.bit() != 0
+                || writer.eager != 0 && writer.row.rule(sp).is_none()
+            {
+                writer.describe_sp(state);
             }
             writer.correct_registers(state, self.region.instruction(index));
-            writer.finish(index)
+            writer.finish(if here.is_empty() { self.way_in(index) } else { index })
         };
-        let insertions = (first..self.own.end).filter_map(insertion).collect();
+        let insertions = self.own.clone().filter_map(insertion).collect();
         (insertions, adds_up)
+    }
+
+    /// The one row that is right during every call, if there is one.
+    pub(super) fn row_for_calls(&self, machine: &Machine) -> Option<Row> {
+        let is_call = |&index: &usize| matches!(self.region.instruction(index).flow, Flow::Call(_));
+        let during = |index| Some(self.while_running(machine, index, self.state(index)?));
+        let states = Vec::from_iter(self.own.clone().filter(is_call).filter_map(during));
+        let (first, info) = (states.first()?, &EntryInfo::new(machine.abi.return_address));
+        let bases = [machine.sp, machine.fp].into_iter().chain(members(machine.preserved));
+        let mut rows =
+            bases.filter_map(|base| first.true_row(machine, first.cfa_from(machine, base)));
+        rows.find(|row| {
+            let judge = |state| Rules { row, info }.judge(machine, state, Address(0));
+            states.iter().all(|state| judge(state) == Judgement::default())
+        })
+    }
+
+    /// Code that only an indirect jump leads to may start at any `nop` before it.
+    fn way_in(&self, index: usize) -> usize {
+        let is_idle = |&before: &usize| {
+            self.region.instruction(before).flow == Flow::Padding
+                && self.paths.reach[before] == Reach::No
+        };
+        let run = (self.own.start..index).rev().take_while(is_idle).last();
+        run.filter(|_| !self.region.is_label(index)).unwrap_or(index)
     }
 
     /// A call's row is also used while the callee runs, so it cannot rely on scratch registers.
@@ -171,127 +200,5 @@ impl Analysis {
             .flat_map(|row| &row.registers)
             .filter_map(|rule| machine.reg(rule.register));
         mentioned.fold(machine.preserved, |rest, reg| rest & !reg.bit())
-    }
-}
-
-impl<'a> Writer<'a> {
-    fn new(machine: &'a Machine, info: EntryInfo, row: Row) -> Self {
-        let (earlier, directives) = Default::default();
-        Self { machine, info, row, eager: 0, unproven: 0, is_relative: false, earlier, directives }
-    }
-
-    fn rules(&self) -> Rules<'_> {
-        Rules { row: &self.row, info: &self.info }
-    }
-
-    fn judge(&self, state: &FrameState, pc: Address) -> Subjects {
-        self.rules().judge(self.machine, state, pc).wrong
-    }
-
-    fn finish(&mut self, index: usize) -> Option<Insertion> {
-        (!self.directives.is_empty()).then(|| (index, std::mem::take(&mut self.directives)))
-    }
-
-    /// Whether the table's change may be a `.cfi_def_cfa_register`, after we changed the offset.
-    fn may_keep_our_offset(&self, before: &Cfa, after: &Cfa) -> bool {
-        let offset = |cfa: &Cfa| match *cfa {
-            Cfa::Register { offset, .. } => Some(offset),
-            _ => None,
-        };
-        before != after && offset(before) == offset(after) && offset(&self.row.cfa) != offset(after)
-    }
-
-    /// Makes the changes that the table makes between two rows.
-    fn follow(&mut self, before: &Row, after: &Row, truth: Option<&Cfa>) {
-        if (&before.cfa, before.cfa_origin) != (&after.cfa, after.cfa_origin) {
-            self.row.cfa =
-                self.carried_cfa(before, after, truth).unwrap_or_else(|| after.cfa.clone());
-        }
-        self.row.signed ^= before.signed != after.signed;
-        self.row.kind = after.kind;
-        for register in before.registers.iter().chain(&after.registers).map(|rule| rule.register) {
-            if before.get(register) != after.get(register) {
-                self.put(register, after.rule(register).cloned());
-            }
-        }
-    }
-
-    /// Our CFA after the table's change, if that was relative or brought back a remembered state.
-    fn carried_cfa(&mut self, before: &Row, after: &Row, truth: Option<&Cfa>) -> Option<Cfa> {
-        if !self.is_relative {
-            return None;
-        }
-        self.earlier.push((before.cfa_origin, self.row.cfa.clone()));
-        // It may have been remembered before or after a directive of ours.
-        let recent = self.earlier.iter().rev().take(REMEMBERED_REACH);
-        let alike = recent.filter(|(origin, _)| *origin == after.cfa_origin);
-        if let Some((_, cfa)) = alike.min_by_key(|(_, cfa)| Some(cfa) != truth) {
-            return Some(cfa.clone());
-        }
-        let parts = |cfa: &Cfa| match *cfa {
-            Cfa::Register { register, offset } => Some((register, offset)),
-            _ => None,
-        };
-        let (ours, from, to) = (parts(&self.row.cfa)?, parts(&before.cfa)?, parts(&after.cfa)?);
-        let offset = ours.1.wrapping_add(to.1.wrapping_sub(from.1));
-        (ours.0 == from.0 && (from.0 == to.0 || from.1 == to.1))
-            .then_some(Cfa::Register { register: to.0, offset })
-    }
-
-    fn put(&mut self, register: Register, rule: Option<Rule>) {
-        match rule {
-            Some(rule) => self.row.set(register, rule, Origin::Implied),
-            None => self.row.unset(register),
-        }
-    }
-
-    fn correct_registers(&mut self, state: &FrameState, instruction: &Instruction) {
-        let (machine, pc) = (self.machine, instruction.address);
-        let wrong = self.judge(state, pc) & !machine.sp.bit() & !SIGNING;
-        for subject in members(wrong | self.eager) {
-            let rule = state.true_rule(machine, subject);
-            let is_doubtful = rule == Rule::Undefined && self.unproven & subject.bit() != 0;
-            if rule != *self.rules().rule(machine, subject) && !is_doubtful {
-                let column = self.rules().column(machine, subject);
-                self.directives.push(self.register_directive(column, &rule));
-                self.put(column, Some(rule));
-            }
-        }
-        if self.judge(state, pc) & SIGNING != 0 {
-            self.row.signed ^= true;
-            self.directives.push(if instruction.signs_with_pc {
-                Directive::NegateRaStateWithPc
-            } else {
-                Directive::NegateRaState
-            });
-        }
-    }
-
-    fn set_cfa(&mut self, cfa: Option<Cfa>, may_adjust: bool) {
-        let Some(cfa) = cfa.filter(|cfa| *cfa != self.row.cfa) else { return };
-        self.directives.push(match (&self.row.cfa, &cfa) {
-            (_, Cfa::Undefined) => return,
-            (Cfa::Register { register: old, offset: from }, Cfa::Register { register, offset })
-                if old == register =>
-            {
-                match may_adjust {
-                    true => Directive::AdjustCfaOffset(offset.wrapping_sub(*from)),
-                    false => Directive::DefCfaOffset(*offset),
-                }
-            }
-            _ => self.wording().define_cfa(&cfa),
-        });
-        self.row.cfa = cfa;
-    }
-
-    fn register_directive(&self, column: Register, rule: &Rule) -> Directive {
-        match rule {
-            Rule::SameValue => Directive::Restore(column),
-            _ => self.wording().define_rule(column, rule),
-        }
-    }
-
-    fn wording(&self) -> Wording {
-        Wording::new(self.machine.target, self.info.return_address)
     }
 }

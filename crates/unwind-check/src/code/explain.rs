@@ -1,8 +1,10 @@
 //! Puts what an analysis found into words.
 
-use unwind_core::{Cfa, Program, Rule, Wording};
+use std::mem::take;
+
+use unwind_core::{Cfa, EntryId, Program, Rule, Table, Wording};
 use unwind_isa::Directive;
-use unwind_isa::code::{Decoder, DecoderState, Syntax};
+use unwind_isa::code::{Decoder, Syntax};
 use unwind_isa::effects::Reg;
 use unwind_protocol::check::{Derivation, Edit, Finding, Kind};
 use unwind_protocol::explore::{CfaStep, Overlay};
@@ -10,7 +12,7 @@ use unwind_protocol::{Address, Style, Text, Token};
 
 use super::Analysis;
 use super::causes::Cause;
-use super::directives::{Insertion, true_cfa};
+use super::directives::{Adjustments, Insertion, true_cfa};
 use super::listing::{MAX_CODE, NoCode};
 use super::paths::Doubt;
 use crate::finding::finding;
@@ -40,17 +42,35 @@ impl NoCode {
 }
 
 impl Explainer<'_> {
-    /// `table` is what to call the table. Each error's fix runs up to the next error.
-    pub fn errors(self, table: &str) -> Vec<Finding> {
-        let causes = self.analysis.causes(self.machine);
-        let mut insertions = self.analysis.mend(self.machine, &causes);
+    /// Each error's fix runs up to the next error.
+    pub fn errors(self, table: &Table, id: EntryId, known: &Adjustments) -> Vec<Finding> {
+        let (machine, analysis) = (self.machine, self.analysis);
+        let causes = analysis.causes(machine);
+        let is_usual = self.program.tables().next().is_some_and(|it| it.format == table.format);
+        let name = if is_usual { "the table" } else { table.format.section_name() };
+        let entry = Some(table.entry_id(id));
+        if let Some(write) = table.traits.write_entry {
+            // One row serves every call, so there is one mistake however many it fails.
+            let rewrite = analysis.row_for_calls(machine).and_then(|row| write(&row));
+            let first = causes.first().and_then(|cause| self.error(cause, name));
+            let rewrite = rewrite.unwrap_or_default();
+            return Vec::from_iter(first.map(|error| Finding { entry, rewrite, ..error }));
+        }
+        let mut insertions = match table.traits.is_from_code {
+            true => Vec::new(),
+            false => analysis.mend(machine, &causes, &table.directives(id), known),
+        };
         let error = |cause: &Cause| {
             let fix =
                 insertions.split_off(insertions.partition_point(|&(at, _)| at < cause.onset.at));
-            Some(Finding { fix: self.edits(fix), ..self.error(cause, table)? })
+            Some(Finding { entry, fix: self.edits(fix), ..self.error(cause, name)? })
         };
         let mut errors: Vec<_> = causes.iter().rev().filter_map(error).collect();
         errors.reverse();
+        errors
+            .iter_mut()
+            .take(1)
+            .for_each(|first| first.fix.extend(self.edits(take(&mut insertions))));
         errors
     }
 
@@ -96,6 +116,9 @@ impl Explainer<'_> {
             }
         };
         Some(Finding {
+            impact: Some(cause.impact),
+            pattern: self.pattern(cause),
+            resembles: self.analysis.habit(machine, cause),
             pc: Some(onset.pc),
             blamed: onset.after.map(|after| region.instruction(after).address),
             ..finding(
@@ -103,6 +126,22 @@ impl Explainer<'_> {
                 when.plain(" ").then(truth).plain(format!(", but {table} says ")).then(stated),
             )
         })
+    }
+
+    /// Which instruction the table fails to keep up with, and whether it tries.
+    fn pattern(self, cause: &Cause) -> String {
+        let (region, onset) = (&self.analysis.region, cause.onset);
+        match onset.after {
+            None => "on-entry".to_owned(),
+            Some(blamed) if blamed == onset.at => "during-call".to_owned(),
+            Some(blamed) if region.instruction(blamed).end() != onset.pc => "after-jump".to_owned(),
+            Some(blamed) => {
+                let how =
+                    if region.share_row(blamed, onset.at) { "undescribed" } else { "misdescribed" };
+                let text = self.instruction(blamed).to_string();
+                format!("{how}-{}", text.split([' ', '.']).next().unwrap_or_default())
+            }
+        }
     }
 
     /// What is true of the CFA, and what the table says of it.
@@ -171,7 +210,7 @@ impl Explainer<'_> {
                 "it loads the stack pointer with a value that is known only at run time".into()
             }
             Doubt::OwnConvention => "it does not preserve the registers that the usual calling convention asks for, so it has one of its own".into(),
-Doubt::UnknownInstruction => {
+            Doubt::UnknownInstruction => {
                 Text::from("the effects of ").then(self.instruction(at)).plain(" are not known")
             }
             Doubt::JumpsIntoInstruction => "it jumps into the middle of an instruction".into(),
@@ -276,9 +315,8 @@ Doubt::UnknownInstruction => {
         let (image, instruction) = (&self.program.image, self.analysis.region.instruction(index));
         let bytes = image.read(instruction.address, instruction.length.into()).unwrap_or_default();
         let decoder = Decoder::new(image.target).filter(|_| !bytes.is_empty());
-        let spell = |it: Decoder| {
-            it.spell(instruction.address, &bytes, DecoderState::default(), Syntax::Intel)
-        };
+        let spell =
+            |it: Decoder| it.spell(instruction.address, &bytes, instruction.state, Syntax::Intel);
         let mut text = decoder.map(|decoder| spell(decoder).text).unwrap_or_default();
         for token in &mut text.0 {
             if let Style::Link(address) = token.style {

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use unwind_core::{Absent, Image, Linked};
-use unwind_isa::code::{Decoder, DecoderState};
-use unwind_isa::effects::{Destination, Effect, Flow};
+use unwind_core::{Absent, Image, Linked, code};
+use unwind_isa::code::{Decoded, Decoder, DecoderState, Reference};
+use unwind_isa::effects::{Destination, Effect, Flow, Sum};
 use unwind_protocol::Address;
 
 /// The longest function that is followed, in bytes.
@@ -23,6 +23,10 @@ pub(crate) struct Instruction {
     /// It ends a call that is one line of source, as `call` is `auipc` and `jalr` on RISC-V.
     pub ends_far_call: bool,
     pub signs_with_pc: bool,
+    /// It is a call that leaves its return address in another register than the usual one.
+    pub has_odd_link: bool,
+    pub condition: Option<u8>,
+    pub state: DecoderState,
     effects: Range<u32>,
 }
 
@@ -81,36 +85,71 @@ impl Listing {
         let (first, relocations) = (self.instructions.len(), image.relocations_in(range.clone()));
         self.instructions.reserve(code.len() / 4);
         self.effects.reserve(code.len() / 4);
+        // Where there are two instruction sets, there are constants among the instructions too.
+        let scanned = image
+            .target
+            .arch
+            .has_thumb
+            .then(|| code::Listing::new(image, range.clone(), []).ok())
+            .flatten();
+        let mut pieces = scanned.iter().flat_map(code::Listing::pieces);
         let (mut address, mut rest, mut state) = (range.start, &code[..], DecoderState::default());
         while !rest.is_empty() {
             let done = self.effects.len();
-            let decoded = decoder.decode(address, rest, state, Some(&mut self.effects));
+            let decoded = match pieces.next() {
+                None => decoder.decode(address, rest, state, Some(&mut self.effects)),
+                Some((bytes, None)) => Decoded::data(bytes.len()),
+                Some((bytes, Some(own))) => {
+                    state = own;
+                    decoder.decode(address, bytes, own, Some(&mut self.effects))
+                }
+            };
             let mut flow = match decoded.flow {
-                _ if !decoded.is_modelled => Flow::Unknown,
                 Flow::Call(Destination::Kernel) => Flow::Interrupt,
+                Flow::Call(_) => decoded.flow,
+                _ if !decoded.is_modelled => Flow::Unknown,
                 flow => flow,
             };
             if !relocations.is_empty()
                 && let Some(linked) = image.linked(&relocations, address, &decoded)
             {
                 relocate(&linked, &mut flow, &mut self.effects[done..]);
+            } else if let (Some(Reference::Literal(at, 4)), [effect @ Effect::Load { .. }]) =
+                (decoded.reference, &mut self.effects[done..])
+                && let Effect::Load { to, size: 4, .. } = *effect
+                && let Some(bytes) =
+                    code.get((at - range.start) as usize..).and_then(|it| it.get(..4))
+            {
+                let offset = (image.target.endian.read(bytes) as i32).into();
+                *effect =
+                    Effect::Set { to, sum: Sum { base: None, index: None, scale: 0, offset } };
             }
-            let (length, skippable, effects) =
-                (decoded.length, decoded.skippable, done as u32..self.effects.len() as u32);
-            let ends_far_call = decoded.completes != 0 && matches!(flow, Flow::Call(_));
+            let Decoded { length, skippable, signs_with_pc, condition, .. } = decoded;
+            let is_call = matches!(flow, Flow::Call(_));
             self.instructions.push(Instruction {
                 address,
                 length,
                 flow,
                 skippable,
-                ends_far_call,
-                signs_with_pc: decoded.signs_with_pc,
-                effects,
+                ends_far_call: decoded.completes != 0 && is_call,
+                signs_with_pc,
+                has_odd_link: is_call && !decoded.is_modelled,
+                condition,
+                state,
+                effects: done as u32..self.effects.len() as u32,
             });
             (address, rest, state) =
                 (address + length.into(), &rest[length.into()..], decoded.next);
         }
         Ok(first..self.instructions.len())
+    }
+
+    /// Makes an instruction do all that the routine which it leads to does.
+    pub fn replace(&mut self, index: usize, flow: Flow, effects: impl Iterator<Item = Effect>) {
+        let start = self.effects.len() as u32;
+        self.effects.extend(effects);
+        let instruction = &mut self.instructions[index];
+        (instruction.flow, instruction.effects) = (flow, start..self.effects.len() as u32);
     }
 
     pub fn effects(&self, index: usize) -> &[Effect] {

@@ -4,10 +4,13 @@ mod callee;
 mod causes;
 mod directives;
 mod explain;
+mod habits;
 mod listing;
+mod millicode;
 mod paths;
 mod region;
 mod switch;
+mod writer;
 
 use std::ops::Range;
 
@@ -15,10 +18,12 @@ use unwind_core::{EntryId, Program, Table};
 use unwind_isa::effects::{Destination, Flow};
 use unwind_protocol::Address;
 
+pub use directives::Adjustments;
 pub(crate) use explain::Explainer;
 pub(crate) use listing::{Instruction, Listing};
+pub use paths::FrameFacts;
 
-use crate::machine::{Convention, FrameState, Machine};
+use crate::machine::{Convention, FrameState, Machine, Value};
 use crate::toolchain::Conventions;
 use callee::Callees;
 use listing::NoCode;
@@ -50,6 +55,23 @@ impl Analysis {
             let instruction = self.region.instruction(index);
             (instruction.address..instruction.end(), self.state(index))
         })
+    }
+
+    /// `None` for a part of another function, which has no frame of its own.
+    pub fn frame(&self) -> Option<FrameFacts> {
+        (self.own.start == 0 && !self.is_assumed && !self.entry.guessed).then_some(self.paths.frame)
+    }
+
+    /// Whether its one row is right where the frame is at its largest. It needs the states.
+    pub fn fits_finished_frame(&self, machine: &Machine) -> bool {
+        let deepest = machine.add(Value::CFA, -i64::from(self.paths.frame.size));
+        self.paths.has_calls
+            || self.own.clone().any(|index| {
+                let pc = self.region.instruction(index).address;
+                self.state(index).zip(self.region.rules(index)).is_some_and(|(state, rules)| {
+                    state.get(machine.sp) == deepest && rules.judge(machine, state, pc).wrong == 0
+                })
+            })
     }
 
     /// Where the last instruction that is surely reached ends.
@@ -114,7 +136,11 @@ impl<'p> Analyser<'p> {
     }
 
     fn start_at(&mut self, start: Address) {
-        self.machine.adopt(self.convention_at(start));
+        self.machine.adopt(
+            self.convention_at(start),
+            self.machine.target.arch.has_thumb
+                && self.callees.image().is_thumb(start) == Some(true),
+        );
     }
 
     /// Follows a function that has no table, keeping every state.
@@ -122,7 +148,19 @@ impl<'p> Analyser<'p> {
         self.bare_parts(&[addresses])
     }
 
-    /// The same for the last of a function's parts. It is entered at the first.
+    /// What the start of a function shows of its frame. It is quick, as it judges no table.
+    pub fn glance(&mut self, addresses: Range<Address>) -> Option<FrameFacts> {
+        self.start_at(addresses.start);
+        let region = Region::bare(&mut self.callees, &[addresses]).ok()?;
+        self.explore(region, FrameState::at_entry(&self.machine), false).frame()
+    }
+
+    pub fn starts_in_frame(&mut self, table: &Table, id: EntryId) -> bool {
+        self.start_at(table.entry(id).start);
+        !table.traits.runs_on && starts_in_frame(&self.machine, table, id)
+    }
+
+    /// Follows the last of a function's parts, keeping every state. It is entered at the first.
     pub fn bare_parts(&mut self, parts: &[Range<Address>]) -> Result<Analysis, NoCode> {
         parts.first().inspect(|part| self.start_at(part.start));
         let region = Region::bare(&mut self.callees, parts)?;
@@ -156,6 +194,17 @@ impl<'p> Analyser<'p> {
             .take(MAX_OWNERS_TRIED)
             .find_map(|owner| self.as_part_of(table, owner, id));
         Ok(owned.unwrap_or_else(|| self.with_odd_first_row(region)))
+    }
+
+    pub fn at_calls(
+        &mut self,
+        table: &Table,
+        id: EntryId,
+        addresses: Range<Address>,
+    ) -> Result<Analysis, NoCode> {
+        self.start_at(addresses.start);
+        let region = Region::at_calls(&mut self.callees, table, id, addresses)?;
+        Ok(self.explore(region, FrameState::at_entry(&self.machine), false))
     }
 
     /// Follows the paths again, keeping the state before each instruction.
@@ -247,7 +296,10 @@ impl<'p> Analyser<'p> {
         // The linker's stubs are known to be entered with words pushed.
         let section = self.callees.image().code_section_at(called.region.instruction(0).address);
         let is_assumed = !section.is_some_and(|section| section.is_plt());
-        if is_assumed && !paths.onsets.is_empty() && is_soon_right {
+        let makes_sense = called.paths.doubts.is_empty()
+            && called.paths.unrestored == 0
+            && called.paths.wrong[0] & self.machine.sp.bit() == 0;
+        if is_assumed && is_soon_right && (makes_sense || !paths.onsets.is_empty()) {
             called
         } else {
             Analysis { paths, entry, is_assumed, ..called }

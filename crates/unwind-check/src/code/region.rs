@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use unwind_core::{EntryId, Image, Rows, SymbolKind, Table};
+use unwind_core::{EntryId, Image, Precision, Rows, SymbolKind, Table};
 use unwind_isa::effects::{Destination, Flow};
 use unwind_protocol::Address;
 
@@ -59,6 +59,20 @@ impl Region {
         Ok(region)
     }
 
+    /// One function under an entry that holds only at calls, and may run on over others.
+    pub fn at_calls(
+        callees: &mut Callees,
+        table: &Table,
+        id: EntryId,
+        addresses: Range<Address>,
+    ) -> Result<Self, NoCode> {
+        let mut region = Self::default();
+        region.add(callees, addresses, Some((table, id)))?;
+        region.mark_labels();
+        region.mark_landing_pads(table);
+        Ok(region)
+    }
+
     pub fn around(
         machine: &Machine,
         callees: &mut Callees,
@@ -69,15 +83,22 @@ impl Region {
         region.add_entry(callees, table, id)?;
         let next = Some(EntryId(id.0 + 1)).filter(|next| (next.0 as usize) < table.entries().len());
         // A cold part that only a jump table leads to is known by its first row.
-        let mut wanted = Vec::from_iter(next.filter(|&next| starts_in_frame(machine, table, next)));
-        let mut scanned = 0;
+        let may_be_cold = |&next: &EntryId| {
+            let symbols = &callees.image().symbols;
+            let mut named = symbols.at(table.entry(next).start).iter();
+            starts_in_frame(machine, table, next)
+                && named
+                    .all(|it| it.kind != SymbolKind::Function || symbols.name(it).contains(".cold"))
+        };
+        let mut wanted = Vec::from_iter(next.filter(may_be_cold));
+        let (mut scanned, local_entry) = (0, machine.target.arch.linking.local_entry);
         while region.parts.len() < MAX_PARTS {
             for target in
                 region.listing.instructions[scanned..].iter().filter_map(Instruction::jump_target)
             {
                 if !region.contains(target)
                     && let Some(other) = table.find(target)
-                    && (table.entry(other).start != target
+                    && (![0, local_entry].contains(&(target - table.entry(other).start))
                         || Some(other) == next && lies_apart(callees, table, id, other)
                         || starts_in_frame(machine, table, other))
                 {
@@ -116,6 +137,12 @@ impl Region {
     ) -> Result<(), NoCode> {
         let instructions =
             self.listing.append(callees.image(), callees.decoder, addresses.clone())?;
+        callees.millicode.inline(
+            &callees.program.image,
+            callees.decoder,
+            &mut self.listing,
+            instructions.start,
+        );
         let rows = entry.map(|(table, id)| table.rows(id));
         let (part, repeat) =
             (self.parts.len() as u8, rows.as_ref().and_then(|rows| rows.info.repeat));
@@ -142,8 +169,9 @@ impl Region {
             {
                 self.contexts[label].is_label = true;
             }
-            if let Flow::Jump(Destination::Computed(_) | Destination::Loaded(_)) =
-                self.instruction(index).flow
+            if let Flow::Jump(
+                Destination::Computed(_) | Destination::Loaded(_) | Destination::Inline(_),
+            ) = self.instruction(index).flow
             {
                 let is_call =
                     |&before: &usize| matches!(self.instruction(before).flow, Flow::Call(_));
@@ -298,6 +326,13 @@ impl Region {
                 .for_each(|&effect| state.to_mut().apply(machine, effect, 0));
         }
         state
+    }
+
+    pub fn is_for_calls(&self) -> bool {
+        self.parts[0]
+            .rows
+            .as_ref()
+            .is_some_and(|rows| rows.info.precision == Precision::FinishedFrame)
     }
 
     pub fn share_row(&self, a: usize, b: usize) -> bool {

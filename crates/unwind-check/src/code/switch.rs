@@ -14,34 +14,38 @@ use crate::machine::FrameState;
 const MAX_ENTRIES: u64 = 1 << 14;
 const ENTRIES_PER_READ: u64 = 128;
 
-/// The jump's targets, as far as `is_target` accepts them.
-///
-/// `state` holds before `effects`, which lead straight to the jump.
-pub(super) fn cases<T>(
+/// `state` holds before `effects`, which lead straight to the jump that ends at `end`.
+pub(super) fn table(
     image: &Image,
     state: &FrameState,
     effects: impl Iterator<Item = Effect>,
     destination: Destination,
-    is_target: impl FnMut(Address) -> Option<T>,
-) -> Vec<T> {
+    end: Address,
+) -> Option<JumpTable> {
+    if let Destination::Inline(table) = destination {
+        return table.after(end.0);
+    }
     // One path's index can be a constant, which must not hide the rest of the table.
     let known = |register| state.get(register).as_number().filter(|it| !(-256..256).contains(it));
     match jump::trace(known, effects, destination, image.target.address_size) {
-        Some(JumpSource::Table(table)) => targets(table, image, is_target),
-        _ => Vec::new(),
+        Some(JumpSource::Table(table)) => Some(table),
+        _ => None,
     }
 }
 
-fn targets<T>(
+/// The table's targets, as far as `is_target` accepts them.
+pub(super) fn targets<T>(
     table: JumpTable,
     image: &Image,
     mut is_target: impl FnMut(Address) -> Option<T>,
 ) -> Vec<T> {
     let (size, mask) = (u64::from(table.size), image.target.address_mask());
     let unused_bits = 64 - 8 * u32::from(table.size);
-    let mut targets = Vec::new();
+    let (mut targets, origin) = (Vec::new(), Address(table.address as u64 & mask));
+    // A table that lies among the instructions ends before the first case that follows it.
+    let mut limit = Address(u64::MAX);
     for first in (0..MAX_ENTRIES).step_by(ENTRIES_PER_READ as usize) {
-        let start = Address(table.address as u64 & mask) + first * size;
+        let start = origin + first * size;
         let bytes = image.read(start, ENTRIES_PER_READ * size).unwrap_or_default();
         for (n, bytes) in (0..).zip(bytes.chunks_exact(table.size.into())) {
             let entry = match image.target.endian.read(bytes) {
@@ -53,9 +57,13 @@ fn targets<T>(
                 entry => entry as i64,
             };
             let target = table.origin.wrapping_add(entry.wrapping_mul(table.scale));
-            match is_target(Address(target as u64 & mask)) {
+            let target = Address(image.target.code_address(target as u64 & mask));
+            match is_target(target).filter(|_| start + n * size < limit) {
                 Some(target) => targets.push(target),
                 None => return targets,
+            }
+            if target > origin && image.is_code(origin) {
+                limit = limit.min(target);
             }
         }
         if (bytes.len() as u64) < ENTRIES_PER_READ * size {

@@ -43,10 +43,10 @@ impl<'a> Rules<'a> {
     /// The column that describes `subject`.
     pub fn column(self, machine: &Machine, subject: Reg) -> Register {
         if subject == machine.return_address {
-            self.info.return_address
-        } else {
-            machine.dwarf(subject)
+            return self.info.return_address;
         }
+        let own = machine.dwarf(subject);
+        machine.first_half(own).filter(|&half| self.row.get(half).is_some()).unwrap_or(own)
     }
 
     pub fn rule(self, machine: &Machine, subject: Reg) -> &'a Rule {
@@ -60,12 +60,12 @@ impl<'a> Rules<'a> {
             return judgement;
         }
         let stopped = Stopped { machine, state, pc };
-        let Some((cfa, callers_sp)) = self.frame(stopped) else {
+        let Some((cfa, implied)) = self.frame(stopped) else {
             return Judgement { unsure: machine.sp.bit(), ..judgement };
         };
-        if callers_sp != Value::CFA {
+        if implied != Value::CFA {
             match state.true_cfa(machine) {
-                Some(_) => judgement.blame(machine.sp, callers_sp),
+                Some(_) => judgement.blame(machine.sp, implied),
                 None => judgement.lost = machine.sp.bit(),
             }
             return judgement;
@@ -103,13 +103,18 @@ impl<'a> Rules<'a> {
         }
     }
 
-    /// The CFA and the caller's stack pointer. A rule for the latter frees the CFA to be anything.
+    /// The CFA, and the CFA that the caller's stack pointer implies. A rule for that pointer frees
+    /// the CFA to be anything, except where every function has such a rule.
     fn frame(self, stopped: Stopped) -> Option<(Value, Value)> {
         let cfa = stopped.cfa(&self.row.cfa)?;
-        let sp = stopped.machine.abi.stack_pointer;
+        let abi = stopped.machine.abi;
+        let sp = abi.stack_pointer;
         match self.row.rule(sp) {
+            _ if abi.cfa_gives_sp && cfa != Value::CFA => Some((cfa, cfa)),
             None | Some(Rule::Undefined | Rule::SameValue) => Some((cfa, cfa)),
-            Some(rule) => Some((cfa, stopped.recover(sp, rule, cfa)?)),
+            Some(rule) => {
+                Some((cfa, stopped.add(stopped.recover(sp, rule, cfa)?, -abi.caller_sp_offset)))
+            }
         }
     }
 
@@ -136,6 +141,14 @@ impl<'a> Rules<'a> {
                 Rule::Undefined => {}
                 Rule::ValOffset(_) | Rule::Expression(_) | Rule::ValExpression(_) => return None,
             }
+        }
+        match self.row.rule(machine.abi.stack_pointer) {
+            _ if !machine.abi.cfa_gives_sp => {}
+            Some(&Rule::Offset(offset)) => state
+                .slots
+                .push(Slot { address: machine.add(Value::CFA, offset), value: machine.entry_sp() }),
+            Some(&Rule::Register(holder)) => state.put(machine.reg(holder)?, machine.entry_sp()),
+            _ => {}
         }
         state.put(base, machine.add(Value::CFA, -i64::from(cfa.offset)));
         Some(state)

@@ -6,7 +6,7 @@ mod truth;
 mod value;
 
 use unwind_isa::effects::Reg;
-use unwind_isa::{Abi, Target};
+use unwind_isa::{Abi, Chain, Target};
 use unwind_protocol::Register;
 
 pub(crate) use judge::{Judgement, Rules};
@@ -29,14 +29,22 @@ pub(crate) enum Convention {
     OCaml,
 }
 
+/// The vector length that is computed with. It is so large that a distance in a frame can be split
+/// again into its vectors and its bytes.
+pub(crate) const VECTOR_LENGTH: i64 = 1 << 20;
+
 /// A target's calling convention, in the terms of effects.
 pub(crate) struct Machine {
     pub target: Target,
     pub abi: &'static Abi,
+    pub convention: Convention,
     pub word: u8,
     pub sp: Reg,
     pub fp: Reg,
     pub return_address: Reg,
+    pub vector_length: Option<Reg>,
+    /// The registers in which a constant outlasts a call.
+    pub constants: Subjects,
     /// The callee-saved registers.
     pub preserved: Subjects,
     /// Those of the target's C.
@@ -46,30 +54,42 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    /// `None` if the effects of the target's instructions are not known.
+    /// `None` if the target's calling convention is not known.
     pub fn new(target: Target) -> Option<Self> {
-        let abi = target.abi().filter(|_| target.is_checked())?;
+        let abi = target.abi()?;
         let reg = |register| abi.reg(register);
         let mut numbers: Vec<_> = abi.tracked().collect();
         let return_address = reg(abi.return_address).unwrap_or(Reg(numbers.len() as u8));
         numbers.extend(reg(abi.return_address).is_none().then_some(abi.return_address));
         let others = abi.other_callee_saved.iter().flat_map(|&(low, high)| low..=high);
-        let preserved = abi.callee_saved.iter().copied().chain(others);
+        let is_whole = |&number: &u16| abi.fields.is_none_or(|fields| fields.whole.0 != number);
+        let preserved = abi.callee_saved.iter().copied().chain(others).filter(is_whole);
         let preserved = preserved.filter_map(|n| reg(Register(n))).map(Reg::bit).sum();
+        let constants = abi.size_holders.iter().copied().map(Register).chain(abi.vector_length);
         Some(Self {
+            constants: constants.filter_map(reg).map(Reg::bit).sum(),
             target,
             abi,
+            convention: Convention::C,
             word: target.address_size,
             sp: reg(abi.stack_pointer)?,
             fp: reg(abi.frame_pointer)?,
             return_address,
+            vector_length: abi.vector_length.and_then(reg),
             numbers,
             preserved,
             preserved_by_c: preserved,
         })
     }
 
-    pub fn adopt(&mut self, convention: Convention) {
+    pub fn adopt(&mut self, convention: Convention, is_thumb: bool) {
+        let records = match self.target.arch.chain {
+            Chain::Records(records) => records,
+            Chain::Back { .. } => &[],
+        };
+        let record = records.iter().find(|record| record.is_thumb == is_thumb);
+        self.fp = record.and_then(|record| self.reg(Register(record.register))).unwrap_or(self.fp);
+        self.convention = convention;
         self.preserved = match convention {
             Convention::C => self.preserved_by_c,
             Convention::Go if self.abi.has_go_frame_pointer => self.fp.bit(),
@@ -77,8 +97,23 @@ impl Machine {
         };
     }
 
+    pub fn is_thumb(&self) -> bool {
+        self.dwarf(self.fp) != self.abi.frame_pointer
+    }
+
     pub fn reg(&self, register: Register) -> Option<Reg> {
-        self.abi.reg(register)
+        self.abi.reg(register).or_else(|| {
+            let (whole, half) = self.abi.halves?;
+            let place =
+                register.0.checked_sub(half.0).filter(|place| place % 2 == 0 && *place < 32)?;
+            self.abi.reg(Register(whole.0 + place / 2))
+        })
+    }
+
+    /// The column of the first half of a register, where halves have columns.
+    pub fn first_half(&self, register: Register) -> Option<Register> {
+        let (whole, half) = self.abi.halves?;
+        Some(Register(half.0 + 2 * register.0.checked_sub(whole.0)?))
     }
 
     pub fn dwarf(&self, reg: Reg) -> Register {

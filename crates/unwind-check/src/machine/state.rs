@@ -6,7 +6,7 @@
 use unwind_isa::EntryReturnAddress;
 use unwind_isa::effects::{Effect, Reg, Sum};
 
-use super::{Base, Machine, Subjects, Value, members};
+use super::{Base, Machine, Subjects, VECTOR_LENGTH, Value, members};
 
 /// Past this many slots, only the caller's values get one. Locals that point at locals do not.
 const SLOTS_FOR_ADDRESSES: usize = 48;
@@ -28,6 +28,8 @@ pub(crate) struct FrameState {
     pub guessed: bool,
     /// The stack pointer was loaded with something that was not a stack address.
     pub switched: bool,
+    /// Distances may hold multiples of the vector length.
+    pub is_scaled: bool,
     /// Something of the frame has moved since this was last cleared.
     pub touched: bool,
 }
@@ -38,6 +40,7 @@ impl FrameState {
         let mut state = Self::blank(machine);
         members(machine.preserved).for_each(|reg| state.put(reg, Value::entry(reg)));
         state.put(machine.sp, machine.entry_sp());
+        machine.vector_length.inspect(|&reg| state.put(reg, machine.number(VECTOR_LENGTH)));
         let value = Value::entry(machine.return_address);
         match machine.abi.entry_return_address {
             EntryReturnAddress::LinkRegister => state.put(machine.return_address, value),
@@ -55,6 +58,7 @@ impl FrameState {
             wrong: 0,
             guessed: false,
             switched: false,
+            is_scaled: false,
             touched: true,
         }
     }
@@ -107,7 +111,14 @@ impl FrameState {
             true => Value::new(Base::Moved(site)),
             false => Value::OTHER,
         };
+        self.is_scaled |= matches!(effect, Effect::Set { sum, .. } if sum.index.is_some() && sum.index == machine.vector_length);
         let (to, value) = match effect {
+            Effect::Or { to, from, bits } => (
+                to,
+                self.get(from)
+                    .as_number()
+                    .map_or(Value::OTHER, |old| machine.number(old | i64::from(bits))),
+            ),
             Effect::Set { to, sum } => match (self.sum(machine, sum), sum.base) {
                 (Value::OTHER, Some(base)) => (to, displaced(self.get(base))),
                 (value, _) => (to, value),
@@ -202,11 +213,16 @@ impl FrameState {
     pub fn call(&mut self, machine: &Machine, kept: Subjects) {
         let sp = self.get(machine.sp);
         self.forget(|slot| slot.address.distance_from(sp).is_some_and(|distance| distance < 0));
-        let kept = kept | machine.preserved | machine.sp.bit();
+        let sizes = members(machine.constants).filter(|&reg| self.get(reg).as_number().is_some());
+        let kept =
+            kept | machine.preserved | machine.sp.bit() | sizes.map(Reg::bit).sum::<Subjects>();
         for (number, value) in self.registers.iter_mut().enumerate() {
             if value.is_known() && kept >> number & 1 == 0 {
                 self.touched |= value.is_of_frame();
-                *value = if value.is_of_frame() { Value::UNSURE } else { Value::OTHER };
+                // Code that has saved a value does not count on the callee to spare its copy.
+                let is_saved = value.is_callers() && self.slots.iter().any(|it| it.value == *value);
+                *value =
+                    if value.is_of_frame() && !is_saved { Value::UNSURE } else { Value::OTHER };
             }
         }
         self.put(machine.return_address, Value::OTHER);
@@ -244,6 +260,7 @@ impl FrameState {
         let mut changed = wrong & !self.wrong != 0 || other.switched && !self.switched;
         self.wrong |= wrong;
         self.switched |= other.switched;
+        self.is_scaled |= other.is_scaled;
         for (ours, &theirs) in self.registers.iter_mut().zip(&other.registers) {
             if *ours != theirs {
                 let joined = common(*ours, theirs);

@@ -12,7 +12,7 @@ use unwind_core::{
     compare_rules,
 };
 use unwind_isa::Target;
-use unwind_protocol::check::{Finding, Kind};
+use unwind_protocol::check::{Finding, Impact, Kind};
 use unwind_protocol::{Address, Format, Style, Text};
 
 use crate::code::Analysis;
@@ -77,11 +77,27 @@ impl Comparison<'_> {
             let (subject, _) = self.differ(both, pc)?;
             let entry = Some(self.other.entry_id(difference.entry));
             Some(Finding {
+                impact: Some(self.impact(differences, code)),
+                pattern: self.other.format.key().to_owned(),
                 pc: Some(pc),
                 entry,
                 ..finding(Kind::TableMismatch, self.explain(subject, both))
             })
         })
+    }
+
+    /// Without the code, a call may be anywhere.
+    fn impact(&self, differences: &[Difference], code: Option<(&Machine, &Analysis)>) -> Impact {
+        let Some((_, analysis)) = code else { return Impact::Calls };
+        let has_wrong_call = |difference: &Difference| {
+            let rows = self.other.rows(difference.entry);
+            let mut calls = analysis.reached_in(difference.addresses.clone()).filter(|it| it.1);
+            calls.any(|(pc, _)| {
+                let call = Difference { addresses: pc..pc + 1, ..*difference };
+                self.first_wrong(&call, &rows, code).is_some()
+            })
+        };
+        if differences.iter().any(has_wrong_call) { Impact::Calls } else { Impact::BetweenCalls }
     }
 
     fn first_wrong(

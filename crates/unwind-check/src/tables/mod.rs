@@ -12,6 +12,8 @@ pub(crate) use sframe::Fit;
 /// The faults in how a program's tables are put together, apart from those inside an entry.
 pub fn structural_findings(program: &Program) -> Vec<Finding> {
     let problems = program.problems().into_iter().chain(program.audit());
+    // The code shows whether an entry fits the functions that it runs on over.
+    let problems = problems.filter(|problem| problem.kind != ProblemKind::CoversNeighbour);
     problems.filter_map(|problem| from_problem(program, &problem)).collect()
 }
 
@@ -33,6 +35,7 @@ pub(crate) fn from_problem(program: &Program, problem: &Problem) -> Option<Findi
     Some(Finding {
         function,
         pc: problem.pc,
+        pattern: if kind == Kind::MissingFde { "borrowed-entry" } else { "" }.to_owned(),
         ..crate::finding::finding(kind, program.image.explain(problem).into())
     })
 }

@@ -59,12 +59,17 @@ pub fn call_targets(image: &Image, range: Range<Address>) -> Vec<Address> {
 
 /// Whether the bytes before `address` can be read as a call. `None` if they are not at hand.
 pub fn follows_call(image: &Image, address: Address) -> Option<bool> {
-    let is_call = |size: u64| {
+    follows(image, address, |flow| matches!(flow, Flow::Call(_)))
+}
+
+/// The same for an instruction of any kind.
+pub fn follows(image: &Image, address: Address, is_wanted: fn(Flow) -> bool) -> Option<bool> {
+    let fits = |size: u64| {
         let listing =
             Listing::new(image, Address(address.0.checked_sub(size)?)..address, []).ok()?;
-        Some(listing.len() == 1 && matches!(listing.flow(image, 0), Some(Flow::Call(_))))
+        Some(listing.len() == 1 && listing.flow(image, 0).is_some_and(is_wanted))
     };
-    (2..=LONGEST_CALL).filter_map(is_call).max()
+    (1..=LONGEST_CALL).filter_map(fits).max()
 }
 
 /// The addresses that a call of the function can have as its destination.

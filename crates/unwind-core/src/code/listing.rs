@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use unwind_isa::Target;
-use unwind_isa::code::{Decoded, Decoder, Syntax, data};
+use unwind_isa::code::{Decoded, Decoder, DecoderState, Syntax, data};
 use unwind_isa::effects::Flow;
 use unwind_protocol::{Address, Text};
 
@@ -102,6 +102,11 @@ impl Listing {
 
     pub fn is_empty(&self) -> bool {
         self.items.is_empty()
+    }
+
+    /// Each line's bytes, and the state that it is decoded in unless it is data.
+    pub fn pieces(&self) -> impl Iterator<Item = (&[u8], Option<DecoderState>)> {
+        self.items.iter().enumerate().map(|(index, item)| (self.bytes_of(index), item.state))
     }
 
     /// Where a line starts. Past the last line, this is where the listing ends.

@@ -5,5 +5,5 @@ mod listing;
 mod names;
 mod scan;
 
-pub use calls::{CallSite, LONGEST_CALL, call_sites, call_targets, follows_call};
+pub use calls::{CallSite, LONGEST_CALL, call_sites, call_targets, follows, follows_call};
 pub use listing::{Line, Listing, NoCode, Spelling};

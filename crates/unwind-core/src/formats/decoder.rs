@@ -27,7 +27,11 @@ pub struct Traits {
     pub(super) may_repeat: bool,
     /// It is worked out from the code and not from directives, so it may rightly differ from DWARF.
     pub is_from_code: bool,
+    /// Where an entry has one row: the directives that give it, if any can.
+    pub write_entry: Option<EntryWriter>,
 }
+
+pub type EntryWriter = fn(&Row) -> Option<Vec<String>>;
 
 /// Finds the format's entries: all of them, or only the seeds.
 pub(super) type Indexer = fn(&Arc<Image>, Format, Option<&[Seed]>, &mut Found) -> Box<dyn Decoder>;
@@ -36,7 +40,16 @@ impl Traits {
     pub(super) const fn new(index: Indexer, terms: &'static str) -> Self {
         let (entry_noun, record_titles) = (("FDE", "fde"), ["Entry", "Header"]);
         let (runs_on, may_repeat, is_from_code) = (false, false, false);
-        Self { index, terms, entry_noun, record_titles, runs_on, may_repeat, is_from_code }
+        Self {
+            index,
+            terms,
+            entry_noun,
+            record_titles,
+            runs_on,
+            may_repeat,
+            is_from_code,
+            write_entry: None,
+        }
     }
 }
 

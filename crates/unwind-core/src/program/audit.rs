@@ -34,7 +34,10 @@ impl Program {
 
     /// A static program can register its table at start-up instead.
     fn missing_index(&self, table: &Table) -> Option<Problem> {
-        let has = |kind: elf::ProgramType| self.image.segments.iter().any(|it| it.kind == kind.0);
+        // objcopy leaves the segment of a section that it removes, with no size.
+        let has = |kind: elf::ProgramType| {
+            self.image.segments.iter().any(|it| it.kind == kind.0 && it.memory_size > 0)
+        };
         let is_needed = table.format == Format::EhFrame
             && !table.entries().is_empty()
             && !self.image.is_excerpt

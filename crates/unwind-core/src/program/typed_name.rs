@@ -74,9 +74,22 @@ impl<'a> TypedName<'a> {
             && !self.path.is_empty()
             && !demangled.contains(" [clone")
             && path(&demangled).ends_with(&self.path)
-            && (is_bare || demangled.contains(self.text));
+            && (is_bare || loosely(&demangled).contains(&loosely(self.text)));
         is_own.then_some(NameMatch::Own)
     }
+}
+
+/// Without what people leave out or put elsewhere: spaces, `const` and ABI tags.
+fn loosely(name: &str) -> String {
+    let mut parts = name.split("[abi:");
+    let first = parts.next().into_iter();
+    let untagged: String =
+        first.chain(parts.filter_map(|it| Some(it.split_once(']')?.1))).collect();
+    let words = untagged.split_inclusive(|c| !is_identifier(c));
+    let rest = words.map(|word| {
+        word.strip_prefix("const").filter(|rest| !rest.starts_with(is_identifier)).unwrap_or(word)
+    });
+    rest.flat_map(str::split_whitespace).collect()
 }
 
 fn is_identifier(c: char) -> bool {
@@ -104,7 +117,9 @@ fn path(name: &str) -> Vec<&str> {
                 // Rust's `<Type as Trait>` stands for the type.
                 let own_type =
                     name[start..at].strip_prefix('<').and_then(|it| it.strip_suffix('>'));
-                let own_type = own_type.and_then(|it| it.split(['<', ' ']).next());
+                let own_type = own_type
+                    .filter(|_| parts.is_empty())
+                    .and_then(|it| it.split(['<', ' ']).next());
                 parts.extend(own_type.unwrap_or(&name[start..end.unwrap_or(at)]).split("::"));
                 (start, end) = (at + 1, None);
             }
@@ -145,7 +160,7 @@ fn is_called(demangled: &str, wanted: &str) -> bool {
         .filter_map(|name| name.strip_prefix(wanted))
         .any(|rest| {
             let skeleton: String = outside_brackets(rest).map(|(_, c)| c).collect();
-            matches!(skeleton.trim_end_matches(" const"), "" | "(" | "<" | "<(")
+            matches!(skeleton.trim_end_matches(" const"), "" | "(" | "<" | "<(" | "::<")
         })
 }
 
@@ -159,8 +174,17 @@ fn a_path_is_what_gdb_breaks_on() {
         ("a::B::operator()(int) const", "a B operator()"),
         ("unsigned int a::max<unsigned int>(int, int)", "a max"),
         ("(anonymous namespace)::name[abi:cxx11](int) const", "name"),
+        ("ledger::total::<u8>", "ledger total"),
         ("<ledger::Book as core::fmt::Debug>::fmt", "ledger Book fmt"),
     ] {
         assert_eq!(path(name).join(" "), expected);
     }
+}
+
+#[test]
+fn parameters_may_be_typed_as_the_source_has_them() {
+    let matches = |typed, stored| TypedName::new(typed).matches(stored).is_some();
+    assert!(matches("ov(const char *)", "_Z2ovPKc"));
+    assert!(!matches("ov(const char *)", "_Z2ovi"));
+    assert!(matches("ns::S::name()", "_ZNK2ns1S4nameB5cxx11Ev"));
 }

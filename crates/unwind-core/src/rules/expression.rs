@@ -13,6 +13,18 @@ pub type Operation<'a> = gimli::Operation<EndianSlice<'a, RunTimeEndian>>;
 pub struct Expression(pub Arc<[u8]>);
 
 impl Expression {
+    /// Adds `count` times a register.
+    #[must_use]
+    pub fn plus_times(self, register: Register, count: i64) -> Self {
+        let count = gimli::leb128::write::Leb128::signed(count);
+        let (consts, rest) = ([gimli::DW_OP_consts.0], [gimli::DW_OP_mul.0, gimli::DW_OP_plus.0]);
+        Self(
+            [&self.0, &Self::register_offset(register, 0).0, &consts[..], count.bytes(), &rest]
+                .concat()
+                .into(),
+        )
+    }
+
     pub fn register_offset(register: Register, offset: i64) -> Self {
         let mut code = match u8::try_from(register.0) {
             Ok(number @ ..32) => vec![gimli::DW_OP_breg0.0 + number],

@@ -11,6 +11,7 @@ use unwind_protocol::explore::Subject;
 use unwind_protocol::scenario::{Method, Scenario, StackSource};
 use unwind_protocol::{Address, Format, Style, Text};
 
+use super::blame::blame;
 use crate::binary::Binary;
 use crate::error::Error;
 
@@ -46,6 +47,7 @@ impl Binary {
             };
         };
         outcome.findings.retain(Finding::is_of_function);
+        blame(self, &mut outcome.findings);
         let errors =
             outcome.findings.iter().filter(|finding| finding.kind.severity() == Severity::Error);
         let summary = match outcome.verdict {

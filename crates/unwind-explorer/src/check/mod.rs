@@ -1,5 +1,12 @@
-//! The tables against the code: for one function, and for a whole program.
+//! The tables against the code: for one function, for a whole program, and from build to build.
 
+mod assembly;
+pub(crate) mod baseline;
+mod blame;
+pub(crate) mod diff;
 mod function;
-pub(crate) mod json;
+pub(crate) mod groups;
+pub(crate) mod patch;
+pub(crate) mod report;
+pub(crate) mod spread;
 pub(crate) mod whole;

@@ -2,23 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
-use unwind_check::{Checker, Outcome, structural_findings};
+use unwind_check::{Checker, FrameFacts, Outcome, structural_findings};
 use unwind_core::{Function, Program};
 use unwind_protocol::Address;
-use unwind_protocol::check::{Finding, FindingItem, FindingPage, Kind, Progress, Severity, Totals};
+use unwind_protocol::check::{
+    Finding, FindingItem, FindingPage, Kind, Progress, Severity, Totals, Verdict,
+};
 use unwind_protocol::explore::Selection;
 
+use super::blame::blame;
+use super::spread::over_functions;
 use crate::binary::Binary;
 
 /// A slice is measured in bytes of code, as a worker has no clock to read.
 const SLICE: u64 = 96 << 10;
 /// What a function costs besides its code.
 const PER_FUNCTION: u64 = 64;
-/// A thread takes this many functions at a time.
-const BATCH: usize = 16;
 const MAX_PAGE: usize = 512;
 
 /// The findings come in the same order however the work is divided.
@@ -37,6 +37,14 @@ struct Harvest {
     /// Each function that has errors, and how many.
     marks: Vec<(Address, u32)>,
     unlisted: BTreeSet<Address>,
+    judged: Vec<Judged>,
+}
+
+/// What the check found of one function, besides its findings.
+pub(super) struct Judged {
+    pub function: Function,
+    pub verdict: Verdict,
+    pub frame: Option<FrameFacts>,
 }
 
 impl Harvest {
@@ -45,6 +53,8 @@ impl Harvest {
             outcome.findings.iter().filter(|it| it.kind.severity() == Severity::Error).count();
         self.marks.extend(function.filter(|_| errors > 0).map(|it| (it.start, errors as u32)));
         self.totals += outcome.totals();
+        let Outcome { verdict, frame, .. } = outcome;
+        self.judged.extend(function.map(|&function| Judged { function, verdict, frame }));
         self.unlisted.extend(outcome.unlisted_callees);
         self.findings.extend(outcome.findings);
     }
@@ -53,6 +63,7 @@ impl Harvest {
         self.findings.extend(later.findings);
         self.totals += later.totals;
         self.marks.extend(later.marks);
+        self.judged.extend(later.judged);
         self.unlisted.extend(later.unlisted);
     }
 }
@@ -78,6 +89,11 @@ impl Check {
     pub fn finish(&mut self) -> (&[Finding], Totals) {
         self.run_to(self.binary.program.functions().len());
         (&self.found.findings, self.found.totals)
+    }
+
+    pub(super) fn judged(&mut self) -> (&Binary, &[Judged]) {
+        self.finish();
+        (&self.binary, &self.found.judged)
     }
 
     /// Checks one more slice.
@@ -109,16 +125,19 @@ impl Check {
                 .findings
                 .extend(before.map_or_else(|| structural_findings(program), |_| Vec::new()))
         };
-        check_all(program, functions, structure)
-            .into_iter()
-            .for_each(|(_, batch)| self.found.merge(batch));
-        if end == program.functions().len() {
+        let add = |harvest: &mut Harvest, checker: &mut Checker, function: &Function| {
+            checker.check(function).into_iter().for_each(|it| harvest.add(Some(function), it));
+        };
+        let batches = Vec::from_iter(over_functions(program, functions, structure, add));
+        batches.into_iter().for_each(|batch| self.found.merge(batch));
+        if end == program.functions().len() && before != Some(end) {
             for outcome in
                 Checker::new(program).check_unlisted(std::mem::take(&mut self.found.unlisted))
             {
                 self.found.add(None, outcome);
             }
             self.found.unlisted.clear();
+            blame(&self.binary, &mut self.found.findings);
         }
         self.found.findings[known..]
             .iter()
@@ -156,41 +175,6 @@ impl Check {
             items: wanted.map(|finding| item(&self.binary.program, finding)).collect(),
         }
     }
-}
-
-/// Each batch's harvest with its position, in order. `task` is done meanwhile.
-fn check_all(
-    program: &Program,
-    functions: &[Function],
-    task: impl FnOnce(),
-) -> Vec<(usize, Harvest)> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut checker = Checker::new(program);
-        let batch = || {
-            let (position, mut harvest) =
-                (next.fetch_add(1, Ordering::Relaxed), Harvest::default());
-            for function in functions.chunks(BATCH).nth(position)? {
-                checker.check(function).into_iter().for_each(|it| harvest.add(Some(function), it));
-            }
-            Some((position, harvest))
-        };
-        Vec::from_iter(std::iter::from_fn(batch))
-    };
-    // A browser's worker has one.
-    let threads =
-        thread::available_parallelism().map_or(1, usize::from).min(functions.len().div_ceil(BATCH));
-    let mut batches = thread::scope(|scope| {
-        let others: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
-        task();
-        let mut batches = work();
-        for other in others {
-            batches.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        batches
-    });
-    batches.sort_unstable_by_key(|&(position, _)| position);
-    batches
 }
 
 fn item(program: &Program, finding: &Finding) -> FindingItem {

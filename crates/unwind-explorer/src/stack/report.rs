@@ -244,7 +244,7 @@ impl Unwound {
 }
 
 fn split(source: Option<SourceLine>) -> (Option<String>, Option<u64>) {
-    source.map(|SourceLine { file, line }| (file, line)).unzip()
+    source.map(|SourceLine { file, line, .. }| (file, line)).unzip()
 }
 
 impl From<StopView> for StopReport {

@@ -4,7 +4,8 @@
 //!
 //! What an instruction writes follows from its encoding group, so extensions that a disassembler
 //! does not know are still covered. Register 31 is `sp` in some fields and zero in the others.
-//! Scalable vector instructions are followed only where they write a general register.
+//! Scalable vector instructions are followed where they write a general register, or move a whole
+//! vector to or from memory.
 
 use unwind_protocol::Address;
 
@@ -13,6 +14,8 @@ use crate::instruction::{Code, Decoded, DecoderState, Reference, signed};
 
 const LINK: Reg = Reg(30);
 const SP: Reg = Reg(31);
+/// A vector's length in units of eight bytes.
+const VG: Reg = Reg(64);
 /// Makes the next signing or authenticating hint take in a PC.
 const PACM: u32 = 0xd503_24ff;
 
@@ -269,8 +272,25 @@ fn floating_point(w: Word) -> Option<Effect> {
 }
 
 fn scalable_vector(w: Word) -> Option<Effect> {
-    if w.matches(0xffa0_f000, 0x0420_5000) {
+    let vectors = |base, eighths: i64| Sum::indexed(base, Some(VG), eighths as i32);
+    let (data, base) = (w.vector(0), Some(w.or_sp(5)));
+    if w.matches(0xffa0_f800, 0x0420_5000) {
+        let sum = vectors(Some(w.or_sp(16)), w.signed(5, 6) * if w.bit(22) { 1 } else { 8 });
+        return Some(Effect::Set { to: w.or_sp(0), sum });
+    } else if w.matches(0xffa0_f000, 0x0420_5000) {
         return Some(Effect::Displace { to: w.or_sp(0), from: w.or_sp(16) });
+    } else if w.matches(0xffff_f800, 0x04bf_5000) {
+        return Some(Effect::Set { to: w.or_zero(0)?, sum: vectors(None, w.signed(5, 6) * 8) });
+    } else if w.matches(0xff20_fbe0, 0x0420_e3e0) {
+        // `cnt`, `inc` and `dec`, of all the elements.
+        let count = (8 >> w.bits(22, 2)) * i64::from(w.bits(16, 4) + 1);
+        let (to, count) = (w.or_zero(0)?, if w.bit(10) { -count } else { count });
+        return Some(Effect::Set { to, sum: vectors(w.bit(20).then_some(to), count) });
+    } else if w.matches(0xffc0_e000, 0x8580_4000) || w.matches(0xffc0_e000, 0xe580_4000) {
+        let count = w.signed(16, 6) << 3 | i64::from(w.bits(10, 3));
+        return Some(Effect::transfer(data, vectors(base, count * 8), 16, !w.bit(30)));
+    } else if w.matches(0xfff0_e000, 0xa5e0_a000) || w.matches(0xfff0_e000, 0xe5e0_e000) {
+        return Some(Effect::transfer(data, vectors(base, w.signed(16, 4) * 8), 16, !w.bit(30)));
     }
     let reads_length = w.matches(0xffff_f000, 0x04bf_5000);
     let counts_elements = w.matches(0xff20_e000, 0x0420_e000);

@@ -69,6 +69,7 @@ pub(crate) static CODE: InstructionSet = InstructionSet {
     decode: decode::decode,
     spell: text::spell,
     call_opcode: None,
+    millicode: None,
     whole_register: |part| match part.split_at_checked(1)? {
         ("w", number) => Some(format!("x{number}")),
         ("b" | "h" | "s" | "d" | "q", number) => Some(format!("v{number}")),
@@ -85,9 +86,11 @@ static ABI: Abi = Abi {
     callee_saved: &[19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29],
     other_callee_saved: &[(72, 79)],
     has_go_frame_pointer: true,
+    size_holders: &[12, 13],
     fixed: &[46],
     sign_state: Some(Register(34)),
-    tracked: &[(0, 31), (64, 95)],
+    vector_length: Some(Register(46)),
+    tracked: &[(0, 31), (64, 95), (46, 46)],
     names: &[
         Indexed(0, "x", 0, 30),
         Listed(31, &["sp", "pc", "elr_mode", "ra_sign_state"]),

@@ -4,12 +4,11 @@
 //!
 //! The PC reads 8 bytes ahead in ARM code and 4 in Thumb, where loads and `blx` also round it
 //! down to a word. Any instruction that writes the PC is a jump.
-//!
-//! Only the instructions of a PLT entry have effects.
 
 use unwind_protocol::Address;
 
-use crate::effects::{Condition, Destination, Effect, Effects, Flow, Reg, Sum};
+use super::{classic, thumb};
+use crate::effects::{Condition, Destination, Effects, Flow, InlineTable, Reg, Sum};
 use crate::instruction::{Code, Decoded, DecoderState, Reference, bits, signed};
 
 /// The condition code of an instruction that has no condition.
@@ -30,11 +29,28 @@ pub(super) fn decode(code: &Code, out: &mut Effects) -> Option<Decoded> {
         (true, 2) => (narrow_flow(code, word), narrow_reference(code, word)),
         (true, _) => (wide_flow(code, word), wide_reference(code, word)),
     };
-    let flow = if condition(code, word) < ALWAYS { flow.conditional() } else { flow };
-    let effect = addition(code, word).filter(|_| !code.state.is_thumb);
-    out.extend(effect);
+    let condition = match (code.state.is_thumb, word >> 12) {
+        (true, 0xd) => bits(word, 11, 8),
+        _ if length == 4 && code.state.is_thumb && matches!(flow, Flow::Branch(..)) => {
+            bits(word, 25, 22)
+        }
+        _ => condition(code, word),
+    };
+    let flow = match condition {
+        0 => flow.conditional(Condition::Equal),
+        1 => flow.conditional(Condition::NotEqual),
+        ..ALWAYS => flow.conditional(Condition::Other),
+        _ => flow,
+    };
+    match (out.are_wanted(), code.state.is_thumb, length) {
+        (false, ..) => {}
+        (_, false, _) => classic::add(code, word as u32, out),
+        (_, _, 2) => thumb::add_narrow(code, word as u32, out),
+        _ => thumb::add_wide(code, word as u32, out),
+    }
+    let condition = (condition < ALWAYS).then_some(condition as u8);
     let next = if code.state.is_thumb { after_thumb(code.state, word, flow) } else { code.state };
-    Some(Decoded { reference, next, ..Decoded::new(length, flow, effect.is_some()) })
+    Some(Decoded { reference, next, condition, ..Decoded::new(length, flow, true) })
 }
 
 /// Most ARM instructions have the condition "always" in their top four bits. Few pairs of Thumb
@@ -82,7 +98,7 @@ fn after_thumb(state: DecoderState, word: u64, flow: Flow) -> DecoderState {
 }
 
 /// The constant of a data-processing instruction: a byte, rotated.
-fn rotated(word: u64) -> i64 {
+pub(super) fn rotated(word: u64) -> i64 {
     (word as u32 & 0xff).rotate_right(2 * bits(word, 11, 8) as u32).into()
 }
 
@@ -94,15 +110,19 @@ fn based(code: &Code, word: u64, offset: i64) -> Sum {
     }
 }
 
-/// `add rd, rn, #constant`.
-fn addition(code: &Code, word: u64) -> Option<Effect> {
-    let to = Some(bits(word, 15, 12)).filter(|&to| to != PC && word >> 20 == 0xe28)?;
-    Some(Effect::Set { to: Reg(to as u8), sum: based(code, word, rotated(word)) })
-}
-
 /// A jump to the value of a register, or to one loaded through it.
 fn through(register: u64, returning: u64) -> Flow {
-    if register == returning { Flow::RETURN } else { Flow::Jump(UNNAMED) }
+    match register {
+        _ if register == returning => Flow::RETURN,
+        ..PC if returning == LR => {
+            Flow::Jump(Destination::Computed(Sum::at(Reg(register as u8), 0)))
+        }
+        _ => Flow::Jump(UNNAMED),
+    }
+}
+
+fn inline(table: InlineTable) -> Flow {
+    Flow::Jump(Destination::Inline(table))
 }
 
 fn arm_flow(code: &Code, word: u64) -> Flow {
@@ -114,6 +134,13 @@ fn arm_flow(code: &Code, word: u64) -> Flow {
             Flow::Call(Destination::Direct(code.relative(distance + (half as i64 & 1) * 2)))
         }
         (15, _) => Flow::Next,
+        _ if matches!(word, 0xe320_f000 | 0xe1a0_0000) => Flow::Padding,
+        (_, 15) => Flow::Interrupt,
+        (_, 7) if word & 0xf0_00f0 == 0xf0_00f0 => Flow::Trap,
+        _ if word & 0x0fff_fff0 == 0x008f_f100 => inline(InlineTable::Jumps),
+        _ if word & 0x0fff_fff0 == 0x079f_f100 => inline(InlineTable::Addresses),
+        // `subs pc, lr` and `movs pc, lr` return from an exception.
+        _ if word & 0x0fff_ff00 == 0x025e_f000 || word & 0x0fff_ffff == 0x01b0_f00e => Flow::RETURN,
         (_, 10) => Flow::Jump(Destination::Direct(code.relative(distance))),
         (_, 11) => Flow::Call(Destination::Direct(code.relative(distance))),
         (_, 1) if bits(word, 23, 4) == 0x2fff3 => Flow::Call(UNNAMED),
@@ -124,6 +151,7 @@ fn arm_flow(code: &Code, word: u64) -> Flow {
             Flow::Jump(Destination::Loaded(based(code, word, (word & 0xfff) as i64)))
         }
         (_, 4..=7) if is_load && writes_pc => through(base, SP),
+        (_, 8 | 9) if is_load && word & 0xa000 == 0xa000 => Flow::RETURN,
         (_, 8 | 9) if is_load && word & 0x8000 != 0 => through(base, SP),
         _ => Flow::Next,
     }
@@ -149,7 +177,10 @@ fn narrow_flow(code: &Code, half: u64) -> Flow {
             Flow::Branch(to((bits(half, 9, 9) << 5 | bits(half, 7, 3)) as i64), Condition::Other)
         }
         0xbd => Flow::RETURN,
-        0xd0..=0xdd => Flow::Branch(to(signed(half, 8)), Condition::Other),
+        0xd0..=0xdd => Flow::Jump(to(signed(half, 8))),
+        0xde => Flow::Trap,
+        0xbe | 0xdf => Flow::Interrupt,
+        _ if matches!(half, 0xbf00 | 0x46c0 | 0) => Flow::Padding,
         0xe0..=0xe7 => Flow::Jump(to(signed(half, 11))),
         _ => Flow::Next,
     }
@@ -157,13 +188,21 @@ fn narrow_flow(code: &Code, half: u64) -> Flow {
 
 fn wide_flow(code: &Code, word: u64) -> Flow {
     let is = |mask, value| word & mask == value;
-    if is(0xf800_8000, 0xf000_8000) {
+    if word == 0xf3af_8000 {
+        Flow::Padding
+    } else if is(0xfff0_f000, 0xf7f0_a000) {
+        Flow::Trap
+    } else if is(0xffff_ff00, 0xf3de_8f00) {
+        Flow::RETURN
+    } else if is(0xf800_8000, 0xf000_8000) {
         wide_branch(code, word)
     } else if is(0xffd0_8000, 0xe890_8000)
         || is(0xffd0_8000, 0xe910_8000)
         || is(0xff70_f000, 0xf850_f000)
     {
         through(bits(word, 19, 16), SP)
+    } else if is(0xffff_ffe0, 0xe8df_f000) {
+        inline(InlineTable::Halfwords(1 << bits(word, 4, 4)))
     } else if is(0xfff0_ffe0, 0xe8d0_f000) {
         Flow::Jump(UNNAMED)
     } else {
@@ -187,7 +226,7 @@ fn wide_branch(code: &Code, word: u64) -> Flow {
 }
 
 /// The address at `distance` from the PC as a load reads it.
-fn from_pc(code: &Code, distance: i64) -> Address {
+pub(super) fn from_pc(code: &Code, distance: i64) -> Address {
     let ahead = if code.state.is_thumb { 4 - (code.address.0 & 2) as i64 } else { 8 };
     code.relative(ahead + distance)
 }

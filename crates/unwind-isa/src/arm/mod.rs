@@ -3,8 +3,12 @@
 //! Source: `aapcs32`, `aadwarf32` and `aaelf32`. Thumb code keeps its frame pointer in r7, not r11.
 //! GCC describes d8 to d15 as s16 to s31; clang uses the d numbers.
 
+mod classic;
 mod decode;
+mod effects;
+mod float;
 mod text;
+mod thumb;
 
 use object::elf::*;
 use unwind_protocol::{Format, Register, TargetName};
@@ -74,6 +78,7 @@ pub(crate) static CODE: InstructionSet = InstructionSet {
     decode: decode::decode,
     spell: text::spell,
     call_opcode: None,
+    millicode: None,
     whole_register: |_| None,
 };
 
@@ -83,6 +88,7 @@ static ABI: Abi = Abi {
     callee_saved: &[4, 5, 6, 7, 8, 9, 10, 11],
     other_callee_saved: &[(80, 95), (264, 271)],
     stack_alignment: 8,
+    halves: Some((Register(256), Register(64))),
     odd_sizes: &[(256, 287, 8)],
     tracked: &[(0, 14), (256, 287)],
     names: &[

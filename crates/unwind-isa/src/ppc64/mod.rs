@@ -2,6 +2,8 @@
 //!
 //! Source: the 64-bit PowerPC ELF ABI 1.9 and the OpenPOWER ELF V2 ABI.
 
+mod decode;
+mod effects;
 pub(crate) mod text;
 
 use object::elf::*;
@@ -66,9 +68,10 @@ pub(crate) static ARCH: Arch = Arch {
 
 pub(crate) static CODE: InstructionSet = InstructionSet {
     alignment: 4,
-    decode: text::decode,
+    decode: decode::decode,
     spell: text::spell,
     call_opcode: None,
+    millicode: Some(effects::millicode),
     whole_register: |_| None,
 };
 
@@ -93,7 +96,7 @@ static ABI: Abi = Abi {
     odd_sizes: &[(64, 64, 4), (68, 75, 4)],
     odd_floats: Some((32, 63, FloatLayout::Doubles)),
     long_double: Some(FloatLayout::Doubles),
-    tracked: &[(0, 108)],
+    tracked: &[(0, 66), (97, 108)],
     names: &[
         Indexed(0, "r", 0, 31),
         Indexed(32, "f", 0, 31),

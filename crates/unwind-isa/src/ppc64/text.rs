@@ -1,16 +1,9 @@
-//! The flow of ppc64 instructions, and their text, from tables. Their effects are not modelled.
-//!
-//! Source: Power ISA 3.1, books I and II. Bits are numbered here from the least significant, the
-//! reverse of the manual. A prefixed instruction is two words, the prefix first in either byte
-//! order; a word that only looks like a prefix, as in a traceback table, stands alone.
+//! ppc64 instructions as text, from tables.
 
 use std::sync::LazyLock;
 
-use unwind_protocol::Address;
-
-use crate::effects::{Destination, Effects, Flow};
 use crate::encoding::{Table, reverse};
-use crate::instruction::{Code, Decoded, Reference, Syntax, bits, signed};
+use crate::instruction::{Code, Decoded, Syntax, bits};
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(&[include_str!("text.table")], 32));
 static PREFIXED: LazyLock<Table> =
@@ -19,17 +12,6 @@ static PREFIXED: LazyLock<Table> =
 /// The word of an instruction whose operands are bare numbers.
 pub fn encode(mnemonic: &str, operands: &str) -> Option<u64> {
     reverse::encode(&TABLE, mnemonic, operands)
-}
-
-pub(super) fn decode(code: &Code, _: &mut Effects) -> Option<Decoded> {
-    let word = code.read(0, 4)?;
-    let Some((pair, _)) = prefixed(code) else {
-        return Some(Decoded::new(4, flow(code, word), false));
-    };
-    let distance = signed(bits(pair, 49, 32) << 16 | bits(pair, 15, 0), 34);
-    let is_relative = bits(pair, 56, 52) == 1;
-    let reference = is_relative.then(|| Reference::Address(code.relative(distance)));
-    Some(Decoded { reference, ..Decoded::new(8, Flow::Next, false) })
 }
 
 pub(super) fn spell(code: &Code, decoded: &Decoded, _: Syntax) -> Option<String> {
@@ -45,36 +27,10 @@ pub(super) fn spell(code: &Code, decoded: &Decoded, _: Syntax) -> Option<String>
     })
 }
 
-fn prefixed(code: &Code) -> Option<(u64, String)> {
+pub(super) fn prefixed(code: &Code) -> Option<(u64, String)> {
     let prefix = code.read(0, 4).filter(|word| word >> 26 == 1)?;
     let pair = prefix << 32 | code.read(4, 4)?;
     Some((pair, PREFIXED.spell(pair, &|_| None)?))
-}
-
-fn flow(code: &Code, word: u64) -> Flow {
-    let to = |width| {
-        let distance = signed(word & !3, width);
-        Destination::Direct(if word & 2 == 0 {
-            code.relative(distance)
-        } else {
-            Address(distance as u64)
-        })
-    };
-    let is_always = bits(word, 25, 21) & 0x14 == 0x14;
-    let (flow, is_always) = match (word >> 26, bits(word, 10, 1)) {
-        (18, _) => (Flow::Jump(to(26)), true),
-        (16, _) => (Flow::Jump(to(16)), is_always),
-        (19, 16) => (Flow::RETURN, is_always),
-        (19, 528 | 560) => (Flow::Jump(Destination::Unknown), is_always),
-        _ => return Flow::Next,
-    };
-    match (word & 1 == 1, is_always) {
-        (true, _) => {
-            Flow::Call(flow.destination().map_or(Destination::Unknown, Destination::Direct))
-        }
-        (false, true) => flow,
-        (false, false) => flow.conditional(),
-    }
 }
 
 /// The conditions under which the table gives a shorter name, such as `mr` for `or`.

@@ -46,6 +46,20 @@ pub(super) fn decode(code: &Code, out: &mut Effects) -> Option<Decoded> {
     Some(decoded)
 }
 
+/// The routines of `-msave-restore`. Each moves as many registers as its frame has room for.
+pub(super) fn millicode(name: &str, word: u8, effects: &mut Vec<Effect>) -> Option<()> {
+    let (kind, count) = name.strip_prefix("__riscv_")?.split_once('_')?;
+    let is_load = ["save", "restore"].iter().position(|&known| known == kind)? == 1;
+    let size = ((count.parse::<u8>().ok().filter(|&it| it <= 12)? + 1) * word).next_multiple_of(16);
+    let registers = [LINK].into_iter().chain((0..12).map(zcm::saved_register)).zip(1..=size / word);
+    let top = if is_load { size.into() } else { 0 };
+    effects.extend(registers.map(|(data, place)| {
+        Effect::transfer(data, Sum::at(SP, top - i64::from(place * word)), word, is_load)
+    }));
+    effects.push(Effect::copy(SP, SP, if is_load { top } else { -i64::from(size) }));
+    Some(())
+}
+
 fn upper(w: u32) -> i64 {
     ((w & 0xffff_f000) as i32).into()
 }

@@ -62,6 +62,7 @@ pub(crate) static CODE: InstructionSet = InstructionSet {
     decode: decode::decode,
     spell,
     call_opcode: None,
+    millicode: Some(decode::millicode),
     whole_register: |_| None,
 };
 

@@ -38,7 +38,7 @@ pub(super) enum Instruction {
 
 const FRAME_NAMES: [&str; 4] = ["push", "pop", "popretz", "popret"];
 
-fn saved_register(number: u8) -> Reg {
+pub(super) fn saved_register(number: u8) -> Reg {
     Reg(if number < 2 { 8 + number } else { 16 + number })
 }
 

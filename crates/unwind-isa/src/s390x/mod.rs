@@ -3,6 +3,8 @@
 //! Source: the s390x ELF ABI supplement. The CFA lies 160 bytes above the caller's stack
 //! pointer, and the floating-point registers are numbered even ones first.
 
+mod decode;
+mod effects;
 pub(crate) mod text;
 
 use object::elf::*;
@@ -70,9 +72,10 @@ pub(crate) static ARCH: Arch = Arch {
 
 pub(crate) static CODE: InstructionSet = InstructionSet {
     alignment: 2,
-    decode: text::decode,
+    decode: decode::decode,
     spell: text::spell,
     call_opcode: None,
+    millicode: None,
     whole_register: |_| None,
 };
 
@@ -108,6 +111,7 @@ static ABI: Abi = Abi {
         ),
     ],
     aliases: &[("sp", 15), ("pc", 65)],
+    misnumbered: Some((16, 83)),
     register_prefix: Some("%"),
     ..Abi::new(8, 15, 11, 14)
 };

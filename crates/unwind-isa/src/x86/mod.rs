@@ -125,6 +125,7 @@ pub(crate) static CODE_64: InstructionSet = InstructionSet {
     decode: decode::decode::<8>,
     spell: text::spell::<8>,
     call_opcode: Some(0xe8),
+    millicode: None,
     whole_register: |part| match part.split_at_checked(1)? {
         ("e", rest) => Some(format!("r{rest}")),
         ("r", _) => Some(part.trim_end_matches(['d', 'w', 'b']).to_owned()),

@@ -91,6 +91,9 @@ pub(super) fn bias(capture: &Capture, loaded: &Loaded, image: &Image) -> u64 {
     let by_mappings = || {
         let mappings = own_mappings(capture, loaded)
             .filter(|it| Some(it.range.start) < end && start <= it.range.start);
+        // Data can be a view of the file, which may fit a load that is not there.
+        let mut mappings = Vec::from_iter(mappings);
+        mappings.sort_by_key(|it| it.is_executable != Some(true));
         let segments = |mapping: &Mapping| {
             let (at, mapping) = (mapping.range.start, mapping.clone());
             let fits = move |segment: &&Segment| {
@@ -104,7 +107,7 @@ pub(super) fn bias(capture: &Capture, loaded: &Loaded, image: &Image) -> u64 {
                 .filter(fits)
                 .map(move |segment| at.wrapping_sub(segment.address.0 & !(PAGE - 1)))
         };
-        let mut candidates = mappings.flat_map(segments).take(MAX_CANDIDATES);
+        let mut candidates = mappings.into_iter().flat_map(segments).take(MAX_CANDIDATES);
         candidates.find(|&bias| !contradicts_mappings(capture, loaded, image, bias))
     };
     loaded.bias.or(by_text).or_else(by_mappings).unwrap_or(by_start)

@@ -153,16 +153,17 @@ impl Report<'_> {
         let place = self.function_or_location(last);
         let named = self.process.program_at(start).and_then(|(program, at)| program.name_of(at));
         let entered = named.map_or_else(|| hex(start), |named| format!("{named:#}"));
+        let is_start = self.process.function_start(start) == Some(start);
         let message = Text::from("the return address of ")
             .code(&place)
-            .plain(" is the first instruction of ")
+            .plain(if is_start { " is the first instruction of " } else { " is " })
             .code(&entered)
             .plain(", and no call comes before that");
         let mark = Directive::Undefined(self.frame(last).abi.return_address);
         let mark = mark.text(self.process.target());
         let advice = Text::from("Either it was overwritten, or a fiber's stack starts here and other unwinders run past its end. To mark the end, put ").code(mark.to_string());
-        let advice = match self.process.function_start(self.frame(last).lookup_pc()) == Some(start)
-        {
+        let is_own = self.process.function_start(self.frame(last).lookup_pc()) == Some(start);
+        let advice = match is_own || !is_start {
             true => advice.plain(" in ").code(place).plain("."),
             false => advice
                 .plain(" and a ")

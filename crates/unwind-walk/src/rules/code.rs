@@ -1,7 +1,8 @@
 //! Code that no table describes, but whose instructions tell the way.
 
 use unwind_check::{Checker, Derived};
-use unwind_core::code::follows_call;
+use unwind_core::code::{follows, follows_call};
+use unwind_isa::effects::Flow;
 
 use crate::basis::{Basis, Rules};
 use crate::frame::Frame;
@@ -29,10 +30,17 @@ pub(super) fn rules(process: &Process, frame: &Frame, derived: &Derived) -> Opti
     (!derived.is_stripped || leads_to_call()?).then_some(rules)
 }
 
-/// Whether `frame` would return to the start of a function that no call precedes.
-pub(super) fn was_never_called(process: &Process, frame: &Frame) -> bool {
+/// Whether `frame` would return to where no call precedes: the start of a function or, if it
+/// `is_bare` of a table, the code after a return.
+pub(super) fn was_never_called(process: &Process, frame: &Frame, is_bare: bool) -> bool {
     process.program_at(frame.pc).is_some_and(|(program, pc)| {
-        program.function_at(pc).is_some_and(|function| function.start == pc)
-            && follows_call(&program.image, pc) == Some(false)
+        let image = &program.image;
+        let starts_function = program.function_at(pc).is_some_and(|function| function.start == pc);
+        // Go's run-time makes any instruction a return address, to pre-empt it.
+        let starts_afresh = || {
+            image.go_section().is_none()
+                && follows(image, pc, |flow| matches!(flow, Flow::Return { .. })) == Some(true)
+        };
+        (starts_function || is_bare && starts_afresh()) && follows_call(image, pc) == Some(false)
     })
 }

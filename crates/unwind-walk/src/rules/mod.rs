@@ -70,7 +70,7 @@ impl<'a> Finder<'a> {
                 rules.ends_at(frame.pc) && !rules.is_signal() && !rules.is_outermost()
             })
             && !is_edited()
-            && code::was_never_called(self.process, frame)
+            && code::was_never_called(self.process, frame, listed.is_err())
     }
 
     fn by_tables(&self, frame: &Frame) -> Result<Rules, Stop> {

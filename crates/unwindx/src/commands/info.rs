@@ -1,14 +1,15 @@
 //! `unwindx info`: what a file is, and what its tables cover.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use unwind_explorer::{Info, Uncovered};
+use unwind_explorer::{Binary, Files, FramePointers, Info, Uncovered};
 use unwind_protocol::explore::{CoverageMap, TableSummary, counted, grouped};
 use unwind_protocol::{Style, Text};
 
-use crate::input::InputArgs;
-use crate::output::Output;
+use crate::input::for_all_programs;
+use crate::output::{Output, UNUSABLE};
 
 /// The text names only this many of the functions with no unwind data.
 const MAX_NAMED: usize = 20;
@@ -18,12 +19,16 @@ const LABEL_WIDTH: usize = 17;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    #[command(flatten)]
-    input: InputArgs,
+    /// ELF files, which may be compressed; ar archives; folders of them; or permalinks
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    /// Take symbols and .debug_frame from this separate debug file
+    #[arg(long, value_name = "FILE")]
+    debug_file: Option<PathBuf>,
 }
 
 pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
-    args.input.for_each(None, out, |binary, out| {
+    let show = |binary: &Binary, _: &Files, is_named: bool, out: &mut Output| {
         let info = binary.info(out.look);
         if out.json {
             out.json_line(&info)?;
@@ -31,12 +36,14 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
             lines(binary.name(), &info).iter().try_for_each(|line| out.line(line))?;
         }
         out.warn_all(&info.brief_warnings);
-        binary.lack().map_or(Ok(()), |why| Err(why.into()))
-    })?;
-    Ok(ExitCode::SUCCESS)
+        binary.lack().filter(|_| is_named).map_or(Ok(()), |why| Err(why.into()))
+    };
+    let failures = for_all_programs(&args.inputs, args.debug_file.as_deref(), out, show)?;
+    Ok(ExitCode::from(if failures.is_empty() { 0 } else { UNUSABLE }))
 }
 
-fn lines(name: &str, Info { overview: summary, no_unwind_data: missing, .. }: &Info) -> Vec<Text> {
+fn lines(name: &str, info: &Info) -> Vec<Text> {
+    let Info { overview: summary, no_unwind_data: missing, .. } = info;
     let title = |words: String| [Text::new(), Text::new().styled(Style::Mnemonic, words)];
     let mut lines = vec![Text::new().styled(Style::Mnemonic, name)];
     lines.extend(summary.facts.iter().map(|(label, value)| labelled(label, value.as_str())));
@@ -61,6 +68,12 @@ fn lines(name: &str, Info { overview: summary, no_unwind_data: missing, .. }: &I
     lines.extend(counts.map(|count| {
         format!("  {:>9}  {}", grouped(count.functions.into()), count.filter.title()).into()
     }));
+    if let FramePointers { kept, of: of @ 1.. } = info.frame_pointers {
+        let [kept, of] = [kept, of].map(|count| grouped(count.into()));
+        lines.push(
+            format!("  {kept:>9}  keep a frame pointer, of the {of} that make a call").into(),
+        );
+    }
 
     if !missing.is_empty() {
         lines.extend(title("No unwind data".to_owned()));

@@ -3,6 +3,7 @@
 pub(crate) mod assemble;
 pub(crate) mod at;
 pub(crate) mod check;
+pub(crate) mod diff;
 pub(crate) mod generate;
 pub(crate) mod info;
 pub(crate) mod link;

@@ -1,15 +1,15 @@
 //! Where execution goes after an instruction, and with what state.
 
-use unwind_core::Cfa;
+use unwind_core::{Cfa, Rule};
 use unwind_isa::EntryReturnAddress;
-use unwind_isa::effects::{Condition, Destination, Effect, Flow, Reg, Sum};
+use unwind_isa::effects::{Condition, Destination, Effect, Flow, InlineTable, Reg, Sum};
 use unwind_protocol::Address;
 
 use super::tentative::Kind;
 use super::{Doubt, Explorer};
 use crate::code::callee::Callee;
 use crate::code::switch;
-use crate::machine::{FrameState, Value, members};
+use crate::machine::{Base, FrameState, Value, members};
 
 impl Explorer<'_, '_> {
     /// Takes the instruction's other edges, and returns the next one if execution surely goes on.
@@ -25,13 +25,18 @@ impl Explorer<'_, '_> {
                 let may_go_on = self.branch(index, target, condition, state);
                 return self.region.next(index).filter(|_| may_go_on);
             }
+            Flow::Branch(Destination::Unknown, _) => self.doubt(index, Doubt::UnknownInstruction),
+            Flow::Branch(destination, _) => {
+                self.jump_indirectly(block, index, destination, state);
+                return self.region.next(index);
+            }
             Flow::Call(destination) => return self.call(index, destination, state),
             Flow::Interrupt => return self.resume(index, state),
             Flow::Jump(Destination::Direct(target)) => self.jump(index, target, state),
             Flow::Jump(destination) => self.jump_indirectly(block, index, destination, state),
             Flow::Return { .. } => self.leave(state, true),
             Flow::Trap => {}
-            Flow::Branch(..) | Flow::Unknown => self.doubt(index, Doubt::UnknownInstruction),
+            Flow::Unknown => self.doubt(index, Doubt::UnknownInstruction),
         }
         None
     }
@@ -90,18 +95,46 @@ impl Explorer<'_, '_> {
         state: &FrameState,
     ) {
         let (machine, region, image) = (self.machine, self.region, self.callees.image());
+        let returns = |sum| state.sum(machine, sum) == Value::entry(machine.return_address);
+        match destination {
+            Destination::Caller => return self.leave(state, true),
+            Destination::Computed(sum) if returns(sum) => {
+                let mut state = state.clone();
+                state.put(machine.return_address, Value::entry(machine.return_address));
+                return self.leave(&state, true);
+            }
+            _ => {}
+        }
         let effects = (block..=index).flat_map(|index| region.listing.effects(index)).copied();
         let before = self.entries[block].as_deref();
         // The entry for a value that cannot occur may point just past the code.
         let case = |at| region.find(at).map(Some).or_else(|| region.ends_at(at).then_some(None));
-        let cases = before
-            .map_or(Vec::new(), |before| switch::cases(image, before, effects, destination, case));
+        let table = before.and_then(|before| {
+            switch::table(image, before, effects, destination, region.instruction(index).end())
+        });
+        let cases = table.map_or(Vec::new(), |table| switch::targets(table, image, case));
+        if let Some(table) = table {
+            let start = Address(table.address as u64 & image.target.address_mask());
+            self.note_data(start..start + (cases.len() * usize::from(table.size)) as u64);
+        }
         let mut cases: Vec<_> = cases.into_iter().flatten().collect();
+        if destination == Destination::Inline(InlineTable::Jumps) {
+            let is_case = |&case: &usize| {
+                matches!(region.instruction(case - 1).flow, Flow::Jump(Destination::Direct(_)))
+            };
+            cases.extend((index + 2..region.len()).take_while(is_case));
+        }
         self.spend(cases.len() / 16);
         cases.sort_unstable();
         cases.dedup();
+        // A linker can turn a case's first instruction into a `nop`.
+        let leads_to_own_code =
+            |case| region.after_padding(case).is_some_and(|it| !region.is_label(it));
         cases.retain(|&case| {
-            region.may_start_block(case) && region.instruction(case).flow != Flow::Padding
+            let is_padding = region.instruction(case).flow == Flow::Padding;
+            region.may_start_block(case)
+                && !self.is_data(case)
+                && (!is_padding || leads_to_own_code(case))
         });
         // With no frame left, it is a tail call.
         let height = state.get(machine.sp).distance_from(machine.entry_sp());
@@ -139,11 +172,19 @@ impl Explorer<'_, '_> {
             return region.next(index);
         }
         self.paths.has_calls = true;
+        // A profiling hook is called before there is a frame.
+        if !state.guessed && state.get(machine.sp) != machine.entry_sp() {
+            let kept = &mut self.paths.frame.keeps_frame_pointer;
+            kept.get_or_insert_with(|| state.is_on_chain(machine));
+        }
         state.call(machine, self.probe_size(index).map_or(0, Reg::bit));
-        self.lose_scratch_base(index, state);
+        self.lose_scratch_registers(index, state);
         // While the callee runs, this frame is unwound with the row of the call itself.
-        if state.touched {
+        if state.touched || region.is_for_calls() {
             state.wrong = self.check(Some(index), index, end, state);
+        }
+        if !state.guessed {
+            self.note_wrong_call(index, state);
         }
         if let Some(pad) = region.landing_pad(index) {
             let mut landed = state.clone();
@@ -163,16 +204,33 @@ impl Explorer<'_, '_> {
         self.resume(index, state)
     }
 
-    /// A helper of the same file may spare the scratch register that the CFA is based on. Nothing
-    /// can be asked of an import but the calling convention.
-    fn lose_scratch_base(&self, call: usize, state: &mut FrameState) {
-        if let Some(rules) = self.region.rules(call)
-            && let Cfa::Register { register, .. } = rules.row.cfa
-            && let Some(base) = self.machine.reg(register)
-            && state.get(base) == Value::UNSURE
-            && self.callees.is_ordinary_import(self.region.instruction(call))
-        {
-            state.put(base, Value::OTHER);
+    fn note_wrong_call(&mut self, call: usize, state: &FrameState) {
+        let sp = self.machine.sp;
+        if state.wrong != 0 {
+            *self.paths.wrong_calls.entry(call).or_default() |= state.wrong;
+        }
+        self.paths.has_adrift_call |=
+            state.get(sp).base != Base::Cfa && self.judge(call, state).lost == sp.bit();
+    }
+
+    /// A helper of the same file may spare a scratch register that a rule reads. Nothing can be
+    /// asked of an import but the calling convention.
+    fn lose_scratch_registers(&self, call: usize, state: &mut FrameState) {
+        let Some(rules) = self.region.rules(call) else { return };
+        let base = match rules.row.cfa {
+            Cfa::Register { register, .. } => Some(register),
+            _ => None,
+        };
+        let holders = rules.row.registers.iter().filter_map(|rule| match rule.rule {
+            Rule::Register(holder) => Some(holder),
+            _ => None,
+        });
+        for read in base.into_iter().chain(holders).filter_map(|it| self.machine.reg(it)) {
+            if state.get(read) == Value::UNSURE
+                && self.callees.is_ordinary_import(self.region.instruction(call))
+            {
+                state.put(read, Value::OTHER);
+            }
         }
     }
 

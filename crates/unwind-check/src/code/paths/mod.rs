@@ -3,6 +3,7 @@
 //! Each state is judged before it is joined with another, so a mismatch belongs to a real path.
 //! Edges that may not exist wait until nothing else is left to do: see [`tentative`].
 
+mod conditional;
 mod flow;
 mod tentative;
 
@@ -72,6 +73,15 @@ impl Reach {
     }
 }
 
+/// What the code shows of a function's frame, whatever its table says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FrameFacts {
+    /// The most that the stack pointer lies below the CFA, leaving out run-time allocations.
+    pub size: u32,
+    /// Whether a walk by frame pointers passes it. `None` if it calls nothing from a frame.
+    pub keeps_frame_pointer: Option<bool>,
+}
+
 /// What following the paths found. Instructions are named by their positions in the region.
 #[derive(Default)]
 pub(crate) struct Paths {
@@ -89,6 +99,11 @@ pub(crate) struct Paths {
     pub imbalance: Option<i64>,
     pub has_balanced_return: bool,
     pub has_calls: bool,
+    /// What is wrong during each call at which anything is.
+    pub wrong_calls: BTreeMap<usize, Subjects>,
+    /// Some call's rule counts from a stack pointer that has moved by a run-time amount.
+    pub has_adrift_call: bool,
+    pub frame: FrameFacts,
     pub switches_stacks: bool,
 }
 
@@ -151,7 +166,7 @@ impl<'a, 'p> Explorer<'a, 'p> {
 
     fn run_block(&mut self, start: usize) {
         let Some(mut state) = self.entries[start].as_deref().cloned() else { return };
-        let mut index = start;
+        let (mut index, mut fork) = (start, None);
         loop {
             self.spend(1);
             self.paths.wrong[index] |= state.wrong;
@@ -159,22 +174,52 @@ impl<'a, 'p> Explorer<'a, 'p> {
                 *kept = Some(state.clone());
             }
             state.touched = false;
-            let was_anchored = state.get(self.machine.sp).base == Base::Cfa;
-            for &effect in self.region.listing.effects(index) {
-                state.apply(self.machine, effect, index as u16);
+            let sp = state.get(self.machine.sp);
+            let was_anchored = sp.base == Base::Cfa;
+            if was_anchored && sp.offset < 0 && !state.guessed && !state.is_scaled {
+                self.paths.frame.size = self.paths.frame.size.max(sp.offset.unsigned_abs());
             }
-            self.paths.switches_stacks |= state.switched && !state.guessed;
-            let Some(next) = self.follow_flow(start, index, &mut state) else { return };
-            if was_anchored && state.get(self.machine.sp).base != Base::Cfa {
+            let next = match self.region.instruction(index).condition {
+                Some(condition) => {
+                    self.run_conditionally(start, index, condition, &mut state, &mut fork)
+                }
+                None => self.run(start, index, &mut state),
+            };
+            let Some(next) = next else { return };
+            if was_anchored
+                && !self.region.is_for_calls()
+                && state.get(self.machine.sp).base != Base::Cfa
+            {
                 self.check_allocation(index, next, &state);
             }
-            if self.region.starts_block(next) || self.entries[next].is_some() {
+            let starts_block = self.region.starts_block(next) || self.entries[next].is_some();
+            if fork.is_some() && !starts_block && self.region.instruction(next).condition.is_some()
+            {
+                self.arrive_both_ways(index, next, &mut state, &mut fork);
+                index = next;
+                continue;
+            }
+            self.merge(index, &mut state, fork.take());
+            if starts_block {
                 return self.enter(Some(index), next, &state);
             }
             let Some(wrong) = self.arrive(Some(index), next, &state) else { return };
             state.wrong = wrong;
             index = next;
         }
+    }
+
+    /// Returns the next instruction, if execution surely goes on.
+    fn run(&mut self, block: usize, index: usize, state: &mut FrameState) -> Option<usize> {
+        self.apply(index, state);
+        self.follow_flow(block, index, state)
+    }
+
+    fn apply(&mut self, index: usize, state: &mut FrameState) {
+        for &effect in self.region.listing.effects(index) {
+            state.apply(self.machine, effect, index as u16);
+        }
+        self.paths.switches_stacks |= state.switched && !state.guessed;
     }
 
     /// Brings a state to the start of a block.
@@ -209,7 +254,7 @@ impl<'a, 'p> Explorer<'a, 'p> {
             && !self.region.instruction(to).signs_with_pc
             && from.is_some_and(|from| self.region.share_row(from, to))
             && !self.region.rules(to).is_some_and(may_read_pc);
-        Some(match is_as_before {
+        Some(match is_as_before || self.region.is_for_calls() {
             true => state.wrong,
             false => self.check(from, to, self.region.instruction(to).address, state),
         })
@@ -246,9 +291,9 @@ impl<'a, 'p> Explorer<'a, 'p> {
         } else if judgement.lost != 0 {
             self.doubt(at, Doubt::Lost(judgement.lost));
         }
-        // A register whose rule is not judged while the CFA is wrong stays as it was.
+        // What cannot be judged, as no register can while the CFA is wrong, stays as it was.
         let is_cfa_wrong = judgement.wrong & self.machine.sp.bit() != 0;
-        judgement.wrong | if is_cfa_wrong { state.wrong } else { 0 }
+        judgement.wrong | state.wrong & if is_cfa_wrong { Subjects::MAX } else { judgement.unsure }
     }
 
     /// With no copy of the CFA left, its true rule is unknown. But a fixed distance from the stack

@@ -6,9 +6,12 @@
 //! another way in, with another frame, the search starts over with that edge put last.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 use unwind_isa::effects::{Destination, Flow};
+
+use unwind_protocol::Address;
 
 use super::{Doubt, Explorer, Reach};
 use crate::code::callee::Callee;
@@ -47,6 +50,8 @@ pub(super) struct Tentative {
     indirect_jumps: BTreeMap<usize, FrameState>,
     /// Those of them that stay in the function, by a table that was not found.
     lost_switches: BTreeSet<usize>,
+    /// Where a jump table lies among the instructions.
+    data: BTreeSet<usize>,
     /// How far each search for unreached code has come.
     case_search: usize,
     wrong_case_search: usize,
@@ -90,6 +95,18 @@ impl Explorer<'_, '_> {
         self.tentative.lost_switches.extend(is_lost_switch.then_some(index));
     }
 
+    pub(super) fn note_data(&mut self, addresses: Range<Address>) {
+        let region = self.region;
+        let Some(first) = region.find(addresses.start) else { return };
+        let inside = (first..region.len())
+            .take_while(|&index| addresses.contains(&region.instruction(index).address));
+        self.tentative.data.extend(inside);
+    }
+
+    pub(super) fn is_data(&self, index: usize) -> bool {
+        self.tentative.data.contains(&index)
+    }
+
     /// Another state has come to `to`: does it show that the edge which led there first is false?
     pub(super) fn refute_by(&mut self, to: usize, state: &FrameState, wrong: Subjects) {
         let (Some(&(edge, _)), Some(first)) = (self.tentative.taken.get(&to), &self.entries[to])
@@ -131,7 +148,7 @@ impl Explorer<'_, '_> {
     }
 
     fn fits(&self, to: usize, state: &FrameState) -> bool {
-        self.judge(to, state).wrong & !state.wrong == 0
+        self.region.is_for_calls() || self.judge(to, state).wrong & !state.wrong == 0
     }
 
     fn take(&mut self, edge: Edge, state: &FrameState) {
@@ -179,11 +196,13 @@ impl Explorer<'_, '_> {
     /// reached by their jumps.
     fn next_unreached(&mut self, search: fn(&mut Tentative) -> &mut usize) -> Option<usize> {
         let (region, count) = (self.region, self.region.len());
-        let position = search(&mut self.tentative);
-        while *position < 2 * count {
+        while let position = search(&mut self.tentative)
+            && *position < 2 * count
+        {
             let (index, takes_labels) = (*position % count, *position >= count);
             *position += 1;
             if self.paths.reach[index] == Reach::No
+                && !self.is_data(index)
                 && !matches!(
                     region.instruction(index).flow,
                     Flow::Padding | Flow::Interrupt | Flow::Trap
@@ -208,7 +227,8 @@ impl Explorer<'_, '_> {
             if let Some((&from, state)) = nearest.find(|(_, state)| self.fits(to, state)) {
                 // With no frame to take down, the jump may as well be a tail call.
                 let mut state = state.clone();
-                state.guessed |= state.get(self.machine.sp) == self.machine.entry_sp();
+                state.guessed |= state.get(self.machine.sp) == self.machine.entry_sp()
+                    || self.region.is_for_calls();
                 self.enter(Some(from), to, &state);
                 return true;
             }
@@ -220,6 +240,7 @@ impl Explorer<'_, '_> {
     /// table disagrees. But what is unreached may be data, or left over after a call.
     fn force_a_case(&mut self) -> bool {
         while !self.tentative.lost_switches.is_empty()
+            && !self.region.is_for_calls()
             && let Some(to) = self.next_unreached(|tentative| &mut tentative.wrong_case_search)
         {
             let jumps = self.tentative.lost_switches.iter().take(MAX_JUMPS_TRIED);
@@ -261,8 +282,12 @@ impl Explorer<'_, '_> {
     fn assume_a_row(&mut self) -> bool {
         while let Some(to) = self.next_unreached(|tentative| &mut tentative.last_search) {
             let Some(rules) = self.region.rules(to) else { continue };
-            if let Some(mut state) = rules.assume(self.machine, self.region.instruction(to).address)
-            {
+            // An entry that runs on covers the next function, unless this is a label in a frame.
+            let state = match self.region.is_for_calls() && !self.region.is_label(to) {
+                true => Some(FrameState::at_entry(self.machine)),
+                false => rules.assume(self.machine, self.region.instruction(to).address),
+            };
+            if let Some(mut state) = state {
                 state.guessed = true;
                 self.enter(None, to, &state);
                 return true;

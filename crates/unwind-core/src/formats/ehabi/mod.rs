@@ -6,6 +6,7 @@
 //! merge equal neighbours. It also describes only the finished frame, so its row is wrong inside
 //! prologues and epilogues.
 
+mod directives;
 mod opcode;
 mod program;
 
@@ -31,6 +32,7 @@ const LR: Register = Register(14);
 pub(super) static TRAITS: Traits = Traits {
     entry_noun: ("EHABI entry", "ehabi"),
     runs_on: true,
+    write_entry: Some(directives::write),
     ..Traits::new(index, include_str!("terms.txt"))
 };
 

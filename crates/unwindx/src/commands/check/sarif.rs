@@ -5,141 +5,147 @@
 //! A location is a source line if debug info gives one, and else the binary and an address.
 
 use std::collections::HashMap;
-use std::io;
-use std::path::Path;
 
 use serde_json::{Value, json};
-use unwind_explorer::{Binary, Sources};
-use unwind_protocol::check::{Finding, Kind, Severity, Totals};
+use unwind_explorer::{FindingReport, SummaryReport, lasting_name};
+use unwind_protocol::check::{Kind, Severity};
 
-use super::printer::Printer;
-use crate::output::Output;
+use super::sources::from_here;
 
 #[derive(Default)]
-pub(super) struct Log {
-    has_notes: bool,
-    results: Vec<Value>,
+struct Run {
     /// The sections that addresses count from, and the position of each.
     addresses: Vec<Value>,
     sections: HashMap<String, usize>,
-    sources: Sources,
     /// How often each fingerprint's text has occurred.
     seen: HashMap<String, u32>,
 }
 
-impl Log {
-    pub fn new(has_notes: bool) -> Self {
-        Self { has_notes, ..Self::default() }
-    }
+/// `failures` say which inputs could not be checked.
+pub(super) fn log(
+    reports: &[FindingReport],
+    summary: &SummaryReport,
+    failures: &[String],
+    has_notes: bool,
+) -> Value {
+    let mut run = Run::default();
+    let shown =
+        reports.iter().filter(|it| has_notes || it.finding.kind.severity() != Severity::Note);
+    let results = Vec::from_iter(shown.map(|report| run.result(report)));
+    let rule = |kind: &Kind| {
+        json!({
+            "id": kind.key(),
+            "shortDescription": { "text": kind.title() },
+            "defaultConfiguration": { "level": kind.severity().key() },
+        })
+    };
+    let caveat = summary.caveat.iter().map(|why| ("warning", why));
+    let notifications = caveat.chain(failures.iter().map(|why| ("error", why)));
+    let notifications =
+        notifications.map(|(level, why)| json!({ "level": level, "message": text(why) }));
+
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": {
+                "name": "unwindx",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": Vec::from_iter(Kind::ALL.iter().map(rule)),
+            } },
+            "invocations": [{
+                "executionSuccessful": failures.is_empty(),
+                "toolExecutionNotifications": Vec::from_iter(notifications),
+            }],
+            "addresses": run.addresses,
+            "results": results,
+            "properties": { "summary": summary.summary },
+        }],
+    })
 }
 
-impl Printer for Log {
-    fn finding(&mut self, binary: &Binary, finding: &Finding, out: &mut Output) -> io::Result<()> {
-        if finding.kind.severity() == Severity::Note && !self.has_notes {
-            return Ok(());
-        }
-
-        let member = binary.member.as_ref().map(|member| format!("({member})")).unwrap_or_default();
-        let path = binary.name().strip_suffix(&member).unwrap_or(binary.name());
-        let mut location =
-            json!({ "physicalLocation": { "artifactLocation": { "uri": uri(path) } } });
-        let mut message = finding.message.to_string();
-        if let Some(pc) = finding.pc {
-            let at = binary.location(pc);
-            let address = &mut location["physicalLocation"]["address"];
-            *address = json!({ "fullyQualifiedName": at.to_string() });
-            match at.section {
-                None => address["absoluteAddress"] = at.offset.into(),
-                Some(section) => {
-                    let parent = json!({ "kind": "section", "name": section, "fullyQualifiedName": format!("{}({section})", binary.name()) });
-                    let count = self.sections.len();
-                    address["parentIndex"] =
-                        (*self.sections.entry(parent.to_string()).or_insert(count)).into();
-                    address["relativeAddress"] = at.offset.into();
-                    self.addresses.extend((self.sections.len() > count).then_some(parent));
-                }
-            }
-            message = format!("{}: {message}", binary.describe(pc));
-        }
-        if let Some(name) = finding.function.as_deref().map(|name| out.look.name(name.into())) {
-            location["logicalLocations"] = json!([{ "name": name, "kind": "function" }]);
-        }
-        if let Some(member) = &binary.member {
-            message = format!("{member}: {message}");
-        }
-        for edit in &finding.fix {
-            message += &format!("\nAdd {}: {}", edit.place, edit.directives.join("; "));
-        }
-        // Addresses and lines move from build to build, so they are no part of it.
-        let identity = format!(
-            "{}/{}/{}",
-            binary.name(),
-            finding.function.as_deref().unwrap_or_default(),
-            finding.kind.key()
-        );
-        let count = self.seen.entry(identity.clone()).or_default();
-        *count += 1;
+impl Run {
+    fn result(&mut self, report: &FindingReport) -> Value {
+        let finding = &report.finding;
         let mut result = json!({
             "ruleId": finding.kind.key(),
             "level": finding.kind.severity().key(),
-            "message": text(&message),
-            "locations": [location],
-            "partialFingerprints": { "finding/v1": format!("{identity}:{count}") },
+            "message": text(&message(report)),
+            "locations": [self.location(report)],
+            "partialFingerprints": { "finding/v1": self.fingerprint(report) },
+            "properties": { "group": report.group },
         });
-        if let Some(source) =
-            finding.blamed.or(finding.pc).and_then(|pc| self.sources.line_at(binary, pc))
-        {
+        if let Some(impact) = finding.impact {
+            result["properties"]["impact"] = impact.key().into();
+        }
+        if let Some((path, line @ 1..)) = &finding.source {
             result["relatedLocations"] = result["locations"].clone();
             result["locations"][0]["physicalLocation"] = json!({
-                "artifactLocation": { "uri": uri(from_here(&source.file)) },
-                "region": { "startLine": source.line },
+                "artifactLocation": { "uri": uri(from_here(path)) },
+                "region": { "startLine": line },
             });
         }
-        self.results.push(result);
-        Ok(())
+        result
     }
 
-    fn finish(&mut self, totals: Totals, failures: &[String], out: &mut Output) -> io::Result<()> {
-        let rule = |kind: &Kind| {
-            json!({
-                "id": kind.key(),
-                "shortDescription": { "text": kind.title() },
-                "defaultConfiguration": { "level": kind.severity().key() },
-            })
+    fn location(&mut self, report: &FindingReport) -> Value {
+        let member = report.member.as_ref().map(|member| format!("({member})")).unwrap_or_default();
+        let path = report.file.strip_suffix(&member).unwrap_or(&report.file);
+        let mut location =
+            json!({ "physicalLocation": { "artifactLocation": { "uri": uri(path) } } });
+        if let Some(name) = &report.function {
+            location["logicalLocations"] = json!([{ "name": name, "kind": "function" }]);
+        }
+        let Some(offset) = report.offset else { return location };
+
+        location["physicalLocation"]["address"] = match &report.section {
+            None => {
+                json!({ "fullyQualifiedName": format!("{offset:#x}"), "absoluteAddress": offset })
+            }
+            Some(section) => {
+                let (name, count) = (format!("{}({section})", report.file), self.sections.len());
+                let parent = *self.sections.entry(name.clone()).or_insert(count);
+                if parent == count {
+                    self.addresses.push(
+                        json!({ "kind": "section", "name": section, "fullyQualifiedName": name }),
+                    );
+                }
+                let name = format!("{section}+{offset:#x}");
+                json!({ "fullyQualifiedName": name, "parentIndex": parent, "relativeAddress": offset })
+            }
         };
-        let notification = |why: &String| json!({ "level": "error", "message": text(why) });
-        let Totals { agree, disagree, not_checked, .. } = totals;
-        out.json_line(&json!({
-            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-            "version": "2.1.0",
-            "runs": [{
-                "tool": { "driver": {
-                    "name": "unwindx",
-                    "version": env!("CARGO_PKG_VERSION"),
-                    "rules": Vec::from_iter(Kind::ALL.iter().map(rule)),
-                } },
-                "invocations": [{
-                    "executionSuccessful": failures.is_empty(),
-                    "toolExecutionNotifications": Vec::from_iter(failures.iter().map(notification)),
-                }],
-                "addresses": std::mem::take(&mut self.addresses),
-"results": std::mem::take(&mut self.results),
-                "properties": { "summary": { "agree": agree, "disagree": disagree, "not_checked": not_checked } },
-            }],
-        }))
+        location
     }
+
+    /// Addresses and lines move from build to build, so they are no part of it.
+    fn fingerprint(&mut self, report: &FindingReport) -> String {
+        let function = report.finding.function.as_deref().map(lasting_name).unwrap_or_default();
+        let identity =
+            format!("{function}/{}/{}", report.finding.kind.key(), report.finding.pattern);
+        let count = self.seen.entry(identity.clone()).or_default();
+        *count += 1;
+        format!("{identity}:{count}")
+    }
+}
+
+fn message(report: &FindingReport) -> String {
+    let finding = &report.finding;
+    let opening = report.member.iter().chain(&report.place).map(|part| format!("{part}: "));
+    let mut lines = vec![format!("{}{}", opening.collect::<String>(), finding.message)];
+    lines.extend(finding.impact.map(|impact| format!("The table is {}.", impact.consequence())));
+    lines.extend(finding.habit.clone());
+    lines.extend(
+        finding.fix.iter().map(|it| format!("Add {}: {}", it.place, it.directives.join("; "))),
+    );
+    if !finding.rewrite.is_empty() {
+        lines.push(format!("In place of its directives, put: {}", finding.rewrite.join("; ")));
+    }
+    lines.join("\n")
 }
 
 /// Braces mark a placeholder, unless they are doubled.
 fn text(message: &str) -> Value {
     json!({ "text": message.replace('{', "{{").replace('}', "}}") })
-}
-
-/// Debug info has absolute paths, and a repository's files are known by relative ones.
-fn from_here(path: &str) -> &str {
-    let relative =
-        std::env::current_dir().ok().and_then(|here| Path::new(path).strip_prefix(here).ok());
-    relative.and_then(Path::to_str).unwrap_or(path)
 }
 
 /// A relative path stays relative, so that it is found in the repository that CI checked out.

@@ -1,0 +1,47 @@
+//! Puts findings in order of what matters, and says when their absence means little.
+
+use std::collections::HashMap;
+
+use unwind_protocol::check::{Finding, Kind, Totals};
+use unwind_protocol::explore::grouped;
+
+/// From this share of the functions on, in percent, much of a file is unchecked.
+const MUCH: u64 = 10;
+
+/// The findings of each pattern, the worst first.
+pub fn grouped_findings<T: AsRef<Finding>>(findings: impl IntoIterator<Item = T>) -> Vec<Vec<T>> {
+    let (mut groups, mut positions) = (Vec::<Vec<T>>::new(), HashMap::new());
+    for finding in findings {
+        let position = *positions.entry(finding.as_ref().group()).or_insert(groups.len());
+        match groups.get_mut(position) {
+            Some(group) => group.push(finding),
+            None => groups.push(vec![finding]),
+        }
+    }
+    groups.sort_by_key(|group| group[0].as_ref().rank());
+    groups
+}
+
+/// How much went unchecked and mostly why, if that is much.
+pub fn unchecked_caveat<'a>(
+    totals: Totals,
+    findings: impl Iterator<Item = &'a Finding>,
+) -> Option<String> {
+    let unchecked = u64::from(totals.not_checked);
+    let all = unchecked + u64::from(totals.agree) + u64::from(totals.disagree);
+    if unchecked == 0 || unchecked * 100 < all * MUCH {
+        return None;
+    }
+
+    let reasons = findings.filter(|it| matches!(it.kind, Kind::NotChecked | Kind::MissingFde));
+    let commonest = grouped_findings(reasons).into_iter().max_by_key(Vec::len)?;
+    let why = match commonest[0].kind {
+        Kind::MissingFde => "it has no unwind table of its own".to_owned(),
+        _ => commonest[0].message.to_string(),
+    };
+    let (share, were) = (unchecked * 100 / all, if unchecked == 1 { "was" } else { "were" });
+    let [unchecked, all, count] = [unchecked, all, commonest.len() as u64].map(grouped);
+    Some(format!(
+        "{unchecked} of {all} functions ({share}%) {were} not checked; the reason for {count} is that {why}"
+    ))
+}
