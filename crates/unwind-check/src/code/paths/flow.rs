@@ -128,8 +128,11 @@ impl Explorer<'_, '_> {
         cases.sort_unstable();
         cases.dedup();
         // A linker can turn a case's first instruction into a `nop`.
-        let leads_to_own_code =
-            |case| region.after_padding(case).is_some_and(|it| !region.is_label(it));
+        let leads_to_own_code = |case: usize| {
+            let mut before = (0..case).rev().map(|index| region.instruction(index).flow);
+            !matches!(before.find(|&flow| flow != Flow::Padding), Some(Flow::Call(_)))
+                && region.after_padding(case).is_some_and(|it| !region.is_label(it))
+        };
         cases.retain(|&case| {
             let is_padding = region.instruction(case).flow == Flow::Padding;
             region.may_start_block(case)
