@@ -4,14 +4,18 @@ import assert from "node:assert/strict";
 
 import axe from "axe-core";
 
-import { fixture, openFiles, pageTest, search, unwindx } from "./harness/index.js";
-import { settle } from "./harness/settle.js";
+import { eventually, fixture, openFiles, pageTest, search, unwindx } from "./harness/index.js";
+import { whenStill } from "./harness/still.js";
 
 /** @typedef {import("./harness/index.js").Page} Page */
 
 /** The serious faults in what is on show. @param {Page} page @param {string} view */
-async function faultsIn(page, view) {
-  await settle(page);
+function faultsIn(page, view) {
+  return whenStill(page, () => scan(page, view));
+}
+
+/** @param {Page} page @param {string} view */
+async function scan(page, view) {
   if (!(await page.evaluate("globalThis.axe !== undefined"))) await page.evaluate(axe.source);
   const found = [];
   for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
@@ -27,14 +31,26 @@ async function faultsIn(page, view) {
 
 pageTest("each view in the top bar, with a file that has findings", async ({ page }) => {
   await openFiles(page, fixture("cases/missing-cfi-after-push/case.elf"));
-  await page.getByText("case.elf").first().waitFor();
   await search(page, "after_push");
-  const views = await page.getByRole("navigation", { name: "Views" }).getByRole("button").all();
-  assert(views.length > 1);
+  const views = page.getByRole("navigation", { name: "Views" }).getByRole("button");
+  const parts = {
+    Explore: page.getByTestId("function-name").getByText("forgetful"),
+    Check: page.getByTestId("finding-item").first(),
+    Playground: page.getByTestId("function-name").getByText("sum_two"),
+    Designer: page.getByTestId("designed"),
+    Lessons: page.getByTestId("lessons"),
+    Glossary: page.getByRole("term").first(),
+  };
+  assert.deepEqual(await views.allInnerTexts(), Object.keys(parts));
+  /** @type {string[]} */
   const found = [];
-  for (const view of views) {
-    await view.click();
-    found.push(...(await faultsIn(page, await view.innerText())));
+  // The first tour gives the page no rest between clicks.
+  for (const looks of [false, true]) {
+    for (const [view, part] of Object.entries(parts)) {
+      await views.getByText(view).click();
+      await part.waitFor();
+      if (looks) found.push(...(await faultsIn(page, view)));
+    }
   }
   assert.deepEqual(found, []);
 });
@@ -42,15 +58,28 @@ pageTest("each view in the top bar, with a file that has findings", async ({ pag
 pageTest("each tab of the stack panel, with a core file", async ({ page }) => {
   const folder = "stacks/recorded/x86_64-bare-kernel-variables";
   await openFiles(page, fixture(`${folder}/program`), fixture(`${folder}/variables.core.gz`));
-  await page.getByTestId("frame").nth(2).waitFor();
-  await settle(page);
-  const tabs = await page.locator(".side button[aria-pressed], .side summary").filter({ hasNotText: /example/i }).all();
-  assert(tabs.length > 1);
+  const parts = {
+    modules: page.getByLabel("Load address of program"),
+    "step by step": page.getByTestId("step"),
+    "side by side": page.getByTestId("comparison"),
+    registers: page.getByLabel("Register rsp"),
+    variables: page.getByLabel("New watch"),
+    "save and load": page.getByText("Save a scenario file"),
+    paste: page.getByLabel("A debugger's output"),
+  };
+  /** @type {string[]} */
   const found = [];
-  for (const tab of tabs) {
-    const name = await tab.innerText();
-    await tab.click();
-    found.push(...(await faultsIn(page, name)));
+  const click = (/** @type {string} */ name) => page.locator(".side").getByRole("button", { name, exact: true }).click();
+  for (const [tab, part] of Object.entries(parts)) {
+    await click(tab);
+    await part.waitFor();
+  }
+  await click("paste");
+  await eventually(async () => assert.equal(await parts.paste.count(), 0));
+  for (const [tab, part] of Object.entries(parts)) {
+    await click(tab);
+    await part.waitFor();
+    found.push(...(await faultsIn(page, tab)));
   }
   assert.deepEqual(found, []);
 });
@@ -58,14 +87,19 @@ pageTest("each tab of the stack panel, with a core file", async ({ page }) => {
 pageTest("sharing, an error, a lesson and an embedded row", async ({ page, url, visitFresh }) => {
   await page.getByTestId("frame").first().waitFor();
   await page.getByRole("button", { name: "Share" }).click();
+  await page.getByTestId("share-link").waitFor();
   const found = await faultsIn(page, "share");
   await page.keyboard.press("Escape");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
   await openFiles(page, fixture("tables/frames.c"));
   await page.getByTestId("problem").first().waitFor();
   found.push(...(await faultsIn(page, "error")));
 
   const link = unwindx("link", fixture("tables/targets/aarch64.so"), "medium_frame+8", "--base", url).trim();
-  found.push(...(await faultsIn(await visitFresh(`${link}&embed=1`), "embedded")));
-  found.push(...(await faultsIn(await visitFresh(`${url}#v=1&view=lessons&lesson=cfa.walk`), "lesson")));
+  for (const [view, address] of [["embedded", `${link}&embed=1`], ["lesson", `${url}#v=1&view=lessons&lesson=cfa.walk`]]) {
+    const other = await visitFresh(address);
+    await other.getByTestId("frame").first().waitFor();
+    found.push(...(await faultsIn(other, view)));
+  }
   assert.deepEqual(found, []);
 });

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 
 import { DESKTOP, PHONE, eventually, pageTest, pcsOf, search } from "./harness/index.js";
-import { settle } from "./harness/settle.js";
+import { whenStill } from "./harness/still.js";
 
 const WORKER = "**/unwind-worker_loader.js";
 
@@ -11,12 +11,13 @@ const WORKER = "**/unwind-worker_loader.js";
 async function everything(page) {
   for (const part of ["frame", "verdict", "function-mark"]) await page.getByTestId(part).first().waitFor();
   await page.waitForURL(/#v=1/);
-  await settle(page);
-  // The order of an element's attributes depends on the order of the answers.
-  const elements = await page.locator("body *").evaluateAll((all) =>
-    all.map((one) => [one.tagName, ...[...one.attributes].map(({ name, value }) => `${name}=${value}`).sort()].join(" ")),
-  );
-  return { address: page.url(), text: await page.locator("body").textContent(), elements };
+  return whenStill(page, async () => {
+    // The order of an element's attributes depends on the order of the answers.
+    const elements = await page.locator("body *").evaluateAll((all) =>
+      all.map((one) => [one.tagName, ...[...one.attributes].map(({ name, value }) => `${name}=${value}`).sort()].join(" ")),
+    );
+    return { address: page.url(), text: await page.locator("body").textContent(), elements };
+  });
 }
 
 for (const viewport of [DESKTOP, PHONE, { width: 2560, height: 1440 }]) {

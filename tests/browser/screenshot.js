@@ -9,7 +9,7 @@ import { parseArgs } from "node:util";
 import { DESKTOP, PHONE, launchChromium, watchedContext } from "./harness/launch.js";
 import { repository } from "./harness/paths.js";
 import { serveSite } from "./harness/server.js";
-import { settle } from "./harness/settle.js";
+import { whenStill } from "./harness/still.js";
 
 /** @type {Record<string, import("playwright-core").BrowserContextOptions>} */
 const LOOKS = {
@@ -31,20 +31,12 @@ const { values, positionals } = parseArgs({
 
 /** @param {import("playwright-core").Page} page */
 async function arrange(page) {
-  await settle(page);
-  if (values.file) {
-    await page.getByTestId("open-file").setInputFiles(values.file);
-    await settle(page);
-  }
+  if (values.file) await page.getByTestId("open-file").setInputFiles(values.file);
   if (values.search) {
     await page.getByTestId("search").fill(values.search);
     await page.keyboard.press("Enter");
-    await settle(page);
   }
-  for (const selector of values.click ?? []) {
-    await page.locator(selector).first().click();
-    await settle(page);
-  }
+  for (const selector of values.click ?? []) await page.locator(selector).first().click();
 }
 
 const server = await serveSite();
@@ -59,9 +51,8 @@ try {
   for (const look of values.only ? [values.only] : Object.keys(LOOKS)) {
     await page.emulateMedia({ colorScheme: LOOKS[look].colorScheme });
     await page.setViewportSize(LOOKS[look].viewport ?? DESKTOP);
-    await settle(page);
     const path = join(repository, "target/screenshots", `${positionals[0] ?? "site"}-${look}.png`);
-    await page.screenshot({ path, fullPage: look === "narrow" });
+    await whenStill(page, () => page.screenshot({ path, fullPage: look === "narrow" }));
     console.log(path);
   }
 } finally {

@@ -7,7 +7,7 @@ import { join } from "node:path";
 
 import { DESKTOP, eventually, libc, openFiles, pageTest, pcsOf, search } from "../harness/index.js";
 import { expectRows, expectText, readelfRows } from "../harness/rows.js";
-import { settle } from "../harness/settle.js";
+import { whenStill } from "../harness/still.js";
 
 /** The page may hold only a window of a long list. */
 const MOST_ROWS = 200;
@@ -85,17 +85,16 @@ pageTest("a table that changes height keeps the PC in sight, unless the user has
   const resize = async (/** @type {number} */ height) => {
     const before = (await grid.boundingBox())?.height;
     await page.setViewportSize({ ...DESKTOP, height });
-    await settle(page);
-    assert.notEqual((await grid.boundingBox())?.height, before);
+    await eventually(async () => assert.notEqual((await grid.boundingBox())?.height, before));
   };
   await resize(1200);
   await grid.locator('[aria-rowindex="20"] .pc').click();
   await resize(850);
-  await expectInSight(grid, grid.locator(".virtual-rows [aria-current]"));
+  await expectInSight(grid, grid.locator('.virtual-rows [aria-current][aria-rowindex="20"]'));
 
   await grid.evaluate((node) => node.scrollTo(0, 1500));
   await resize(1000);
-  assert.equal(await grid.evaluate((node) => node.scrollTop), 1500);
+  assert.equal(await whenStill(page, () => grid.evaluate((node) => node.scrollTop)), 1500);
 });
 
 pageTest("a library of 100 MB shows readelf's rows", async ({ page }) => {
