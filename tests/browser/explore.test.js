@@ -31,7 +31,7 @@ pageTest("the first visit shows the example, with every part on one screen", asy
   await expectRows(page, COPY_BLOCK);
   await expectSelected(page, "0x40025f");
   await expectText(page.getByTestId("sentence"), /copy_block\+0x1b .* is rsp\+48\. The return address is saved at CFA-8, rbp at CFA-16 and rbx at CFA-24\..* sub rsp, 0x18/);
-  for (const part of ["search", "timeline", "rule-row", "instruction", "field", "stack-word", "frame"]) {
+  for (const part of ["search", "timeline", "rule-row", "instruction", "bytes", "stack-word", "frame"]) {
     const box = await page.getByTestId(part).first().boundingBox();
     assert.ok(box && box.x + box.width <= DESKTOP.width && box.y + box.height <= DESKTOP.height, part);
   }
@@ -109,6 +109,7 @@ pageTest("Back and Forward return to the rows that were chosen", async ({ page }
 });
 
 pageTest("a byte, an opcode, a rule and an instruction each light the other three", async ({ page }) => {
+  await button(page, "bytes").click();
   // push rbx is followed by DW_CFA_offset rbx, 3, which is 83 03.
   const four = [
     page.getByTestId("field").filter({ hasText: "83 03" }),

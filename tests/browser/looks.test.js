@@ -11,6 +11,7 @@ import { PHONE, fixture, openFiles, pageTest } from "./harness/index.js";
 /** Shows each view in turn. @param {Page} page @param {(view: string) => Promise<void>} inspect */
 async function tour(page, inspect) {
   const click = (/** @type {string} */ name) => page.getByRole("button", { name, exact: true }).first().click();
+  await click("bytes");
   await page.getByTestId("field").first().waitFor();
   await page.getByTestId("frame").first().waitFor();
   await inspect("function");

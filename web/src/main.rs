@@ -1,13 +1,16 @@
 //! The Unwind Explorer page.
 //!
-//! `state` holds what the user is looking at, `worker` asks the engine about it, and the
-//! components draw the answers. The page parses nothing itself.
+//! `state` holds what the user is looking at, and is plain Rust. `app` joins it to the browser and
+//! the workers. The other folders are components, which draw the state and send it intents. The
+//! page parses nothing itself.
 
+mod app;
+mod browser;
 mod check;
 mod designer;
 mod explore;
+mod keys;
 mod lessons;
-mod location;
 mod playground;
 mod share;
 mod shell;
@@ -17,5 +20,8 @@ mod ui;
 mod worker;
 
 fn main() {
-    yew::Renderer::<shell::Root>::new().render();
+    yew::platform::spawn_local(async {
+        app::launch().await;
+        yew::Renderer::<shell::Root>::new().render();
+    });
 }

@@ -12,7 +12,7 @@ use unwind_engine::Engine;
 use unwind_protocol::check::{CheckFunction, CheckProgram};
 use unwind_protocol::example::{self, Recording};
 use unwind_protocol::explore::{
-    Describe, Find, Identify, Layout, ListFields, ListFunctions, ListTerms, Locate, Part,
+    Describe, Find, Layout, ListFields, ListFunctions, ListTerms, Locate, Part, ProgramItem,
     Selection, ShowFunction,
 };
 use unwind_protocol::message::{ProgramId, Query};
@@ -41,9 +41,9 @@ impl Recorder {
 
     fn first_view(&mut self) -> Result<()> {
         self.ask(ListTerms {})?;
-        let programs = self.ask(Identify { files: vec![example::FILE] })?.programs;
         let program = ProgramId::from(example::FILE);
-        self.ask(Describe { program })?;
+        let programs =
+            vec![ProgramItem { id: program, name: self.ask(Describe { program })?.name }];
         let pc = self.ask(Find { program, text: example::PLACE.to_owned() })?;
         for length in LIST_LENGTHS {
             let (search, range, around) = (String::new(), 0..length, Some(pc));

@@ -173,7 +173,7 @@ pub enum ToWorker<Js> {
         blob: Js,
     },
     RemoveFile(FileId),
-    /// The body is a [`Request`].
+    /// The body is a [`Request`], or for the assembler a [`playground::Job`].
     Ask {
         id: u32,
         body: Js,
@@ -190,7 +190,7 @@ pub enum FromWorker<Js> {
     Received {
         id: u32,
     },
-    /// The body is a [`Reply`].
+    /// The body is a [`Reply`], or the same with a [`playground::Outcome`].
     Answer {
         id: u32,
         body: Js,

@@ -2,12 +2,16 @@
 //!
 //! Each read is a round trip to the browser's own process, so small ones are served from a few
 //! cached blocks. Offsets go through `f64`, as the `i32` overloads of `slice` stop at 2 GiB.
+//!
+//! Chromium refuses to read a file that has changed since it was chosen, but Firefox reads the new
+//! bytes. There, the first things that were read are read again, to see that they are still the same.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
+use std::sync::Mutex;
 
-use js_sys::Uint8Array;
+use js_sys::{Date, Reflect, Uint8Array};
 use unwind_core::Source;
 use unwind_protocol::message::FileId;
 use wasm_bindgen::{JsCast, JsValue};
@@ -17,6 +21,12 @@ const BLOCK: u64 = 64 << 10;
 const CACHED_BLOCKS: usize = 32;
 /// A large read is made in pieces of this size, so that it is never in memory twice.
 const PIECE: usize = 8 << 20;
+/// The first reads are of the headers with the build id, the symbols and the tables.
+const WITNESSES: usize = 16;
+const WITNESS_BYTES: usize = 128 << 10;
+/// Comparing takes at most one part in this many of the time, during a run of reads.
+const COMPARING_SHARE: f64 = 10.0;
+const CHANGED: &str = "The file has changed; open it again";
 
 thread_local! {
     /// A `Source` must be `Send` and a `Blob` is not, so the source holds only the key to this.
@@ -34,16 +44,52 @@ struct Block {
 pub struct BlobSource {
     id: FileId,
     len: u64,
+    /// `None` where the browser itself notices a change.
+    watch: Option<Mutex<Watch>>,
+}
+
+#[derive(Default)]
+struct Watch {
+    /// Bytes as they were first read, with their offsets.
+    witnesses: Vec<(u64, Vec<u8>)>,
+    next_check_at: f64,
+    has_changed: bool,
 }
 
 impl BlobSource {
     pub fn new(id: FileId, blob: Blob) -> Self {
         let len = blob.size() as u64;
         BLOBS.with_borrow_mut(|blobs| blobs.insert(id, blob));
-        Self { id, len }
+        Self { id, len, watch: (!is_chromium()).then(Mutex::default) }
     }
 
     fn read_directly(&self, offset: u64, buf: &mut [u8]) -> io::Result<()> {
+        self.read_unchecked(offset, buf)?;
+        let Some(mut watch) = self.watch.as_ref().and_then(|watch| watch.lock().ok()) else {
+            return Ok(());
+        };
+
+        let started_at = Date::now();
+        if !watch.has_changed && started_at >= watch.next_check_at {
+            watch.has_changed = !watch.witnesses.iter().all(|(at, bytes)| self.holds(*at, bytes));
+            watch.next_check_at = started_at + (Date::now() - started_at) * COMPARING_SHARE;
+        }
+        if watch.has_changed {
+            return Err(io::Error::other(CHANGED));
+        }
+
+        if watch.witnesses.len() < WITNESSES {
+            watch.witnesses.push((offset, buf[..buf.len().min(WITNESS_BYTES)].to_vec()));
+        }
+        Ok(())
+    }
+
+    fn holds(&self, offset: u64, expected: &[u8]) -> bool {
+        let mut bytes = vec![0; expected.len()];
+        self.read_unchecked(offset, &mut bytes).is_ok() && bytes == expected
+    }
+
+    fn read_unchecked(&self, offset: u64, buf: &mut [u8]) -> io::Result<()> {
         let blob = BLOBS.with_borrow(|blobs| blobs.get(&self.id).cloned());
         let blob = blob.ok_or(io::ErrorKind::NotFound)?;
         let (start, end) = (offset as f64, (offset + buf.len() as u64) as f64);
@@ -52,7 +98,7 @@ impl BlobSource {
         };
         let bytes = Uint8Array::new(&read().map_err(refusal)?.into());
         if bytes.length() as usize != buf.len() {
-            return Err(io::ErrorKind::UnexpectedEof.into());
+            return Err(io::Error::other(CHANGED));
         }
         bytes.copy_to(buf);
         Ok(())
@@ -104,5 +150,11 @@ impl Drop for BlobSource {
 /// A browser refuses to read a file that has been rebuilt or moved since it was chosen.
 fn refusal(error: JsValue) -> io::Error {
     let name = error.dyn_ref::<DomException>().map(DomException::name).unwrap_or_default();
-    io::Error::other(format!("the browser says {name}; if the file has changed, open it again"))
+    io::Error::other(format!("{CHANGED} (the browser says {name})"))
+}
+
+/// No other family of browsers has `userAgentData`.
+fn is_chromium() -> bool {
+    let navigator = Reflect::get(&js_sys::global(), &"navigator".into());
+    navigator.and_then(|navigator| Reflect::has(&navigator, &"userAgentData".into())) == Ok(true)
 }

@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use unwind_protocol::check::{Demonstrate, Demonstration, Edit, Finding, Kind, Severity};
-use unwind_protocol::explore::Subject;
-use yew::platform::spawn_local;
+use unwind_protocol::Address;
+use unwind_protocol::check::{Demonstrate, Edit, Finding, Kind, Severity};
+use unwind_protocol::explore::{FunctionView, ListLines};
 use yew::prelude::*;
 
-use super::tone;
-use crate::state::{Action, use_app};
-use crate::ui::Words;
-use crate::worker::ask;
+use crate::app::{on, use_app};
+use crate::state::intent::{Intent, Move, StackChange};
+use crate::ui::{Words, use_ink};
+use crate::worker::use_query;
 
 /// A fix with more edits than this starts folded away.
 const EDITS_SHOWN: usize = 3;
@@ -18,16 +18,22 @@ const EDITS_SHOWN: usize = 3;
 #[derive(Properties, PartialEq)]
 pub struct FindingCardProps {
     pub finding: Finding,
-    #[prop_or_default]
-    pub subject: Option<Subject>,
+    /// The function on show.
+    pub function: Option<Rc<FunctionView>>,
+}
+
+/// The class that colours a finding. A note has none.
+pub fn tone(severity: Severity) -> Option<&'static str> {
+    (severity != Severity::Note).then(|| severity.key())
 }
 
 #[component]
-pub fn FindingCard(FindingCardProps { finding, subject }: &FindingCardProps) -> Html {
+pub fn FindingCard(FindingCardProps { finding, function }: &FindingCardProps) -> Html {
     let severity = finding.kind.severity();
     let edits = html! { <dl class="fix">{ for finding.fix.iter().map(edit) }</dl> };
     // The simulator follows no signatures, and needs a PC inside the function.
     let can_be_shown = severity == Severity::Error && finding.kind != Kind::SigningMismatch;
+    let subject = function.as_ref().map(|function| function.subject);
     let query =
         subject.zip(finding.pc).filter(|(subject, pc)| can_be_shown && subject.contains(*pc));
     html! {
@@ -41,10 +47,57 @@ pub fn FindingCard(FindingCardProps { finding, subject }: &FindingCardProps) -> 
             } else if !finding.fix.is_empty() {
                 { edits }
             }
-            if let Some((subject, pc)) = query {
-                <ShowWalk query={Demonstrate { subject, pc, entry: finding.entry }} />
-            }
+            <p class="finding-links">
+                if let Some(pc) = finding.pc {
+                    <Culprit {pc} blamed={finding.blamed} function={function.clone()} />
+                }
+                if let Some((subject, pc)) = query {
+                    <ShowWalk query={Demonstrate { subject, pc, entry: finding.entry }} />
+                }
+            </p>
         </div>
+    }
+}
+
+#[derive(Properties, PartialEq)]
+struct CulpritProps {
+    pc: Address,
+    blamed: Option<Address>,
+    function: Option<Rc<FunctionView>>,
+}
+
+/// The finding's address, and the instruction that made the table wrong or else the one there.
+#[component]
+fn Culprit(props: &CulpritProps) -> Html {
+    let (ink, layout, pc) = (use_ink(), use_app().layout, props.pc);
+    let named = props.blamed.unwrap_or(pc);
+    let function = props.function.as_deref().filter(|function| function.subject.contains(named));
+    let line = function.and_then(|function| function.line_at(named)).map(|line| line as u32);
+
+    let long = function.filter(|function| function.lines.is_none()).zip(line);
+    let query =
+        long.map(|(it, line)| ListLines { subject: it.subject, layout, range: line..line + 1 });
+    let fetched = use_query(query).value;
+    let lines =
+        fetched.as_ref().map(|page| &page.lines).or(function.and_then(|it| it.lines.as_ref()));
+    let line = lines.and_then(|lines| lines.iter().find(|line| line.pc == named));
+
+    let base = function.map(|function| function.base).unwrap_or_default();
+    let link = |address: Address| {
+        let onclick = on(move |_| Intent::Go(Move::To(address)));
+        html! { <button type="button" class="link code" {onclick}>{ Address(address - base).to_string() }</button> }
+    };
+    html! {
+        <span data-testid="finding-place">
+            { "At " }{ link(pc) }
+            if let Some(instruction) = line.and_then(|line| line.instruction.as_ref()) {
+                { if named == pc { ": " } else { ", after " } }
+                <span class="code">{ ink.draw_instruction(instruction) }</span>
+                if named != pc {
+                    { " at " }{ link(named) }
+                }
+            }
+        </span>
     }
 }
 
@@ -65,29 +118,13 @@ struct ShowWalkProps {
 #[component]
 fn ShowWalk(ShowWalkProps { query }: &ShowWalkProps) -> Html {
     let app = use_app();
-    let shown = use_state(|| None::<Rc<Demonstration>>);
-    let is_on_show = |shown: &&Rc<Demonstration>| {
-        shown.scenario.source == app.workspace().scenario.source
-            && app.workspace().pc() == Some(query.pc)
-    };
-    let expected = shown.as_ref().filter(is_on_show).map(|shown| shown.expected.clone());
+    let workspace = app.workspace();
+    let shown = workspace.demonstration().filter(|_| workspace.pc() == Some(query.pc));
+    let expected = shown.map(|shown| shown.expected.clone());
     let query = query.clone();
-    let onclick = move |_| {
-        let (app, shown, query) = (app.clone(), shown.clone(), query.clone());
-        spawn_local(async move {
-            let pc = query.pc;
-            match ask(query).await {
-                Ok(demonstration) => {
-                    app.dispatch(Action::GoTo(pc));
-                    app.dispatch(Action::SetScenario(Rc::new(demonstration.scenario.clone())));
-                    shown.set(Some(Rc::new(demonstration)));
-                }
-                Err(problem) => app.dispatch(Action::Notify(problem)),
-            }
-        });
-    };
+    let onclick = on(move |_| Intent::Stack(StackChange::Demonstrate(query.clone())));
     html! {
-        <p class="show-walk">
+        <span>
             <button type="button" class="link" data-testid="show-walk" {onclick}>
                 { "Show the walk going wrong" }
             </button>
@@ -96,6 +133,6 @@ fn ShowWalk(ShowWalkProps { query }: &ShowWalkProps) -> Html {
                     { " " }<Words {text} />
                 }
             </span>
-        </p>
+        </span>
     }
 }

@@ -8,11 +8,13 @@ use yew::prelude::*;
 
 use super::finding::FindingCard;
 use super::job::Report;
-use crate::state::{Mode, use_app};
+use crate::app::use_app;
+use crate::state::mode::Mode;
 use crate::ui::Words;
 
+/// The check of the function on show.
 #[hook]
-fn use_report() -> Option<Rc<FunctionReport>> {
+pub fn use_report() -> Option<Rc<FunctionReport>> {
     use_context::<Report>().unwrap_or_default().0
 }
 
@@ -48,7 +50,8 @@ pub fn Verdict() -> Html {
 /// The function's errors and warnings. The Check view adds its notes.
 #[component]
 pub fn FunctionFindings() -> Html {
-    let is_check_view = use_app().mode == Mode::Check;
+    let app = use_app();
+    let is_check_view = app.mode == Mode::Check;
     let Some(report) = use_report() else { return Html::default() };
     let is_shown = |kind: Kind| match kind.severity() {
         check::Severity::Note => is_check_view && kind != Kind::NotInSframe,
@@ -60,7 +63,7 @@ pub fn FunctionFindings() -> Html {
             if !shown.is_empty() {
                 <div class="findings" role="group" aria-label="Findings" tabindex="0">
                     for finding in shown {
-                        <FindingCard finding={finding.clone()} subject={report.subject} />
+                        <FindingCard finding={finding.clone()} function={app.workspace().function().cloned()} />
                     }
                 </div>
             }

@@ -11,8 +11,10 @@ use unwind_protocol::check::{CheckFunction, CheckProgram, FunctionReport, Progre
 use unwind_protocol::message::{Problem, ProgramId};
 use yew::prelude::*;
 
-use crate::state::{Desk, Mode, use_app};
-use crate::worker::{Pace, use_query_at};
+use crate::app::use_app;
+use crate::state::effect::Pace;
+use crate::state::mode::{Desk, Mode};
+use crate::worker::use_query_at;
 
 /// A program with more functions than this is checked only when the user asks.
 const CHECKED_UNASKED: u32 = 10_000;
@@ -51,7 +53,7 @@ pub struct CheckingProps {
 #[component]
 pub fn Checking(props: &CheckingProps) -> Html {
     let app = use_app();
-    let subject = app.workspace().subject;
+    let subject = app.workspace().subject();
     let report = use_query_at(Pace::Later, subject.map(|subject| CheckFunction { subject })).value;
     let report = Report(report.filter(|report| Some(report.subject) == subject));
     let job = use_rounds(app.workspace_at(Desk::Files).program_id(), app.mode == Mode::Check);

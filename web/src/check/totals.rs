@@ -1,12 +1,13 @@
 //! How far the whole-file check has come, and what it has found.
 
 use unwind_protocol::check::{Progress, Totals};
-use unwind_protocol::explore::grouped;
+use unwind_protocol::explore::{counted, grouped};
 use yew::prelude::*;
 
-use super::count;
 use super::job::{Job, use_job};
-use crate::state::{Action, Desk, Mode, use_app};
+use crate::app::{on, use_app};
+use crate::state::intent::Intent;
+use crate::state::mode::{Desk, Mode};
 use crate::ui::ProblemNote;
 
 #[component]
@@ -43,7 +44,7 @@ pub fn JobStatus() -> Html {
 fn controls(job: &Job, progress: &Progress) -> Html {
     let (label, starts) = match (job.is_running, progress.checked) {
         (true, _) => ("Cancel".to_owned(), false),
-        (false, 0) => (format!("Check {}", count(progress.functions, "function")), true),
+        (false, 0) => (format!("Check {}", counted(progress.functions.into(), "function")), true),
         (false, _) => ("Resume".to_owned(), true),
     };
     html! {
@@ -73,7 +74,7 @@ pub fn SframeTotals() -> Html {
         return Html::default();
     }
     let [first, second, third] = totals.sframe_fits.map(|fits| grouped(fits.into()));
-    let of = count(totals.sframe_tried, "function");
+    let of = counted(totals.sframe_tried.into(), "function");
     html! {
         <p class="sframe-totals" data-testid="sframe-totals">
             { format!("Of {of} with DWARF rules, ") }
@@ -97,7 +98,7 @@ pub fn OverviewTotals() -> Html {
             <SframeTotals />
             if has_findings {
                 <p>
-                    <button type="button" class="link" onclick={app.callback(|_| Action::SetMode(Mode::Check))}>
+                    <button type="button" class="link" onclick={on(|_| Intent::SetMode(Mode::Check))}>
                         { "See the findings" }
                     </button>
                 </p>

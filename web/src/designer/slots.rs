@@ -1,68 +1,44 @@
 //! The table in which the frame's slots are named, sized and ordered.
 
-use std::rc::Rc;
-
-use unwind_protocol::playground::{Design, PlacedSlot, Slot, SlotKind};
-use web_sys::{HtmlInputElement, HtmlSelectElement};
+use unwind_protocol::playground::{PlacedSlot, SlotKind};
 use yew::prelude::*;
 
-use crate::playground::use_chosen;
+use crate::app::{on, use_app};
+use crate::browser::dom::value_of;
+use crate::state::design::SlotChange;
+use crate::state::intent::{Intent, Writing};
+use crate::state::mode::Editor;
+use crate::ui::use_chosen;
 
 #[derive(Properties, PartialEq)]
 pub struct SlotsProps {
-    pub design: Rc<Design>,
     /// One for each slot, or none while the design has a fault.
     pub placed: Vec<PlacedSlot>,
-    pub on_change: Callback<Design>,
 }
 
-/// Makes a callback that changes a copy of the slots.
-fn editing<T>(
-    design: &Rc<Design>,
-    on_change: &Callback<Design>,
-    change: impl Fn(&mut Vec<Slot>, T) + 'static,
-) -> Callback<T> {
-    let design = design.clone();
-    on_change.reform(move |input| {
-        let mut design = Design::clone(&design);
-        change(&mut design.slots, input);
-        design
-    })
-}
-
-fn point_at(slots: &mut [Slot], chosen: Option<usize>) {
-    slots
-        .iter_mut()
-        .enumerate()
-        .for_each(|(index, slot)| slot.is_pointed_at = Some(index) == chosen);
+fn changing<T>(change: impl Fn(T) -> SlotChange + 'static) -> Callback<T> {
+    on(move |input| Intent::Write(Writing::Slot(change(input))))
 }
 
 #[component]
-pub fn Slots(SlotsProps { design, placed, on_change }: &SlotsProps) -> Html {
-    let add = editing(design, on_change, |slots, _| {
-        let place =
-            slots.iter().position(|slot| slot.kind == SlotKind::Outgoing).unwrap_or(slots.len());
-        slots.insert(
-            place,
-            Slot { kind: SlotKind::Local, name: String::new(), size: 8, is_pointed_at: false },
-        );
-    });
+pub fn Slots(SlotsProps { placed }: &SlotsProps) -> Html {
+    let Some(design) = use_app().bench(Editor::Designer).design() else { return Html::default() };
     let has_pointer = design.slots.iter().any(|slot| slot.is_pointed_at);
     html! {
         <>
             <ol class="slots" aria-label="Slots, from high addresses to low">
                 for index in 0..design.slots.len() {
-                    <SlotRow design={design.clone()} {index} placed={placed.get(index).cloned()} on_change={on_change.clone()} />
+                    <SlotRow key={index} {index} placed={placed.get(index).cloned()} />
                 }
             </ol>
             <div class="designer-row">
-                <button type="button" class="button" data-testid="add-slot" onclick={add}>{ "Add a slot" }</button>
+                <button type="button" class="button" data-testid="add-slot" onclick={changing(|_| SlotChange::Add)}>{ "Add a slot" }</button>
                 <label>
                     <input
                         type="radio"
                         name="frame-pointer"
                         checked={!has_pointer}
-                        onchange={editing(design, on_change, |slots, _| point_at(slots, None))}
+                        onchange={changing(|_| SlotChange::PointAt(None))}
                     />
                     { " No frame pointer" }
                 </label>
@@ -73,35 +49,32 @@ pub fn Slots(SlotsProps { design, placed, on_change }: &SlotsProps) -> Html {
 
 #[derive(Properties, PartialEq)]
 struct SlotRowProps {
-    design: Rc<Design>,
     index: usize,
     placed: Option<PlacedSlot>,
-    on_change: Callback<Design>,
 }
 
 #[component]
-fn SlotRow(SlotRowProps { design, index, placed, on_change }: &SlotRowProps) -> Html {
-    let (index, count) = (*index, design.slots.len());
-    let slot = &design.slots[index];
-    let kind_node = use_chosen(slot.kind.key());
-    let typed = |event: InputEvent| event.target_unchecked_into::<HtmlInputElement>().value();
-    let on_kind = editing(design, on_change, move |slots, event: Event| {
-        let kind = SlotKind::from_key(&event.target_unchecked_into::<HtmlSelectElement>().value());
-        let slot = &mut slots[index];
-        let (was_data, kind) = (slot.kind.is_data(), kind.unwrap_or(slot.kind));
-        if !(was_data && kind.is_data()) {
-            (slot.name, slot.size) = (String::new(), if kind.is_data() { 8 } else { 0 });
-        }
-        slot.kind = kind;
+fn SlotRow(SlotRowProps { index, placed }: &SlotRowProps) -> Html {
+    let slots = use_app().bench(Editor::Designer).design().map(|it| it.slots).unwrap_or_default();
+    let (index, count) = (*index, slots.len());
+    let kind_node = use_chosen(slots.get(index).map_or("", |slot| slot.kind.key()).to_owned());
+    let Some(slot) = slots.get(index) else { return Html::default() };
+
+    let kind = slot.kind;
+    let on_kind = changing(move |event: Event| {
+        SlotChange::Kind(index, SlotKind::from_key(&value_of(&event)).unwrap_or(kind))
     });
-    let on_name = editing(design, on_change, move |slots, event| slots[index].name = typed(event));
-    let on_size = editing(design, on_change, move |slots, event| {
+    let on_name = changing(move |event: InputEvent| SlotChange::Name(index, value_of(&event)));
+    let on_size = changing(move |event: InputEvent| {
         // A stray letter must not wipe out the number.
-        slots[index].size =
-            typed(event).replace(|c: char| !c.is_ascii_digit(), "").parse().unwrap_or(0)
+        let digits = value_of(&event).replace(|c: char| !c.is_ascii_digit(), "");
+        SlotChange::Size(
+            index,
+            digits.parse().unwrap_or(if digits.is_empty() { 0 } else { u32::MAX }),
+        )
     });
-    let button = |label: &str, sign: &str, is_possible: bool, change: fn(&mut Vec<Slot>, usize)| {
-        let onclick = editing(design, on_change, move |slots, _| change(slots, index));
+    let button = |label: &str, sign: &str, is_possible: bool, change: SlotChange| {
+        let onclick = changing(move |_| change.clone());
         html! {
             <button type="button" class="close" aria-label={format!("{label} slot {}", index + 1)} disabled={!is_possible} {onclick}>
                 { sign.to_owned() }
@@ -139,16 +112,16 @@ fn SlotRow(SlotRowProps { design, index, placed, on_change }: &SlotRowProps) -> 
                 }
             </span>
             <span class="slot-buttons">
-                { button("Move up", "↑", index > 0, |slots, index| slots.swap(index - 1, index)) }
-                { button("Move down", "↓", index + 1 < count, |slots, index| slots.swap(index, index + 1)) }
-                { button("Remove", "×", true, |slots, index| drop(slots.remove(index))) }
+                { button("Move up", "↑", index > 0, SlotChange::Lower(index.saturating_sub(1))) }
+                { button("Move down", "↓", index + 1 < count, SlotChange::Lower(index)) }
+                { button("Remove", "×", true, SlotChange::Remove(index)) }
             </span>
             <label class="slot-pointer">
                 <input
                     type="radio"
                     name="frame-pointer"
                     checked={slot.is_pointed_at}
-                    onchange={editing(design, on_change, move |slots, _| point_at(slots, Some(index)))}
+                    onchange={changing(move |_| SlotChange::PointAt(Some(index)))}
                 />
                 { " fp points here" }<span class="visually-hidden">{ label(", at") }</span>
             </label>

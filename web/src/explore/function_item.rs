@@ -1,8 +1,11 @@
 //! One function in the list. It is a component so that moving the PC does not redraw it.
 
 use unwind_protocol::explore::{FunctionItem, counted};
-use unwind_protocol::{Address, printable, split_scope};
+use unwind_protocol::{printable, split_scope};
 use yew::prelude::*;
+
+use crate::app::on;
+use crate::state::intent::{Intent, Move};
 
 #[derive(Properties, PartialEq)]
 pub struct ItemProps {
@@ -12,7 +15,6 @@ pub struct ItemProps {
     pub index: u32,
     pub total: u32,
     pub is_selected: bool,
-    pub on_select: Callback<Address>,
 }
 
 pub fn option_id(index: u32) -> String {
@@ -23,7 +25,7 @@ pub fn option_id(index: u32) -> String {
 pub fn Item(props: &ItemProps) -> Html {
     let ItemProps { item, index, .. } = props;
     let title = printable(item.whole_name.as_ref().unwrap_or(&item.name)).into_owned();
-    let (start, name) = (item.start, printable(&item.name));
+    let (position, start, name) = (*index, item.start, printable(&item.name));
     // The list is narrow, so the part that tells most comes first.
     let (scope, own) = split_scope(&name);
     html! {
@@ -35,7 +37,7 @@ pub fn Item(props: &ItemProps) -> Html {
             aria-selected={props.is_selected.to_string()}
             aria-posinset={(index + 1).to_string()}
             aria-setsize={props.total.to_string()}
-            onclick={props.on_select.reform(move |_| start)}
+            onclick={on(move |_| Intent::Go(Move::Function(position, start)))}
         >
             <span class="name" {title}>
                 { own.strip_prefix("::").unwrap_or(own) }

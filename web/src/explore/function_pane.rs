@@ -2,26 +2,31 @@
 
 use std::rc::Rc;
 
-use unwind_protocol::explore::{FunctionView, Locate, ShowFunction};
+use unwind_protocol::explore::FunctionView;
 use unwind_protocol::{brief, printable};
 use yew::prelude::*;
 
 use super::bytes::BytesPanel;
+use super::pending::Pending;
 use super::pointer::Pointer;
 use super::table::RuleTable;
 use super::timeline::TimelineChart;
+use crate::app::{on, use_app};
 use crate::check::{FunctionFindings, Verdict, use_overlay};
-use crate::playground::OpenInPlayground;
 use crate::share::ExportMenu;
-use crate::state::{Action, use_app};
-use crate::ui::{ProblemNote, Words, scoped};
-use crate::worker::{Pace, use_query, use_query_ahead};
+use crate::state::intent::Intent;
+use crate::state::mode::Desk;
+use crate::state::workspace::Code;
+use crate::ui::{ProblemNote, Words, scoped, use_ink};
 
 #[derive(Properties, PartialEq)]
 pub struct FunctionPaneProps {
     /// For a lesson in which the user is to find the bug.
     #[prop_or_default]
     pub hides_checker: bool,
+    /// For a lesson about the bytes.
+    #[prop_or_default]
+    pub shows_encoding: bool,
 }
 
 /// Shows the selection of the workspace in use. It fills the height of its parent.
@@ -30,30 +35,14 @@ pub fn FunctionPane(props: &FunctionPaneProps) -> Html {
     let shows_checker = !props.hides_checker;
     let app = use_app();
     let workspace = app.workspace();
-    let layout = app.layout;
-    let locate = |selection| Some(Locate { program: workspace.program_id()?, selection, layout });
-    let likely = workspace.neighbours().into_iter().filter_map(locate).collect();
-    let point = use_query_ahead(Pace::Now, workspace.selection.and_then(locate), likely);
-    let subject = point.value.as_ref().map(|point| point.subject);
-    let view = use_query(subject.map(|subject| ShowFunction { subject, layout }));
     let overlay = use_overlay().filter(|_| shows_checker);
-    let set_subject = app.callback(Action::SetSubject);
-    use_effect_with((subject, workspace.subject), move |&(found, known)| {
-        if let Some(subject) = found.filter(|_| found != known) {
-            set_subject.emit(subject);
-        }
-    });
-    let set_function = app.callback(Action::SetFunction);
-    let drawn = view.value.clone().filter(|_| view.fresh);
-    use_effect_with(drawn.as_ref().map(|view| (view.subject, layout)), move |_| {
-        drawn.into_iter().for_each(|view| set_function.emit(view));
-    });
 
-    if let Some(problem) = point.problem.or(view.problem) {
-        return html! { <div class="function-pane"><ProblemNote {problem} /></div> };
-    }
-    let (Some(point), Some(view), Some(pc)) = (point.value, view.value, workspace.pc()) else {
-        return Html::default();
+    let (view, point, pc) = match workspace.code.clone().zip(workspace.pc()) {
+        Some((Ok(Code { function, point, .. }), pc)) => (function, point, pc),
+        Some((Err(problem), _)) => {
+            return html! { <div class="function-pane"><ProblemNote {problem} /></div> };
+        }
+        None => return Html::default(),
     };
     let wanted = workspace.selection.and_then(|selection| selection.format);
     let missing =
@@ -72,7 +61,6 @@ pub fn FunctionPane(props: &FunctionPaneProps) -> Html {
                     {overlay}
                     {pc}
                     point={point.clone()}
-                    on_move={app.callback(Action::Scrub)}
                 />
             }
             <p class="sentence" data-testid="sentence" aria-live="polite">
@@ -81,14 +69,14 @@ pub fn FunctionPane(props: &FunctionPaneProps) -> Html {
             if shows_checker {
                 <FunctionFindings />
             }
-            <Details {view} />
+            <Details shows_encoding={props.shows_encoding} />
         </section>
     }
 }
 
 #[derive(Properties, PartialEq)]
-struct ViewProps {
-    view: Rc<FunctionView>,
+struct DetailsProps {
+    shows_encoding: bool,
 }
 
 #[derive(Properties, PartialEq)]
@@ -122,26 +110,39 @@ fn Heading(HeadingProps { view, shows_checker }: &HeadingProps) -> Html {
     }
 }
 
+/// Turns the function on show into source.
+#[component]
+fn OpenInPlayground() -> Html {
+    let app = use_app();
+    let has_assembler = app.workspace().program.as_ref().is_some_and(|it| it.target.is_some());
+    if !has_assembler || app.mode.desk().editor().is_some() {
+        return Html::default();
+    }
+    html! {
+        if app.workspace_at(Desk::Playground).is_transcribing() {
+            <Pending what="Starting the assembler…" />
+        } else {
+            <button type="button" class="link" data-testid="open-in-playground" onclick={on(|_| Intent::OpenInPlayground)}>
+                { "Open in playground" }
+            </button>
+        }
+    }
+}
+
 /// The table and the bytes, which light each other up.
 #[component]
-fn Details(ViewProps { view }: &ViewProps) -> Html {
-    let app = use_app();
+fn Details(props: &DetailsProps) -> Html {
+    let (app, on_go) = (use_app(), use_ink().go_to);
     let pointer = use_state_eq(Pointer::default);
     let setter = pointer.setter();
     let on_point = use_callback((), move |pointer, ()| setter.set(pointer));
-    let on_go = use_memo((), |()| app.callback(Action::GoTo));
-    let line = app.workspace().pc().and_then(|pc| view.line_at(pc));
+    let Some(view) = app.workspace().function() else { return Html::default() };
     let row = app.workspace().pc().and_then(|pc| view.row_start(pc));
     html! {
         <>
             if !view.stops.is_empty() {
-                <RuleTable
-                    view={view.clone()}
-                    {line}
-                    pointer={*pointer}
-                    on_point={on_point.clone()}
-                    on_go={(*on_go).clone()}
-                />
+                <RuleTable view={view.clone()} line={app.workspace().pc().and_then(|pc| view.line_at(pc))}
+                    pointer={*pointer} on_point={on_point.clone()} on_go={on_go.clone()} />
             }
             if !view.parts.is_empty() {
                 <BytesPanel
@@ -149,7 +150,8 @@ fn Details(ViewProps { view }: &ViewProps) -> Html {
                     row={row.unwrap_or(view.subject.start)}
                     pointer={*pointer}
                     {on_point}
-                    on_go={(*on_go).clone()}
+                    {on_go}
+                    starts_open={props.shows_encoding}
                 />
             }
         </>

@@ -12,8 +12,11 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::search_table::SearchTable;
+use crate::app::{on, send, use_app};
 use crate::check::OverviewTotals;
-use crate::state::{Action, App, use_app};
+use crate::state::intent::{Intent, Move};
+use crate::state::page::PageState;
+use crate::state::picks::Pick;
 use crate::ui::{ProblemNote, Words};
 use crate::worker::use_query;
 
@@ -38,7 +41,12 @@ pub fn OverviewPane(OverviewPaneProps { program }: &OverviewPaneProps) -> Html {
     let problems = overview.as_ref().map_or(&program.problems, |overview| &overview.problems);
     html! {
         <article class="overview" data-testid="overview">
-            <h2>{ printable(&program.name).into_owned() }</h2>
+            <header>
+                <h2>{ printable(&program.name).into_owned() }</h2>
+                <button type="button" class="link" onclick={on(|_| Intent::Pick(Pick::PasteBox(true)))}>
+                    { "Paste a stack" }
+                </button>
+            </header>
             for problem in problems.iter().chain(&answer.problem) {
                 <ProblemNote problem={problem.clone()} />
             }
@@ -49,7 +57,7 @@ pub fn OverviewPane(OverviewPaneProps { program }: &OverviewPaneProps) -> Html {
     }
 }
 
-fn body(app: &App, program: ProgramId, overview: &Overview) -> Html {
+fn body(app: &PageState, program: ProgramId, overview: &Overview) -> Html {
     let counts = overview.counts.iter().filter(|each| !matches!(each.filter, Filter::CoveredBy(_)));
     html! {
         <>
@@ -66,7 +74,7 @@ fn body(app: &App, program: ProgramId, overview: &Overview) -> Html {
             </div>
             if !overview.map.cells.is_empty() && !overview.tables.is_empty() {
                 <h3 class="panel-title">{ "Which code each table covers" }</h3>
-                { coverage(app, &overview.map) }
+                { coverage(&overview.map) }
             }
             <h3 class="panel-title">
                 { format!("{} functions", grouped(overview.functions.into())) }
@@ -83,12 +91,12 @@ fn body(app: &App, program: ProgramId, overview: &Overview) -> Html {
 }
 
 /// Turns the filter on, or off if it is on.
-fn toggle(app: &App, filter: Filter) -> (bool, Callback<MouseEvent>) {
-    let is_on = app.workspace().filter == Some(filter);
-    (is_on, app.callback(move |_| Action::SetFilter((!is_on).then_some(filter))))
+fn toggle(app: &PageState, filter: Filter) -> (bool, Callback<MouseEvent>) {
+    let is_on = app.workspace().functions.filter == Some(filter);
+    (is_on, on(move |_| Intent::SetFilter((!is_on).then_some(filter))))
 }
 
-fn table_card(app: &App, overview: &Overview, table: &TableSummary) -> Html {
+fn table_card(app: &PageState, overview: &Overview, table: &TableSummary) -> Html {
     let (is_on, onclick) = toggle(app, Filter::CoveredBy(table.format));
     let share = (table.covered.saturating_mul(1000)).checked_div(overview.map.code_size);
     let figure = |number: String, noun: &'static str| {
@@ -112,7 +120,7 @@ fn table_card(app: &App, overview: &Overview, table: &TableSummary) -> Html {
     }
 }
 
-fn count(app: &App, overview: &Overview, count: &Count) -> Html {
+fn count(app: &PageState, overview: &Overview, count: &Count) -> Html {
     let (is_on, onclick) = toggle(app, count.filter);
     let class = classes!("count", count.filter.is_trouble().then_some("trouble"));
     html! {
@@ -139,18 +147,17 @@ fn count(app: &App, overview: &Overview, count: &Count) -> Html {
     }
 }
 
-fn coverage(app: &App, map: &CoverageMap) -> Html {
+fn coverage(map: &CoverageMap) -> Html {
     let width = map.cells.len();
     let lane = |(format, percentages): &(Format, Vec<u8>)| {
         let mut path = "M0 100".to_owned();
         percentages.iter().for_each(|percent| _ = write!(path, "V{}h1", 100 - percent));
-        let (cells, app, format) = (map.cells.clone(), app.clone(), *format);
+        let (cells, format) = (map.cells.clone(), *format);
         let onclick = move |event: MouseEvent| {
             let bounds = event.target_unchecked_into::<Element>().get_bounding_client_rect();
             let fraction = (f64::from(event.client_x()) - bounds.left()) / bounds.width();
             if let Some(&pc) = cells.get((fraction * width as f64) as usize) {
-                app.dispatch(Action::GoTo(pc));
-                app.dispatch(Action::SetFormat(Some(format)));
+                send(Intent::Go(Move::InFormat(pc, format)));
             }
         };
         html! {

@@ -1,53 +1,32 @@
 //! The box that narrows the list of functions, or goes to a place.
 
-use gloo_events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement, HtmlInputElement};
+use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
-use super::function_list::LIST_ID;
-use crate::ui::browser::document;
+use crate::app::{on, send, use_app};
+use crate::browser::dom::{document, is_in_text_box, listen, value_of};
+use crate::state::intent::{Intent, Move};
 
-#[derive(Properties, PartialEq)]
-pub struct SearchBoxProps {
-    pub on_search: Callback<String>,
-    pub on_find: Callback<String>,
-    /// The text is cleared when a file is chosen, not when it is ready: by then it may be new.
-    pub arriving: bool,
-}
+/// The id of the list that the box narrows.
+pub const LIST_ID: &str = "functions";
 
 #[component]
-pub fn SearchBox(props: &SearchBoxProps) -> Html {
-    let input = use_node_ref();
-    let clear = {
-        let (input, on_search) = (input.clone(), props.on_search.clone());
-        move || {
-            input.cast::<HtmlInputElement>().inspect(|input| input.set_value(""));
-            on_search.emit(String::new());
-        }
-    };
-    let clear_now = clear.clone();
-    use_effect_with(props.arriving, move |&arriving| {
-        if arriving {
-            clear_now();
-        }
-    });
+pub fn SearchBox() -> Html {
+    let (app, input) = (use_app(), use_node_ref());
     use_effect_with(input.clone(), |input| {
-        let listener = focus_on_slash(input.clone());
+        let input = input.clone();
+        let listener = listen(&document(), "keydown", move |event| focus_on_slash(&input, event));
         move || drop(listener)
     });
 
-    let text_of = |event: &Event| event.target_unchecked_into::<HtmlInputElement>().value();
-    let oninput = props.on_search.reform(move |event: InputEvent| text_of(&event));
-    let on_find = props.on_find.clone();
-    let onclick = {
-        let clear = clear.clone();
-        move |_| clear()
-    };
-    let onkeydown = move |event: KeyboardEvent| match event.key().as_str() {
-        "Enter" if !text_of(&event).trim().is_empty() => on_find.emit(text_of(&event)),
-        "Escape" => clear(),
-        "ArrowDown" => {
+    let value = app.workspace().functions.search.clone();
+    let oninput = on(|event: InputEvent| Intent::TypeSearch(value_of(&event)));
+    let onclick = on(|_| Intent::TypeSearch(String::new()));
+    let onkeydown = |event: KeyboardEvent| match (event.key().as_str(), value_of(&event)) {
+        ("Enter", text) if !text.trim().is_empty() => send(Intent::Go(Move::Find(text))),
+        ("Escape", _) => send(Intent::TypeSearch(String::new())),
+        ("ArrowDown", _) => {
             event.prevent_default();
             let list = document().get_element_by_id(LIST_ID);
             list.and_then(|list| list.unchecked_into::<HtmlElement>().focus().ok());
@@ -66,6 +45,7 @@ pub fn SearchBox(props: &SearchBoxProps) -> Html {
                 autocomplete="off"
                 autocapitalize="off"
                 spellcheck="false"
+                {value}
                 {oninput}
                 {onkeydown}
             />
@@ -77,16 +57,11 @@ pub fn SearchBox(props: &SearchBoxProps) -> Html {
     }
 }
 
-fn focus_on_slash(input: NodeRef) -> EventListener {
-    let options = EventListenerOptions::enable_prevent_default();
-    EventListener::new_with_options(&document(), "keydown", options, move |event| {
-        let is_slash = event.dyn_ref::<KeyboardEvent>().is_some_and(|event| event.key() == "/");
-        let target = event.target_dyn_into::<Element>();
-        let is_typing = target.is_some_and(|at| at.matches("input, textarea") == Ok(true));
-        if let Some(input) = input.cast::<HtmlInputElement>().filter(|_| is_slash && !is_typing) {
-            event.prevent_default();
-            input.focus().ok();
-            input.select();
-        }
-    })
+fn focus_on_slash(input: &NodeRef, event: &KeyboardEvent) {
+    let is_shortcut = event.key() == "/" && !is_in_text_box(event);
+    if let Some(input) = input.cast::<HtmlInputElement>().filter(|_| is_shortcut) {
+        event.prevent_default();
+        input.focus().ok();
+        input.select();
+    }
 }

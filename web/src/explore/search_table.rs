@@ -5,7 +5,7 @@ use unwind_protocol::message::ProgramId;
 use yew::prelude::*;
 
 use super::bytes::field_table;
-use crate::ui::{VirtualList, use_ink, use_window};
+use crate::ui::{RowHeights, VirtualList, use_ink, use_window};
 use crate::worker::use_query;
 
 #[derive(Properties, PartialEq)]
@@ -18,7 +18,7 @@ pub struct SearchTableProps {
 pub fn SearchTable(SearchTableProps { program, summary }: &SearchTableProps) -> Html {
     let ink = use_ink();
     let is_open = use_state_eq(|| false);
-    let (window, on_sight) = use_window(0..0);
+    let (window, on_sight) = use_window(0..0, None);
     let query = ListSearchTable { program: *program, range: window };
     let page = use_query(is_open.then_some(query)).value.unwrap_or_default();
     let (was_open, open) = (*is_open, is_open.setter());
@@ -54,7 +54,7 @@ pub fn SearchTable(SearchTableProps { program, summary }: &SearchTableProps) -> 
                         role="list"
                         label="Entries of .eh_frame_hdr"
                         count={summary.entries}
-                        row_height={22}
+                        heights={RowHeights::even(22)}
                         first={page.first}
                         {on_sight}
                     >

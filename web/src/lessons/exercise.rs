@@ -3,24 +3,27 @@
 //! A prediction is never compared with a stored answer. A mark stays once it is earned, so that
 //! the user can go on editing with the explanation in sight.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
-use unwind_protocol::scenario::Scenario;
+use yew::platform::spawn_local;
 use yew::prelude::*;
 
-use super::document::{Choice, Step};
-use super::files::unless_dropped;
 use super::markup::{blocks, inline};
 use super::probe::{Edit, Probe, walk_alike};
-use crate::state::{Action, App, use_app};
+use crate::app::{on, use_app};
+use crate::browser::dom::bring_into_view;
+use crate::state::course::StepStart;
+use crate::state::intent::{Intent, Move, StackChange};
+use crate::state::lesson::{Choice, LessonStep};
+use crate::state::page::PageState;
 
 #[derive(Properties, PartialEq)]
 pub struct ExerciseProps {
-    pub step: Rc<Step>,
+    pub step: Rc<LessonStep>,
     pub probe: Probe,
     pub edit: Edit,
-    /// The stack as the step began.
-    pub start: Rc<Scenario>,
+    pub start: StepStart,
     pub on_done: Callback<()>,
 }
 
@@ -49,7 +52,7 @@ pub fn Exercise(props: &ExerciseProps) -> Html {
     use_effect_with((outcome.is_some(), result.clone()), move |(is_done, result)| {
         if *is_done {
             on_done.emit(());
-            super::bring_into_view(result);
+            result.cast().iter().for_each(bring_into_view);
         }
     });
 
@@ -60,7 +63,7 @@ pub fn Exercise(props: &ExerciseProps) -> Html {
             <label class={classes!(is_true.then_some("true"), (choice.label == choice.value).then_some("code"))}>
                 <input type="radio" name="prediction" checked={*chosen == Some(index)}
                     disabled={outcome.is_some()} onchange={move |_| setter.set(Some(index))} />
-                <span>{ inline(choice.label, &app) }</span>
+                <span>{ inline(choice.label) }</span>
             </label>
         }
     };
@@ -68,21 +71,21 @@ pub fn Exercise(props: &ExerciseProps) -> Html {
         <div class="lesson-exercise" data-testid="exercise">
             if !choices.is_empty() {
                 <h3 class="panel-title">{ "Predict" }</h3>
-                <div id="lesson-question">{ blocks(step.question(), &app) }</div>
+                <div id="lesson-question">{ blocks(step.question()) }</div>
                 <div class="lesson-choices" role="radiogroup" aria-labelledby="lesson-question">
                     { for choices.iter().enumerate().map(option) }
                 </div>
             }
             if choices.is_empty() || prediction.is_some() {
                 <h3 class="panel-title">{ if choices.is_empty() { "Your turn" } else { "Find out" } }</h3>
-                { blocks(&step.attempt, &app) }
-                <button type="button" class="link" onclick={make_edit(&app, props)}>
+                { blocks(&step.attempt) }
+                <button type="button" class="link" onclick={make_edit(props)}>
                     { if choices.is_empty() { "Show me" } else { "Do it for me" } }
                 </button>
             }
             <div class="lesson-result" role="status" ref={result}>
-                { verdict(&trial, !choices.is_empty(), prediction, props, &app) }
-                { outcome.map(|_| blocks(&step.why, &app)) }
+                { verdict(&trial, !choices.is_empty(), prediction, props) }
+                { outcome.map(|_| blocks(&step.why)) }
             </div>
         </div>
     }
@@ -93,7 +96,6 @@ fn verdict(
     is_prediction: bool,
     prediction: Option<&Choice>,
     props: &ExerciseProps,
-    app: &App,
 ) -> Option<Html> {
     let (mark, opening, reading) = match trial {
         Trial::Untouched => return None,
@@ -109,30 +111,30 @@ fn verdict(
     Some(html! {
         <p class="lesson-mark" data-testid="mark" data-mark={mark}>
             <strong>{ opening }{ " " }</strong>
-            { inline(&props.probe.describe(reading), app) }
+            { inline(&props.probe.describe(reading)) }
         </p>
     })
 }
 
-fn make_edit(app: &App, props: &ExerciseProps) -> Callback<MouseEvent> {
-    let (edit, start) = (props.edit, props.start.clone());
-    app.callback(move |_| match edit {
-        Edit::Select(pc) => Action::Scrub(pc),
-        _ => Action::SetScenario(Rc::new(edit.applied_to(&start))),
+fn make_edit(props: &ExerciseProps) -> Callback<MouseEvent> {
+    let (edit, start) = (props.edit, props.start.scenario.clone());
+    on(move |_| match edit {
+        Edit::Select(pc) => Intent::Go(Move::Scrub(pc)),
+        _ => Intent::Stack(StackChange::Load(edit.applied_to(&start))),
     })
 }
 
 /// Asks the simulator after every change, until the experiment is made or the goal is reached.
 #[hook]
-fn use_trial(app: &App, props: &ExerciseProps) -> Trial {
+fn use_trial(app: &PageState, props: &ExerciseProps) -> Trial {
     let trial = use_state_eq(Trial::default);
     let workspace = app.workspace();
-    let first_pc = *use_state(|| workspace.pc());
+    let (scenario, start) = (workspace.stack.scenario(), &props.start);
     let is_changed = match props.edit {
-        Edit::Select(_) => workspace.pc() != first_pc,
-        _ => !walk_alike(&workspace.scenario, &props.start),
+        Edit::Select(_) => workspace.pc() != start.pc,
+        _ => !walk_alike(scenario, &start.scenario),
     };
-    let is_experiment = walk_alike(&workspace.scenario, &props.edit.applied_to(&props.start));
+    let is_experiment = walk_alike(scenario, &props.edit.applied_to(&start.scenario));
     let (step, probe, setter) = (props.step.clone(), props.probe.clone(), trial.setter());
     let is_made = matches!(*trial, Trial::Made(_));
     use_effect_with((workspace.stack_setting(), workspace.pc()), move |(setting, pc)| {
@@ -154,4 +156,15 @@ fn use_trial(app: &App, props: &ExerciseProps) -> Trial {
         })
     });
     (*trial).clone()
+}
+
+/// Starts an effect's task. Its flag goes down when the effect is cleaned up.
+fn unless_dropped<F, T>(task: T) -> impl FnOnce() + use<F, T>
+where
+    T: FnOnce(Rc<Cell<bool>>) -> F,
+    F: Future<Output = ()> + 'static,
+{
+    let is_wanted = Rc::new(Cell::new(true));
+    spawn_local(task(is_wanted.clone()));
+    move || is_wanted.set(false)
 }

@@ -2,42 +2,56 @@
 
 use yew::prelude::*;
 
-use crate::state::{Action, App};
+use crate::app::{on, send};
+use crate::state::intent::{Intent, Move};
 
-pub fn blocks(text: &str, app: &App) -> Html {
+pub fn blocks(text: &str) -> Html {
     let block = |text: &str| {
         if text.starts_with("```") {
             let code = text.split_once('\n').unwrap_or_default().1.trim_end_matches(['`', '\n']);
             html! { <pre tabindex="0">{ code }</pre> }
         } else if let Some(list) = text.strip_prefix("- ") {
-            html! { <ul>for item in list.split("\n- ") { <li>{ inline(item, app) }</li> }</ul> }
+            html! { <ul>for item in list.split("\n- ") { <li>{ inline(item) }</li> }</ul> }
         } else {
-            html! { <p>{ inline(text, app) }</p> }
+            html! { <p>{ inline(text) }</p> }
         }
     };
     text.split("\n\n").map(str::trim).filter(|text| !text.is_empty()).map(block).collect()
 }
 
-pub fn inline(text: &str, app: &App) -> Html {
+pub fn inline(text: &str) -> Html {
     let draw = |span| match span {
         Span::Plain(text) => html! { { text } },
         Span::Code(text) => html! { <code>{ text }</code> },
         Span::Strong(text) => html! { <strong>{ text }</strong> },
         Span::Emphasis(text) => html! { <em>{ text }</em> },
-        Span::Link(text, target) => link(text, target, app),
+        Span::Link(text, target) => link(text, target),
     };
     spans(text).into_iter().map(draw).collect()
 }
 
-fn link(text: &str, target: &str, app: &App) -> Html {
+fn link(text: &str, target: &str) -> Html {
     if let Some(term) = target.strip_prefix("term:") {
         html! { <span class="term" tabindex="0" data-term={term.to_owned()}>{ text }</span> }
     } else if let Some(place) = target.strip_prefix("at:").map(str::to_owned) {
-        let onclick = app.callback(move |_| Action::Find(place.clone()));
+        let onclick = on(move |_| Intent::Go(Move::Find(place.clone())));
         html! { <button type="button" class="link code" {onclick}>{ text }</button> }
     } else {
         html! { <a href={target.to_owned()}>{ text }</a> }
     }
+}
+
+/// A real link to a step, or to the list, so that it can be copied or opened in a new tab.
+pub fn step_link(slug: Option<&str>, class: &'static str, content: Html) -> Html {
+    let step = slug.map(|slug| format!("&lesson={slug}")).unwrap_or_default();
+    let slug = slug.map(str::to_owned);
+    let onclick = move |event: MouseEvent| {
+        if !(event.ctrl_key() || event.meta_key() || event.shift_key()) {
+            event.prevent_default();
+            send(Intent::ShowLesson(slug.clone()));
+        }
+    };
+    html! { <a {class} href={format!("#v=1&view=lessons{step}")} {onclick}>{ content }</a> }
 }
 
 #[derive(Debug, PartialEq)]

@@ -7,6 +7,7 @@ use unwind_protocol::scenario::{Method, Scenario};
 use unwind_protocol::stack::{Focus, InspectFrame, Setting, ShowStack, StackView};
 use unwind_protocol::{Address, Register};
 
+use crate::state::lesson::hex;
 use crate::worker::ask;
 
 const UNKNOWN: &str = "unknown";
@@ -147,10 +148,6 @@ impl Edit {
         }
         scenario
     }
-}
-
-pub fn hex(text: &str) -> Option<u64> {
-    u64::from_str_radix(text.strip_prefix("0x")?, 16).ok()
 }
 
 /// Whether two scenarios give the same walk. Their watches may differ.

@@ -1,7 +1,7 @@
 //! Which steps and lessons the user has finished, kept in the browser between visits.
 
-use super::document::Document;
-use crate::ui::browser::{recall, remember};
+use crate::browser::storage::Store;
+use crate::state::lesson::Lesson;
 
 const KEY: &str = "unwind-explorer.v1.lessons";
 
@@ -11,7 +11,7 @@ pub struct Progress(String);
 
 impl Progress {
     pub fn recall() -> Self {
-        Self(recall(KEY).unwrap_or_default())
+        Self(Store::Local.get(KEY).unwrap_or_default())
     }
 
     pub fn has(&self, slug: &str) -> bool {
@@ -19,13 +19,13 @@ impl Progress {
     }
 
     /// Adds a step, and its lesson if that was the last one. Another tab may have added others.
-    pub fn with(&self, slug: &str, lesson: &Document) -> Self {
+    pub fn with(&self, slug: &str, lesson: &Lesson) -> Self {
         let mut progress = Self::recall();
         self.0.split(' ').chain([slug]).for_each(|slug| progress.add(slug));
         if lesson.steps.iter().all(|step| progress.has(&step.slug)) {
             progress.add(&lesson.name);
         }
-        remember(KEY, &progress.0);
+        Store::Local.set(KEY, &progress.0);
         progress
     }
 

@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::document::Document;
-use super::files::files_of;
 use super::probe::{Edit, Probe};
+use crate::state::lesson::Lesson;
 
 /// Links to these are out in the world. Add new steps; never rename or remove one.
 const PUBLISHED: &str = "cfa: call push rows saved walk
@@ -22,12 +21,12 @@ fn site(path: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "lessons/site", path].iter().collect()
 }
 
-fn read(name: &str, file: &str) -> Document {
+fn read(name: &str, file: &str) -> Lesson {
     let text = std::fs::read_to_string(site(&format!("{file}.md"))).unwrap();
-    Document::parse(name, &text).unwrap_or_else(|| panic!("{file}.md is no lesson"))
+    Lesson::parse(name, &text).unwrap_or_else(|| panic!("{file}.md is no lesson"))
 }
 
-fn lessons() -> Vec<Document> {
+fn lessons() -> Vec<Lesson> {
     read("", "index").steps.iter().map(|entry| read(&entry.slug, &entry.slug)).collect()
 }
 
@@ -44,7 +43,7 @@ fn every_published_link_still_leads_to_a_step() {
 #[test]
 fn every_step_has_its_files_and_a_whole_exercise_or_none() {
     for step in lessons().iter().flat_map(|lesson| &lesson.steps) {
-        for (folder, name) in files_of(step) {
+        for (folder, name) in step.files() {
             assert!(site(folder).join(&name).is_file(), "{}: {name}", step.slug);
         }
         let parts = [

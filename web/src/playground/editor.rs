@@ -6,12 +6,18 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use unwind_protocol::playground::{Diagnostic, Source};
+use unwind_protocol::playground::Diagnostic;
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
 use super::highlight;
-use crate::ui::browser::{document, set_css, use_size};
+use crate::app::{page, send, use_app};
+use crate::browser::dom::{document, set_css};
+use crate::keys;
+use crate::state::drafts::Draft;
+use crate::state::intent::{Intent, Writing};
+use crate::state::mode::Editor;
+use crate::ui::{use_size, use_text};
 
 /// As in playground.css.
 const LINE_HEIGHT: i32 = 19;
@@ -39,24 +45,23 @@ pub struct Jump {
 }
 
 #[derive(Properties, PartialEq)]
-pub struct EditorProps {
-    pub source: Rc<Source>,
+pub struct SourceEditorProps {
     pub marks: Marks,
     pub jump: Jump,
-    pub on_input: Callback<String>,
-    pub on_caret: Callback<u32>,
-    /// True for undo, false for redo.
-    pub on_history: Callback<bool>,
 }
 
 #[component]
-pub fn Editor(props: &EditorProps) -> Html {
+pub fn SourceEditor(props: &SourceEditorProps) -> Html {
+    let app = use_app();
+    let source = app.bench(Editor::Playground).drafts.shown();
     let (area, layer) = (use_node_ref(), use_node_ref());
     let scroll = use_state_eq(|| (0, 0));
     let (_, height) = use_size(&area);
     let tab_leaves = use_mut_ref(|| false);
     let first = scroll.1 / LINE_HEIGHT;
-    use_text(&area, props.source.clone());
+    use_text(&area, source.map(|source| source.text.clone()), || {
+        page().bench(Editor::Playground).on_show().map(|(_, text)| text).unwrap_or_default()
+    });
     use_following(&area, props.marks.at_pc, props.jump);
     {
         let (layer, (left, top)) = (layer.clone(), *scroll);
@@ -69,17 +74,11 @@ pub fn Editor(props: &EditorProps) -> Html {
         let area: HtmlTextAreaElement = event.target_unchecked_into();
         scroll.set((area.scroll_left(), area.scroll_top()));
     };
-    let (on_input, on_caret) = (props.on_input.clone(), props.on_caret.clone());
-    let changed = Callback::from(move |area: HtmlTextAreaElement| {
-        on_input.emit(area.value());
-        on_caret.emit(caret_line(&area));
-    });
-    let moved = props.on_caret.reform(|area: HtmlTextAreaElement| caret_line(&area));
-    let onkeydown = key_handler(changed.clone(), props.on_history.clone(), tab_leaves);
+    let onkeydown = key_handler(tab_leaves);
     let visible = first as usize..(first + height / LINE_HEIGHT + 2) as usize;
     html! {
         <div class="editor">
-            <div class="editor-lines" aria-hidden="true" ref={layer}>{ lines(props, visible) }</div>
+            <div class="editor-lines" aria-hidden="true" ref={layer}>{ source.map(|it| lines(it, &props.marks, visible)) }</div>
             <textarea
                 ref={area}
                 data-testid="source"
@@ -88,9 +87,9 @@ pub fn Editor(props: &EditorProps) -> Html {
                 spellcheck="false"
                 autocapitalize="off"
                 autocomplete="off"
-                oninput={changed.reform(|event: InputEvent| event.target_unchecked_into())}
-                onclick={moved.reform(|event: MouseEvent| event.target_unchecked_into())}
-                onkeyup={moved.reform(|event: KeyboardEvent| event.target_unchecked_into())}
+                oninput={|event: InputEvent| report_text(&event.target_unchecked_into())}
+                onclick={|event: MouseEvent| report_caret(&event.target_unchecked_into())}
+                onkeyup={|event: KeyboardEvent| report_caret(&event.target_unchecked_into())}
                 {onkeydown}
                 {onscroll}
             />
@@ -98,21 +97,13 @@ pub fn Editor(props: &EditorProps) -> Html {
     }
 }
 
-/// Puts in a text that did not come from typing, with the caret where it first differs.
-#[hook]
-fn use_text(area: &NodeRef, source: Rc<Source>) {
-    use_effect_with((area.clone(), source), |(area, source)| {
-        let Some(area) = area.cast::<HtmlTextAreaElement>() else { return };
-        let old = area.value();
-        if old != source.text {
-            let same =
-                old.encode_utf16().zip(source.text.encode_utf16()).take_while(|(a, b)| a == b);
-            let (caret, top) = (same.count() as u32, area.scroll_top());
-            area.set_value(&source.text);
-            area.set_selection_range(caret, caret).ok();
-            area.set_scroll_top(top);
-        }
-    });
+fn report_text(area: &HtmlTextAreaElement) {
+    send(Intent::Write(Writing::Type(area.value().into())));
+    report_caret(area);
+}
+
+fn report_caret(area: &HtmlTextAreaElement) {
+    send(Intent::Write(Writing::Caret(caret_line(area))));
 }
 
 /// Scrolls to the PC's line when that moves from elsewhere, and carries out jumps.
@@ -161,11 +152,7 @@ fn caret_line(area: &HtmlTextAreaElement) -> u32 {
     before_caret(area).iter().filter(|&&unit| unit == u16::from(b'\n')).count() as u32 + 1
 }
 
-fn key_handler(
-    changed: Callback<HtmlTextAreaElement>,
-    on_history: Callback<bool>,
-    tab_leaves: Rc<std::cell::RefCell<bool>>,
-) -> impl Fn(KeyboardEvent) {
+fn key_handler(tab_leaves: Rc<std::cell::RefCell<bool>>) -> impl Fn(KeyboardEvent) {
     move |event| {
         let area: HtmlTextAreaElement = event.target_unchecked_into();
         let key = event.key().to_ascii_lowercase();
@@ -174,14 +161,15 @@ fn key_handler(
             let start = before_caret(&area).len() as u32;
             let end = area.selection_end().ok().flatten().unwrap_or(start);
             area.set_range_text_with_start_and_end_and_mode(text, start, end, "end").ok();
-            changed.emit(area.clone());
+            report_text(&area);
             reveal(&area, caret_line(&area));
         };
-        match (key.as_str(), event.ctrl_key() || event.meta_key(), event.shift_key()) {
-            ("z", true, shifted) => on_history.emit(!shifted),
-            ("y", true, false) => on_history.emit(false),
-            ("tab", false, false) if !follows_escape => insert("\t"),
-            ("enter", false, false) if !event.is_composing() => {
+        let is_plain = !(event.ctrl_key() || event.meta_key() || event.shift_key());
+        match (key.as_str(), keys::undo(&event)) {
+            // The browser's own undo cannot span a fix, a starter or a change of target.
+            (_, Some(direction)) => send(Intent::Write(Writing::Step(direction))),
+            ("tab", _) if is_plain && !follows_escape => insert("\t"),
+            ("enter", _) if is_plain && !event.is_composing() => {
                 let before = String::from_utf16_lossy(&before_caret(&area));
                 let line = before.rsplit('\n').next().unwrap_or("");
                 insert(&format!("\n{}", &line[..line.len() - line.trim_start().len()]));
@@ -192,7 +180,7 @@ fn key_handler(
     }
 }
 
-fn lines(EditorProps { source, marks, .. }: &EditorProps, visible: Range<usize>) -> Html {
+fn lines(source: &Draft, marks: &Marks, visible: Range<usize>) -> Html {
     let above =
         source.text.split('\n').take(visible.start).map(|line| line.len() + 1).sum::<usize>();
     let (above, rest) = source.text.split_at(above.min(source.text.len()));

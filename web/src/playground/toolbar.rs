@@ -1,61 +1,34 @@
-//! The choice of target, the starter, undo and redo.
+//! The choice of target, undo and redo, and the user's other drafts.
 
-use std::rc::Rc;
-
+use js_sys::Date;
 use unwind_protocol::TargetName;
-use unwind_protocol::playground::Source;
-use web_sys::HtmlSelectElement;
+use unwind_protocol::explore::counted;
+use unwind_protocol::playground::Design;
+use wasm_bindgen::JsValue;
 use yew::prelude::*;
 
-use super::{drafts, history};
+use crate::app::{on, use_app};
+use crate::browser::dom::value_of;
+use crate::state::drafts::{Draft, DraftId};
+use crate::state::intent::{Direction, Intent, Writing};
+use crate::state::mode::Editor;
+use crate::ui::{Menu, close_menu, shown, use_chosen};
 
-#[derive(Properties, PartialEq)]
-pub struct ToolbarProps {
-    pub source: Rc<Source>,
-    pub on_change: Callback<Source>,
-    pub on_history: Callback<bool>,
-    /// Whether it has errors, as a source for another target would.
-    pub is_faulty: bool,
-}
-
-#[component]
-pub fn Toolbar(ToolbarProps { source, on_change, on_history, is_faulty }: &ToolbarProps) -> Html {
-    let target = source.target;
-    let (can_undo, can_redo) = history::available();
-    // Text that was pasted before its target was chosen goes along to that target.
-    let pasted = is_faulty.then(|| source.text.clone());
-    let on_target = on_change.reform(move |target| {
-        let carried = pasted.clone().map(|text| Source { target, text });
-        drafts::draft(target)
-            .filter(|draft| *draft != drafts::starter(target))
-            .or(carried)
-            .unwrap_or_else(|| drafts::starter(target))
-    });
-    html! {
-        <div class="playground-tools">
-            <TargetChoice targets={&TargetName::ALL[..]} {target} on_change={on_target} />
-            <button type="button" class="button" onclick={on_change.reform(move |_| drafts::starter(target))}>{ "Starter" }</button>
-            <button type="button" class="button" disabled={!can_undo} onclick={on_history.reform(|_| true)}>{ "Undo" }</button>
-            <button type="button" class="button" disabled={!can_redo} onclick={on_history.reform(|_| false)}>{ "Redo" }</button>
-        </div>
-    }
-}
+/// How much of a source is searched for its title, and how much of that is shown.
+const TITLE_LINES: usize = 200;
+const TITLE_LENGTH: usize = 60;
 
 #[derive(Properties, PartialEq)]
 pub struct TargetChoiceProps {
     pub targets: &'static [TargetName],
     pub target: TargetName,
-    pub on_change: Callback<TargetName>,
 }
 
 #[component]
 pub fn TargetChoice(props: &TargetChoiceProps) -> Html {
-    let current = props.target;
-    let onchange = props.on_change.reform(move |event: Event| {
-        TargetName::from_key(&event.target_unchecked_into::<HtmlSelectElement>().value())
-            .unwrap_or(current)
-    });
-    let node = use_chosen(props.target.key());
+    let (current, node) = (props.target, use_chosen(props.target.key().to_owned()));
+    let target = move |event: Event| TargetName::from_key(&value_of(&event)).unwrap_or(current);
+    let onchange = on(move |event| Intent::Write(Writing::SetTarget(target(event))));
     html! {
         <select aria-label="Target" data-testid="target" ref={node} {onchange}>
             for target in props.targets {
@@ -65,13 +38,79 @@ pub fn TargetChoice(props: &TargetChoiceProps) -> Html {
     }
 }
 
-/// Keeps a `<select>` on `value`. Once the user has chosen, it ignores `selected` attributes.
-#[hook]
-pub fn use_chosen(value: &'static str) -> NodeRef {
-    let node = use_node_ref();
-    let select = node.clone();
-    use_effect(move || {
-        select.cast::<HtmlSelectElement>().into_iter().for_each(|it| it.set_value(value))
+#[derive(Properties, PartialEq)]
+pub struct DraftToolsProps {
+    pub editor: Editor,
+}
+
+#[component]
+pub fn DraftTools(&DraftToolsProps { editor }: &DraftToolsProps) -> Html {
+    let app = use_app();
+    let drafts = &app.bench(editor).drafts;
+    let step = |label: &'static str, direction| {
+        let onclick = on(move |_| Intent::Write(Writing::Step(direction)));
+        html! { <button type="button" class="button" disabled={!drafts.can(direction)} {onclick}>{ label }</button> }
+    };
+
+    let mut others = drafts.own();
+    others.retain(|&(id, _)| Some(id) != drafts.shown_id());
+    html! {
+        <>
+            { step("Undo", Direction::Undo) }
+            { step("Redo", Direction::Redo) }
+            if !others.is_empty() {
+                <Menu label="Drafts" testid="drafts" class="draft-list">
+                    { for others.into_iter().map(|(id, draft)| item(editor, id, draft)) }
+                </Menu>
+            }
+        </>
+    }
+}
+
+fn item(editor: Editor, id: DraftId, draft: &Draft) -> Html {
+    let choose = |writing: Writing| {
+        on(move |event: MouseEvent| {
+            close_menu(&event);
+            Intent::Write(writing.clone())
+        })
+    };
+    let title = title(editor, &draft.text);
+    let time = (draft.changed_at > 0).then(|| {
+        let date = Date::new(&(draft.changed_at as f64).into());
+        format!(" · {}", String::from(date.to_locale_string("default", &JsValue::UNDEFINED)))
     });
-    node
+    html! {
+        <li>
+            <button type="button" data-testid="draft" onclick={choose(Writing::Show(id))}>
+                <span class="code">{ &title }</span>
+                <span class="dim">{ " " }{ draft.target.title() }{ time }</span>
+            </button>
+            <button type="button" class="close" aria-label={format!("Discard {title}")}
+                onclick={choose(Writing::Discard(id))}>{ "×" }</button>
+        </li>
+    }
+}
+
+/// A design's named slots, or a source's first label.
+fn title(editor: Editor, text: &str) -> String {
+    let title = match editor {
+        Editor::Designer => {
+            let slots = Design::parse(text).map(|design| design.slots).unwrap_or_default();
+            let names = slots.iter().map(|slot| slot.name.as_str()).filter(|name| !name.is_empty());
+            format!(
+                "{}: {}",
+                counted(slots.len() as u64, "slot"),
+                names.collect::<Vec<_>>().join(", ")
+            )
+        }
+        Editor::Playground => {
+            let mut lines =
+                text.lines().take(TITLE_LINES).map(str::trim).filter(|it| !it.is_empty());
+            let is_name = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || c == '_');
+            let label =
+                lines.clone().find_map(|line| Some(line.split_once(':')?.0).filter(is_name));
+            label.or(lines.next()).unwrap_or_default().to_owned()
+        }
+    };
+    shown(&title.chars().take(TITLE_LENGTH).collect::<String>())
 }

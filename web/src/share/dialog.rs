@@ -4,14 +4,14 @@ use unwind_protocol::explore::grouped;
 use unwind_protocol::message::Problem;
 use unwind_protocol::printable;
 use unwind_protocol::share::{Extent, MadeLink, PUBLIC_BASE, SAFE_LENGTH, is_loopback, url};
-use web_sys::{HtmlDialogElement, HtmlInputElement, HtmlTextAreaElement};
-use yew::platform::spawn_local;
+use web_sys::{HtmlDialogElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
-use super::link_request;
-use crate::state::{Desk, use_app};
-use crate::ui::ProblemNote;
-use crate::ui::browser::{blob, copy, download, window};
+use crate::app::use_app;
+use crate::browser::dom::{is_checked, window};
+use crate::browser::files::{blob, download};
+use crate::state::mode::Desk;
+use crate::ui::{ProblemNote, use_copier};
 use crate::worker::use_query;
 
 const LINK_FILE: &str = "unwind-explorer-link.txt";
@@ -51,7 +51,7 @@ fn ShareDialog(props: &DialogProps) -> Html {
     });
     let (code, stack, embed) =
         (use_state_eq(|| true), use_state_eq(|| true), use_state_eq(|| false));
-    let mut request = link_request(&app, Extent { code: *code, stack: *stack, as_typed: false });
+    let mut request = app.linked().request(Extent { code: *code, stack: *stack, as_typed: false });
     request.route.embed = *embed;
     let answer = use_query(Some(request));
     let close = {
@@ -86,8 +86,7 @@ fn ShareDialog(props: &DialogProps) -> Html {
 
 fn option(label: &'static str, id: &'static str, is_on: &UseStateHandle<bool>) -> Html {
     let setter = is_on.setter();
-    let onchange =
-        move |event: Event| setter.set(event.target_unchecked_into::<HtmlInputElement>().checked());
+    let onchange = move |event: Event| setter.set(is_checked(&event));
     html! { <label><input type="checkbox" data-testid={id} checked={**is_on} {onchange} />{ label }</label> }
 }
 
@@ -108,22 +107,14 @@ fn base() -> String {
 #[component]
 fn LinkBox(LinkBoxProps { made, is_current }: &LinkBoxProps) -> Html {
     let link = url(&base(), &made.fragment);
-    let copied = use_state_eq(|| None::<(String, bool)>);
+    let (copy, status) = use_copier();
     let on_copy = {
-        let (link, copied) = (link.clone(), copied.setter());
-        move |_| {
-            let (link, copied) = (link.clone(), copied.clone());
-            spawn_local(async move { copied.set(Some((link.clone(), copy(&link).await))) });
-        }
+        let link = link.clone();
+        copy.reform(move |_| link.clone())
     };
     let on_save = {
         let text = format!("{link}\n");
         move |_| download(LINK_FILE, &blob(text.as_bytes()))
-    };
-    let status = match copied.as_ref().filter(|(text, _)| *text == link) {
-        Some((_, true)) => "Copied.",
-        Some((_, false)) => "The browser refused; select the link and copy it.",
-        None => "",
     };
     let is_long = link.len() > SAFE_LENGTH;
     let too_long = format!(
@@ -145,7 +136,7 @@ fn LinkBox(LinkBoxProps { made, is_current }: &LinkBoxProps) -> Html {
             <div class="share-actions">
                 <button type="button" class="button primary" disabled={!is_current} onclick={on_copy}>{ "Copy link" }</button>
                 <button type="button" class="button" disabled={!is_current} onclick={on_save}>{ "Save as a file" }</button>
-                <span role="status">{ status }</span>
+                { status }
                 <span class="dim" data-testid="share-length">{ format!("{} characters", grouped(link.len() as u64)) }</span>
             </div>
             if is_long {

@@ -3,12 +3,14 @@
 use unwind_protocol::message::Problem;
 use unwind_protocol::share::{ExportStack, ExportTable, ExportTimeline, TableExport};
 use unwind_protocol::{brief, split_scope};
-use web_sys::Element;
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
-use crate::state::{Action, App, use_app};
-use crate::ui::browser::{blob, copy, download};
+use crate::app::{send, use_app};
+use crate::browser::files::{blob, download};
+use crate::state::intent::Intent;
+use crate::state::page::PageState;
+use crate::ui::{Menu, close_menu, use_copier};
 use crate::worker::ask;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,10 +29,10 @@ const EXPORTS: [(Export, &str, &str); 5] = [
     (Export::Stack, "Stack as SVG", "stack.svg"),
 ];
 
-async fn make(app: &App, export: Export) -> Result<String, Problem> {
+async fn make(app: &PageState, export: Export) -> Result<String, Problem> {
     let workspace = app.workspace();
     let (subject, pc) = workspace
-        .subject
+        .subject()
         .zip(workspace.pc())
         .ok_or_else(|| Problem::error("Select a function first."))?;
     match export {
@@ -60,32 +62,27 @@ pub struct ExportMenuProps {
 #[component]
 pub fn ExportMenu(props: &ExportMenuProps) -> Html {
     let app = use_app();
-    let menu = use_node_ref();
+    let (copy, status) = use_copier();
     // With no file name, the export is copied.
     let run = |export: Export, file: Option<&'static str>| {
-        let (app, menu, function) = (app.clone(), menu.clone(), props.function.clone());
-        move |_| {
+        let (app, copy, function) = (app.clone(), copy.clone(), props.function.clone());
+        move |event: MouseEvent| {
+            close_menu(&event);
             let file = file.map(|ending| file_name(&function, ending));
-            menu.cast::<Element>().map(|menu| menu.remove_attribute("open"));
-            let app = app.clone();
+            let (app, copy) = (app.clone(), copy.clone());
             spawn_local(async move {
                 match (make(&app, export).await, file) {
                     (Ok(text), Some(name)) => download(&name, &blob(text.as_bytes())),
-                    (Ok(text), None) if copy(&text).await => {}
-                    (Ok(_), None) => {
-                        app.dispatch(Action::Notify(Problem::warning(
-                            "The browser refused to copy; save the export instead.",
-                        )));
-                    }
-                    (Err(problem), _) => app.dispatch(Action::Notify(problem)),
+                    (Ok(text), None) => copy.emit(text),
+                    (Err(problem), _) => send(Intent::Notify(problem)),
                 }
             });
         }
     };
     html! {
-        <details class="menu" ref={menu.clone()}>
-            <summary data-testid="export">{ "Export" }</summary>
-            <ul class="menu-body export-list">
+        <>
+            { status }
+            <Menu label="Export" testid="export" class="export-list">
                 for (export, label, file) in EXPORTS {
                     <li>
                         <span>{ label }</span>
@@ -97,8 +94,8 @@ pub fn ExportMenu(props: &ExportMenuProps) -> Html {
                         </button>
                     </li>
                 }
-            </ul>
-        </details>
+            </Menu>
+        </>
     }
 }
 

@@ -6,7 +6,7 @@ use wasm_bindgen_futures::JsFuture;
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
-use crate::ui::browser::window;
+use crate::browser::dom::window;
 
 const SCRIPT: &str = "service-worker.js";
 /// Lets the first rows be drawn before the rest of the site is downloaded.

@@ -2,40 +2,19 @@
 
 use std::rc::Rc;
 
-use gloo_events::{EventListener, EventListenerOptions};
 use unwind_protocol::explore::{Catalog, FileItem, FileKind, ProgramItem, ProgramView};
-use unwind_protocol::message::{FileId, ProgramId};
-use unwind_protocol::printable;
-use wasm_bindgen::JsCast;
-use web_sys::{FileList, HtmlInputElement, HtmlSelectElement};
+use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
-use crate::state::{Action, App, Desk, Mode, Opening, use_app};
-use crate::ui::browser::{named_blobs, window};
-
-/// The id of the file input, for labels elsewhere in the page.
-pub const FILE_INPUT: &str = "open-file";
-
-fn open(app: &App, files: Option<FileList>) {
-    let files = named_blobs(files);
-    if files.is_empty() {
-        return;
-    }
-    if !matches!(app.mode, Mode::Explore | Mode::Check) {
-        app.dispatch(Action::SetMode(Mode::Explore));
-    }
-    app.open(files, Opening::default());
-}
+use crate::app::{FILE_INPUT, named_files, on, send, take_chosen_files, use_app};
+use crate::browser::dom::{listen, window};
+use crate::state::intent::Intent;
+use crate::state::mode::Desk;
+use crate::ui::{Menu, close_menu, shown};
 
 #[component]
 pub fn OpenButton() -> Html {
-    let app = use_app();
-    let onchange = move |event: Event| {
-        let input: HtmlInputElement = event.target_unchecked_into();
-        open(&app, input.files());
-        // Otherwise choosing the same file again, after a rebuild, would raise no event.
-        input.set_value("");
-    };
+    let onchange = on(|event| Intent::OpenFiles(take_chosen_files(&event)));
     html! {
         <label class="button open-file">
             { "Open…" }
@@ -47,15 +26,13 @@ pub fn OpenButton() -> Html {
 /// Takes files that are dropped anywhere on the page.
 #[component]
 pub fn DropTarget() -> Html {
-    let app = use_app();
     let hovering = use_state_eq(|| false);
     let setter = hovering.setter();
-    use_effect_with(app.mode, move |_| {
+    use_effect_with((), move |()| {
         let listeners = ["dragover", "dragleave", "drop"].map(|name| {
-            let (app, hovering) = (app.clone(), setter.clone());
-            let options = EventListenerOptions::enable_prevent_default();
-            EventListener::new_with_options(&window(), name, options, move |event| {
-                let data = event.dyn_ref::<DragEvent>().and_then(DragEvent::data_transfer);
+            let hovering = setter.clone();
+            listen(&window(), name, move |event: &DragEvent| {
+                let data = event.data_transfer();
                 let Some(data) = data.filter(|data| data.types().includes(&"Files".into(), 0))
                 else {
                     return;
@@ -63,7 +40,7 @@ pub fn DropTarget() -> Html {
                 event.prevent_default();
                 hovering.set(name == "dragover");
                 if name == "drop" {
-                    open(&app, data.files());
+                    send(Intent::OpenFiles(named_files(data.files())));
                 }
             })
         });
@@ -80,43 +57,40 @@ pub fn DropTarget() -> Html {
 #[component]
 pub fn FileChip() -> Html {
     let app = use_app();
-    let on_show = use_memo((), |()| app.callback(|id| Action::ShowProgram(id, None)));
     let workspace = app.workspace();
-    let Some(program) = workspace.program.clone().filter(|_| app.mode.desk() == Desk::Files) else {
+    let (program, catalog) = (workspace.program.as_ref(), &workspace.catalog);
+    if app.mode.desk() != Desk::Files || program.is_none() && catalog.files.is_empty() {
         return Html::default();
-    };
-    let catalog = workspace.catalog.clone();
-    let on_close = app.callback(Action::Close);
+    }
+
+    let has_others = catalog.programs.iter().any(|item| Some(item.id) != workspace.program_id());
+    let lone_file = if let [file] = &catalog.files[..] { Some(file) } else { None };
+    let name = program.map(|program| &program.name).or(lone_file.map(|file| &file.name));
     html! {
         <div class="chip file-chip">
-            if catalog.programs.len() > 1 {
-                <ProgramChooser
-                    catalog={catalog.clone()}
-                    program={program.clone()}
-                    on_show={(*on_show).clone()}
-                />
-            } else {
-                <span class="file-name">{ printable(&program.name).into_owned() }</span>
+            if has_others {
+                <ProgramChooser catalog={catalog.clone()} program={program.cloned()} />
+            } else if let Some(name) = name {
+                <span class="file-name">{ shown(name) }</span>
             }
-            <span class="dim">{ program.target_title.clone() }</span>
-            if workspace.bundled {
+            <span class="dim">{ program.map(|program| program.target_title.clone()) }</span>
+            if workspace.shows_example() {
                 <span class="badge">{ "example" }</span>
-            } else if program.sparse {
+            } else if program.is_some_and(|program| program.sparse) {
                 <span class="badge">{ "from a link" }</span>
             }
-            if catalog.files.len() > 1 && !workspace.bundled {
-                <details class="menu">
-                    <summary>{ format!("{} files", catalog.files.len()) }</summary>
-                    <ul class="menu-body file-list">
-                        { for catalog.files.iter().map(|file| file_item(file, &on_close)) }
-                    </ul>
-                </details>
+            if let Some(file) = lone_file {
+                { close_button(file) }
+            } else if !catalog.files.is_empty() {
+                <Menu label={format!("{} files", catalog.files.len())} testid="files" class="file-list">
+                    { for catalog.files.iter().map(file_item) }
+                </Menu>
             }
         </div>
     }
 }
 
-fn file_item(file: &FileItem, on_close: &Callback<FileId>) -> Html {
+fn file_item(file: &FileItem) -> Html {
     let kind = match file.kind {
         FileKind::Program => "ELF file",
         FileKind::Archive => "archive",
@@ -125,51 +99,58 @@ fn file_item(file: &FileItem, on_close: &Callback<FileId>) -> Html {
         FileKind::Core => "core file",
         FileKind::Stack => "stack",
     };
-    let (id, name) = (file.id, printable(&file.name).into_owned());
     html! {
         <li>
-            <span class="file-name">{ name.clone() }</span>
+            <span class="file-name">{ shown(&file.name) }</span>
             <span class="dim">{ kind }</span>
-            <button
-                type="button"
-                class="close"
-                aria-label={format!("Close {name}")}
-                onclick={on_close.reform(move |_| id)}
-            >{ "×" }</button>
+            { close_button(file) }
         </li>
     }
+}
+
+fn close_button(file: &FileItem) -> Html {
+    let id = file.id;
+    let onclick = on(move |event: MouseEvent| {
+        close_menu(&event);
+        Intent::CloseFile(id)
+    });
+    let label = format!("Close {}", shown(&file.name));
+    html! { <button type="button" class="close" aria-label={label} {onclick}>{ "×" }</button> }
 }
 
 #[derive(Properties, PartialEq)]
 struct ProgramChooserProps {
     catalog: Rc<Catalog>,
-    program: Rc<ProgramView>,
-    on_show: Callback<ProgramId>,
+    program: Option<Rc<ProgramView>>,
 }
 
 /// A component of its own, as an archive can have thousands of members.
 #[component]
 fn ProgramChooser(props: &ProgramChooserProps) -> Html {
     let select = use_node_ref();
-    let position = props.catalog.programs.iter().position(|item| item.id == props.program.id);
+    let (programs, on_show) = (&props.catalog.programs, props.program.as_ref());
+    let position = programs.iter().position(|item| Some(item.id) == on_show.map(|it| it.id));
+    // The example is not among the user's files, so it gets a last option while it is on show.
+    let unlisted =
+        position.is_none().then(|| on_show.map(|it| shown(&it.name)).unwrap_or_default());
+    let position = position.unwrap_or(programs.len());
     {
         let select = select.clone();
         use_effect(move || {
-            if let Some((select, position)) = select.cast::<HtmlSelectElement>().zip(position) {
+            if let Some(select) = select.cast::<HtmlSelectElement>() {
                 select.set_selected_index(position as i32);
             }
         });
     }
-    let (catalog, on_show) = (props.catalog.clone(), props.on_show.clone());
+    let catalog = props.catalog.clone();
     let onchange = move |event: Event| {
         let index = event.target_unchecked_into::<HtmlSelectElement>().selected_index();
         if let Some(item) = catalog.programs.get(index as usize) {
-            on_show.emit(item.id);
+            send(Intent::ShowProgram(item.id));
         }
     };
     let options = |items: &[ProgramItem]| {
-        let option =
-            |item: &ProgramItem| html! { <option>{ printable(&item.name).into_owned() }</option> };
+        let option = |item: &ProgramItem| html! { <option>{ shown(&item.name) }</option> };
         let options: Html = items.iter().map(option).collect();
         let file = props.catalog.files.iter().find(|file| file.id == items[0].id.file);
         match file.filter(|file| file.kind == FileKind::Archive) {
@@ -181,7 +162,12 @@ fn ProgramChooser(props: &ProgramChooserProps) -> Html {
     };
     html! {
         <select ref={select} aria-label="File or archive member" data-testid="member" {onchange}>
-            { for props.catalog.programs.chunk_by(|a, b| a.id.file == b.id.file).map(options) }
+            for items in programs.chunk_by(|a, b| a.id.file == b.id.file) {
+                { options(items) }
+            }
+            if let Some(name) = unlisted {
+                <option>{ name }</option>
+            }
         </select>
     }
 }

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use unwind_protocol::explore::Term;
-use web_sys::HtmlInputElement;
 use yew::prelude::*;
+
+use crate::browser::dom::value_of;
 
 #[derive(Properties, PartialEq)]
 pub struct GlossaryProps {
@@ -14,20 +15,23 @@ pub struct GlossaryProps {
 #[component]
 pub fn Glossary(props: &GlossaryProps) -> Html {
     let search = use_state(String::new);
-    let mentions = |text: &str| text.to_ascii_lowercase().contains(search.trim());
+    let wanted = search.trim().to_ascii_lowercase();
+    let mentions = |text: &str| text.to_ascii_lowercase().contains(&wanted);
     let matches = |term: &&Term| mentions(&term.title) || mentions(&term.explanation);
     let terms: Vec<&Term> = props.terms.iter().filter(matches).collect();
     let setter = search.setter();
-    let oninput = move |event: InputEvent| {
-        setter.set(event.target_unchecked_into::<HtmlInputElement>().value().to_ascii_lowercase());
-    };
+    let oninput = move |event: InputEvent| setter.set(value_of(&event));
     html! {
         <article class="glossary">
             <header>
                 <h2>{ "Glossary" }</h2>
-                <input type="search" placeholder="Find a term" aria-label="Find a term" {oninput} />
+                <input type="search" placeholder="Find a term" aria-label="Find a term"
+                    value={(*search).clone()} {oninput} />
             </header>
-            { for terms.chunk_by(|a, b| a.topic == b.topic).map(topic) }
+            // A list of its own, so that the box above stays mounted as topics come and go.
+            for terms in terms.chunk_by(|a, b| a.topic == b.topic) {
+                { topic(terms) }
+            }
             if terms.is_empty() && !search.is_empty() {
                 <p class="dim">{ "No term mentions that." }</p>
             }

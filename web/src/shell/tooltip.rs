@@ -12,7 +12,7 @@ use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use super::glossary::explanation;
-use crate::ui::browser::{document, set_css};
+use crate::browser::dom::{document, set_css};
 
 const ID: &str = "tooltip";
 const MARGIN: i32 = 6;

@@ -5,8 +5,10 @@ use unwind_protocol::explore::Layout;
 use yew::prelude::*;
 
 use super::files::{FileChip, OpenButton};
+use crate::app::{on, use_app};
 use crate::share::ShareButton;
-use crate::state::{Action, Mode, use_app};
+use crate::state::intent::{Intent, Move};
+use crate::state::mode::Mode;
 
 #[component]
 pub fn TopBar() -> Html {
@@ -42,7 +44,7 @@ fn Modes() -> Html {
                 <button
                     type="button"
                     aria-current={(mode == app.mode).then_some("page")}
-                    onclick={app.callback(move |_| Action::SetMode(mode))}
+                    onclick={on(move |_| Intent::SetMode(mode))}
                 >{ title(mode) }</button>
             }
         </nav>
@@ -54,7 +56,7 @@ fn Modes() -> Html {
 fn FormatSwitch() -> Html {
     let app = use_app();
     let workspace = app.workspace();
-    let (Some(program), Some(subject)) = (&workspace.program, workspace.subject) else {
+    let (Some(program), Some(subject)) = (&workspace.program, workspace.subject()) else {
         return Html::default();
     };
     if program.formats.len() < 2 || app.mode == Mode::Glossary {
@@ -67,7 +69,7 @@ fn FormatSwitch() -> Html {
             <button
                 type="button"
                 aria-pressed={is_on_show.to_string()}
-                onclick={app.callback(move |_| Action::SetFormat(Some(format)))}
+                onclick={on(move |_| Intent::Go(Move::Format(format)))}
             >{ format.section_name() }</button>
         }
     };
@@ -78,7 +80,7 @@ fn FormatSwitch() -> Html {
             <button
                 type="button"
                 aria-pressed={layout.compare.to_string()}
-                onclick={app.callback(move |_| Action::SetLayout(toggled))}
+                onclick={on(move |_| Intent::SetLayout(toggled))}
             >{ "compare" }</button>
         </div>
     }

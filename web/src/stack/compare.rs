@@ -3,9 +3,8 @@
 use unwind_protocol::stack::{CompareMethods, Comparison, MethodColumn};
 use yew::prelude::*;
 
-use super::shown;
-use crate::state::use_app;
-use crate::ui::{ProblemNote, use_ink};
+use crate::app::use_app;
+use crate::ui::{ProblemNote, shown, use_ink};
 use crate::worker::use_query;
 
 #[component]

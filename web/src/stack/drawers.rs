@@ -2,44 +2,32 @@
 
 use std::rc::Rc;
 
-use unwind_protocol::scenario::StackSource;
 use unwind_protocol::stack::{ModuleView, RegisterView, SaveScenario, StackView};
-use web_sys::Blob;
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
-use super::editor::{Edit, Editor};
-use super::field::{Field, padded};
+use super::field::{FieldBox, padded};
+use super::file_button::FileButton;
 use super::inspect::Inspector;
-use super::shown;
-use super::source::{FileButton, add_files, set_source};
-use crate::state::{Action, App, use_app};
-use crate::ui::{Ink, browser, message, use_ink};
-use crate::worker::{self, ask};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Drawer {
-    Registers,
-    Variables,
-    Callers,
-    Modules,
-    Files,
-}
+use crate::app::{on, send, use_app};
+use crate::browser::dom::{bring_into_view, document};
+use crate::browser::files::{blob, download};
+use crate::state::field::Field;
+use crate::state::intent::{Intent, StackChange};
+use crate::state::picks::{Drawer, Pick};
+use crate::ui::{Ink, message, shown, use_ink};
+use crate::worker::ask;
 
 #[derive(Properties, PartialEq)]
 pub struct DrawersProps {
     pub view: Rc<StackView>,
-    pub editor: Editor,
     pub open: Option<Drawer>,
-    pub on_open: Callback<Option<Drawer>>,
-    pub on_point: Callback<u64>,
+    pub is_example: bool,
 }
 
 #[component]
 pub fn Drawers(props: &DrawersProps) -> Html {
-    let (app, ink) = (use_app(), use_ink());
-    let (view, editor) = (&props.view, &props.editor);
-    let is_example = matches!(app.workspace().scenario.source, StackSource::Example { .. });
+    let (ink, view, is_example) = (use_ink(), &props.view, props.is_example);
     let third =
         if is_example { (Drawer::Callers, "callers") } else { (Drawer::Modules, "modules") };
     let drawers = [
@@ -48,37 +36,26 @@ pub fn Drawers(props: &DrawersProps) -> Html {
         third,
         (Drawer::Files, "save and load"),
     ];
-    // With no frames, as for a raw image, the registers are what has to be filled in.
-    let lacks_registers = view.frame_count == 0 && !view.registers.is_empty();
-    let on_open = props.on_open.clone();
-    use_effect_with(lacks_registers, move |&lacks| {
-        if lacks {
-            on_open.emit(Some(Drawer::Registers));
-        }
-    });
     let open = props.open.filter(|open| drawers.iter().any(|(drawer, _)| drawer == open));
     let (node, initial) = (use_node_ref(), use_mut_ref(|| open));
     use_effect_with((node.clone(), open), move |(node, open)| {
         // A drawer that is open from the start, or opens during a paste, must not move the page.
-        let is_pasting =
-            browser::document().active_element().is_some_and(|it| it.tag_name() == "TEXTAREA");
+        let is_pasting = document().active_element().is_some_and(|it| it.tag_name() == "TEXTAREA");
         if initial.replace(*open) != *open && !is_pasting {
-            node.cast().iter().for_each(super::bring_into_view);
+            node.cast().iter().for_each(bring_into_view);
         }
     });
     let link = |&(drawer, label): &(Drawer, &'static str)| {
         let is_open = open == Some(drawer);
-        let onclick = props.on_open.reform(move |_| (!is_open).then_some(drawer));
+        let onclick = on(move |_| Intent::Pick(Pick::Drawer((!is_open).then_some(drawer))));
         html! { <button type="button" class="link" aria-expanded={is_open.to_string()} {onclick}>{ label }</button> }
     };
     let content = open.map(|drawer| match drawer {
-        Drawer::Registers => registers(view, editor, &ink),
-        Drawer::Variables => html! {
-            <Inspector frame={view.selected} editor={editor.clone()} on_point={props.on_point.clone()} />
-        },
-        Drawer::Callers => callers(view, editor),
-        Drawer::Modules => modules(view, editor, &app),
-        Drawer::Files => files(editor, &app),
+        Drawer::Registers => registers(view, &ink),
+        Drawer::Variables => html! { <Inspector frame={view.selected} /> },
+        Drawer::Callers => callers(view),
+        Drawer::Modules => modules(view),
+        Drawer::Files => html! { <SaveAndLoad /> },
     });
     html! {
         <>
@@ -90,7 +67,7 @@ pub fn Drawers(props: &DrawersProps) -> Html {
     }
 }
 
-fn registers(view: &StackView, editor: &Editor, ink: &Ink) -> Html {
+fn registers(view: &StackView, ink: &Ink) -> Html {
     let line = |register: &RegisterView| {
         let hue = register.register.map_or("hue-ra", |register| ink.register_class(register));
         let text = padded(register.value, view.word_size);
@@ -98,7 +75,7 @@ fn registers(view: &StackView, editor: &Editor, ink: &Ink) -> Html {
             <li key={register.name.clone()}>
                 <span class={classes!("code", hue)}>{ &register.name }</span>
                 if let Some(home) = register.home {
-                    <Field editor={editor.clone()} edit={Edit::At(home)} {text} size={view.word_size}
+                    <FieldBox field={Field::At(home)} {text} size={view.word_size}
                         label={format!("Register {}", register.name)}
                         class={classes!(register.is_edited.then_some("edited"))} />
                 } else {
@@ -116,25 +93,17 @@ fn registers(view: &StackView, editor: &Editor, ink: &Ink) -> Html {
     }
 }
 
-fn callers(view: &StackView, editor: &Editor) -> Html {
+fn callers(view: &StackView) -> Html {
     let named = &view.source.callers;
-    let callers: Vec<_> = named.iter().map(|&(address, _)| address).collect();
     let field = |index: usize, text: &str, label: String| {
-        let callee = index.checked_sub(1).map(|inner| callers[inner].0.wrapping_sub(1));
-        let callee = callee.or(editor.setting().selection.map(|s| s.pc.0)).unwrap_or_default();
-        let edit = Edit::Caller { index, callers: callers.clone(), callee };
         html! {
-            <Field editor={editor.clone()} {edit} text={shown(text)} size={view.word_size} {label}
+            <FieldBox field={Field::Caller(index)} text={shown(text)} size={view.word_size} {label}
                 placeholder="add a function or address" class="wide" />
         }
     };
     let line = |(index, (_, name)): (usize, &(_, String))| {
-        let mut rest = callers.clone();
-        rest.remove(index);
-        let is_last = rest.is_empty();
-        let onclick = editor.callback(move |scenario, _| {
-            scenario.source = StackSource::Example { callers: rest.clone() };
-        });
+        let is_last = named.len() == 1;
+        let onclick = on(move |_| Intent::Stack(StackChange::RemoveCaller(index)));
         html! {
             <li>
                 <span class="code">{ format!("#{}", index + 1) }</span>
@@ -155,13 +124,13 @@ fn callers(view: &StackView, editor: &Editor) -> Html {
     }
 }
 
-fn modules(view: &StackView, editor: &Editor, app: &App) -> Html {
+fn modules(view: &StackView) -> Html {
     let line = |module: &ModuleView| {
         let name = shown(&module.name);
         html! {
             <li>
                 <span class="code">{ &name }</span>
-                <Field editor={editor.clone()} edit={Edit::LoadAddress(module.name.clone())}
+                <FieldBox field={Field::LoadAddress(module.name.clone())}
                     text={format!("{:#x}", module.load_address)} size={view.word_size}
                     label={format!("Load address of {name}")} />
                 <span class="stack-origin">
@@ -178,31 +147,22 @@ fn modules(view: &StackView, editor: &Editor, app: &App) -> Html {
             <h3>{ "Modules and their load addresses" }</h3>
             <ul class="stack-modules">{ for view.source.modules.iter().map(line) }</ul>
             { for view.source.understood.iter().map(|note| html! { <p class="dim">{ message(note) }</p> }) }
-            <FileButton label="add the executable or libraries" is_multiple=true on_files={add_files(app)} />
+            <FileButton label="add the executable or libraries" />
         </>
     }
 }
 
-fn files(editor: &Editor, app: &App) -> Html {
-    let save = {
-        let (editor, app) = (editor.clone(), app.clone());
-        move |_| {
-            let (setting, app) = (editor.setting(), app.clone());
-            spawn_local(async move {
-                match ask(SaveScenario { setting }).await {
-                    Ok(text) => browser::download("scenario.json", &browser::blob(text.as_bytes())),
-                    Err(problem) => app.dispatch(Action::Notify(problem)),
-                }
-            });
-        }
-    };
-    let open_raw = {
-        let (editor, app) = (editor.clone(), app.clone());
-        move |files: Vec<(String, Blob)>| {
-            let Some((file, blob)) = files.into_iter().next() else { return };
-            app.dispatch(Action::AddRawImage(worker::add_file(file.clone(), blob)));
-            editor.change(|scenario| set_source(scenario, StackSource::Raw { file, base: 0 }));
-        }
+#[component]
+fn SaveAndLoad() -> Html {
+    let app = use_app();
+    let save = move |_| {
+        let setting = app.workspace().stack_setting();
+        spawn_local(async move {
+            match ask(SaveScenario { setting }).await {
+                Ok(text) => download("scenario.json", &blob(text.as_bytes())),
+                Err(problem) => send(Intent::Notify(problem)),
+            }
+        });
     };
     html! {
         <>
@@ -210,9 +170,9 @@ fn files(editor: &Editor, app: &App) -> Html {
                 <button type="button" class="link" onclick={save}>{ "Save a scenario file" }</button>
                 <span class="dim">{ " with the registers, words, modules and watches." }</span>
             </p>
-            <p><FileButton label="Load a scenario file" on_files={add_files(app)} /></p>
+            <p><FileButton label="Load a scenario file" /></p>
             <p>
-                <FileButton label="Load a raw stack image" on_files={open_raw} />
+                <FileButton label="Load a raw stack image" is_raw=true />
                 <span class="dim">{ ", such as gdb's dump memory writes." }</span>
             </p>
         </>

@@ -2,17 +2,35 @@
 
 use unwind_protocol::message::Problem;
 use unwind_protocol::stack::Home;
-use web_sys::{Element, HtmlInputElement};
-use yew::platform::spawn_local;
+use web_sys::Element;
 use yew::prelude::*;
 
-use super::editor::{Edit, Editor};
+use crate::app::send;
+use crate::browser::dom::{bring_into_view, value_of};
+use crate::state::field::{Entry, Field};
+use crate::state::intent::{Intent, StackChange};
+use crate::state::workspace::Workspace;
 use crate::ui::ProblemNote;
 
+/// The little that the boxes need of the state, so that a move of the PC does not redraw them all.
+#[derive(Clone, Default, PartialEq)]
+pub struct Entries {
+    /// What was entered and has not become a value: it waits, or was refused.
+    unsettled: Vec<(Entry, Option<Problem>)>,
+    /// The boxes still show the stack before, so what is typed there would land in another.
+    is_stale: bool,
+}
+
+impl Entries {
+    pub fn of(workspace: &Workspace) -> Self {
+        let is_stale = workspace.walk.stack_count != workspace.stack_count;
+        Self { unsettled: workspace.unsettled_entries(), is_stale }
+    }
+}
+
 #[derive(Properties, PartialEq)]
-pub struct FieldProps {
-    pub editor: Editor,
-    pub edit: Edit,
+pub struct FieldBoxProps {
+    pub field: Field,
     pub text: AttrValue,
     /// Bytes that the value may take.
     pub size: u8,
@@ -26,76 +44,46 @@ pub struct FieldProps {
     pub is_stack_word: bool,
 }
 
-#[derive(Clone, Default, PartialEq)]
-enum Draft {
-    #[default]
-    None,
-    Typed(String),
-    /// Shown until the engine's answer comes, so that the old value does not flash back.
-    Applied(String),
-    Refused(String, Problem),
-}
-
 /// Enter or leaving the box applies what was typed, and Escape drops it.
 #[component]
-pub fn Field(props: &FieldProps) -> Html {
-    let draft = use_state_eq(Draft::default);
-    let setter = draft.setter();
-    use_effect_with((props.text.clone(), props.edit.clone()), move |_| setter.set(Draft::None));
+pub fn FieldBox(props: &FieldBoxProps) -> Html {
+    let entries = use_context::<Entries>().unwrap_or_default();
+    let (typed, redraw) = (use_mut_ref(|| None::<String>), use_force_update());
 
-    let apply = {
-        let (editor, edit, size) = (props.editor.clone(), props.edit.clone(), props.size);
-        let (setter, current) = (draft.setter(), props.text.clone());
-        Callback::from(move |text: String| {
-            if text.trim().is_empty() || text == current.as_str() {
-                return setter.set(Draft::None);
-            }
-            setter.set(Draft::Applied(text.clone()));
-            let (editor, edit, setter) = (editor.clone(), edit.clone(), setter.clone());
-            let old = hex_digits(&current).and_then(|digits| to_value(&digits, false, size));
-            spawn_local(async move {
-                match interpret(&editor, &edit, &text, size).await {
-                    Ok(value) if old == Some(value) => setter.set(Draft::None),
-                    Ok(value) => editor.apply(&edit, value),
-                    Err(problem) => setter.set(Draft::Refused(text, problem)),
+    let on_event = {
+        let (typed, current) = (typed.clone(), props.entry(props.text.to_string()));
+        Callback::from(move |(event, key): (Event, String)| {
+            let entry = Entry { text: value_of(&event), ..current.clone() };
+            match (event.type_().as_str(), key.as_str()) {
+                ("input", _) => _ = typed.replace(Some(entry.text)),
+                ("blur", _) if typed.borrow().is_none() => return,
+                ("blur", _) | (_, "Enter") => {
+                    typed.take();
+                    enter(entry, &current);
                 }
-            });
+                (_, "Escape") => {
+                    typed.take();
+                    send(Intent::Stack(StackChange::Abandon(entry.field)));
+                }
+                _ => return,
+            }
+            redraw.force_update();
         })
     };
-    let oninput = {
-        let setter = draft.setter();
-        move |event: InputEvent| setter.set(Draft::Typed(typed(&event)))
-    };
-    let onkeydown = {
-        let (setter, apply) = (draft.setter(), apply.clone());
-        move |event: KeyboardEvent| match event.key().as_str() {
-            "Enter" => apply.emit(typed(&event)),
-            "Escape" => setter.set(Draft::None),
-            _ => {}
-        }
-    };
-    let onblur = {
-        let draft = draft.clone();
-        move |_| match &*draft {
-            Draft::Typed(text) => apply.emit(text.clone()),
-            Draft::Applied(_) => draft.set(Draft::None),
-            Draft::None | Draft::Refused(..) => {}
-        }
-    };
 
-    let (value, problem) = match &*draft {
-        Draft::None => (props.text.clone(), None),
-        Draft::Typed(text) | Draft::Applied(text) => (text.clone().into(), None),
-        Draft::Refused(text, problem) => (text.clone().into(), Some(problem.clone())),
-    };
+    let typed = typed.borrow().clone();
+    let unsettled = entries.unsettled.iter().find(|(entry, _)| entry.field == props.field);
+    let problem = unsettled.and_then(|(_, problem)| problem.clone()).filter(|_| typed.is_none());
+    let is_typing = typed.is_some() || problem.is_some();
+    let value = typed.or(unsettled.map(|(entry, _)| entry.text.clone()));
+
     let input = use_node_ref();
     use_effect_with((input.clone(), problem.clone()), |(input, problem)| {
-        let note = input.cast::<Element>().and_then(|input| input.next_element_sibling());
-        note.iter().filter(|_| problem.is_some()).for_each(super::bring_into_view);
+        let note = || input.cast::<Element>()?.next_element_sibling();
+        problem.as_ref().and_then(|_| note()).iter().for_each(bring_into_view);
     });
-    let is_typing = matches!(*draft, Draft::Typed(_) | Draft::Refused(..));
-    let address = match props.edit {
-        Edit::At(Home::Word(address)) if props.is_stack_word => Some(format!("{address:#x}")),
+    let address = match props.field {
+        Field::At(Home::Word(address)) if props.is_stack_word => Some(format!("{address:#x}")),
         _ => None,
     };
     html! {
@@ -109,13 +97,14 @@ pub fn Field(props: &FieldProps) -> Html {
                 aria-label={props.label.clone()}
                 aria-invalid={problem.is_some().then_some("true")}
                 placeholder={props.placeholder.clone()}
+                readonly={entries.is_stale}
                 autocomplete="off"
                 autocapitalize="off"
                 spellcheck="false"
-                {value}
-                {oninput}
-                {onkeydown}
-                {onblur}
+                value={value.map_or(props.text.clone(), AttrValue::from)}
+                oninput={on_event.reform(|event: InputEvent| (event.into(), String::new()))}
+                onblur={on_event.reform(|event: FocusEvent| (event.into(), String::new()))}
+                onkeydown={on_event.reform(|event: KeyboardEvent| (event.clone().into(), event.key()))}
             />
             if let Some(problem) = problem {
                 <ProblemNote {problem} />
@@ -124,62 +113,24 @@ pub fn Field(props: &FieldProps) -> Html {
     }
 }
 
-pub fn typed(event: &Event) -> String {
-    event.target_unchecked_into::<HtmlInputElement>().value()
+impl FieldBoxProps {
+    fn entry(&self, text: String) -> Entry {
+        Entry { field: self.field.clone(), text, size: self.size }
+    }
+}
+
+/// Nothing, or the value that is there already, is no edit.
+fn enter(entry: Entry, current: &Entry) {
+    let is_same_number =
+        matches!(entry.number(), Some(Ok(_))) && entry.number() == current.number();
+    let is_no_edit = entry.text.trim().is_empty() || entry == *current || is_same_number;
+    let change =
+        if is_no_edit { StackChange::Abandon(entry.field) } else { StackChange::Enter(entry) };
+    send(Intent::Stack(change));
 }
 
 /// A value with all the digits of its size, or nothing if it is unknown.
 pub fn padded(value: Option<u64>, size: u8) -> String {
     let width = 2 + 2 * usize::from(size);
     value.map(|value| format!("{value:#0width$x}")).unwrap_or_default()
-}
-
-async fn interpret(editor: &Editor, edit: &Edit, text: &str, size: u8) -> Result<u64, Problem> {
-    let text = text.trim();
-    // A caller is usually a name, and `add` or `feed` could be one.
-    let may_be_hex = !matches!(edit, Edit::Caller { .. }) || text.starts_with(char::is_numeric);
-    match hex_digits(text).filter(|_| may_be_hex) {
-        Some(digits) => to_value(&digits, text.starts_with('-'), size)
-            .ok_or_else(|| Problem::error(format!("{text} does not fit in {size} bytes."))),
-        None => editor.find(edit, text.to_owned()).await,
-    }
-}
-
-/// The digits of a hex number, which may have a sign, `0x` and separators.
-fn hex_digits(text: &str) -> Option<String> {
-    let text = text.strip_prefix('-').unwrap_or(text).to_ascii_lowercase();
-    let digits = text.strip_prefix("0x").unwrap_or(&text).replace(['_', '`', '\'', ' '], "");
-    (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(digits)
-}
-
-fn to_value(digits: &str, is_negative: bool, size: u8) -> Option<u64> {
-    let mask = u64::MAX >> (64 - 8 * u32::from(size));
-    let value = u64::from_str_radix(digits, 16).ok().filter(|&value| value <= mask)?;
-    Some(if is_negative { value.wrapping_neg() & mask } else { value })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn hex_is_read_as_people_type_it() {
-        let cases = [
-            ("0x2A", 8, Some(0x2a)),
-            ("0X2a", 8, Some(0x2a)),
-            ("10", 8, Some(0x10)),
-            ("00007fff`0000_0010", 8, Some(0x7fff_0000_0010)),
-            ("0x00000000000000000001", 8, Some(1)),
-            ("-8", 4, Some(0xffff_fff8)),
-            ("0x100000000", 4, None),
-            ("0x10000000000000000", 8, None),
-            ("0x", 8, None),
-            ("main+4", 8, None),
-        ];
-        for (text, size, expected) in cases {
-            let digits = hex_digits(text);
-            let value = digits.and_then(|digits| to_value(&digits, text.starts_with('-'), size));
-            assert_eq!(value, expected, "{text}");
-        }
-    }
 }

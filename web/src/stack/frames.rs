@@ -1,5 +1,6 @@
 //! The frames of the walk, a page at a time, and why the walk ended.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use unwind_protocol::stack::{Focus, FrameView, StackView, StopView};
@@ -7,11 +8,12 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
-use super::field::typed;
-use super::shown;
-use super::source::{FileButton, add_files};
-use crate::state::use_app;
-use crate::ui::{Ink, shortened, use_ink};
+use super::file_button::FileButton;
+use crate::app::{on, send};
+use crate::browser::dom::value_of;
+use crate::state::intent::Intent;
+use crate::state::picks::Pick;
+use crate::ui::{Ink, shortened, shown, use_ink};
 
 /// A longer list scrolls, so that the end of the walk stays in sight.
 const SHORT_LIST: usize = 8;
@@ -19,12 +21,11 @@ const SHORT_LIST: usize = 8;
 #[derive(Properties, PartialEq)]
 pub struct FrameListProps {
     pub view: Rc<StackView>,
-    pub on_select: Callback<usize>,
 }
 
 #[component]
 pub fn FrameList(props: &FrameListProps) -> Html {
-    let (app, ink) = (use_app(), use_ink());
+    let ink = use_ink();
     let (view, list) = (&props.view, use_node_ref());
     let is_long = view.frames.len() > SHORT_LIST;
     use_effect_with((list.clone(), view.selected), |(list, _)| {
@@ -33,7 +34,7 @@ pub fn FrameList(props: &FrameListProps) -> Html {
     html! {
         <>
             if view.frame_count > Focus::PAGE {
-                { pager(view, &props.on_select) }
+                <Pager view={view.clone()} />
             }
             if !view.frames.is_empty() {
                 <ol class={classes!("stack-frames", is_long.then_some("long"))} ref={list} aria-label="Frames">
@@ -44,7 +45,7 @@ pub fn FrameList(props: &FrameListProps) -> Html {
                 role="status" data-testid="stop" data-reason={view.stop.reason.clone()}>
                 { stop(&view.stop, &ink) }
                 if view.stop.reason == "missing-module" {
-                    <FileButton label="add files" is_multiple=true on_files={add_files(&app)} />
+                    <FileButton label="add files" />
                 }
             </div>
         </>
@@ -67,7 +68,7 @@ fn card(frame: &FrameView, props: &FrameListProps, ink: &Ink) -> Html {
         <li key={number} class={classes!("stack-frame", is_selected.then_some("selected"))}
             data-testid="frame" data-pc={format!("{:#x}", frame.pc)}>
             <button type="button" aria-current={is_selected.then_some("true")}
-                title={format!("{:#x}", frame.pc)} onclick={props.on_select.reform(move |_| number)}>
+                title={format!("{:#x}", frame.pc)} onclick={on(move |_| Intent::Pick(Pick::Frame(number)))}>
                 <span class="code" {title}>
                     { format!("#{number} {name}") }<span class="unbroken">{ offset }</span>
                 </span>
@@ -93,18 +94,28 @@ fn stop(stop: &StopView, ink: &Ink) -> Html {
     }
 }
 
-fn pager(view: &StackView, on_select: &Callback<usize>) -> Html {
+#[component]
+fn Pager(FrameListProps { view }: &FrameListProps) -> Html {
     let (first, last) = (view.selected - view.selected % Focus::PAGE, view.frame_count - 1);
     let button = |label: &'static str, frame: Option<usize>| {
-        let onclick = on_select.reform(move |_| frame.unwrap_or_default());
+        let onclick = on(move |_| Intent::Pick(Pick::Frame(frame.unwrap_or_default())));
         html! { <button type="button" class="link" disabled={frame.is_none()} {onclick}>{ label }</button> }
     };
-    let onchange = super::sometimes(on_select, |event: Event| typed(&event).trim().parse().ok());
+
+    // What is being typed outlasts a redraw, and stays until the walk has come to that frame.
+    let typed = use_memo(view.selected, |_| RefCell::new(None::<String>));
+    let value = typed.borrow().clone().unwrap_or_else(|| view.selected.to_string());
+    let oninput = move |event: InputEvent| drop(typed.replace(Some(value_of(&event))));
+    let onchange = move |event: Event| {
+        if let Ok(frame) = value_of(&event).trim().parse::<usize>() {
+            send(Intent::Pick(Pick::Frame(frame.min(last))));
+        }
+    };
     html! {
         <div class="stack-pager" role="group" aria-label="Pages of frames">
             <label>
                 { "Frame " }
-                <input type="number" min="0" max={last.to_string()} value={view.selected.to_string()} {onchange} />
+                <input type="number" min="0" max={last.to_string()} {value} {oninput} {onchange} />
                 { format!(" of {}", view.frame_count) }
             </label>
             <div class="stack-links">

@@ -1,20 +1,18 @@
 //! Inside one frame: its source line, its variables, and the user's watch expressions.
 
 use unwind_protocol::stack::{InspectFrame, VariableView};
-use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::editor::Editor;
-use super::shown;
-use crate::state::use_app;
-use crate::ui::{ProblemNote, message};
+use crate::app::{on, use_app};
+use crate::browser::dom::value_of;
+use crate::state::intent::{Intent, StackChange};
+use crate::state::picks::Pick;
+use crate::ui::{ProblemNote, message, shown};
 use crate::worker::use_query;
 
 #[derive(Properties, PartialEq)]
 pub struct InspectorProps {
     pub frame: usize,
-    pub editor: Editor,
-    pub on_point: Callback<u64>,
 }
 
 #[component]
@@ -28,8 +26,8 @@ pub fn Inspector(props: &InspectorProps) -> Html {
     let watches = watches.map(|(index, text)| {
         let value = inspection.watches.get(index).filter(|_| !text.is_empty());
         html! {
-            <li key={format!("{index}{text}")}>
-                <Watch editor={props.editor.clone()} {index} text={text.to_owned()} />
+            <li key={index}>
+                <Watch {index} text={text.to_owned()} />
                 { match value {
                     Some(Ok(value)) => html! { <output class="code">{ shown(value) }</output> },
                     Some(Err(why)) => html! { <output class="stack-note">{ message(why) }</output> },
@@ -41,10 +39,12 @@ pub fn Inspector(props: &InspectorProps) -> Html {
     html! {
         <>
             <h3>{ format!("Variables of frame {}", props.frame) }</h3>
-            { for answer.problem.map(|problem| html! { <ProblemNote {problem} /> }) }
+            if let Some(problem) = answer.problem {
+                <ProblemNote {problem} />
+            }
             <p class="dim">{ shown(&inspection.heading) }</p>
             <ul class="stack-variables">
-                { for inspection.variables.iter().map(|variable| line(variable, &props.on_point)) }
+                { for inspection.variables.iter().map(line) }
             </ul>
             <h3>{ "Watches" }</h3>
             <ul class="stack-watches">{ for watches }</ul>
@@ -52,7 +52,7 @@ pub fn Inspector(props: &InspectorProps) -> Html {
     }
 }
 
-fn line(variable: &VariableView, on_point: &Callback<u64>) -> Html {
+fn line(variable: &VariableView) -> Html {
     let location = shown(&variable.location);
     html! {
         <li data-testid="variable">
@@ -60,7 +60,7 @@ fn line(variable: &VariableView, on_point: &Callback<u64>) -> Html {
             <span class="stack-origin">
                 { " " }{ shown(&variable.type_name) }{ " · " }
                 if let Some(slot) = variable.slot {
-                    <button type="button" class="link" onclick={on_point.reform(move |_| slot)}>{ location }</button>
+                    <button type="button" class="link" onclick={on(move |_| Intent::Pick(Pick::Variable(slot)))}>{ location }</button>
                 } else {
                     { location }
                 }
@@ -71,7 +71,6 @@ fn line(variable: &VariableView, on_point: &Callback<u64>) -> Html {
 
 #[derive(Properties, PartialEq)]
 struct WatchProps {
-    editor: Editor,
     /// Past the end of the list, a new watch.
     index: usize,
     text: String,
@@ -80,22 +79,18 @@ struct WatchProps {
 /// Emptying the box removes the watch.
 #[component]
 fn Watch(props: &WatchProps) -> Html {
-    let draft = use_state_eq(|| props.text.clone());
-    let oninput = {
-        let draft = draft.setter();
-        move |event: InputEvent| draft.set(super::field::typed(&event))
-    };
-    let index = props.index;
-    let onchange = props.editor.callback(move |scenario, event: Event| {
-        let text = event.target_unchecked_into::<HtmlInputElement>().value();
-        let replaced = index.min(scenario.watches.len())..scenario.watches.len().min(index + 1);
-        scenario.watches.splice(replaced, Some(text).filter(|text| !text.trim().is_empty()));
+    let (typed, index) = (use_state_eq(|| None::<String>), props.index);
+    let (on_typed, on_done) = (typed.setter(), typed.setter());
+    let oninput = move |event: InputEvent| on_typed.set(Some(value_of(&event)));
+    let onchange = on(move |event: Event| {
+        on_done.set(None);
+        Intent::Stack(StackChange::SetWatch(index, value_of(&event)))
     });
     let label =
         if props.text.is_empty() { "New watch".to_owned() } else { format!("Watch {}", index + 1) };
     html! {
-        <input type="text" class={classes!("stack-field", "wide", (*draft != props.text).then_some("typing"))}
+        <input type="text" class={classes!("stack-field", "wide", typed.is_some().then_some("typing"))}
             aria-label={label} placeholder="fp = sp + 72, or [fp - 3*8]" autocomplete="off"
-            autocapitalize="off" spellcheck="false" value={(*draft).clone()} {oninput} {onchange} />
+            autocapitalize="off" spellcheck="false" value={typed.as_ref().unwrap_or(&props.text).clone()} {oninput} {onchange} />
     }
 }

@@ -5,20 +5,28 @@ use std::rc::Rc;
 use unwind_protocol::stack::{OperationView, StackView};
 use yew::prelude::*;
 
+use crate::app::{on_key, send};
+use crate::state::intent::Intent;
+use crate::state::picks::{Extra, Pick};
 use crate::ui::{Ink, use_ink};
 
 #[derive(Clone, Copy)]
-pub struct Position {
-    pub frame: usize,
+struct Position {
+    frame: usize,
     /// Past the end, the frame's last step.
-    pub step: usize,
+    step: usize,
+}
+
+impl Position {
+    fn intent(self) -> Intent {
+        Intent::Pick(Pick::Extra(self.frame, Extra::Steps(self.step)))
+    }
 }
 
 #[derive(Properties, PartialEq)]
 pub struct StepperProps {
     pub view: Rc<StackView>,
     pub step: usize,
-    pub on_move: Callback<Position>,
 }
 
 #[component]
@@ -34,19 +42,14 @@ pub fn Stepper(props: &StepperProps) -> Html {
         true => Some(Position { frame, step: step + 1 }),
         false => (frame + 1 < view.frame_count).then_some(Position { frame: frame + 1, step: 0 }),
     };
-    let onkeydown = super::sometimes(&props.on_move, move |event: KeyboardEvent| {
-        let to = match event.key().as_str() {
-            "ArrowLeft" => back,
-            "ArrowRight" => forward,
-            _ => return None,
-        };
-        event.prevent_default();
-        event.stop_propagation();
-        to
+    let onkeydown = on_key(move |event| match event.key().as_str() {
+        "ArrowLeft" => back.map(Position::intent),
+        "ArrowRight" => forward.map(Position::intent),
+        _ => None,
     });
     // A button that is disabled outright would drop the keyboard's focus.
     let button = |label: &'static str, to: Option<Position>| {
-        let onclick = super::sometimes(&props.on_move, move |_| to);
+        let onclick = move |_| to.map(Position::intent).into_iter().for_each(send);
         html! { <button type="button" class="button" aria-disabled={to.is_none().to_string()} {onclick}>{ label }</button> }
     };
     html! {

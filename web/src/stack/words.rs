@@ -10,19 +10,20 @@ use wasm_bindgen::JsCast;
 use web_sys::Element;
 use yew::prelude::*;
 
-use super::editor::{Edit, Editor};
-use super::field::{Field, padded};
-use crate::ui::{Ink, use_ink};
+use super::field::{FieldBox, padded};
+use crate::app::on;
+use crate::state::field::Field;
+use crate::state::intent::Intent;
+use crate::state::picks::Pick;
+use crate::ui::{Ink, shown, use_ink};
 
 #[derive(Properties, PartialEq)]
 pub struct WordListProps {
     pub view: Rc<StackView>,
-    pub editor: Editor,
     /// The address that the step on show reads, or of the variable that was clicked.
     pub lit: Option<u64>,
     /// Keeps the stack pointer in sight, even if the return address then is not.
     pub from_bottom: bool,
-    pub on_reveal: Callback<u64>,
 }
 
 #[component]
@@ -49,8 +50,8 @@ pub fn WordList(props: &WordListProps) -> Html {
             html! {
                 <li {key} class={classes!("stack-gap", band(*frame, view))}>
                     <span class="stack-address" aria-hidden="true">{ "⋮" }</span>
-                    <button type="button" class="link" onclick={props.on_reveal.reform(move |_| reveal)}>
-                        { super::shown(label) }
+                    <button type="button" class="link" onclick={on(move |_| Intent::Pick(Pick::Reveal(reveal)))}>
+                        { shown(label) }
                     </button>
                 </li>
             }
@@ -91,17 +92,16 @@ fn word_line(word: &WordView, props: &WordListProps, ink: &Ink) -> Html {
         <li key={full.clone()} {class}>
             <span class="stack-pointers">{ ink.draw_without_tab_stops(&word.pointers) }</span>
             <span class="stack-address" title={full.clone()}>{ format!("…{:04x}", address & 0xffff) }</span>
-            <Field
-                editor={props.editor.clone()}
-                edit={Edit::At(Home::Word(address))}
+            <FieldBox
+                field={Field::At(Home::Word(address))}
                 text={padded(word.value, size)}
                 {size}
-                label={format!("Word at {full} {}", super::shown(&word.label))}
+                label={format!("Word at {full} {}", shown(&word.label))}
                 class={classes!(hue, word.is_edited.then_some("edited"))}
                 is_stack_word=true
             />
-            <span class={classes!("stack-label", hue)} title={super::shown(&word.label)}>
-                { super::shown(&word.label) }
+            <span class={classes!("stack-label", hue)} title={shown(&word.label)}>
+                { shown(&word.label) }
             </span>
         </li>
     }

@@ -1,9 +1,9 @@
-//! The steps that the PC can take through a function.
+//! The steps that keys take: through a function, and through a list.
 
 use unwind_protocol::Address;
 use unwind_protocol::explore::FunctionView;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stride {
     NextLine,
     PreviousLine,
@@ -29,5 +29,39 @@ impl Stride {
             Self::First => 0,
             Self::Last => last,
         })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ListMove {
+    By(i32),
+    To(u32),
+    /// To the first item, unless one is selected.
+    Enter,
+}
+
+impl ListMove {
+    pub const LAST: Self = Self::To(u32::MAX);
+
+    /// The position that it leads to in a list of `total` items.
+    pub fn destination(self, current: Option<u32>, total: u32) -> Option<u32> {
+        let wanted = match (self, current) {
+            (Self::To(position), _) => position,
+            (Self::By(distance), Some(current)) => current.saturating_add_signed(distance),
+            (Self::By(distance), None) => (distance.max(1) - 1).cast_unsigned(),
+            (Self::Enter, _) => current.unwrap_or(0),
+        };
+        Some(wanted.min(total.checked_sub(1)?))
+    }
+
+    /// One move that leads where this and then `next` would.
+    pub fn then(self, next: Self) -> Option<Self> {
+        match (self, next) {
+            (Self::By(first), Self::By(second)) if first.signum() == second.signum() => {
+                Some(Self::By(first.saturating_add(second)))
+            }
+            (_, Self::To(_)) => Some(next),
+            _ => None,
+        }
     }
 }

@@ -2,38 +2,106 @@
 
 use std::rc::Rc;
 
+use unwind_protocol::check::{Demonstration, FindingItem, Kind};
 use unwind_protocol::explore::{
-    Catalog, FileKind, Filter, FunctionView, ProgramItem, ProgramView, Selection, Subject,
+    Catalog, Filter, FunctionView, LinePage, PointView, ProgramItem, ProgramView, Selection,
+    Subject,
 };
 use unwind_protocol::message::{FileId, Problem, ProgramId};
-use unwind_protocol::scenario::{Edits, Scenario, StackSource};
-use unwind_protocol::stack::Setting;
-use unwind_protocol::{Address, Format};
+use unwind_protocol::scenario::StackSource;
+use unwind_protocol::stack::{Setting, StackView};
+use unwind_protocol::{Address, example};
 
-use super::Stride;
-use super::opening::{Goal, Opened, Opening, Pending};
+use super::errand::{Errand, Errands, Purpose};
+use super::field::Entry;
+use super::intent::StackChange;
+use super::picks::Picks;
+use super::spot::{FunctionId, Spot};
+use super::stack::Stack;
+use super::stride::Stride;
 
 #[derive(Clone, Default)]
 pub struct Workspace {
-    /// The files by name, those still being opened included.
-    pub(super) files: Vec<(FileId, String)>,
-    pub(super) pending: Option<Rc<Pending>>,
+    pub(super) errands: Errands,
+    /// The user's files. The bundled example is always at hand, and is not among them.
     pub catalog: Rc<Catalog>,
+    /// What went wrong in the last attempt to open or find something.
+    pub problems: Vec<Problem>,
+
     pub program: Option<Rc<ProgramView>>,
     /// With no selection, the overview is on show.
     pub selection: Option<Selection>,
-    /// The code around the selected PC, once the engine has found it.
-    pub subject: Option<Subject>,
-    /// Its lines, once they have been drawn.
-    pub(super) function: Option<Rc<FunctionView>>,
+    /// The code around the selected PC, or why there is none.
+    pub code: Option<Result<Code, Problem>>,
+
+    pub functions: FunctionChoice,
+    pub findings: FindingChoice,
+
+    pub stack: Stack,
+    pub picks: Picks,
+    pub walk: Walk,
+    /// The table is to go to the selected frame, as soon as its code is known.
+    pub(super) follow: Option<Follow>,
+    /// Entries that could not be used. Their boxes keep them, with the reason.
+    pub(super) refused: Vec<(Entry, Problem)>,
+    /// The stack that was built to show a finding, by its serial number.
+    pub(super) demonstration: Option<(u32, Rc<Demonstration>)>,
+    /// The stack that `picks` and `refused` are about, and a count of how often that has changed.
+    stack_id: Option<StackId>,
+    pub stack_count: u32,
+}
+
+#[derive(Clone)]
+pub struct Code {
+    pub function: Rc<FunctionView>,
+    /// The rules at the PC. While a new answer is on its way, those at the PC before.
+    pub point: Rc<PointView>,
+    /// The lines around the PC, in a function too long to come whole.
+    pub lines: Option<Rc<LinePage>>,
+}
+
+/// How the list of functions is narrowed.
+#[derive(Clone, Default)]
+pub struct FunctionChoice {
+    pub search: String,
     pub filter: Option<Filter>,
-    pub scenario: Rc<Scenario>,
-    /// Files of bare stack bytes. They are in no catalog, as nothing tells what they are.
-    pub(super) raw_images: Vec<FileId>,
-    /// What went wrong in the last attempt to open or find something.
-    pub problems: Vec<Problem>,
-    /// The files came with the app, and make way for any that the user opens.
-    pub bundled: bool,
+    /// Where the keys go on from. Functions can overlap, so the PC does not always tell.
+    pub(super) cursor: Option<u32>,
+    /// Counts the moves that the list should scroll to.
+    pub moves: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct FindingChoice {
+    pub kind: Option<Kind>,
+    /// With its position in the list, if that is still known.
+    pub picked: Option<(Option<u32>, Rc<FindingItem>)>,
+}
+
+/// The engine's latest answer about the stack.
+#[derive(Clone, Default)]
+pub struct Walk {
+    /// While a new answer is on its way this is the one before, so that the panel does not flicker.
+    pub view: Option<Rc<StackView>>,
+    pub problem: Option<Problem>,
+    pub is_fresh: bool,
+    /// The entries that `view` has yet to show, so that their old values do not flash back.
+    pub(super) awaited: Vec<Entry>,
+    /// The workspace's `stack_count` when it was asked for.
+    pub stack_count: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Follow {
+    Quietly,
+    /// Back undoes it.
+    AsJump,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum StackId {
+    Given { serial: u32, thread: Option<u32> },
+    Example(FunctionId),
 }
 
 impl Workspace {
@@ -45,168 +113,189 @@ impl Workspace {
         self.selection.map(|selection| selection.pc)
     }
 
+    pub fn spot(&self) -> Option<Spot> {
+        self.program_id().map(|program| Spot { program, selection: self.selection })
+    }
+
+    pub fn function(&self) -> Option<&Rc<FunctionView>> {
+        Some(&self.code.as_ref()?.as_ref().ok()?.function)
+    }
+
+    pub fn lines_near_pc(&self) -> Option<&Rc<LinePage>> {
+        self.code.as_ref()?.as_ref().ok()?.lines.as_ref()
+    }
+
+    pub fn subject(&self) -> Option<Subject> {
+        self.function().map(|function| function.subject)
+    }
+
+    pub fn shows_example(&self) -> bool {
+        self.program_id().is_some_and(|program| program.file == example::FILE)
+    }
+
+    pub fn is_open(&self, program: ProgramId) -> bool {
+        program.file == example::FILE || self.catalog.programs.iter().any(|it| it.id == program)
+    }
+
+    /// Whether a program is only the part of a file that a link holds.
+    pub(super) fn is_excerpt(&self, program: ProgramId) -> bool {
+        self.catalog.links.iter().any(|link| link.file == program.file)
+    }
+
     /// Whether there is a stack to unwind: a real one, or an example for the selected PC.
     pub fn has_stack(&self) -> bool {
-        self.selection.is_some() || !matches!(self.scenario.source, StackSource::Example { .. })
+        self.selection.is_some() || self.stack.given().is_some()
     }
 
-    /// What the simulator walks.
-    pub fn stack_setting(&self) -> Setting {
-        let is_example = matches!(self.scenario.source, StackSource::Example { .. });
-        let cores = self.catalog.files.iter().filter(|file| file.kind == FileKind::Core);
-        let is_linked = |id: ProgramId| self.catalog.links.iter().any(|link| link.file == id.file);
-        let is_loadable = |item: &&ProgramItem| {
-            let is_in_archive = item.id.member.is_some() && !is_linked(item.id);
-            Some(item.id) == self.program_id() || !(is_example || is_in_archive)
-        };
-        Setting {
-            programs: self.catalog.programs.iter().filter(is_loadable).cloned().collect(),
-            files: cores.map(|file| file.id).chain(self.raw_images.iter().copied()).collect(),
-            program: self.program_id(),
-            selection: self.selection.filter(|_| is_example),
-            scenario: self.scenario.clone(),
-        }
-    }
-
-    /// Whether files are being opened, or a name is being looked up.
     pub fn is_busy(&self) -> bool {
-        self.pending.is_some()
-    }
-
-    pub fn is_opening_link(&self) -> bool {
-        self.pending.as_ref().is_some_and(|pending| pending.how.is_link)
+        !self.errands.is_empty()
     }
 
     /// The name of the file being opened, if what was on show should be hidden meanwhile.
     pub fn arriving(&self) -> Option<&str> {
-        let pending = self.pending.as_ref().filter(|pending| !pending.how.quietly)?;
-        let is_new = |(id, _): &&(FileId, String)| pending.arrived.contains(id);
-        self.files.iter().find(is_new).map(|(_, name)| name.as_str())
+        self.errands.iter().rev().find_map(|errand| match errand {
+            Errand::Open(files, Purpose::Chosen | Purpose::Served | Purpose::Link) => {
+                files.first().map(|(_, name)| name.as_str())
+            }
+            _ => None,
+        })
     }
 
-    pub(super) fn open(&mut self, files: Vec<(FileId, String)>, how: Opening) {
-        let mut arrived: Vec<FileId> = files.iter().map(|&(id, _)| id).collect();
-        if how.replace || self.bundled {
-            self.files.clear();
-        } else if let Some(earlier) = &self.pending {
-            arrived.extend(&earlier.arrived);
-        }
-        self.files.retain(|(_, old)| files.iter().all(|(_, new)| new != old));
-        self.files.extend(files);
-        self.bundled = how.bundled;
-        self.problems.clear();
-        self.pending = Some(Rc::new(Pending { arrived, how, ..Pending::default() }));
+    pub fn is_transcribing(&self) -> bool {
+        self.errands.iter().any(|errand| matches!(errand, Errand::Transcribe(_)))
     }
 
-    pub(super) fn show(&mut self, program: ProgramId, goal: Option<Goal>) {
-        self.amend_pending(|pending| (pending.show, pending.how.goal) = (Some(program), goal));
+    /// What the paste box holds.
+    pub fn pasted_text(&self) -> Option<&str> {
+        let waiting = self.errands.iter().rev().find_map(|errand| match errand {
+            Errand::Stack(StackChange::Paste(text) | StackChange::Retype(text)) => Some(&**text),
+            _ => None,
+        });
+        waiting.or_else(|| self.stack.given()?.text())
     }
 
-    pub(super) fn find(&mut self, text: String) {
-        self.amend_pending(|pending| pending.how.goal = Some(Goal::Named(text)));
+    /// What was entered into boxes and is not yet shown as their value: it waits, or was refused.
+    pub fn unsettled_entries(&self) -> Vec<(Entry, Option<Problem>)> {
+        let queued = self.errands.iter().rev().filter_map(|errand| match errand {
+            Errand::Stack(StackChange::Enter(entry)) => Some(entry),
+            _ => None,
+        });
+        let waiting =
+            queued.chain(self.walk.awaited.iter().rev()).map(|entry| (entry.clone(), None));
+        let refused = self.refused.iter().map(|(entry, why)| (entry.clone(), Some(why.clone())));
+        waiting.chain(refused).collect()
     }
 
-    pub(super) fn close(&mut self, file: FileId) {
-        self.files.retain(|&(id, _)| id != file);
-        self.amend_pending(|_| ());
+    /// What a right table would find, while the stack that shows a finding is on show.
+    pub fn demonstration(&self) -> Option<&Demonstration> {
+        let (serial, demonstration) = self.demonstration.as_ref()?;
+        (self.stack.given()?.serial == *serial).then_some(demonstration)
     }
 
-    fn amend_pending(&mut self, change: impl FnOnce(&mut Pending)) {
-        let mut pending = self.pending.as_deref().cloned().unwrap_or_default();
-        change(&mut pending);
-        self.pending = Some(Rc::new(pending));
-    }
-
-    /// Returns false if a later wish has overtaken this one.
-    pub(super) fn finish(&mut self, opened: Opened) -> bool {
-        if !self.pending.as_ref().is_some_and(|pending| Rc::ptr_eq(pending, &opened.pending)) {
-            return false;
-        }
-        self.pending = None;
-        self.files.retain(|&(id, _)| opened.catalog.files.iter().any(|file| file.id == id));
-        if self.program_id() != opened.program.as_ref().map(|program| program.id) {
-            (self.subject, self.filter) = (None, None);
-        }
-        (self.catalog, self.program) = (opened.catalog, opened.program);
-        self.select(opened.selection);
-        self.problems = opened.problems;
-        if let Some(scenario) = opened.scenario {
-            self.scenario = scenario;
-        }
-        true
-    }
-
-    /// An example's edits were made to fit one function, and would only break another's.
-    fn drop_edits_unless_at(&mut self, pc: Option<Address>) {
-        let is_example = matches!(self.scenario.source, StackSource::Example { .. });
-        let is_leaving = self.subject.is_some_and(|old| pc.is_none_or(|pc| !old.contains(pc)));
-        if is_example && is_leaving && !self.scenario.edits.is_empty() {
-            Rc::make_mut(&mut self.scenario).edits = Edits::default();
+    /// What the simulator walks.
+    pub fn stack_setting(&self) -> Setting {
+        let (program, scenario) = (self.program_id(), self.stack.scenario().clone());
+        let on_show =
+            self.program.iter().map(|it| ProgramItem { id: it.id, name: it.name.clone() });
+        match self.stack.given() {
+            None => Setting {
+                programs: on_show.collect(),
+                files: Vec::new(),
+                program,
+                selection: self.selection,
+                scenario,
+            },
+            Some(given) => {
+                let mut programs = self.modules(given.file);
+                programs.extend(on_show.filter(|_| self.shows_example()));
+                let is_read =
+                    !matches!(*given.source, StackSource::Explicit(_) | StackSource::Text(_));
+                let files = given.file.filter(|_| is_read).into_iter().collect();
+                Setting { programs, files, program, selection: None, scenario }
+            }
         }
     }
 
-    /// Whether the table's current line holds this address, or has yet to be drawn.
-    pub fn is_on_line_of(&self, address: Address) -> bool {
-        self.function()
-            .zip(self.pc())
-            .is_none_or(|(view, pc)| view.line_at(pc) == view.line_at(address))
+    /// The programs that a real stack may pass through. It came in `origin`.
+    fn modules(&self, origin: Option<FileId>) -> Vec<ProgramItem> {
+        let is_on_show = |item: &ProgramItem| Some(item.id) == self.program_id();
+        let is_loadable = |item: &&ProgramItem| {
+            item.id.member.is_none() || self.is_excerpt(item.id) || is_on_show(item)
+        };
+        let loadable: Vec<_> = self.catalog.programs.iter().filter(is_loadable).collect();
+
+        // A link's part and a file of the same name are two builds, which no walk may mix.
+        let claim = |item: &ProgramItem| {
+            (Some(item.id.file) == origin, is_on_show(item), !self.is_excerpt(item.id))
+        };
+        let is_outdone = |item: &ProgramItem| {
+            loadable.iter().any(|other| other.name == item.name && claim(other) > claim(item))
+        };
+        loadable.iter().filter(|item| !is_outdone(item)).map(|&item| item.clone()).collect()
     }
 
-    pub(super) fn select(&mut self, selection: Option<Selection>) {
-        self.drop_edits_unless_at(selection.map(|selection| selection.pc));
-        self.selection = selection;
-        self.subject = self.subject.filter(|_| selection.is_some());
-        self.problems.clear();
+    /// The code of the selected frame, if the walk is up to date.
+    pub fn frame_code(&self) -> Option<(ProgramId, Address)> {
+        let view = self.walk.view.as_ref().filter(|_| self.walk.is_fresh)?;
+        view.frames.iter().find(|frame| frame.number == view.selected)?.code
+    }
+
+    /// Whether the table's current line holds this address.
+    pub fn is_on_line_of(&self, program: ProgramId, address: Address) -> bool {
+        let is_same_line =
+            |(view, pc): (&Rc<FunctionView>, _)| view.line_at(pc) == view.line_at(address);
+        self.program_id() == Some(program)
+            && self.function().zip(self.pc()).is_some_and(is_same_line)
     }
 
     /// Stays in the entry on show for as long as it covers the PC, as another may overlap it.
-    fn moved_to(&self, pc: Address) -> Selection {
+    pub(super) fn moved_to(&self, pc: Address) -> Selection {
         let format = self.selection.and_then(|selection| selection.format);
-        let entry = self.subject.filter(|subject| subject.contains(pc)).and_then(|s| s.entry);
+        let entry = self.subject().filter(|subject| subject.contains(pc)).and_then(|it| it.entry);
         Selection { pc, format, entry }
     }
 
-    pub(super) fn move_to(&mut self, pc: Address) {
-        self.drop_edits_unless_at(Some(pc));
-        self.selection = Some(self.moved_to(pc));
-    }
-
-    fn function(&self) -> Option<&FunctionView> {
-        self.function.as_deref().filter(|view| Some(view.subject) == self.subject)
-    }
-
     /// Where the arrow keys would lead.
-    pub fn neighbours(&self) -> Vec<Selection> {
+    pub(super) fn neighbours(&self) -> Vec<Selection> {
         let Some((view, pc)) = self.function().zip(self.pc()) else { return Vec::new() };
-        let mut places = Vec::new();
-        for place in Stride::ARROWS.into_iter().filter_map(|stride| stride.destination(view, pc)) {
-            if place != pc && !places.contains(&place) {
-                places.push(place);
-            }
-        }
-        places.into_iter().map(|place| self.moved_to(place)).collect()
+        let places = Stride::ARROWS.into_iter().filter_map(|stride| stride.destination(view, pc));
+        places.filter(|&place| place != pc).map(|place| self.moved_to(place)).collect()
     }
 
-    pub(super) fn set_subject(&mut self, subject: Subject) {
-        if self.program_id() == Some(subject.program) && self.selection.is_some() {
-            let before = self.subject.replace(subject);
-            if before.is_some_and(|old| old.start != subject.start) {
-                self.release_linked_callers();
-            }
-        }
+    /// Closes everything.
+    pub(super) fn start_again(&mut self) {
+        *self = Self { errands: std::mem::take(&mut self.errands), ..Self::default() };
+        self.errands.cancel(|_| true);
     }
 
-    /// A link fixes its example's callers, but in a whole file each function has its own.
-    fn release_linked_callers(&mut self) {
-        let mut linked = self.catalog.links.iter().filter_map(|link| link.view.scenario.as_ref());
-        let is_linked = linked.any(|scenario| scenario.source == self.scenario.source);
-        let is_whole = self.program.as_ref().is_some_and(|program| !program.sparse);
-        if is_linked && is_whole && matches!(self.scenario.source, StackSource::Example { .. }) {
-            Rc::make_mut(&mut self.scenario).source = StackSource::default();
+    /// Passes what the user did in a program to the same code in a fuller or newer form.
+    pub(super) fn hand_over(&mut self, old: ProgramId, heir: ProgramId) {
+        self.stack.hand_over(old, heir);
+        if let Some(StackId::Example(function)) = &mut self.stack_id
+            && function.program == old
+        {
+            function.program = heir;
         }
     }
 
-    pub(super) fn set_format(&mut self, format: Option<Format>) {
-        self.selection = self.selection.map(|old| Selection { pc: old.pc, format, entry: None });
+    /// To be called when the function or the stack has changed: each stack starts at frame 0.
+    pub(super) fn turn_to_stack(&mut self) {
+        let start = self.subject().map(|subject| subject.start).or(self.pc());
+        let function = self.program_id().zip(start);
+        let function = function.map(|(program, start)| FunctionId { program, start });
+        self.stack.turn_to(function);
+
+        let given = self.stack.given().map(|given| match *given.source {
+            StackSource::Core { thread, .. } => StackId::Given { serial: given.serial, thread },
+            _ => StackId::Given { serial: given.serial, thread: None },
+        });
+        let id = given.or(function.map(StackId::Example));
+        if id != self.stack_id {
+            self.stack_id = id;
+            self.stack_count += 1;
+            self.picks.start_again();
+            self.refused.clear();
+            self.walk.awaited.clear();
+        }
     }
 }

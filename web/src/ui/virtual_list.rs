@@ -1,4 +1,4 @@
-//! A scrolling list of equally tall rows, of which only a window is in the document.
+//! A scrolling list of rows, of which only a window is in the document.
 //!
 //! The list says which rows are in sight; its owner fetches them and passes them as children.
 //! Browsers cap an element's height (Firefox at about 17.9 million pixels), so a longer list
@@ -9,15 +9,17 @@ use std::ops::Range;
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
-use super::browser::{set_css, use_size};
+use super::row_heights::RowHeights;
+use super::size::use_size;
+use crate::browser::dom::set_css;
 
 const TALLEST_SPACER: f64 = 8_000_000.0;
 
 #[derive(Properties, PartialEq)]
 pub struct VirtualListProps {
     pub count: u32,
-    /// In CSS pixels. The rows get it as `--row-height`.
-    pub row_height: u32,
+    /// The rows get them as `--row-height` and `--extra-height`.
+    pub heights: RowHeights,
     /// The index of the first child.
     pub first: u32,
     pub children: Html,
@@ -45,20 +47,20 @@ pub struct VirtualListProps {
     pub onkeydown: Callback<KeyboardEvent>,
 }
 
-#[derive(Clone, Copy)]
 struct Geometry {
+    heights: RowHeights,
     row: f64,
     full: f64,
     view: f64,
 }
 
 impl Geometry {
-    fn spacer(self) -> f64 {
+    fn spacer(&self) -> f64 {
         self.full.min(TALLEST_SPACER)
     }
 
     /// Pixels of the whole list for each pixel scrolled.
-    fn scale(self) -> f64 {
+    fn scale(&self) -> f64 {
         if self.full > TALLEST_SPACER {
             (self.full - self.view) / (TALLEST_SPACER - self.view)
         } else {
@@ -66,19 +68,22 @@ impl Geometry {
         }
     }
 
-    fn in_sight(self, scroll: f64) -> Range<u32> {
+    fn in_sight(&self, scroll: f64) -> Range<u32> {
         let top = scroll * self.scale();
-        (top / self.row) as u32..((top + self.view) / self.row).ceil() as u32
+        self.heights.index_at(top)..self.heights.index_at(top + self.view - 1.0) + 1
     }
 
     /// Where to scroll if `index` is out of sight: just enough if it is near, else to centre it.
-    fn scroll_to_reveal(self, index: u32, scroll: f64) -> Option<f64> {
-        let (top, y) = (scroll * self.scale(), f64::from(index) * self.row);
+    fn scroll_to_reveal(&self, index: u32, scroll: f64) -> Option<f64> {
+        let (top, y) = (scroll * self.scale(), self.heights.top(index));
         // One row more, as the header may yet grow by one.
-        let nearest = y.min(top.max(y + 2.0 * self.row - self.view));
+        let nearest = y.min(top.max(self.heights.top(index + 2) - self.view));
         let distance = (nearest - top).abs();
-        let new_top = if distance > 2.0 * self.row { y - self.view / 2.0 } else { nearest };
-        (distance >= 1.0).then(|| new_top.max(0.0) / self.scale())
+        let new_top = if distance > 3.0 * self.row { y - self.view / 2.0 } else { nearest };
+
+        // The top row is never cut in half.
+        let whole = self.heights.top(self.heights.index_at(new_top.max(0.0) + self.row - 1.0));
+        (distance >= 1.0).then(|| whole / self.scale())
     }
 }
 
@@ -119,33 +124,37 @@ pub fn VirtualList(props: &VirtualListProps) -> Html {
 
     let measure = {
         let (scroller, header) = (scroller.clone(), header.clone());
-        let row = f64::from(props.row_height);
-        let full = row * f64::from(props.count);
+        let heights = props.heights.clone();
+        let (row, full) = (f64::from(heights.row), heights.top(props.count));
         move || {
             let scroller = scroller.cast::<HtmlElement>()?;
             let view = scroller.client_height() - header.cast::<HtmlElement>()?.offset_height();
-            Some((scroller, Geometry { row, full, view: f64::from(view).max(row) }))
+            Some((
+                scroller,
+                Geometry { heights: heights.clone(), row, full, view: f64::from(view).max(row) },
+            ))
         }
     };
     let place_rows = {
         let (measure, block) = (measure.clone(), block.clone());
-        let (first, on_sight) = (f64::from(props.first), props.on_sight.clone());
+        let (first, on_sight) = (props.heights.top(props.first), props.on_sight.clone());
         move || {
             let Some((scroller, geometry)) = measure() else { return };
             let scroll = f64::from(scroller.scroll_top());
-            let offset = first * geometry.row - scroll * (geometry.scale() - 1.0);
+            let offset = first - scroll * (geometry.scale() - 1.0);
             set_css(&block, "top", &format!("{}px", offset as i64));
             on_sight.emit(geometry.in_sight(scroll));
         }
     };
     {
         let (place_rows, spacer) = (place_rows.clone(), spacer.clone());
-        let (count, row_height) = (props.count, props.row_height);
+        let (full, RowHeights { row: height, extra, .. }) =
+            (props.heights.top(props.count), props.heights.clone());
         let (content, row) = (props.content.clone(), props.reveal);
         use_effect(move || {
-            let full = u64::from(count) * u64::from(row_height);
-            set_css(&spacer, "--row-height", &format!("{row_height}px"));
-            set_css(&spacer, "height", &format!("{}px", full.min(TALLEST_SPACER as u64)));
+            set_css(&spacer, "--row-height", &format!("{height}px"));
+            set_css(&spacer, "--extra-height", &format!("{extra}px"));
+            set_css(&spacer, "height", &format!("{}px", full.min(TALLEST_SPACER) as u64));
             if let Some((scroller, geometry)) = measure() {
                 let now = Revealed { content, row, height: scroller.client_height(), geometry };
                 let scroll = f64::from(scroller.scroll_top());

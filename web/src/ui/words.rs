@@ -94,6 +94,11 @@ impl Ink {
     }
 }
 
+/// Text from a file, made safe to show.
+pub fn shown(text: &str) -> String {
+    printable(text).into_owned()
+}
+
 /// A name as it is shown, and the whole of it if that is longer.
 pub fn shortened(name: &str) -> (String, Option<String>) {
     let name = printable(name);

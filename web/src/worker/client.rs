@@ -1,61 +1,76 @@
-//! The queue of questions, and the files that any worker must be given.
+//! The queue of questions for a worker, and the files that it must be given.
 //!
-//! The questions of one render go to the worker together, and the next wait until those are
+//! The questions of one moment go to the worker together, and the next wait until those are
 //! answered, so a stale one can be withdrawn unsent. When the worker dies, the question that it
 //! had begun fails, and a new worker gets the same files and the rest.
 //!
-//! On a first visit, recorded answers stand in for the worker until it has loaded.
+//! On a first visit, recorded answers stand in for the engine until it has loaded.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 
 use gloo_timers::callback::Timeout;
 use js_sys::Uint8Array;
-use unwind_protocol::example::{self, Recording};
-use unwind_protocol::message::{
-    FileId, FromWorker, Problem, Query, Reply, Request, ToWorker, VERSION,
-};
+use serde::de::DeserializeOwned;
+use unwind_protocol::example::Recording;
+use unwind_protocol::message::{FileId, FromWorker, Problem, Reply, Request, ToWorker, VERSION};
+use unwind_protocol::playground::{Job, Outcome};
 use web_sys::Blob;
-use yew::Callback;
 use yew::platform::spawn_local;
 
 use super::connection::{Connection, Js};
+use crate::state::answers::unreadable;
+use crate::state::effect::Pace;
 
 /// An idle worker that does not acknowledge a question in this time is taken for dead.
 const ACKNOWLEDGE_MS: u32 = 4_000;
-/// A worker whose wasm cannot be fetched or compiled raises no event in the page.
+/// A download that hangs raises no event in the page.
 const START_MS: u32 = 60_000;
 /// The worker starts this long after the last recorded answer, by when the example is drawn.
 const HEAD_START_MS: u32 = 700;
 
 thread_local! {
-    static CLIENT: RefCell<Client> = RefCell::default();
+    static CLIENTS: [RefCell<Client>; 2] =
+        [Service::Engine, Service::Assembler].map(|service| Client { service, ..Client::default() }.into());
 }
 
-pub struct Ticket(u32);
-
-/// How soon a question is sent.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Pace {
-    Now,
-    /// It may take long, and the user is not waiting for it: it goes alone, after those.
-    Later,
-    /// Its answer may never be needed: it goes alone and last, and starts no worker.
-    Ahead,
+#[derive(Clone, Copy, Default)]
+enum Service {
+    #[default]
+    Engine,
+    /// It is a download of its own, which only the playground and the designer start.
+    Assembler,
 }
+
+impl Service {
+    fn name(self) -> &'static str {
+        ["engine", "assembler"][self as usize]
+    }
+
+    fn script(self) -> &'static str {
+        ["unwind-worker_loader.js", "unwind-asm-worker_loader.js"][self as usize]
+    }
+
+    fn with<T>(self, change: impl FnOnce(&mut Client) -> T) -> T {
+        CLIENTS.with(|clients| change(&mut clients[self as usize].borrow_mut()))
+    }
+}
+
+pub struct Ticket(Service, u32);
+
+/// An answer as the worker encoded it.
+type Encoded = Result<Vec<u8>, Problem>;
 
 struct Question {
     id: u32,
     pace: Pace,
     body: Vec<u8>,
-    deliver: Box<dyn FnOnce(Reply)>,
+    deliver: Box<dyn FnOnce(Encoded)>,
 }
 
 #[derive(Default)]
 enum Phase {
-    /// Questions wait until the page knows whether it shows the example.
     #[default]
-    Undecided,
     Stopped,
     Starting,
     Running,
@@ -63,6 +78,7 @@ enum Phase {
 
 #[derive(Default)]
 struct Client {
+    service: Service,
     connection: Option<Connection>,
     phase: Phase,
     watchdog: Option<Timeout>,
@@ -73,111 +89,118 @@ struct Client {
     is_working: bool,
     files: BTreeMap<FileId, (String, Blob)>,
     last_question: u32,
-    files_added: u32,
     recording: Recording,
-    on_trouble: Callback<Problem>,
+    on_trouble: Option<fn(Problem)>,
 }
 
 /// What to do once the client is no longer borrowed, as callbacks ask further questions.
 #[derive(Default)]
-struct Outcome {
-    replies: Vec<(Question, Reply)>,
+struct Deliveries {
+    replies: Vec<(Question, Encoded)>,
     trouble: Option<Problem>,
 }
 
-/// Sets who hears about a worker that has died.
-pub fn on_trouble(callback: Callback<Problem>) {
-    CLIENT.with_borrow_mut(|client| client.on_trouble = callback);
-}
-
-/// Starts answering. `recording` is empty unless the first file is the example.
-pub fn begin(recording: Recording) {
-    update(|client| {
-        (client.recording, client.phase) = (recording, Phase::Stopped);
-        if client.recording.is_empty() {
-            return client.start();
-        }
-        client.serve_queue()
+/// Starts the engine, unless a recording can answer for it at first. `on_trouble` hears of its death.
+pub fn begin(recording: Recording, on_trouble: fn(Problem)) {
+    update(Service::Engine, |client| {
+        (client.recording, client.on_trouble) = (recording, Some(on_trouble));
+        if client.recording.is_empty() { client.start() } else { Deliveries::default() }
     });
 }
 
 /// Hands a file to the engine. Its bytes are read later, and only in part.
-pub fn add_file(name: String, blob: Blob) -> FileId {
-    CLIENT.with_borrow_mut(|client| {
-        let id = FileId(example::FILE.0 + client.files_added);
-        client.files_added += 1;
+pub fn add_file(id: FileId, name: String, blob: Blob) {
+    Service::Engine.with(|client| {
         client.post_if_ready(&add_message(id, &name, &blob));
         client.files.insert(id, (name, blob));
-        id
-    })
+    });
 }
 
 pub fn remove_file(id: FileId) {
-    CLIENT.with_borrow_mut(|client| {
+    Service::Engine.with(|client| {
         client.files.remove(&id);
         client.post_if_ready(&ToWorker::RemoveFile(id));
     });
 }
 
-pub fn send<Q: Query>(
-    pace: Pace,
-    query: Q,
-    deliver: impl FnOnce(Result<Q::Answer, Problem>) + 'static,
+pub fn ask_engine(pace: Pace, request: &Request, deliver: impl FnOnce(Reply) + 'static) -> Ticket {
+    enqueue(
+        Service::Engine,
+        pace,
+        encode_request(request),
+        Box::new(|reply| deliver(decode(reply))),
+    )
+}
+
+pub fn ask_assembler(
+    job: &Job,
+    deliver: impl FnOnce(Result<Outcome, Problem>) + 'static,
 ) -> Ticket {
-    let deliver = move |reply: Reply| {
-        deliver(reply.and_then(|response| Q::answer(response).ok_or_else(unreadable)));
-    };
-    enqueue(pace, &query.into(), Box::new(deliver))
+    let body = postcard::to_allocvec(job).unwrap_or_default();
+    enqueue(Service::Assembler, Pace::Now, body, Box::new(|reply| deliver(decode(reply))))
 }
 
 /// Forgets a question, unless the worker already has it.
-pub fn withdraw(ticket: Ticket) {
-    CLIENT.with_borrow_mut(|client| client.queue.retain(|question| question.id != ticket.0));
+pub fn withdraw(Ticket(service, id): Ticket) {
+    service.with(|client| client.queue.retain(|question| question.id != id));
 }
 
-fn enqueue(pace: Pace, request: &Request, deliver: Box<dyn FnOnce(Reply)>) -> Ticket {
-    let id = CLIENT.with_borrow_mut(Client::next_question);
-    let body = postcard::to_allocvec(request).unwrap_or_default();
-    update(|client| {
+/// Ends an assembler that hangs, with what it was given. The next job starts another.
+pub fn abandon_assembler() {
+    Service::Assembler.with(|client| {
+        (client.connection, client.watchdog, client.phase) = (None, None, Phase::Stopped);
+        client.sent.clear();
+    });
+}
+
+fn enqueue(
+    service: Service,
+    pace: Pace,
+    body: Vec<u8>,
+    deliver: Box<dyn FnOnce(Encoded)>,
+) -> Ticket {
+    let id = service.with(Client::next_question);
+    update(service, |client| {
         client.queue.push_back(Question { id, pace, body, deliver });
         client.serve_queue()
     });
-    Ticket(id)
+    Ticket(service, id)
 }
 
-fn update(change: impl FnOnce(&mut Client) -> Outcome) {
-    let (outcome, on_trouble) =
-        CLIENT.with_borrow_mut(|client| (change(client), client.on_trouble.clone()));
-    if let Some(trouble) = outcome.trouble {
-        on_trouble.emit(trouble);
+fn update(service: Service, change: impl FnOnce(&mut Client) -> Deliveries) {
+    let (deliveries, on_trouble) = service.with(|client| (change(client), client.on_trouble));
+    if let Some((on_trouble, trouble)) = on_trouble.zip(deliveries.trouble) {
+        on_trouble(trouble);
     }
-    for (question, reply) in outcome.replies {
+    for (question, reply) in deliveries.replies {
         (question.deliver)(reply);
     }
     // The replies have scheduled a render, whose questions are in the queue by the time these run.
-    spawn_local(async { CLIENT.with_borrow_mut(|client| client.send_next(Pace::Now)) });
-    Timeout::new(0, || CLIENT.with_borrow_mut(|client| client.send_next(Pace::Ahead))).forget();
+    spawn_local(async move { service.with(|client| client.send_next(Pace::Now)) });
+    Timeout::new(0, move || service.with(|client| client.send_next(Pace::Ahead))).forget();
 }
 
-fn receive(message: Result<FromWorker<Js>, String>) {
-    update(|client| match message {
-        Ok(FromWorker::Ready { version }) => client.greet(&version),
-        Ok(FromWorker::Received { id }) => client.acknowledge(id),
-        Ok(FromWorker::Answer { id, body }) => client.finish(id, &body),
-        Ok(FromWorker::Panicked { message }) | Err(message) => client.restart(&message),
-    });
+fn receive(service: Service, message: Result<FromWorker<Js>, String>) {
+    match message {
+        Ok(FromWorker::Ready { version }) => update(service, |client| client.greet(&version)),
+        Ok(FromWorker::Received { id }) => service.with(|client| client.acknowledge(id)),
+        Ok(FromWorker::Answer { id, body }) => update(service, |client| client.finish(id, &body)),
+        Ok(FromWorker::Panicked { message }) | Err(message) => {
+            update(service, |client| client.restart(&message));
+        }
+    }
 }
 
 fn add_message(id: FileId, name: &str, blob: &Blob) -> ToWorker<Js> {
     ToWorker::AddFile { id, name: name.to_owned(), blob: Js(blob.into()) }
 }
 
-fn decode(reply: &[u8]) -> Reply {
-    postcard::from_bytes(reply).unwrap_or_else(|_| Err(unreadable()))
+fn encode_request(request: &Request) -> Vec<u8> {
+    postcard::to_allocvec(request).unwrap_or_default()
 }
 
-fn unreadable() -> Problem {
-    Problem::error("The engine's answer could not be read. Reload the page.")
+fn decode<T: DeserializeOwned>(reply: Encoded) -> Result<T, Problem> {
+    postcard::from_bytes(&reply?).unwrap_or_else(|_| Err(unreadable()))
 }
 
 impl Client {
@@ -187,25 +210,27 @@ impl Client {
     }
 
     /// Answers what the recording can, and sees to it that a worker will answer the rest.
-    fn serve_queue(&mut self) -> Outcome {
+    fn serve_queue(&mut self) -> Deliveries {
         let mut replies = Vec::new();
         for question in std::mem::take(&mut self.queue) {
             match self.recording.iter().find(|(request, _)| *request == question.body) {
-                Some((_, reply)) => replies.push((question, decode(reply))),
+                Some((_, reply)) => replies.push((question, Ok(reply.clone()))),
                 None => self.queue.push_back(question),
             }
         }
         if matches!(self.phase, Phase::Stopped) {
-            self.watchdog = Some(Timeout::new(HEAD_START_MS, || update(Client::wake)));
+            let service = self.service;
+            self.watchdog =
+                Some(Timeout::new(HEAD_START_MS, move || update(service, Client::wake)));
         }
         let is_needed = self.queue.iter().any(|question| question.pace != Pace::Ahead);
-        let mut outcome = if is_needed { self.wake() } else { Outcome::default() };
-        outcome.replies.extend(replies);
-        outcome
+        let mut deliveries = if is_needed { self.wake() } else { Deliveries::default() };
+        deliveries.replies.extend(replies);
+        deliveries
     }
 
-    fn wake(&mut self) -> Outcome {
-        if matches!(self.phase, Phase::Stopped) { self.start() } else { Outcome::default() }
+    fn wake(&mut self) -> Deliveries {
+        if matches!(self.phase, Phase::Stopped) { self.start() } else { Deliveries::default() }
     }
 
     fn post_if_ready(&self, message: &ToWorker<Js>) {
@@ -217,32 +242,38 @@ impl Client {
     }
 
     fn watch(&mut self, milliseconds: u32) {
-        let give_up = || receive(Err("it does not respond".to_owned()));
+        let service = self.service;
+        let give_up = move || receive(service, Err("it does not respond".to_owned()));
         self.watchdog = Some(Timeout::new(milliseconds, give_up));
     }
 
-    fn start(&mut self) -> Outcome {
-        self.connection = Connection::start(receive);
+    fn start(&mut self) -> Deliveries {
+        let service = self.service;
+        self.connection = Connection::start(service.script(), move |it| receive(service, it));
         if self.connection.is_none() {
-            return self.stop("This browser would not start a Web Worker for the engine.");
+            return self.stop(&format!(
+                "This browser would not start a Web Worker for the {}.",
+                service.name()
+            ));
         }
         self.phase = Phase::Starting;
         self.watch(START_MS);
-        Outcome::default()
+        Deliveries::default()
     }
 
     /// Fails every question. The next one tries a new worker.
-    fn stop(&mut self, reason: &str) -> Outcome {
+    fn stop(&mut self, reason: &str) -> Deliveries {
         (self.connection, self.watchdog, self.phase) = (None, None, Phase::Stopped);
         let problem = Problem::error(reason);
         let fail = |question| (question, Err(problem.clone()));
-        Outcome { replies: self.queue.drain(..).map(fail).collect(), trouble: Some(problem) }
+        Deliveries { replies: self.queue.drain(..).map(fail).collect(), trouble: Some(problem) }
     }
 
-    fn greet(&mut self, version: &str) -> Outcome {
+    fn greet(&mut self, version: &str) -> Deliveries {
         if version != VERSION {
+            let name = self.service.name();
             return self.stop(&format!(
-                "The page (version {VERSION}) and its engine (version {version}) come from \
+                "The page (version {VERSION}) and its {name} (version {version}) come from \
                  different builds. Reload the page to update both."
             ));
         }
@@ -250,7 +281,7 @@ impl Client {
         for (&id, (name, blob)) in &self.files {
             self.post_if_ready(&add_message(id, name, blob));
         }
-        Outcome::default()
+        Deliveries::default()
     }
 
     fn send_next(&mut self, slowest: Pace) {
@@ -277,37 +308,37 @@ impl Client {
         }
     }
 
-    fn acknowledge(&mut self, id: u32) -> Outcome {
+    fn acknowledge(&mut self, id: u32) {
         if self.sent.front().is_some_and(|question| question.id == id) {
             (self.watchdog, self.is_working) = (None, true);
         }
-        Outcome::default()
     }
 
-    fn finish(&mut self, id: u32, body: &Js) -> Outcome {
+    fn finish(&mut self, id: u32, body: &Js) -> Deliveries {
         let Some(question) = self.sent.pop_front_if(|question| question.id == id) else {
-            return Outcome::default();
+            return Deliveries::default();
         };
         self.await_acknowledgement();
-        let reply = decode(&Uint8Array::from(body.0.clone()).to_vec());
-        Outcome { replies: vec![(question, reply)], trouble: None }
+        let reply = Ok(Uint8Array::from(body.0.clone()).to_vec());
+        Deliveries { replies: vec![(question, reply)], trouble: None }
     }
 
-    fn restart(&mut self, cause: &str) -> Outcome {
+    fn restart(&mut self, cause: &str) -> Deliveries {
+        let name = self.service.name();
         if !matches!(self.phase, Phase::Running) {
-            return self.stop(&format!("The engine could not start: {cause}."));
+            return self.stop(&format!("The {name} could not start: {cause}."));
         }
         let blamed = std::mem::take(&mut self.is_working).then(|| self.sent.pop_front()).flatten();
         self.queue = self.sent.drain(..).chain(self.queue.drain(..)).collect();
-        let mut outcome = self.start();
-        let failure = || Err(Problem::error("The engine stopped while working on this."));
-        outcome.replies.extend(blamed.map(|question| (question, failure())));
-        outcome.trouble.get_or_insert_with(|| {
+        let mut deliveries = self.start();
+        let failure = || Err(Problem::error(format!("The {name} stopped while working on this.")));
+        deliveries.replies.extend(blamed.map(|question| (question, failure())));
+        deliveries.trouble.get_or_insert_with(|| {
             Problem::warning(format!(
-                "The engine's worker stopped ({cause}) and was restarted. \
+                "The {name}'s worker stopped ({cause}) and was restarted. \
                  Your files and edits are kept."
             ))
         });
-        outcome
+        deliveries
     }
 }

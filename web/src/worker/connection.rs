@@ -6,7 +6,7 @@ use unwind_protocol::message::{FromWorker, ToWorker};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{ErrorEvent, MessageEvent, Worker};
 
-const SCRIPT: &str = "unwind-worker_loader.js";
+use crate::browser::files::asset;
 
 /// A browser object that passes through serde untouched.
 #[derive(Serialize, Deserialize)]
@@ -20,8 +20,11 @@ pub struct Connection {
 
 impl Connection {
     /// Starts a worker. `receive` gets each message, or the reason why there will be no more.
-    pub fn start(receive: fn(Result<FromWorker<Js>, String>)) -> Option<Self> {
-        let worker = Worker::new(&crate::ui::browser::asset(SCRIPT)).ok()?;
+    pub fn start(
+        script: &'static str,
+        receive: impl Fn(Result<FromWorker<Js>, String>) + Copy + 'static,
+    ) -> Option<Self> {
+        let worker = Worker::new(&asset(script)).ok()?;
         let messages = EventListener::new(&worker, "message", move |event| {
             let data = event.unchecked_ref::<MessageEvent>().data();
             let message = serde_wasm_bindgen::from_value(data);
@@ -29,7 +32,7 @@ impl Connection {
         });
         let errors = EventListener::new(&worker, "error", move |event| {
             let message = event.dyn_ref::<ErrorEvent>().map(ErrorEvent::message);
-            receive(Err(message.unwrap_or_else(|| format!("{SCRIPT} could not be loaded"))));
+            receive(Err(message.unwrap_or_else(|| format!("{script} could not be loaded"))));
         });
         Some(Self { worker, _listeners: [messages, errors] })
     }

@@ -29,9 +29,6 @@ pub enum Job {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Outcome {
-    /// The worker's first message, with its version. It must keep its form and its place.
-    Ready(String),
-    Panicked(String),
     Assembled(Assembled),
     Transcribed(Source),
     /// The frame, or what is wrong with the design.

@@ -6,8 +6,8 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
-use super::BytesPanelProps;
 use super::chip::{Chip, hex};
+use super::props::BytesPanelProps;
 use crate::explore::pointer::Pointer;
 use crate::ui::{Ink, use_ink};
 use crate::worker::use_query;

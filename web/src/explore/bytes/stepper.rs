@@ -5,7 +5,7 @@ use unwind_protocol::explore::{StepOpcodes, StepRule, Subject};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::field_table;
+use super::fields::field_table;
 use crate::explore::pointer::Pointer;
 use crate::ui::{Ink, use_ink};
 use crate::worker::use_query;

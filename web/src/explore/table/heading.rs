@@ -4,10 +4,12 @@ use unwind_protocol::explore::{Column, FunctionView, Layout};
 use unwind_protocol::{Style, TargetName};
 use yew::prelude::*;
 
-use crate::state::{Action, App};
+use crate::app::on;
+use crate::state::intent::Intent;
+use crate::state::page::PageState;
 use crate::ui::Ink;
 
-pub fn heading_row(app: &App, ink: &Ink, view: &FunctionView) -> Html {
+pub fn heading_row(app: &PageState, ink: &Ink, view: &FunctionView) -> Html {
     let is_comparing = view.columns.iter().any(|column| column.format != view.columns[0].format);
     let heading = |(index, column): (usize, &Column)| {
         let starts_group = is_comparing && starts_group(view, index);
@@ -39,7 +41,7 @@ pub fn heading_row(app: &App, ink: &Ink, view: &FunctionView) -> Html {
             }
             { for view.columns.iter().enumerate().map(heading) }
             if !view.columns.is_empty() {
-                <div role="columnheader">{ "Set by" }</div>
+                <div role="columnheader" class="set-by">{ "Set by" }</div>
             }
         </div>
     }
@@ -50,7 +52,7 @@ pub fn starts_group(view: &FunctionView, index: usize) -> bool {
     index == 0 || view.columns[index - 1].format != view.columns[index].format
 }
 
-fn syntax_switch(app: &App) -> Html {
+fn syntax_switch(app: &PageState) -> Html {
     let target = app.workspace().program.as_ref().and_then(|program| program.target);
     let toggled = Layout { att_syntax: !app.layout.att_syntax, ..app.layout };
     let (now, other) = if app.layout.att_syntax { ("AT&T", "Intel") } else { ("Intel", "AT&T") };
@@ -61,7 +63,7 @@ fn syntax_switch(app: &App) -> Html {
                 class="link syntax"
                 aria-label={format!("{now} syntax. Switch to {other}")}
                 data-tip={format!("Switch to {other} syntax")}
-                onclick={app.callback(move |_| Action::SetLayout(toggled))}
+                onclick={on(move |_| Intent::SetLayout(toggled))}
             >{ now }</button>
         }
     }

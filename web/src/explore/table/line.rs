@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use unwind_protocol::explore::{Cell, FunctionView, Line};
+use unwind_protocol::explore::{Cell, FunctionView, Line, RowView};
 use unwind_protocol::{Address, Place, printable};
 use yew::prelude::*;
 
 use super::heading::starts_group;
-use super::{CODE_WIDTH, MIN_CODE_WIDTH, RULE_WIDTH, line_id};
+use super::widths::{CODE_WIDTH, DIFFERS, MIN_CODE_WIDTH, NO_RULES, RULE_WIDTH};
 use crate::explore::pointer::Pointer;
 use crate::ui::{Ink, use_ink};
 
@@ -24,6 +24,10 @@ pub struct TableLineProps {
     pub pointer: Pointer,
     pub on_point: Callback<Pointer>,
     pub on_go: Callback<Address>,
+}
+
+pub fn line_id(index: u32) -> String {
+    format!("line-{index}")
 }
 
 #[component]
@@ -70,11 +74,11 @@ pub fn TableLine(props: &TableLineProps) -> Html {
             }
             if let Some(row) = row {
                 { for row.cells.iter().enumerate().map(|(at, cell)| rule(props, &ink, at, cell)) }
-                <div role="gridcell" class="set-by">
+                <div role="gridcell" class="set-by" title={all_opcodes(row)}>
                     if row.cells.is_empty() {
-                        <span class="differs-mark">{ "no rules" }</span>
+                        <span class="differs-mark">{ NO_RULES }</span>
                     } else if row.differs {
-                        <span class="differs-mark">{ "≠ formats differ" }</span>
+                        <span class="differs-mark">{ DIFFERS }</span>
                     }
                     { for row.set_by.iter().map(|(place, name)| opcode(props, *place, name)) }
                 </div>
@@ -92,6 +96,12 @@ fn long(text: &str, room: u16) -> Option<&'static str> {
 /// The text of an instruction that is too long for its column.
 fn in_full(instruction: &str) -> Option<String> {
     (instruction.len() > usize::from(CODE_WIDTH)).then(|| printable(instruction).into_owned())
+}
+
+/// An epilogue can restore more registers than even a line of its own has room to name.
+fn all_opcodes(row: &RowView) -> Option<String> {
+    let names: Vec<&str> = row.set_by.iter().map(|(_, name)| name.as_str()).collect();
+    (names.len() > 3).then(|| names.join("; "))
 }
 
 fn rule(props: &TableLineProps, ink: &Ink, index: usize, cell: &Cell) -> Html {

@@ -2,31 +2,35 @@
 
 mod heading;
 mod line;
+mod widths;
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use unwind_protocol::explore::{FunctionView, Layout, Line, LinePage, ListLines, RowView};
+use unwind_protocol::explore::{FunctionView, Line, LinePage, ListLines, RowView};
 use unwind_protocol::{Address, Style};
-use web_sys::Element;
 use yew::prelude::*;
 
 use self::heading::heading_row;
-use self::line::TableLine;
+use self::line::{TableLine, line_id};
+use self::widths::{Widths, set_by_length};
 use super::pointer::Pointer;
-use super::stepping::step;
-use crate::state::{Action, App, use_app};
-use crate::ui::browser::{set_css, use_size};
-use crate::ui::{VirtualList, use_ink, use_window};
+use crate::app::{on_key, use_app};
+use crate::browser::dom::{set_css, target_matches};
+use crate::keys;
+use crate::state::intent::{Intent, Move};
+use crate::state::page::PageState;
+use crate::ui::{RowHeights, VirtualList, use_ink, use_size, use_window};
 use crate::worker::use_query;
 
 const ROW_HEIGHT: u32 = 22;
-/// The widest that a column grows, in characters.
-const CODE_WIDTH: u16 = 30;
-const RULE_WIDTH: u16 = 26;
-const MIN_CODE_WIDTH: u16 = 18;
-/// The narrowest that the last column shrinks to.
-const SET_BY_WIDTH: u32 = 24;
+/// What a row gains when "Set by" goes below its rules.
+const SECOND_LINE: u32 = 13;
+/// Left for the table's own scroll bar.
+const SCROLL_BAR: i32 = 10;
+/// Room is kept for `remember_state; def_cfa_offset` in a function whose lines are not all here.
+const USUAL_SET_BY: usize = 32;
 
 #[derive(Properties, PartialEq)]
 pub struct RuleTableProps {
@@ -42,27 +46,25 @@ pub struct RuleTableProps {
 pub fn RuleTable(props: &RuleTableProps) -> Html {
     let (app, ink, frame) = (use_app(), use_ink(), use_node_ref());
     let view = &props.view;
-    let (width, _) = use_size(&frame);
-    // With container query units, every change in the pane would lay out every line again.
-    use_effect_with((frame.clone(), width), |(frame, _)| {
-        let room = frame.cast::<Element>().map_or(0, |frame| frame.client_width());
-        set_css(frame, "--room", &format!("{room}px"));
-    });
-    use_effect_with((frame.clone(), column_widths(view)), |(frame, widths)| {
-        let columns = format!("{} minmax({SET_BY_WIDTH}ch, 1fr)", widths.join(" "));
-        set_css(frame, "--columns", &columns);
-        set_css(frame, "--width", &format!("calc({} + {SET_BY_WIDTH}ch)", widths.join(" + ")));
-    });
-
-    let (window, on_sight) = use_window(0..0);
+    let count = view.stops.len() as u32;
     let row_line = |line: u32| view.row_of(line as usize).map(|row| view.row_lines[row]);
     let current = props.line.map(|line| line as u32);
     let current_row = current.and_then(row_line);
-    let page = use_lines(view, app.layout, Some(window));
+
+    let (window, on_sight) = use_window(0..0, current.map(|line| (line, count)));
+    let page = use_lines(&app, view, Some(window));
     let shown = page.first..page.first + page.lines.len() as u32;
     let elsewhere = current_row.filter(|line| !shown.contains(line));
-    let row_page = use_lines(view, app.layout, elsewhere.map(|line| line..line + 1));
+    let row_page = use_lines(&app, view, elsewhere.map(|line| line..line + 1));
     let row_start = current_row.and_then(|line| page.get(line).or(row_page.get(line)));
+
+    let widths = use_widths(&frame, view, &page);
+    // An embedded table has no room for a second line, and leaves "Set by" out.
+    let has_second_lines = widths.wraps && !app.embed;
+    let heights = use_memo((view.clone(), has_second_lines), |(view, is_tall)| match is_tall {
+        true => RowHeights { row: ROW_HEIGHT, extra: SECOND_LINE, tall: view.row_lines[..].into() },
+        false => RowHeights::even(ROW_HEIGHT),
+    });
 
     let draw = |index: u32, line: &Rc<Line>| {
         let end = view.line_start(index as usize + 1).unwrap_or(view.subject.end);
@@ -91,21 +93,26 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
             { pinned.map(|(index, line)| draw(index, line)) }
         </>
     };
+    let class = classes!(
+        "rule-table",
+        widths.wraps.then_some("wraps"),
+        widths.scrolls.then_some("scrolls")
+    );
     let onmouseleave = props.on_point.reform(|_| Pointer::default());
     html! {
-        <div ref={frame} class="rule-table" {onmouseleave}>
+        <div ref={frame} {class} {onmouseleave}>
             <VirtualList
                 role="grid"
                 label="Instructions and unwind rules"
-                count={view.stops.len() as u32}
-                row_height={ROW_HEIGHT}
+                {count}
+                heights={(*heights).clone()}
                 first={page.first}
                 {header}
                 reveal={current}
                 content={view.subject.start.to_string()}
                 active={current.filter(|line| shown.contains(line)).map(line_id)}
                 {on_sight}
-                onkeydown={on_key(&app, props, current.and_then(|line| page.get(line)))}
+                onkeydown={follow_keys(current.and_then(|line| page.get(line)))}
             >
                 { for shown.clone().zip(&page.lines).map(|(index, line)| draw(index, line)) }
             </VirtualList>
@@ -113,32 +120,44 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
     }
 }
 
-/// All the lines of a short function, or else the latest to arrive of those asked for.
+/// All the lines of a short function. Of a long one, those asked for, or the latest to arrive.
 #[hook]
-fn use_lines(view: &FunctionView, layout: Layout, range: Option<Range<u32>>) -> Rc<LinePage> {
-    let subject = view.subject;
-    let range = range.filter(|_| view.lines.is_none());
-    let answer = use_query(range.map(|range| ListLines { subject, layout, range }));
-    let fetched = answer.value.filter(|page| page.subject == subject);
-    let lines = view.lines.clone().unwrap_or_default();
-    fetched.unwrap_or_else(|| Rc::new(LinePage { subject, first: 0, lines }))
+fn use_lines(app: &PageState, view: &FunctionView, range: Option<Range<u32>>) -> Rc<LinePage> {
+    let (subject, layout, count) = (view.subject, app.layout, view.stops.len() as u32);
+    let range = range.filter(|_| view.lines.is_none()).map(|it| it.start..it.end.min(count));
+
+    // The state has the lines around the PC, so a leap waits for no second answer.
+    let near_pc = app.workspace().lines_near_pc().filter(|page| page.subject == subject);
+    let at_hand = range.clone().zip(near_pc).and_then(|(range, page)| {
+        let lines = range.clone().map(|line| page.get(line).cloned()).collect::<Option<_>>()?;
+        Some(Rc::new(LinePage { subject, first: range.start, lines }))
+    });
+    let query = range.clone().filter(|_| at_hand.is_none());
+    let answer = use_query(query.map(|range| ListLines { subject, layout, range }));
+
+    let latest = use_mut_ref(|| None::<Rc<LinePage>>);
+    let mut latest = latest.borrow_mut();
+    let page = at_hand.or(answer.value.filter(|_| answer.fresh)).or(latest.take());
+    *latest = page.filter(|page| page.subject == subject && range.is_some());
+    let whole = || LinePage { subject, first: 0, lines: view.lines.clone().unwrap_or_default() };
+    latest.clone().unwrap_or_else(|| Rc::new(whole()))
 }
 
-fn line_id(index: u32) -> String {
-    format!("line-{index}")
-}
+#[hook]
+fn use_widths(frame: &NodeRef, view: &Rc<FunctionView>, page: &LinePage) -> Widths {
+    // It only grows, so that the columns stay still while a long function is scrolled.
+    let longest =
+        use_memo(view.clone(), |view| Cell::new(view.lines.as_ref().map_or(USUAL_SET_BY, |_| 0)));
+    longest.set(page.lines.iter().map(|line| set_by_length(line)).fold(longest.get(), usize::max));
 
-/// As CSS, for all columns but the last. Instructions give way until every rule is in sight.
-fn column_widths(view: &FunctionView) -> Vec<String> {
-    let padded = |width: u16| format!("calc({width}ch + 9px)");
-    let address = Address(view.subject.end - view.base).to_string().len() as u16;
-    let rules = view.columns.iter().map(|column| column.width.min(RULE_WIDTH));
-    let mut widths: Vec<_> = [address].into_iter().chain(rules).map(padded).collect();
-    if view.code_width > 0 {
-        let widest = padded(view.code_width.clamp(MIN_CODE_WIDTH, CODE_WIDTH) + 1);
-        let room = format!("var(--room) - ({})", widths.join(" + "));
-        widths.insert(1, format!("clamp({}, {room}, {widest})", padded(MIN_CODE_WIDTH)));
-    }
+    let room = (use_size(frame).0 - SCROLL_BAR).max(0) as u32;
+    let widths = Widths::new(view, longest.get(), room);
+    use_effect_with((frame.clone(), widths.columns.clone(), room), |(frame, columns, room)| {
+        let tracks: String = columns.iter().map(|width| format!("{width}px ")).collect();
+        set_css(frame, "--columns", &(tracks + "minmax(0, 1fr)"));
+        set_css(frame, "--width", &format!("{}px", columns.iter().sum::<u32>()));
+        set_css(frame, "--room", &format!("{room}px"));
+    });
     widths
 }
 
@@ -151,25 +170,15 @@ fn concerning(pointer: Pointer, line: &Line, end: Address) -> Pointer {
 }
 
 /// Arrows move the PC, and Enter follows the instruction's call or branch.
-fn on_key(
-    app: &App,
-    props: &RuleTableProps,
-    current: Option<&Rc<Line>>,
-) -> Callback<KeyboardEvent> {
+fn follow_keys(current: Option<&Rc<Line>>) -> Callback<KeyboardEvent> {
     let tokens = current.and_then(|line| line.instruction.as_ref()).map(|text| &text.0);
     let target = tokens.into_iter().flatten().find_map(|token| match token.style {
         Style::Link(address) => Some(address),
         _ => None,
     });
-    let (app, view) = (app.clone(), props.view.clone());
-    Callback::from(move |event: KeyboardEvent| {
-        if let Some(action) = step(&view, &event) {
-            app.dispatch(action);
-        } else if let Some(target) = target
-            && event.key() == "Enter"
-            && event.target_dyn_into::<Element>().is_some_and(|at| at.tag_name() == "DIV")
-        {
-            app.dispatch(Action::GoTo(target));
-        }
+    on_key(move |event| {
+        let is_enter = event.key() == "Enter" && target_matches(event, "div");
+        let followed = target.filter(|_| is_enter).map(Move::To);
+        keys::stride(event).map(Move::Stride).or(followed).map(Intent::Go)
     })
 }

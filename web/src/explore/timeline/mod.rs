@@ -5,18 +5,23 @@ mod scale;
 
 use std::rc::Rc;
 
-use gloo_events::{EventListener, EventListenerOptions};
 use unwind_protocol::Address;
 use unwind_protocol::explore::{FunctionView, Overlay, PointView};
-use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use self::chart::Chart;
 use self::scale::{CHARACTER, Scale};
-use super::stepping::step;
-use crate::state::{App, use_app};
-use crate::ui::browser::{document, use_size};
+use crate::app::{on_key, send};
+use crate::browser::dom::{document, listen, target_matches, window};
+use crate::keys;
+use crate::state::intent::{Intent, Move};
+use crate::ui::use_size;
+
+/// A finger that has moved less than this has not yet shown whether it scrolls or drags.
+const SLOP: i32 = 8;
+/// In a window lower than this, the chart leaves more of the height to the table.
+const LOW_WINDOW: f64 = 780.0;
 
 #[derive(Properties, PartialEq)]
 pub struct TimelineChartProps {
@@ -25,56 +30,45 @@ pub struct TimelineChartProps {
     pub overlay: Option<Rc<Overlay>>,
     pub pc: Address,
     pub point: Rc<PointView>,
-    pub on_move: Callback<Address>,
 }
 
 #[component]
 pub fn TimelineChart(props: &TimelineChartProps) -> Html {
     let node = use_node_ref();
     let (width, _) = use_size(&node);
+    let is_low =
+        window().inner_height().ok().and_then(|it| it.as_f64()).is_some_and(|it| it < LOW_WINDOW);
     let (view, overlay) = (props.view.clone(), props.overlay.clone());
-    let scale = use_memo((view.clone(), overlay.clone(), width), |(view, overlay, width)| {
-        Scale::new(view, overlay.as_deref(), *width)
+    let scale = use_memo((view.clone(), overlay.clone(), width, is_low), |(view, overlay, ..)| {
+        Scale::new(view, overlay.as_deref(), width, is_low)
     });
     let line = view.line_at(props.pc);
 
-    let app = use_app();
-    use_idle_arrows(view.clone(), app.clone());
+    use_effect_with((), |()| {
+        let listener = listen(&document(), "keydown", step_when_idle);
+        move || drop(listener)
+    });
 
-    let move_to_pointer = {
-        let (node, view, scale) = (node.clone(), view.clone(), scale.clone());
-        let (on_move, current) = (props.on_move.clone(), props.pc);
-        move |event: &PointerEvent| {
-            let left = node.cast::<HtmlElement>()?.get_bounding_client_rect().left() as i32;
-            let pc = view.line_start(view.line_at(scale.address_at(event.client_x() - left))?)?;
-            (pc != current).then(|| on_move.emit(pc))
-        }
-    };
-    let onpointerdown = {
-        let (node, move_to_pointer) = (node.clone(), move_to_pointer.clone());
-        move |event: PointerEvent| {
-            if let Some(element) = node.cast::<HtmlElement>().filter(|_| event.button() == 0) {
+    let touch = use_mut_ref(|| None);
+    let on_pointer = {
+        let (node, view, scale, current) = (node.clone(), view.clone(), scale.clone(), props.pc);
+        Callback::from(move |event: PointerEvent| {
+            let Some(element) = node.cast::<HtmlElement>() else { return };
+            if event.type_() == "pointerdown" && event.button() == 0 {
                 element.set_pointer_capture(event.pointer_id()).ok();
-                move_to_pointer(&event);
             }
-        }
-    };
-    let onpointermove = {
-        let node = node.clone();
-        move |event: PointerEvent| {
-            let element = node.cast::<HtmlElement>();
-            if element.is_some_and(|element| element.has_pointer_capture(event.pointer_id())) {
-                move_to_pointer(&event);
+            if !element.has_pointer_capture(event.pointer_id())
+                || !moves_pc(&event, &mut touch.borrow_mut())
+            {
+                return;
             }
-        }
-    };
-    let onkeydown = {
-        let view = view.clone();
-        move |event: KeyboardEvent| {
-            if let Some(action) = step(&view, &event) {
-                app.dispatch(action);
+
+            let x = event.client_x() - element.get_bounding_client_rect().left() as i32;
+            let pc = view.line_at(scale.address_at(x)).and_then(|line| view.line_start(line));
+            if let Some(pc) = pc.filter(|&pc| pc != current) {
+                send(Intent::Go(Move::Scrub(pc)));
             }
-        }
+        })
     };
     html! {
         <div
@@ -88,9 +82,10 @@ pub fn TimelineChart(props: &TimelineChartProps) -> Html {
             aria-valuemax={view.stops.len().saturating_sub(1).to_string()}
             aria-valuenow={line.unwrap_or(0).to_string()}
             aria-valuetext={format!("{}, {}", props.point.label, props.point.cfa)}
-            {onpointerdown}
-            {onpointermove}
-            {onkeydown}
+            onpointerdown={on_pointer.clone()}
+            onpointermove={on_pointer.clone()}
+            onpointerup={on_pointer}
+            onkeydown={on_key(step)}
         >
             <svg width={width.to_string()} height={scale.height().to_string()} aria-hidden="true">
                 if width > 0 {
@@ -104,24 +99,33 @@ pub fn TimelineChart(props: &TimelineChartProps) -> Html {
     }
 }
 
+/// A mouse moves the PC at once. A finger may be scrolling the page, so it must tap or go sideways.
+///
+/// `touch` is where the finger came down, for as long as that is in doubt.
+fn moves_pc(event: &PointerEvent, touch: &mut Option<(i32, i32)>) -> bool {
+    let (kind, place) = (event.type_(), (event.client_x(), event.client_y()));
+    if kind == "pointerdown" {
+        *touch = (event.pointer_type() != "mouse").then_some(place);
+    }
+    let Some((x, y)) = *touch else { return kind != "pointerup" };
+
+    let (across, down) = ((place.0 - x).abs(), (place.1 - y).abs());
+    if across > SLOP && across > down {
+        *touch = None;
+    }
+    touch.is_none() || kind == "pointerup" && down <= SLOP
+}
+
+fn step(event: &KeyboardEvent) -> Option<Intent> {
+    keys::stride(event).map(|stride| Intent::Go(Move::Stride(stride)))
+}
+
 /// With nothing focused, the left and right arrows still move the PC.
-#[hook]
-fn use_idle_arrows(view: Rc<FunctionView>, app: App) {
-    use_effect_with(view, move |view| {
-        let view = view.clone();
-        let options = EventListenerOptions::enable_prevent_default();
-        let listener =
-            EventListener::new_with_options(&document(), "keydown", options, move |event| {
-                let is_idle = event.target_dyn_into::<HtmlElement>() == document().body();
-                if let Some(event) = event.dyn_ref::<KeyboardEvent>().filter(|_| is_idle)
-                    && matches!(event.key().as_str(), "ArrowLeft" | "ArrowRight")
-                    && let Some(action) = step(&view, event)
-                {
-                    app.dispatch(action);
-                }
-            });
-        move || drop(listener)
-    });
+fn step_when_idle(event: &KeyboardEvent) {
+    let is_sideways = matches!(event.key().as_str(), "ArrowLeft" | "ArrowRight");
+    if is_sideways && target_matches(event, "body, [type=file]") {
+        on_key(step).emit(event.clone());
+    }
 }
 
 fn cursor(props: &TimelineChartProps, scale: &Scale) -> Html {

@@ -13,6 +13,7 @@ pub const FLOOR: i32 = 106;
 const LOWEST: i32 = FLOOR - 18;
 /// Lanes grow thinner when there are too many for this height.
 const LANES_HEIGHT: i32 = 144;
+const LOW_LANES_HEIGHT: i32 = 96;
 /// Beyond this ratio of the whole range to one step, a linear scale would hide that step.
 const LINEAR_RATIO: i128 = 24;
 
@@ -25,10 +26,11 @@ pub struct Scale {
     pub levels: Vec<i64>,
     is_linear: bool,
     lanes: i32,
+    lanes_height: i32,
 }
 
 impl Scale {
-    pub fn new(view: &FunctionView, overlay: Option<&Overlay>, width: i32) -> Self {
+    pub fn new(view: &FunctionView, overlay: Option<&Overlay>, width: i32, is_low: bool) -> Self {
         let others = view.timeline.others.iter().chain(overlay).flat_map(|other| &other.steps);
         let steps = view.timeline.cfa.iter().chain(others);
         let levels: std::collections::BTreeSet<i64> =
@@ -42,6 +44,7 @@ impl Scale {
             is_linear: gaps().min().is_none_or(|gap| gaps().sum::<i128>() <= gap * LINEAR_RATIO),
             levels,
             lanes: view.timeline.lanes.len() as i32,
+            lanes_height: if is_low { LOW_LANES_HEIGHT } else { LANES_HEIGHT },
         }
     }
 
@@ -74,7 +77,7 @@ impl Scale {
     }
 
     pub fn lane_pitch(&self) -> i32 {
-        (LANES_HEIGHT / self.lanes.max(1)).clamp(3, 16)
+        (self.lanes_height / self.lanes.max(1)).clamp(3, 16)
     }
 
     pub fn lane_top(&self, lane: usize) -> i32 {

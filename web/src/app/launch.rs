@@ -1,0 +1,106 @@
+//! Tells the state how the page was loaded, and then of Back, Forward and pasting.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use js_sys::{Math, Reflect, Uint8Array};
+use unwind_protocol::example::Recording;
+use unwind_protocol::message::Problem;
+use wasm_bindgen::JsCast;
+use web_sys::{ClipboardEvent, Event, Url, UrlSearchParams};
+use yew::platform::spawn_local;
+
+use super::store::send;
+use crate::browser::dom::{is_in_text_box, listen, target_matches, window};
+use crate::browser::files::fetch;
+use crate::browser::storage::Store;
+use crate::browser::{history, vault};
+use crate::state::address::looks_like_link;
+use crate::state::effect::{Contents, NamedFile};
+use crate::state::intent::{Intent, Start};
+use crate::state::keys::{self, TabRecord};
+use crate::state::mode::Editor;
+use crate::worker::client;
+
+/// Where `unwindx open` serves its file. The query names the file, but never a URL.
+const SERVED_FILE: &str = "opened-file";
+const NOT_RECOVERED: &str =
+    "The large text that was pasted before the reload is no longer in the browser's storage.";
+
+pub async fn launch() {
+    let (fragment, step) = (history::fragment(), history::step());
+    let query = window().location().search().unwrap_or_default();
+    let parameters = UrlSearchParams::new_with_str(&query).ok();
+    let parameter = |name| parameters.as_ref()?.get(name);
+    let (served, has_link) = (parameter("open"), looks_like_link(&fragment));
+
+    let recording = if served.is_none() && !has_link { recording() } else { None };
+    client::begin(recording.unwrap_or_default(), |problem| send(Intent::Notify(problem)));
+    vault::prepare();
+
+    let mut kept = preferences();
+    let is_whole = step.is_none() || recover(&mut kept).await;
+    // It is known before the link is read, so that the whole app does not flash by in an iframe.
+    let is_embedded = [&fragment, &query]
+        .iter()
+        .any(|part| part.split(['#', '?', '&']).any(|it| it == "embed=1"));
+    let (awaits_file, tab) = (served.is_some(), (Math::random() * 1e9) as u32);
+    send(Intent::Start(Start { fragment, step, awaits_file, is_embedded, kept, tab }));
+
+    if !is_whole {
+        send(Intent::Notify(Problem::warning(NOT_RECOVERED)));
+    }
+    if let Some(name) = served {
+        spawn_local(open_served(name, parameter("at").filter(|_| !has_link)));
+    }
+
+    let travel = |_: &Event| send(Intent::Travel(history::step(), history::fragment()));
+    listen(&window(), "popstate", travel).forget();
+    listen(&window(), "paste", paste).forget();
+}
+
+/// What `boot.js` has fetched. Without it, the worker answers everything.
+fn recording() -> Option<Recording> {
+    let bytes: Uint8Array =
+        Reflect::get(&window(), &"firstAnswers".into()).ok()?.dyn_into().ok()?;
+    postcard::from_bytes(&bytes.to_vec()).ok()
+}
+
+fn preferences() -> BTreeMap<String, String> {
+    let keys = Editor::ALL.map(keys::last_target).into_iter().chain([keys::SYNTAX]);
+    keys.filter_map(|key| Some((key.to_owned(), Store::Local.get(key)?))).collect()
+}
+
+/// Adds what this tab kept before it was reloaded. Returns whether all of it is still there.
+async fn recover(kept: &mut BTreeMap<String, String>) -> bool {
+    let mut is_whole = true;
+    for (key, text) in vault::kept_in_tab(TabRecord::PREFIX).await {
+        is_whole &= text.is_some();
+        kept.extend(text.map(|text| (key, text)));
+    }
+    kept.extend(Store::Session.entries(keys::UNSAVED));
+    is_whole
+}
+
+async fn open_served(name: String, place: Option<String>) {
+    let page = window().location().href().unwrap_or_default();
+    let url = Url::new_with_base(SERVED_FILE, &page).map(|url| url.href()).unwrap_or_default();
+    send(match fetch(&url, None).await {
+        Ok(file) => {
+            Intent::OpenServed(NamedFile { name, contents: Contents::Handle(Rc::new(file)) }, place)
+        }
+        Err(problem) => Intent::Notify(problem),
+    });
+}
+
+/// A link opens wherever it is pasted, except into source. Other text opens outside the boxes.
+fn paste(event: &ClipboardEvent) {
+    let Some(text) = event.clipboard_data().and_then(|data| data.get_data("text").ok()) else {
+        return;
+    };
+    let is_link = looks_like_link(&text) && !target_matches(event, ".editor > textarea");
+    if is_link || !is_in_text_box(event) {
+        event.prevent_default();
+        send(Intent::Paste(text));
+    }
+}

@@ -1,0 +1,10 @@
+//! Joins the state to the browser: intents go in, and its effects are carried out.
+
+mod chosen;
+mod effects;
+mod launch;
+mod store;
+
+pub use chosen::{FILE_INPUT, named_files, take_chosen_files};
+pub use launch::launch;
+pub use store::{Revision, on, on_key, page, send, use_app, use_revision};

@@ -1,0 +1,30 @@
+//! The main view.
+
+use yew::prelude::*;
+
+use super::columns::{Columns, in_place_of_file};
+use super::function_list::FunctionList;
+use super::function_pane::FunctionPane;
+use super::overview::OverviewPane;
+use crate::app::use_app;
+
+const HINT: &str = "An executable, library, object, kernel module or archive, \
+    with its debug file or a core file if you have one.";
+
+#[component]
+pub fn Explorer() -> Html {
+    let app = use_app();
+    let workspace = app.workspace();
+    let centre = in_place_of_file(workspace, HINT).unwrap_or_else(|| match &workspace.program {
+        Some(program) if workspace.selection.is_none() => html! {
+            <OverviewPane key={format!("{:?}", program.id)} program={program.clone()} />
+        },
+        _ => html! { <FunctionPane /> },
+    });
+
+    let wants_stack = workspace.has_stack() || workspace.picks.is_pasting;
+    let has_stack = wants_stack && workspace.arriving().is_none();
+    html! {
+        <Columns class="" name="functions" left={html! { <FunctionList /> }} {has_stack}>{ centre }</Columns>
+    }
+}

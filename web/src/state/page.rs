@@ -1,0 +1,129 @@
+//! All that the components draw from.
+//!
+//! Scroll positions, hovering and a box's text before Enter stay in their components.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use unwind_protocol::explore::Layout;
+use unwind_protocol::message::{FileId, Problem};
+use unwind_protocol::scenario::StackSource;
+use unwind_protocol::share::Route;
+
+use super::address::{AddressBar, Linked};
+use super::bench::Bench;
+use super::course::Course;
+use super::errand::Errand;
+use super::mode::{Desk, Editor, Mode};
+use super::workspace::Workspace;
+
+/// Copying it is cheap: all that is large is shared.
+#[derive(Clone, Default)]
+pub struct PageState {
+    pub mode: Mode,
+    pub layout: Layout,
+    /// The page is inside an iframe, and shows little but the row.
+    pub embed: bool,
+    /// Problems that belong to no file.
+    pub notices: Vec<Problem>,
+    pub course: Course,
+    workspaces: [Workspace; Desk::ALL.len()],
+    benches: [Bench; Editor::ALL.len()],
+
+    pub(super) address: AddressBar,
+    pub(super) storage: Storage,
+    /// The files that the engine has been given.
+    pub(super) files: BTreeSet<FileId>,
+    /// The last number that was given to a file, a stack or a stored draft.
+    pub(super) serial: u32,
+    /// Counts the updates that may have changed what is on show.
+    pub revision: u64,
+}
+
+/// What is known of the browser's storage.
+#[derive(Clone, Default)]
+pub(super) struct Storage {
+    /// Keeps this tab's keys apart from any other's.
+    pub tab: u32,
+    /// The preferences and this tab's records, as they were when the page loaded.
+    pub at_start: Rc<BTreeMap<String, String>>,
+    /// The records that have been written since.
+    pub written: BTreeMap<String, Rc<str>>,
+    /// The stack whose text was last written, so that an unchanged text costs nothing.
+    pub pasted: Option<(Desk, Option<Rc<StackSource>>)>,
+}
+
+impl PageState {
+    /// The workspace of the mode on show.
+    pub fn workspace(&self) -> &Workspace {
+        self.workspace_at(self.mode.desk())
+    }
+
+    pub fn workspace_at(&self, desk: Desk) -> &Workspace {
+        &self.workspaces[desk as usize]
+    }
+
+    pub(super) fn workspace_mut(&mut self, desk: Desk) -> &mut Workspace {
+        &mut self.workspaces[desk as usize]
+    }
+
+    pub fn bench(&self, editor: Editor) -> &Bench {
+        &self.benches[editor as usize]
+    }
+
+    pub(super) fn bench_mut(&mut self, editor: Editor) -> &mut Bench {
+        &mut self.benches[editor as usize]
+    }
+
+    pub(super) fn notify(&mut self, problem: Problem) {
+        if !self.notices.contains(&problem) {
+            self.notices.push(problem);
+            self.revision += 1;
+        }
+    }
+
+    pub(super) fn next_serial(&mut self) -> u32 {
+        self.serial += 1;
+        self.serial
+    }
+
+    /// Whether the screen has yet to show what the address bar says.
+    pub(super) fn is_arriving(&self) -> bool {
+        let awaits_program = self.mode.desk().editor().is_some_and(|editor| {
+            let bench = self.bench(editor);
+            let is_on_its_way = bench.is_assembling() || self.workspace().is_busy();
+            bench.arrival.is_some() && bench.trouble.is_none() && is_on_its_way
+        });
+        awaits_program || self.workspace_at(Desk::Files).errands.iter().any(Errand::is_travel)
+    }
+
+    /// What a link to the screen is made from.
+    pub fn linked(&self) -> Linked {
+        let desk = self.mode.desk();
+        let route = Route {
+            view: (self.mode != Mode::Explore).then(|| self.mode.key().to_owned()),
+            lesson: self.course.slug.clone().filter(|_| desk == Desk::Lessons),
+            compare: self.layout.compare,
+            embed: self.embed,
+            ..Route::default()
+        };
+
+        let draft = desk.editor().and_then(|editor| self.bench(editor).drafts.shown());
+        let texts = match (desk, draft) {
+            (Desk::Playground, Some(draft)) => {
+                vec![("target", draft.target.key().into()), ("source", draft.text.clone())]
+            }
+            (_, Some(draft)) => vec![("design", draft.text.clone())],
+            (_, None) => Vec::new(),
+        };
+
+        // A lesson's step sets its own file, row and stack.
+        let workspace = Some(self.workspace()).filter(|_| desk != Desk::Lessons);
+        Linked {
+            route,
+            setting: workspace.map(Workspace::stack_setting).unwrap_or_default(),
+            selection: workspace.and_then(|workspace| workspace.selection),
+            texts,
+        }
+    }
+}

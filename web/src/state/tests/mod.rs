@@ -1,0 +1,9 @@
+//! Drives the state as a user would, against the real engine and assembler.
+
+mod drafts;
+mod files;
+mod moves;
+mod random;
+mod samples;
+mod stacks;
+mod tab;

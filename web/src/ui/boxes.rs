@@ -1,0 +1,39 @@
+//! Keeps form controls on the value that the state has.
+
+use std::rc::Rc;
+
+use web_sys::{HtmlSelectElement, HtmlTextAreaElement};
+use yew::prelude::*;
+
+/// Keeps a `<select>` on `value`. Once the user has chosen, it ignores `selected` attributes.
+#[hook]
+pub fn use_chosen(value: String) -> NodeRef {
+    let node = use_node_ref();
+    let select = node.clone();
+    use_effect(move || {
+        select.cast::<HtmlSelectElement>().into_iter().for_each(|it| it.set_value(&value));
+    });
+    node
+}
+
+/// Puts a text that did not come from typing into a text area, with the caret where it first differs.
+///
+/// It looks whenever `version` changes. `text` must give the text as it is at that moment, as a key
+/// may have been pressed since the render.
+#[hook]
+pub fn use_text<V: PartialEq + 'static>(area: &NodeRef, version: V, text: fn() -> Rc<str>) {
+    let area = area.clone();
+    use_effect_with(version, move |_| {
+        let Some(area) = area.cast::<HtmlTextAreaElement>() else { return };
+        let (old, new) = (area.value(), text());
+        if old != *new {
+            let pairs = old.encode_utf16().zip(new.encode_utf16());
+            let caret = pairs.take_while(|(a, b)| a == b).count() as u32;
+            let top = area.scroll_top();
+
+            area.set_value(&new);
+            area.set_selection_range(caret, caret).ok();
+            area.set_scroll_top(top);
+        }
+    });
+}
