@@ -3,9 +3,9 @@
 import assert from "node:assert/strict";
 import { cp, readFile, readdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { inflateSync } from "node:zlib";
 
 import { eventually, fixture, openFiles, pageTest, pcsOf, search, unwindx } from "./harness/index.js";
+import { linkText } from "./harness/links.js";
 import { siteFolder } from "./harness/paths.js";
 import { serveSite } from "./harness/server.js";
 
@@ -40,11 +40,6 @@ function addressAt(page, pc) {
     assert.match(page.url(), new RegExp(`#v=1&pc=${pc}&.*d=`));
     return page.url();
   });
-}
-
-/** The link's data, in which typed text stands as it is. @param {string} link */
-function textOf(link) {
-  return inflateSync(Buffer.from(link.split("&d=")[1] ?? "", "base64url")).toString();
 }
 
 /** @param {string} link @returns {string[]} */
@@ -310,7 +305,7 @@ pageTest("typed source survives a reload, and Back returns to it", async ({ page
   await eventually(async () => assert.match(page.url(), /pc=.*view=playground&d=/));
   const typed = `${await editor.inputValue()}# mine\n`;
   await editor.fill(typed);
-  await eventually(async () => assert.ok(textOf(page.url()).includes(typed)));
+  await eventually(async () => assert.ok(linkText(page.url()).includes(typed)));
   await page.reload();
   await eventually(async () => assert.equal(await editor.inputValue(), typed));
 

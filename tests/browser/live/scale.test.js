@@ -6,6 +6,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 
 import { DESKTOP, eventually, libc, openFiles, pageTest, pcsOf, search } from "../harness/index.js";
+import { buildLargeLibrary } from "../harness/large.js";
 import { expectRows, expectText, readelfRows } from "../harness/rows.js";
 import { whenStill } from "../harness/still.js";
 
@@ -107,4 +108,14 @@ pageTest("a library of 100 MB shows readelf's rows", async ({ page }) => {
   await openFiles(page, library);
   await search(page, "LLVMVerifyModule");
   await expectRows(page, readelfRows(dump, BigInt(`0x${start}`)));
+});
+
+pageTest("a file that changes on disk says so", async ({ page, scratch }) => {
+  const path = join(scratch, "x.so");
+  await buildLargeLibrary(path, "nop");
+  await openFiles(page, path);
+  await page.getByTestId("function").first().waitFor();
+  await buildLargeLibrary(path, "int3");
+  await search(page, "f6000");
+  await expectText(page.locator(".function-pane"), /The file has changed; open it again/);
 });

@@ -1,7 +1,7 @@
 //! Does what the state asks for.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use gloo_timers::callback::Timeout;
 use unwind_protocol::message::Problem;
@@ -19,7 +19,7 @@ const NOT_STORED: &str = "The browser would not store your text: its storage is 
     The text stays in this tab until you reload or close it, so copy what you want to keep.";
 
 thread_local! {
-    static ASKED: RefCell<BTreeMap<QuestionId, Request>> = RefCell::default();
+    static ASKED: RefCell<HashMap<QuestionId, Request>> = RefCell::default();
     static ALARM: RefCell<Option<Timeout>> = const { RefCell::new(None) };
 }
 

@@ -1,6 +1,6 @@
 //! Tells the state how the page was loaded, and then of Back, Forward and pasting.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use js_sys::{Math, Reflect, Uint8Array};
@@ -66,13 +66,13 @@ fn recording() -> Option<Recording> {
     postcard::from_bytes(&bytes.to_vec()).ok()
 }
 
-fn preferences() -> BTreeMap<String, String> {
+fn preferences() -> HashMap<String, String> {
     let keys = Editor::ALL.map(keys::last_target).into_iter().chain([keys::SYNTAX]);
     keys.filter_map(|key| Some((key.to_owned(), Store::Local.get(key)?))).collect()
 }
 
 /// Adds what this tab kept before it was reloaded. Returns whether all of it is still there.
-async fn recover(kept: &mut BTreeMap<String, String>) -> bool {
+async fn recover(kept: &mut HashMap<String, String>) -> bool {
     let mut is_whole = true;
     for (key, text) in vault::kept_in_tab(TabRecord::PREFIX).await {
         is_whole &= text.is_some();

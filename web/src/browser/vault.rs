@@ -4,7 +4,7 @@
 //! which the browser asks before it lets the page go.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use js_sys::{Date, Math};
@@ -26,7 +26,7 @@ const IN_DATABASE: char = '>';
 
 thread_local! {
     /// The keys in the database that this page wrote for its tab. A duplicated tab may need others.
-    static OVERFLOW: RefCell<BTreeMap<String, String>> = RefCell::default();
+    static OVERFLOW: RefCell<HashMap<String, String>> = RefCell::default();
 }
 
 /// Opens the database before it is needed, and clears out what closed tabs have left there.

@@ -3,7 +3,7 @@
 //! Both live above the views, so that moving between them loses nothing.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use unwind_protocol::Address;
@@ -28,7 +28,7 @@ pub struct Job {
     /// Starts or stops it.
     pub set_running: Callback<bool>,
     /// How many errors each function has, by its start.
-    marks: Rc<RefCell<BTreeMap<Address, u32>>>,
+    marks: Rc<RefCell<HashMap<Address, u32>>>,
 }
 
 impl Job {
@@ -69,7 +69,7 @@ pub fn Checking(props: &CheckingProps) -> Html {
 fn use_rounds(program: Option<ProgramId>, is_in_view: bool) -> Job {
     let asked = use_state(|| None::<CheckProgram>);
     let choice = use_state(|| None::<(Option<ProgramId>, bool)>);
-    let marks = use_memo(program, |_| RefCell::new(BTreeMap::new()));
+    let marks = use_memo(program, |_| RefCell::new(HashMap::new()));
     let query = program.map(|program| {
         let first = CheckProgram { program, round: 0, marks_from: 0 };
         (*asked).clone().filter(|query| query.program == program).unwrap_or(first)

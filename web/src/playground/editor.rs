@@ -3,6 +3,7 @@
 //! The text area is transparent, and the lines in view are drawn behind it. Both must have the
 //! same font, line height and padding.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -32,8 +33,7 @@ pub struct Marks {
     pub at_pc: Option<u32>,
     /// The directives that began the row at the PC.
     pub of_row: Vec<u32>,
-    /// In order.
-    pub opaque: Rc<Vec<u32>>,
+    pub opaque: Rc<HashSet<u32>>,
 }
 
 /// A request to put the caret at a line and column. A new count makes it a new request.
@@ -59,7 +59,7 @@ pub fn SourceEditor(props: &SourceEditorProps) -> Html {
     let (_, height) = use_size(&area);
     let tab_leaves = use_mut_ref(|| false);
     let first = scroll.1 / LINE_HEIGHT;
-    use_text(&area, source.map(|source| source.text.clone()), || {
+    let defaultvalue = use_text(&area, source.map(|source| source.text.clone()), || {
         page().bench(Editor::Playground).on_show().map(|(_, text)| text).unwrap_or_default()
     });
     use_following(&area, props.marks.at_pc, props.jump);
@@ -90,6 +90,7 @@ pub fn SourceEditor(props: &SourceEditorProps) -> Html {
                 oninput={|event: InputEvent| report_text(&event.target_unchecked_into())}
                 onclick={|event: MouseEvent| report_caret(&event.target_unchecked_into())}
                 onkeyup={|event: KeyboardEvent| report_caret(&event.target_unchecked_into())}
+                {defaultvalue}
                 {onkeydown}
                 {onscroll}
             />
@@ -193,7 +194,7 @@ fn lines(source: &Draft, marks: &Marks, visible: Range<usize>) -> Html {
                 "editor-line",
                 (marks.at_pc == Some(number)).then_some("at-pc"),
                 marks.of_row.contains(&number).then_some("of-row"),
-                marks.opaque.binary_search(&number).is_ok().then_some("opaque"),
+                marks.opaque.contains(&number).then_some("opaque"),
                 faults.iter().any(|fault| fault.is_error).then_some("faulty"),
             );
             // The extra space can be marked when something is missing at the end.

@@ -19,7 +19,13 @@ pub fn PasteBox() -> Html {
     let workspace = app.workspace();
     let source = workspace.stack.given().map(|given| given.source.clone());
     let version = (source, workspace.stack_count, workspace.is_busy());
-    use_text(&area, version, || page().workspace().pasted_text().unwrap_or_default().into());
+    let defaultvalue =
+        use_text(&area, version, || page().workspace().pasted_text().unwrap_or_default().into());
+
+    let is_empty = workspace.pasted_text().is_none();
+    use_effect_with(area.clone(), move |area| {
+        area.cast::<HtmlTextAreaElement>().filter(|_| is_empty).map(|area| area.focus());
+    });
 
     // Two dumps can differ in a few digits, so only the selection tells a new one from a correction.
     let is_amending = use_mut_ref(|| false);
@@ -47,7 +53,7 @@ pub fn PasteBox() -> Html {
     html! {
         <div class="stack-paste">
             <textarea ref={area} aria-label="A debugger's output" rows="6" wrap="off" spellcheck="false"
-                placeholder={HINT} {oninput} />
+                placeholder={HINT} {defaultvalue} {oninput} />
             <div role="status">{ for understood.map(|note| html! { <p class="dim">{ message(note) }</p> }) }</div>
         </div>
     }

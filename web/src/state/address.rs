@@ -4,7 +4,7 @@
 //! when that is ready. Back returns to the remembered visit, with its whole files; the link is for
 //! a reload, and for other people.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use unwind_protocol::explore::Selection;
@@ -20,7 +20,7 @@ use super::stack::GivenStack;
 pub struct AddressBar {
     /// The number of the step on show. Numbers are times, so none is used again after a reload.
     pub step: Option<u64>,
-    pub visits: Rc<BTreeMap<u64, Visit>>,
+    pub visits: Rc<HashMap<u64, Visit>>,
     /// The last move is one that Back should undo, unlike scrubbing and editing.
     pub jump: Option<Jump>,
     /// When the user last went through a list by key.

@@ -1,6 +1,6 @@
 //! The playground or the designer: its drafts, and what the assembler made of the one on show.
 
-use std::collections::BTreeMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use unwind_protocol::explore::Selection;
@@ -31,7 +31,7 @@ pub struct Bench {
     /// Where the next program is to be shown, as a link or Back asks.
     pub(super) arrival: Option<Arrival>,
     /// The stacks of the other drafts, each with the program that it was last used on.
-    pub(super) parked: BTreeMap<DraftId, (Stack, ProgramId)>,
+    pub(super) parked: HashMap<DraftId, (Stack, ProgramId)>,
     /// The line that the PC is to go to, once the text has been assembled.
     pub(super) caret: Option<u32>,
     /// What came of a fix, and the text that this is true of.
@@ -56,8 +56,8 @@ pub struct Built {
     pub of: DraftText,
     pub program: ProgramId,
     pub map: SourceMap,
-    /// The lines whose instructions could not be encoded, in order.
-    pub opaque_lines: Rc<Vec<u32>>,
+    /// The lines whose instructions could not be encoded.
+    pub opaque_lines: Rc<HashSet<u32>>,
 }
 
 #[derive(Clone)]

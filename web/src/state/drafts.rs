@@ -3,7 +3,7 @@
 //! A starter, a preset and somebody's link each become a draft beside the others, so none of them
 //! takes the place of what the user wrote.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use unwind_protocol::TargetName;
@@ -17,7 +17,7 @@ const MOST_UNDO_BYTES: usize = 64 << 20;
 /// Less than this is a correction, even if it is most of a short text.
 const LEAST_REPLACED: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DraftId(usize);
 
 #[derive(Clone)]
@@ -61,7 +61,7 @@ pub struct Drafts {
     all: Rc<Vec<Draft>>,
     shown: Option<DraftId>,
     /// What this tab last showed for each target.
-    by_target: BTreeMap<TargetName, DraftId>,
+    by_target: HashMap<TargetName, DraftId>,
     history: UndoHistory<(DraftId, Rc<str>)>,
     typed_at: Option<u64>,
 }
@@ -85,9 +85,12 @@ impl Drafts {
 
     /// The drafts that hold the user's work, the newest first.
     pub fn own(&self) -> Vec<(DraftId, &Draft)> {
-        let own = self.iter().filter(|(_, draft)| draft.is_own());
-        let by_age: BTreeMap<_, _> = own.map(|it| ((it.1.changed_at, it.0), it)).collect();
-        by_age.into_values().rev().collect()
+        let mut own: Vec<(DraftId, &Draft)> = Vec::new();
+        for (id, draft) in self.iter().filter(|(_, draft)| draft.is_own()) {
+            let newer = own.partition_point(|(_, other)| other.changed_at > draft.changed_at);
+            own.insert(newer, (id, draft));
+        }
+        own
     }
 
     /// The user's newest draft for a target, other than the one on show.

@@ -60,7 +60,7 @@ pub enum Contents {
     Handle(Rc<dyn Any>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct QuestionId(pub u32);
 
 #[derive(PartialEq)]

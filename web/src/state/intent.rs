@@ -1,6 +1,6 @@
 //! All that can happen to the page.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use unwind_protocol::check::{Demonstrate, Edit, FindingItem, Kind};
@@ -72,7 +72,7 @@ pub struct Start {
     pub awaits_file: bool,
     pub is_embedded: bool,
     /// The preferences, and what this tab kept before it was reloaded.
-    pub kept: BTreeMap<String, String>,
+    pub kept: HashMap<String, String>,
     /// A random number, which keeps this tab's keys apart from any other's.
     pub tab: u32,
 }

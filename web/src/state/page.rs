@@ -2,7 +2,7 @@
 //!
 //! Scroll positions, hovering and a box's text before Enter stay in their components.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use unwind_protocol::explore::Layout;
@@ -33,7 +33,7 @@ pub struct PageState {
     pub(super) address: AddressBar,
     pub(super) storage: Storage,
     /// The files that the engine has been given.
-    pub(super) files: BTreeSet<FileId>,
+    pub(super) files: Vec<FileId>,
     /// The last number that was given to a file, a stack or a stored draft.
     pub(super) serial: u32,
     /// Counts the updates that may have changed what is on show.
@@ -46,9 +46,9 @@ pub(super) struct Storage {
     /// Keeps this tab's keys apart from any other's.
     pub tab: u32,
     /// The preferences and this tab's records, as they were when the page loaded.
-    pub at_start: Rc<BTreeMap<String, String>>,
+    pub at_start: Rc<HashMap<String, String>>,
     /// The records that have been written since.
-    pub written: BTreeMap<String, Rc<str>>,
+    pub written: HashMap<String, Rc<str>>,
     /// The stack whose text was last written, so that an unchanged text costs nothing.
     pub pasted: Option<(Desk, Option<Rc<StackSource>>)>,
 }

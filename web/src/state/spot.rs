@@ -22,7 +22,7 @@ impl Spot {
 }
 
 /// The function that an example stack is built for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FunctionId {
     pub program: ProgramId,
     pub start: Address,

@@ -3,7 +3,7 @@
 //! Edits lie inside the value that they were made for, so they cannot come to lie over another.
 //! A stack that the user gave has its own, and so has each function's example.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::mem;
 use std::rc::Rc;
 
@@ -26,7 +26,7 @@ pub struct GivenStack {
     pub edits: Edits,
     pub load_addresses: BTreeMap<String, u64>,
     /// The register edits of the threads that are not on show. Threads share only their memory.
-    other_threads: BTreeMap<u32, Edits>,
+    other_threads: HashMap<u32, Edits>,
 }
 
 impl GivenStack {
@@ -57,7 +57,7 @@ pub struct Example {
 pub struct StackVersion {
     /// Without one, the example of the function on show is unwound.
     pub given: Option<Rc<GivenStack>>,
-    pub examples: BTreeMap<FunctionId, Rc<Example>>,
+    pub examples: HashMap<FunctionId, Rc<Example>>,
     pub method: Method,
     pub watches: Vec<String>,
 }
@@ -87,7 +87,7 @@ impl StackVersion {
             file,
             edits: Edits::default(),
             load_addresses: BTreeMap::new(),
-            other_threads: BTreeMap::new(),
+            other_threads: HashMap::new(),
         }));
     }
 

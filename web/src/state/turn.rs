@@ -40,7 +40,7 @@ impl Turn {
     /// The engine has it for as long as anything in the state names it.
     pub fn add_file(&mut self, file: NamedFile) -> FileId {
         let id = FileId(self.page.next_serial());
-        self.page.files.insert(id);
+        self.page.files.push(id);
         self.effects.push(Effect::AddFile(id, file));
         id
     }

@@ -1,9 +1,6 @@
 //! The one function that changes the page's state.
 
-use std::collections::BTreeSet;
-
 use unwind_protocol::example;
-use unwind_protocol::message::FileId;
 
 use super::address::Jump;
 use super::answers::{Answers, Ready};
@@ -153,7 +150,7 @@ fn fill_in(turn: &mut Turn) {
 
 fn remove_unused_files(turn: &mut Turn) {
     let page = &turn.page;
-    let mut used = BTreeSet::<FileId>::from([example::FILE]);
+    let mut used = vec![example::FILE];
     for workspace in Desk::ALL.map(|desk| page.workspace_at(desk)) {
         used.extend(workspace.catalog.files.iter().map(|file| file.id));
         used.extend(workspace.errands.iter().flat_map(Errand::files));

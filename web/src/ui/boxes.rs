@@ -19,9 +19,13 @@ pub fn use_chosen(value: String) -> NodeRef {
 /// Puts a text that did not come from typing into a text area, with the caret where it first differs.
 ///
 /// It looks whenever `version` changes. `text` must give the text as it is at that moment, as a key
-/// may have been pressed since the render.
+/// may have been pressed since the render. Returns the text that the area must start with.
 #[hook]
-pub fn use_text<V: PartialEq + 'static>(area: &NodeRef, version: V, text: fn() -> Rc<str>) {
+pub fn use_text<V: PartialEq + 'static>(
+    area: &NodeRef,
+    version: V,
+    text: fn() -> Rc<str>,
+) -> AttrValue {
     let area = area.clone();
     use_effect_with(version, move |_| {
         let Some(area) = area.cast::<HtmlTextAreaElement>() else { return };
@@ -36,4 +40,5 @@ pub fn use_text<V: PartialEq + 'static>(area: &NodeRef, version: V, text: fn() -
             area.set_scroll_top(top);
         }
     });
+    AttrValue::clone(&use_memo((), |()| text().into()))
 }

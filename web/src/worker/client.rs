@@ -7,7 +7,7 @@
 //! On a first visit, recorded answers stand in for the engine until it has loaded.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 
 use gloo_timers::callback::Timeout;
 use js_sys::Uint8Array;
@@ -87,7 +87,7 @@ struct Client {
     sent: VecDeque<Question>,
     /// The worker has begun the first of `sent`.
     is_working: bool,
-    files: BTreeMap<FileId, (String, Blob)>,
+    files: HashMap<FileId, (String, Blob)>,
     last_question: u32,
     recording: Recording,
     on_trouble: Option<fn(Problem)>,

@@ -48,7 +48,7 @@ pub fn TableLine(props: &TableLineProps) -> Html {
     let is_cause = props.pointer.row == Some(end);
     html! {
         <div
-            id={line_id(props.index)}
+            id={props.is_current.then(|| line_id(props.index))}
             {class}
             role="row"
             aria-rowindex={(props.index + 2).to_string()}

@@ -66,12 +66,13 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
         false => RowHeights::even(ROW_HEIGHT),
     });
 
-    let draw = |index: u32, line: &Rc<Line>| {
+    let first_key = use_first_key(&shown);
+    let draw = |index: u32, key: u32, line: &Rc<Line>| {
         let end = view.line_start(index as usize + 1).unwrap_or(view.subject.end);
         let is_current = current == Some(index);
         html! {
             <TableLine
-                key={index}
+                {key}
                 view={view.clone()}
                 line={line.clone()}
                 {index}
@@ -90,7 +91,7 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
     let header = html! {
         <>
             { heading_row(&app, &ink, view) }
-            { pinned.map(|(index, line)| draw(index, line)) }
+            { pinned.map(|(index, line)| draw(index, 0, line)) }
         </>
     };
     let class = classes!(
@@ -114,7 +115,7 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
                 {on_sight}
                 onkeydown={follow_keys(current.and_then(|line| page.get(line)))}
             >
-                { for shown.clone().zip(&page.lines).map(|(index, line)| draw(index, line)) }
+                { for shown.clone().zip(&page.lines).map(|(index, line)| draw(index, index.wrapping_sub(first_key), line)) }
             </VirtualList>
         </div>
     }
@@ -141,6 +142,19 @@ fn use_lines(app: &PageState, view: &FunctionView, range: Option<Range<u32>>) ->
     *latest = page.filter(|page| page.subject == subject && range.is_some());
     let whole = || LinePage { subject, first: 0, lines: view.lines.clone().unwrap_or_default() };
     latest.clone().unwrap_or_else(|| Rc::new(whole()))
+}
+
+/// What to subtract from a line's index for its key. After a leap the same keys come again, as
+/// rewriting the lines on show is quicker than making new ones.
+#[hook]
+fn use_first_key(shown: &Range<u32>) -> u32 {
+    let last = use_mut_ref(|| (0..0, 0_u32));
+    let (before, first_key) = &mut *last.borrow_mut();
+    if shown.start >= before.end || shown.end <= before.start {
+        *first_key = first_key.wrapping_add(shown.start.wrapping_sub(before.start));
+    }
+    before.clone_from(shown);
+    *first_key
 }
 
 #[hook]

@@ -40,7 +40,8 @@ pub fn track(turn: &mut Turn) {
     }
 
     let (linked, visit, now) = (page.linked(), visit(page), turn.now);
-    let (is_embedded, address) = (page.embed, &mut turn.page.address);
+    let (is_embedded, tab) = (page.embed, page.storage.tab);
+    let address = &mut turn.page.address;
     let jump = address.jump.take();
     if address.wanted.as_deref() == Some(&linked) {
         return;
@@ -53,8 +54,9 @@ pub fn track(turn: &mut Turn) {
 
     let is_new = is_jump && address.wanted.is_some() && !is_embedded;
     let step = address.step.filter(|_| !is_new).unwrap_or_else(|| {
-        let newest = address.visits.last_key_value().map_or(0, |(&step, _)| step);
-        let step = now.max(newest + 1);
+        let newest = address.visits.keys().copied().max().unwrap_or(0);
+        // Frames in one tab share its records, and may start in the same millisecond.
+        let step = (now * 1000 + u64::from(tab % 1000)).max(newest + 1);
         turn.effects.push(Effect::MarkStep { step, is_new });
         step
     });
@@ -63,7 +65,8 @@ pub fn track(turn: &mut Turn) {
     let visits = Rc::make_mut(&mut address.visits);
     visits.insert(step, visit);
     if visits.len() > MAX_VISITS {
-        visits.pop_first();
+        let oldest = visits.keys().copied().min().unwrap_or(0);
+        visits.remove(&oldest);
     }
 
     let is_in_a_run = now < address.wanted_at + 2 * PAUSE_MS;

@@ -1,6 +1,6 @@
 //! Assembles the draft on show, and opens each result that has no error as any file is opened.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::mem;
 use std::rc::Rc;
 
@@ -138,7 +138,7 @@ fn swap_stacks(
     used_on
 }
 
-fn opaque_lines(placements: &[Placement]) -> Vec<u32> {
+fn opaque_lines(placements: &[Placement]) -> HashSet<u32> {
     let opaque = placements.iter().filter(|it| matches!(it.kind, StatementKind::Opaque { .. }));
-    opaque.map(|it| it.line).collect::<BTreeSet<_>>().into_iter().collect()
+    opaque.map(|it| it.line).collect()
 }

@@ -1,8 +1,9 @@
 //! Changes the set of open files, and passes what the user did in a program on to its heir.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::rc::Rc;
 
+use unwind_protocol::example;
 use unwind_protocol::explore::{Catalog, Describe, FileItem, FileKind, Identify};
 use unwind_protocol::message::{FileId, ProgramId};
 use unwind_protocol::share::MatchBuild;
@@ -32,7 +33,7 @@ pub fn is_replaced(turn: &mut Turn, old: &FileItem, new: &[(FileId, String)]) ->
         let is_alike =
             kind.is_some_and(|kind| kind == old.kind || is_elf(kind) && is_elf(old.kind));
         let is_pair = both.programs.iter().any(|program| program.id.debug.is_some());
-        if is_alike && !is_pair && old.kind != FileKind::Link {
+        if is_alike && !is_pair {
             return Ok(true);
         }
     }
@@ -50,15 +51,15 @@ pub struct Succession {
 }
 
 pub fn adopt(turn: &mut Turn, catalog: Catalog) -> Ready<Succession> {
-    let ids = |catalog: &Catalog| catalog.programs.iter().map(|it| it.id).collect::<BTreeSet<_>>();
-    let (before, after) = (ids(&turn.workspace().catalog), ids(&catalog));
+    let before = turn.workspace().catalog.clone();
+    let (gone, mut fresh) =
+        (programs_only_in(&before, &catalog), programs_only_in(&catalog, &before));
     let is_linked = |id: &ProgramId| catalog.links.iter().any(|link| link.file == id.file);
-    let mut fresh: Vec<ProgramId> = after.difference(&before).copied().collect();
     let whole: Vec<ProgramId> = fresh.iter().copied().filter(|id| !is_linked(id)).collect();
 
     let mut current = turn.workspace().program_id();
     let mut completes_link = false;
-    for &old in before.difference(&after) {
+    for &old in &gone {
         let is_same_file = |id: &ProgramId| id.uses(old.file) && id.member == old.member;
         let mut heir = fresh.iter().copied().find(is_same_file);
         if heir.is_none() && turn.workspace().is_excerpt(old) {
@@ -76,7 +77,7 @@ pub fn adopt(turn: &mut Turn, catalog: Catalog) -> Ready<Succession> {
     // The same build, opened again or from elsewhere, takes over from the program on show.
     let mut newcomer = fresh.first().copied();
     if let Some((old, new)) = current.zip(newcomer)
-        && !after.contains(&old)
+        && (gone.contains(&old) || old.file == example::FILE)
         && has_build_on_show(turn, new)?
     {
         hand_over(turn, old, new);
@@ -89,6 +90,11 @@ pub fn adopt(turn: &mut Turn, catalog: Catalog) -> Ready<Succession> {
     let open = workspace.clone();
     workspace.stack.forget_examples(|program| open.is_open(program));
     Ok(Succession { current: current.filter(|&it| open.is_open(it)), newcomer, completes_link })
+}
+
+fn programs_only_in(catalog: &Catalog, other: &Catalog) -> Vec<ProgramId> {
+    let in_other: HashSet<ProgramId> = other.programs.iter().map(|program| program.id).collect();
+    catalog.programs.iter().map(|program| program.id).filter(|id| !in_other.contains(id)).collect()
 }
 
 /// Back must not bring an earlier build of a file on screen beside the one that replaced it.

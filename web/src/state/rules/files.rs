@@ -23,6 +23,7 @@ pub fn open(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) -> Read
         Ok(catalog) => Catalog::clone(&catalog),
         Err(problem) => {
             turn.workspace_mut().problems.push(problem);
+            links::salvage(turn, purpose);
             return Ok(());
         }
     };
@@ -75,7 +76,7 @@ pub fn open(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) -> Read
 fn identify_with(turn: &mut Turn, new: &[(FileId, String)]) -> Known<Catalog> {
     let mut files = Vec::new();
     for old in &turn.workspace().catalog.clone().files {
-        if !catalog::is_replaced(turn, old, new)? {
+        if old.kind == FileKind::Link || !catalog::is_replaced(turn, old, new)? {
             files.push(old.id);
         }
     }

@@ -2,7 +2,6 @@
 //!
 //! The address bar lags behind, and cannot hold everything. So each tab also keeps what is on show.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use unwind_protocol::explore::Layout;
@@ -93,7 +92,7 @@ pub struct Recovered {
     pub draft: Option<String>,
     pub scenario: Option<Scenario>,
     /// What an earlier release kept, by the names that texts have in a link.
-    pub texts: BTreeMap<String, String>,
+    pub texts: Vec<(String, String)>,
 }
 
 pub fn kept(page: &PageState, record: TabRecord, mode: Mode) -> Option<&str> {

@@ -33,7 +33,16 @@ pub fn prefer_example(turn: &mut Turn, link: &mut LinkItem) -> Ready {
 pub fn refuse(turn: &mut Turn, program: Option<ProgramId>, purpose: Purpose) -> Ready {
     turn.page.mode = Mode::Explore;
     turn.page.address.is_refused = purpose.is_address();
+    salvage(turn, purpose);
     places::show(turn, program.map(|program| Spot { program, selection: None }))
+}
+
+/// Pasted text outlasts a reload even if its link cannot be opened.
+pub fn salvage(turn: &mut Turn, purpose: Purpose) {
+    let is_missing = purpose == Purpose::Reload && turn.workspace().stack.given().is_none();
+    if let Some(pasted) = keep::pasted_stack(&turn.page, Mode::Explore).filter(|_| is_missing) {
+        stacks::arrive(turn, None, pasted, None);
+    }
 }
 
 pub fn follow(turn: &mut Turn, link: &LinkItem, purpose: Purpose) -> Ready {
@@ -94,7 +103,7 @@ fn arrive_in_editor(
     recovered: Recovered,
 ) -> Ready {
     writing::load_drafts(turn, editor)?;
-    let texts = view.texts.iter().chain(&recovered.texts);
+    let texts = view.texts.iter().chain(recovered.texts.iter().map(|(name, text)| (name, text)));
     let text = |name: &str| texts.clone().rfind(|(key, _)| *key == name).map(|(_, text)| text);
 
     let linked = match editor {

@@ -14,7 +14,9 @@ use crate::state::turn::Turn;
 use crate::state::workspace::Walk;
 
 /// Of a long function, the table gets at least this many lines on each side of the PC.
-const LINES_NEAR_PC: u32 = 32;
+const LINES_NEAR_PC: u32 = 24;
+/// They come in whole blocks, so that most steps need no new ones.
+const BLOCK: u32 = 8;
 
 pub fn fill_in(turn: &mut Turn) {
     if turn.page.mode == Mode::Glossary {
@@ -50,9 +52,8 @@ fn fill_in_code(turn: &mut Turn) {
     if let Some(line) =
         code.function.line_at(selection.pc).filter(|_| code.function.lines.is_none())
     {
-        // In whole blocks, so that most steps need no new lines.
-        let block = line as u32 / LINES_NEAR_PC;
-        let range = block.saturating_sub(1) * LINES_NEAR_PC..(block + 2) * LINES_NEAR_PC;
+        let block = line as u32 / BLOCK * BLOCK;
+        let range = block.saturating_sub(LINES_NEAR_PC)..block + BLOCK + LINES_NEAR_PC;
         if let Ok(Ok(lines)) = turn.ask(ListLines { subject, layout, range }) {
             code.lines = Some(lines);
         }

@@ -71,14 +71,16 @@ fn actions() -> impl Strategy<Value = Action> {
 /// Which stack is on show: a pasted text, or the example of a program's function.
 type StackName = (Option<String>, Option<(String, Address)>);
 
+/// The words that each of the explorer's stacks should have been given.
+type Words = BTreeMap<StackName, BTreeMap<u64, u64>>;
+
 /// A user, who remembers what they did.
 struct User {
     tab: Tab,
     count: u64,
-    /// The words that each of the explorer's stacks should have been given.
-    words: BTreeMap<StackName, BTreeMap<u64, u64>>,
-    past: Vec<(StackVersion, BTreeMap<StackName, BTreeMap<u64, u64>>)>,
-    future: Vec<(StackVersion, BTreeMap<StackName, BTreeMap<u64, u64>>)>,
+    words: Words,
+    past: Vec<(StackVersion, Words)>,
+    future: Vec<(StackVersion, Words)>,
     typed: BTreeSet<String>,
 }
 

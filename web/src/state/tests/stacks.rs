@@ -204,6 +204,18 @@ fn a_stack_too_large_for_the_address_bar_outlasts_a_reload() {
 }
 
 #[test]
+fn pasted_text_outlasts_a_reload_whose_link_cannot_be_read() {
+    let mut tab = in_scramble();
+    tab.change(paste("rip 0x1"));
+    tab.history.last_mut().unwrap().1.truncate(40);
+    for _ in 0..2 {
+        tab.reload();
+        assert!(tab.problems().contains("cut short"));
+        assert_eq!(tab.workspace().pasted_text(), Some("rip 0x1"));
+    }
+}
+
+#[test]
 fn pasted_text_outlasts_a_reload_in_another_view() {
     let mut tab = in_scramble();
     tab.change(paste("rip 0x1"));

@@ -64,7 +64,13 @@ impl Tab {
         kept.extend(self.session.clone().into_iter().filter(|_| step.is_some()));
         self.profile.borrow_mut().pages += 1;
         let tab = self.profile.borrow().pages;
-        self.act(Intent::Start(Start { fragment, step, kept, tab, ..Start::default() }));
+        self.act(Intent::Start(Start {
+            fragment,
+            step,
+            kept: kept.into_iter().collect(),
+            tab,
+            ..Start::default()
+        }));
     }
 
     /// Sends an intent, and gives the page no time to hear back from anyone.
