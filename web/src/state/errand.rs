@@ -140,6 +140,14 @@ impl Errands {
         self.queue.pop_front()
     }
 
+    /// Takes the first errand if it is a search, and gives what that is for.
+    pub fn take_search(&mut self) -> Option<Move> {
+        let Errand::Go(search @ Move::Find(_)) = &**self.queue.front()? else { return None };
+        let search = search.clone();
+        self.queue.pop_front();
+        Some(search)
+    }
+
     pub fn cancel(&mut self, is_cancelled: impl Fn(&Errand) -> bool) {
         self.queue.retain(|errand| !is_cancelled(errand));
     }

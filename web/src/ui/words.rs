@@ -53,14 +53,19 @@ impl Ink {
 
     /// Colours only the registers that frames are made of. Its table handles the keyboard.
     pub fn draw_instruction(&self, text: &Text) -> Html {
-        let draw = |token: &Token| match token.style {
-            Style::Code => printable(&token.text).into_owned().into(),
-            Style::Register(register) if !self.palette.has(register) => {
-                printable(&token.text).into_owned().into()
-            }
-            _ => self.draw_token(token, "-1"),
+        let is_plain = |token: &Token| match token.style {
+            Style::Register(register) => !self.palette.has(register),
+            ref style => matches!(style, Style::Plain | Style::Code),
         };
-        text.0.iter().map(draw).collect()
+
+        // Elements and texts take turns, so that the next instruction can be written over this one.
+        let mut nodes = Vec::new();
+        for run in text.0.chunk_by(|_, next| is_plain(next)) {
+            let (marked, plain) = run.split_at(usize::from(!is_plain(&run[0])));
+            nodes.extend(marked.iter().map(|token| self.draw_token(token, "-1")));
+            nodes.push(plain.iter().map(|token| printable(&token.text)).collect::<String>().into());
+        }
+        nodes.into_iter().collect()
     }
 
     fn draw_token(&self, token: &Token, tabindex: &'static str) -> Html {

@@ -27,6 +27,8 @@ use crate::worker::use_query;
 const ROW_HEIGHT: u32 = 22;
 /// What a row gains when "Set by" goes below its rules.
 const SECOND_LINE: u32 = 13;
+/// With this many lines, it gives way to the rest of the pane.
+const LONG_TABLE: u32 = 10;
 /// Left for the table's own scroll bar.
 const SCROLL_BAR: i32 = 10;
 /// Room is kept for `remember_state; def_cfa_offset` in a function whose lines are not all here.
@@ -96,6 +98,7 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
     };
     let class = classes!(
         "rule-table",
+        (count >= LONG_TABLE).then_some("is-long"),
         widths.wraps.then_some("wraps"),
         widths.scrolls.then_some("scrolls")
     );

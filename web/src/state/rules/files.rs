@@ -64,6 +64,11 @@ pub fn open(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) -> Read
         }
     }
 
+    // A search that was typed meanwhile must not wait while the overview is worked out.
+    if let Some(search) = turn.workspace_mut().errands.take_search() {
+        places::go(turn, &search)?;
+    }
+
     turn.workspace_mut().problems.extend(problems);
     if !purpose.is_address() && purpose != Purpose::Served {
         turn.desk = if link.is_some() { turn.page.mode.desk() } else { turn.desk };

@@ -32,6 +32,10 @@ fn what_is_typed_while_a_file_opens_applies_to_that_file() {
     tab.send(Intent::TypeSearch("saves_registers".into()));
     tab.send(Intent::Go(Move::Find("saves_registers".into())));
     tab.send(Intent::Go(Move::Stride(Stride::NextLine)));
+    while tab.workspace().arriving().is_some() {
+        tab.answer_one();
+    }
+    assert_eq!(tab.function(), "saves_registers", "the overview is never on show");
     tab.act(Intent::Go(Move::Stride(Stride::NextLine)));
 
     assert_eq!(tab.view().frames[0].location, "saves_registers+0x8");
