@@ -130,6 +130,7 @@ test("a file that is rebuilt to the same size says so, and shows none of the new
   await enter(page, part("search"), "f6000");
   await page.waitForFunction(() => document.querySelector(".function-pane")?.textContent?.includes("The file has changed; open it again"));
   assert.deepEqual(await pcsOf(page, part("instruction")), []);
+  assert.doesNotMatch(await page.$eval(".function-pane", (pane) => pane.textContent ?? ""), /the browser says/, "Firefox did not notice");
 });
 
 test("6 MB of source outlasts a reload", async () => {

@@ -58,11 +58,14 @@ pub fn DraftTools(&DraftToolsProps { editor }: &DraftToolsProps) -> Html {
         <>
             { step("Undo", Direction::Undo) }
             { step("Redo", Direction::Redo) }
-            if !others.is_empty() {
-                <Menu label="Drafts" testid="drafts" class="draft-list">
-                    { for others.into_iter().map(|(id, draft)| item(editor, id, draft)) }
-                </Menu>
-            }
+            <Menu label="Drafts" testid="drafts" class="draft-list">
+                if others.is_empty() {
+                    <li><span class="dim">{ "You have no other drafts in this browser." }</span></li>
+                }
+                for (id, draft) in others {
+                    { item(editor, id, draft) }
+                }
+            </Menu>
         </>
     }
 }

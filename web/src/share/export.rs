@@ -6,7 +6,7 @@ use unwind_protocol::{brief, split_scope};
 use yew::platform::spawn_local;
 use yew::prelude::*;
 
-use crate::app::{send, use_app};
+use crate::app::{page, send};
 use crate::browser::files::{blob, download};
 use crate::state::intent::Intent;
 use crate::state::page::PageState;
@@ -61,15 +61,14 @@ pub struct ExportMenuProps {
 
 #[component]
 pub fn ExportMenu(props: &ExportMenuProps) -> Html {
-    let app = use_app();
     let (copy, status) = use_copier();
     // With no file name, the export is copied.
     let run = |export: Export, file: Option<&'static str>| {
-        let (app, copy, function) = (app.clone(), copy.clone(), props.function.clone());
+        let (copy, function) = (copy.clone(), props.function.clone());
         move |event: MouseEvent| {
             close_menu(&event);
             let file = file.map(|ending| file_name(&function, ending));
-            let (app, copy) = (app.clone(), copy.clone());
+            let (app, copy) = (page(), copy.clone());
             spawn_local(async move {
                 match (make(&app, export).await, file) {
                     (Ok(text), Some(name)) => download(&name, &blob(text.as_bytes())),

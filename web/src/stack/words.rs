@@ -15,7 +15,7 @@ use crate::app::on;
 use crate::state::field::Field;
 use crate::state::intent::Intent;
 use crate::state::picks::Pick;
-use crate::ui::{Ink, shown, use_ink};
+use crate::ui::{shown, use_ink};
 
 #[derive(Properties, PartialEq)]
 pub struct WordListProps {
@@ -28,7 +28,6 @@ pub struct WordListProps {
 
 #[component]
 pub fn WordList(props: &WordListProps) -> Html {
-    let ink = use_ink();
     let list = use_node_ref();
     let view = &props.view;
     let selected_pc = view.frames.iter().find(|frame| frame.number == view.selected).map(|f| f.pc);
@@ -39,7 +38,10 @@ pub fn WordList(props: &WordListProps) -> Html {
         list.cast::<Element>().and_then(|list| scroll_to_selected(&list, from_bottom));
     });
     let lines = view.lines.iter().enumerate().rev().map(|(index, line)| match line {
-        StackLine::Word(word) => word_line(word, props, &ink),
+        StackLine::Word(word) => html! {
+            <WordLine key={word.address} word={word.clone()} size={view.word_size}
+                band={band(word.frame, view)} is_lit={is_lit(word, props)} />
+        },
         StackLine::Gap { label, reveal, frame } => {
             let reveal = *reveal;
             // A gap opens from below, so the word above it is what keeps the focus on its button.
@@ -74,22 +76,29 @@ fn is_lit(word: &WordView, props: &WordListProps) -> bool {
     props.lit.is_some_and(|lit| lit.wrapping_sub(word.address) < props.view.word_size.into())
 }
 
-fn word_line(word: &WordView, props: &WordListProps, ink: &Ink) -> Html {
-    let (address, size) = (word.address, props.view.word_size);
+#[derive(Properties, PartialEq)]
+struct WordLineProps {
+    word: WordView,
+    size: u8,
+    band: Option<&'static str>,
+    is_lit: bool,
+}
+
+/// A component of its own, as a move of the PC changes few of the words.
+#[component]
+fn WordLine(props: &WordLineProps) -> Html {
+    let (ink, word) = (use_ink(), &props.word);
+    let (address, size) = (word.address, props.size);
     let hue = word.role.map(|role| match role {
         SlotRole::ReturnAddress => "hue-ra",
         SlotRole::Cfa => "hue-cfa",
         SlotRole::Saved(register) | SlotRole::Operand(register) => ink.register_class(register),
     });
 
-    let class = classes!(
-        band(word.frame, &props.view),
-        is_lit(word, props).then_some("lit"),
-        word.is_key.then_some("key")
-    );
+    let class = classes!(props.band, props.is_lit.then_some("lit"), word.is_key.then_some("key"));
     let full = format!("{address:#x}");
     html! {
-        <li key={full.clone()} {class}>
+        <li {class}>
             <span class="stack-pointers">{ ink.draw_without_tab_stops(&word.pointers) }</span>
             <span class="stack-address" title={full.clone()}>{ format!("…{:04x}", address & 0xffff) }</span>
             <FieldBox

@@ -56,8 +56,8 @@ pub struct Code {
     pub function: Rc<FunctionView>,
     /// The rules at the PC. While a new answer is on its way, those at the PC before.
     pub point: Rc<PointView>,
-    /// The lines around the PC, in a function too long to come whole.
-    pub lines: Option<Rc<LinePage>>,
+    /// Of a function too long to come whole: the lines around the PC, and the first of its row.
+    pub lines: Vec<Rc<LinePage>>,
 }
 
 /// How the list of functions is narrowed.
@@ -121,8 +121,8 @@ impl Workspace {
         Some(&self.code.as_ref()?.as_ref().ok()?.function)
     }
 
-    pub fn lines_near_pc(&self) -> Option<&Rc<LinePage>> {
-        self.code.as_ref()?.as_ref().ok()?.lines.as_ref()
+    pub fn lines_near_pc(&self) -> impl Iterator<Item = &Rc<LinePage>> {
+        self.code.iter().flatten().flat_map(|code| &code.lines)
     }
 
     pub fn subject(&self) -> Option<Subject> {

@@ -176,8 +176,10 @@ fn update(service: Service, change: impl FnOnce(&mut Client) -> Deliveries) {
         (question.deliver)(reply);
     }
     // The replies have scheduled a render, whose questions are in the queue by the time these run.
-    spawn_local(async move { service.with(|client| client.send_next(Pace::Now)) });
-    Timeout::new(0, move || service.with(|client| client.send_next(Pace::Ahead))).forget();
+    if service.with(|client| !client.queue.is_empty() && client.sent.is_empty()) {
+        spawn_local(async move { service.with(|client| client.send_next(Pace::Now)) });
+        Timeout::new(0, move || service.with(|client| client.send_next(Pace::Ahead))).forget();
+    }
 }
 
 fn receive(service: Service, message: Result<FromWorker<Js>, String>) {

@@ -37,7 +37,7 @@ pub fn heading_row(app: &PageState, ink: &Ink, view: &FunctionView) -> Html {
         <div {class} role="row" aria-rowindex="1">
             <div role="columnheader" class="pc">{ "PC" }</div>
             if view.code_width > 0 {
-                <div role="columnheader">{ "Instruction" }{ syntax_switch(app) }</div>
+                <div role="columnheader" class="code-heading">{ "Instruction" }{ syntax_switch(app) }</div>
             }
             { for view.columns.iter().enumerate().map(heading) }
             if !view.columns.is_empty() {

@@ -131,9 +131,10 @@ fn use_lines(app: &PageState, view: &FunctionView, range: Option<Range<u32>>) ->
     let range = range.filter(|_| view.lines.is_none()).map(|it| it.start..it.end.min(count));
 
     // The state has the lines around the PC, so a leap waits for no second answer.
-    let near_pc = app.workspace().lines_near_pc().filter(|page| page.subject == subject);
-    let at_hand = range.clone().zip(near_pc).and_then(|(range, page)| {
-        let lines = range.clone().map(|line| page.get(line).cloned()).collect::<Option<_>>()?;
+    let at_hand = range.clone().and_then(|range| {
+        let near_pc = || app.workspace().lines_near_pc().filter(|page| page.subject == subject);
+        let line = |index| near_pc().find_map(|page| page.get(index)).cloned();
+        let lines = range.clone().map(line).collect::<Option<_>>()?;
         Some(Rc::new(LinePage { subject, first: range.start, lines }))
     });
     let query = range.clone().filter(|_| at_hand.is_none());

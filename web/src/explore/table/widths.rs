@@ -6,9 +6,9 @@ use unwind_protocol::explore::{FunctionView, Line};
 /// The widest that a column grows, in characters.
 pub const CODE_WIDTH: u16 = 30;
 pub const RULE_WIDTH: u16 = 26;
-/// Instructions give way to "Set by" down to the first, and to the rules down to the second.
-const USUAL_CODE_WIDTH: u16 = 18;
-pub const MIN_CODE_WIDTH: u16 = 14;
+/// The narrowest that instructions get to keep the rest in sight, and their width if that fails.
+pub const MIN_CODE_WIDTH: u16 = 15;
+const SCROLLING_CODE_WIDTH: u16 = 18;
 /// No usual monospaced face is wider, at the sizes in function.css.
 const CHARACTER: f64 = 7.25;
 const SMALL_CHARACTER: f64 = 6.65;
@@ -40,7 +40,7 @@ pub fn set_by_length(line: &Line) -> usize {
     } else {
         ""
     };
-    opcodes + mark.len()
+    opcodes.saturating_sub("; ".len()) + mark.len()
 }
 
 impl Widths {
@@ -54,16 +54,16 @@ impl Widths {
         let least_code = if has_code { pixels(MIN_CODE_WIDTH) } else { 0 };
         let least = columns.iter().sum::<u32>() + least_code;
         let set_by = (set_by as f64 * SMALL_CHARACTER) as u32 + PADDING;
-        let usual =
-            least + u32::from(has_code) * (pixels(USUAL_CODE_WIDTH) - pixels(MIN_CODE_WIDTH));
-        let wraps = room > 0 && usual + set_by > room;
+        let wraps = room > 0 && least + set_by > room;
+        let scrolls = room > 0 && least > room;
 
         // Instructions give way until all the rest is in sight.
         if has_code {
             let spare = room.saturating_sub(least + if wraps { 0 } else { set_by });
-            let widest = pixels(view.code_width.clamp(USUAL_CODE_WIDTH, CODE_WIDTH) + 1);
-            columns.insert(1, widest.min(least_code + spare));
+            let widest = pixels(view.code_width.clamp(SCROLLING_CODE_WIDTH, CODE_WIDTH) + 1);
+            let fitted = widest.min(least_code + spare);
+            columns.insert(1, if scrolls { pixels(SCROLLING_CODE_WIDTH) } else { fitted });
         }
-        Self { columns, wraps, scrolls: room > 0 && least > room }
+        Self { columns, wraps, scrolls }
     }
 }

@@ -72,7 +72,7 @@ fn locate(
         Err(problem) => return Ok(Err(problem)),
     };
     let function = turn.ask(ShowFunction { subject: point.subject, layout })?;
-    Ok(function.map(|function| Code { function, point, lines: None }))
+    Ok(function.map(|function| Code { function, point, lines: Vec::new() }))
 }
 
 pub fn show_example(turn: &mut Turn) -> Ready {

@@ -53,10 +53,13 @@ fn fill_in_code(turn: &mut Turn) {
         code.function.line_at(selection.pc).filter(|_| code.function.lines.is_none())
     {
         let block = line as u32 / BLOCK * BLOCK;
-        let range = block.saturating_sub(LINES_NEAR_PC)..block + BLOCK + LINES_NEAR_PC;
-        if let Ok(Ok(lines)) = turn.ask(ListLines { subject, layout, range }) {
-            code.lines = Some(lines);
-        }
+        let near = block.saturating_sub(LINES_NEAR_PC)..block + BLOCK + LINES_NEAR_PC;
+        let row = code.function.row_of(line).map(|row| code.function.row_lines[row]);
+
+        let ranges = [near].into_iter().chain(row.map(|first| first..first + 1));
+        let mut ask = |range| turn.ask(ListLines { subject, layout, range }).ok()?.ok();
+        let pages: Vec<_> = ranges.map(&mut ask).collect();
+        code.lines = pages.into_iter().collect::<Option<_>>().unwrap_or(code.lines);
     }
     turn.workspace_mut().code = Some(Ok(code));
 }

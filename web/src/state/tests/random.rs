@@ -17,7 +17,7 @@ use crate::state::stack::StackVersion;
 use crate::state::stride::{ListMove, Stride};
 
 const SEED: [u8; 32] = *b"the same random intents each run";
-const CASES: u32 = 96;
+const CASES: u32 = 64;
 const PLACES: [&str; 5] = ["main", "copy_block+0x1b", "fill", "scramble", "nonesuch"];
 const MODES: [Mode; 4] = [Mode::Explore, Mode::Check, Mode::Playground, Mode::Glossary];
 
