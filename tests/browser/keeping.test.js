@@ -188,7 +188,7 @@ pageTest("a frame can be brought back after a preset and a reload", async ({ pag
   const name = page.getByLabel("Name of slot 1");
   await name.fill("mine");
   await page.getByRole("group", { name: "Presets" }).getByRole("button").last().click();
-  await eventually(async () => assert.doesNotMatch(linkText(page.url()), /mine|static link/));
+  await eventually(async () => assert.match(linkText(page.url()), /^(?![^]*(mine|static link))[^]*frame 1 arm/));
   await page.reload();
   await click(page, "Bring back my frame");
   await expectValue(name, "mine");

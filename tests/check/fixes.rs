@@ -9,7 +9,7 @@ use crate::compiling::{Build, compile, is_instruction};
 use crate::execution::{Cpu, Recording};
 use crate::{Report, symbols};
 
-const TARGETS: [&str; 4] = ["x86_64", "i386", "aarch64", "riscv64"];
+const TARGETS: [&str; 5] = ["x86_64", "i386", "aarch64", "riscv64", "riscv32"];
 /// A cold part without directives cannot be followed alone.
 const FLAGS: &str = "-O2 -fno-pic -fstack-clash-protection -fno-reorder-blocks-and-partition";
 
@@ -88,8 +88,7 @@ fn the_directives_for_functions_with_no_fde_unwind_at_every_step() {
 #[test]
 #[ignore = "live: needs the cross gccs and qemu-user"]
 fn the_fixes_for_empty_fdes_unwind_at_every_step() {
-    // On RISC-V the fixes leave one address wrong, as `docs/check.md` says.
-    for key in ["x86_64", "i386", "aarch64"] {
+    for key in TARGETS {
         mend(key, |line| line.starts_with(".cfi_") && !line.ends_with("proc"), |_| false);
     }
 }

@@ -2,8 +2,10 @@
 
 mod cases;
 mod compiling;
+mod derived;
 mod execution;
 mod fixes;
+mod handwritten;
 mod libraries;
 mod mutation;
 mod output;

@@ -3,6 +3,7 @@
 mod frozen;
 mod mangled;
 mod views;
+mod walks;
 
 use std::process::Command;
 
@@ -25,4 +26,11 @@ fn link_to(file: &str, place: &str) -> String {
         .stdout
         .trim()
         .to_owned()
+}
+
+fn added(name: &str, bytes: Vec<u8>) -> (unwind_explorer::Files, unwind_protocol::message::FileId) {
+    let mut files = unwind_explorer::Files::default();
+    let id = files.free_id();
+    files.add(id, name.to_owned(), std::sync::Arc::new(bytes));
+    (files, id)
 }

@@ -11,6 +11,11 @@ pub trait Source: Send + Sync {
     /// Fills `buf`, or fails.
     fn read_at(&self, offset: u64, buf: &mut [u8]) -> io::Result<()>;
 
+    /// Whether it is known to differ from when it was opened.
+    fn has_changed(&self) -> bool {
+        false
+    }
+
     fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -19,6 +24,11 @@ pub trait Source: Send + Sync {
     fn read_up_to(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {
         read_into(self, offset, len, |size| vec![0; size])
     }
+}
+
+/// A file's text: UTF-8, or what its byte order mark says.
+pub fn decode_text(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 /// The most bytes that one read, one section or one inflated file may take.

@@ -2,12 +2,16 @@
 //!
 //! Every rule reads the frame's own registers, never one that the step has already recovered.
 
-use unwind_core::{Cfa, RowKind, Rule};
-use unwind_isa::{Cpu, Target};
+use unwind_core::{Cfa, Rule};
+use unwind_isa::Target;
 use unwind_protocol::Register;
 
+use crate::basis::{Basis, Rules};
 use crate::expression::{Machine, evaluate};
-use crate::{Basis, End, Fault, Frame, Origin, Process, Reason, Recovered, Rules, Stop};
+use crate::frame::Frame;
+use crate::process::Process;
+use crate::stop::{End, Stop};
+use crate::value::{Fault, Origin, Reason, Recovered};
 
 /// Where a rule finds a register's value.
 #[derive(Clone, Copy)]
@@ -47,23 +51,6 @@ pub(crate) fn locate(
         Rule::Expression(code) => Location::Memory(evaluate(code, Some(cfa), machine)?),
         Rule::ValExpression(code) => Location::Value(evaluate(code, Some(cfa), machine)?),
     })
-}
-
-/// How many bytes of a saved register are read. Of a vector register, that is the first eight.
-pub(crate) fn slot_size(target: Target, register: Register) -> u8 {
-    match (target.cpu, register.0) {
-        (Cpu::Arm, 256..=287) => 8,
-        (Cpu::Arm | Cpu::I386, _) | (Cpu::Ppc64, 68..=75) => 4,
-        _ => 8,
-    }
-}
-
-/// Whether a register keeps its value for the life of a thread, like the thread pointer.
-fn is_fixed(cpu: Cpu, register: Register) -> bool {
-    matches!(
-        (cpu, register.0),
-        (Cpu::X86_64, 58 | 59) | (Cpu::Aarch64, 46) | (Cpu::Ppc64, 13) | (Cpu::Riscv64, 3 | 4)
-    )
 }
 
 /// A frame as its rules see it.
@@ -123,11 +110,10 @@ impl<'a> Callee<'a> {
 
     /// Why the frame has no caller, if its rules or its link in the chain say so.
     pub(crate) fn end(&self, cfa: Option<u64>) -> Option<End> {
-        let Rules { row, basis, return_address } = self.rules;
-        if row.kind == RowKind::Outermost || row.rule(*return_address) == Some(&Rule::Undefined) {
+        if self.rules.is_outermost() {
             return Some(End::Undefined);
         }
-        let Basis::FramePointer { register, .. } = *basis else { return None };
+        let Basis::FramePointer { register, .. } = self.rules.basis else { return None };
         let abi = self.frame.abi;
         let link = match register == abi.stack_pointer {
             true => cfa?.wrapping_add_signed(abi.caller_sp_offset),
@@ -143,8 +129,11 @@ impl<'a> Callee<'a> {
             Recovered::Unknown(reason) => return Err(Stop::ReturnAddress(reason)),
         };
         let unsigned = if self.rules.row.signed { self.process.strip_signature(raw) } else { raw };
-        let pc = self.process.code_address(unsigned);
         let is_interrupted = self.rules.is_signal();
+        let pc = match is_interrupted {
+            true => self.process.interrupted_pc(unsigned),
+            false => self.process.code_address(unsigned),
+        };
         if pc == 0 && !is_interrupted {
             return Err(Stop::Outermost(End::ZeroReturnAddress));
         }
@@ -152,7 +141,7 @@ impl<'a> Callee<'a> {
             return Err(Stop::Loop(self.inner.len()));
         }
         Ok(Frame {
-            is_thumb: self.target().cpu == Cpu::Arm && raw & 1 == 1,
+            is_thumb: self.target().arch.has_thumb && raw & 1 == 1,
             raw_pc,
             registers: self.caller_registers(cfa),
             ..Frame::at(pc, is_interrupted, self.frame.abi)
@@ -205,7 +194,7 @@ impl<'a> Callee<'a> {
                 Some(value) => known(value, Origin::Copied { frame, source }),
                 None => failed(Fault::Register(source)),
             },
-            Ok(Location::Memory(slot)) => match self.load(slot, slot_size(self.target(), register))
+            Ok(Location::Memory(slot)) => match self.load(slot, self.frame.abi.slot_size(register))
             {
                 Some(value) => known(value, Origin::Loaded { frame, slot }),
                 None => failed(Fault::Memory(slot)),
@@ -221,7 +210,13 @@ impl<'a> Callee<'a> {
             registers.push((rule.register, self.recover(rule.register, &rule.rule, cfa)));
         }
         let target = self.target();
-        if row.get(sp).is_none() {
+        let is_failed = |(register, value): &(Register, Recovered)| {
+            *register == sp && matches!(value, Recovered::Unknown(Reason::Failed { .. }))
+        };
+        let failed_sp = (abi.cfa_gives_sp && !rules.is_signal())
+            .then(|| registers.iter().position(is_failed))
+            .flatten();
+        if failed_sp.map(|at| registers.swap_remove(at)).is_some() || row.get(sp).is_none() {
             let value = cfa.wrapping_add_signed(abi.caller_sp_offset) & target.address_mask();
             registers.push((sp, Recovered::Known { value, origin: Origin::Cfa { frame } }));
         }
@@ -237,11 +232,37 @@ impl<'a> Callee<'a> {
                 let is_lost = !rules.tracks(register) && value.value().is_some();
                 let lost = Recovered::Unknown(Reason::NotTracked { frame });
                 registers.push((register, if is_lost { lost } else { value }));
-            } else if is_fixed(target.cpu, register) {
+            } else if abi.fixed.contains(&register.0) {
                 registers.push((register, value));
             }
         }
+        self.merge_fields(&mut registers);
         self.work += registers.len();
         registers
+    }
+
+    /// Puts the fields that the frame saved back into the register that they are part of.
+    fn merge_fields(&self, registers: &mut Vec<(Register, Recovered)>) {
+        let Some(fields) = self.frame.abi.fields else { return };
+        let find = |registers: &[(Register, Recovered)], wanted| {
+            registers.iter().position(|(it, _)| *it == wanted)
+        };
+        for rule in &self.rules.row.registers {
+            let Some(mask) = (fields.mask)(self.target(), rule.register) else { continue };
+            let Some(saved) = find(registers, rule.register).map(|at| registers[at].1) else {
+                continue;
+            };
+            let before =
+                find(registers, fields.whole).and_then(|at| registers.swap_remove(at).1.value());
+            registers.push((
+                fields.whole,
+                match (saved, before) {
+                    (Recovered::Known { value, origin }, Some(before)) => {
+                        Recovered::Known { value: before & !mask | value & mask, origin }
+                    }
+                    _ => saved,
+                },
+            ));
+        }
     }
 }

@@ -12,8 +12,8 @@ use std::io;
 use std::sync::Mutex;
 
 use js_sys::{Date, Reflect, Uint8Array};
-use unwind_core::Source;
 use unwind_protocol::message::FileId;
+use unwind_views::Source;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, DomException, FileReaderSync};
 

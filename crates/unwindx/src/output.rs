@@ -1,20 +1,18 @@
 //! Standard output and standard error. Text from files passes through `printable` on its way out.
 
-use std::collections::HashMap;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
-use unwind_core::{Problem, Program};
-use unwind_engine::print::{Look, write_json};
+use unwind_explorer::{Binary, Look, write_json};
 use unwind_protocol::{Style, Text, printable};
 
-use crate::input::Unit;
-
-/// More warnings of one kind than this about one file are only counted.
-const MAX_WARNINGS: usize = 20;
+/// The exit status when the input or the call is unusable.
+pub(crate) const UNUSABLE: u8 = 2;
 
 pub(crate) struct Output {
     pub json: bool,
     pub look: Look,
+    /// The exit status is an answer too, so the work goes on when nobody reads the output.
+    pub outlives_reader: bool,
     stdout: BufWriter<Box<dyn Write>>,
 }
 
@@ -25,7 +23,7 @@ impl Output {
         let colour = !json && !is_set("NO_COLOR") && !is_dumb && io::stdout().is_terminal();
         let stdout =
             BufWriter::with_capacity(64 << 10, Box::new(io::stdout().lock()) as Box<dyn Write>);
-        Self { json, look: Look { colour, demangle }, stdout }
+        Self { json, look: Look { colour, demangle }, outlives_reader: false, stdout }
     }
 
     pub fn line(&mut self, text: &Text) -> io::Result<()> {
@@ -36,11 +34,11 @@ impl Output {
     }
 
     /// In text, says which member of an archive follows.
-    pub fn member_heading(&mut self, unit: &Unit) -> io::Result<()> {
-        if self.json || unit.member.is_none() {
+    pub fn member_heading(&mut self, binary: &Binary) -> io::Result<()> {
+        if self.json || binary.member.is_none() {
             return Ok(());
         }
-        self.line(&Text::new().styled(Style::Mnemonic, format!("{}:", unit.program.name)))
+        self.line(&Text::new().styled(Style::Mnemonic, format!("{}:", binary.name())))
     }
 
     /// One JSON value on a line of its own.
@@ -65,33 +63,25 @@ impl Output {
         let _ = writeln!(io::stderr(), "unwindx: {label}: {}", printable(message));
     }
 
-    pub fn warn_about(&mut self, program: &Program, problems: &[Problem]) {
-        let mut counts = HashMap::new();
-        let mut left_out = 0;
-        for problem in problems {
-            let count = counts.entry(problem.kind).or_insert(0);
-            *count += 1;
-            if *count > MAX_WARNINGS {
-                left_out += 1;
-            } else {
-                self.warn(&format!("{}: {}", program.name, program.image.explain(problem)));
-            }
+    fn excuse(&mut self, error: io::Error) -> io::Result<()> {
+        if !self.outlives_reader || error.kind() != io::ErrorKind::BrokenPipe {
+            return Err(error);
         }
-        if left_out > 0 {
-            self.warn(&format!(
-                "{}: {left_out} more like these; `unwindx check` lists them",
-                program.name
-            ));
-        }
+        self.stdout = BufWriter::new(Box::new(io::sink()));
+        Ok(())
+    }
+
+    pub fn warn_all(&mut self, warnings: &[String]) {
+        warnings.iter().for_each(|warning| self.warn(warning));
     }
 }
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.stdout.write(bytes)
+        self.stdout.write(bytes).or_else(|error| self.excuse(error).map(|()| bytes.len()))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.stdout.flush()
+        self.stdout.flush().or_else(|error| self.excuse(error))
     }
 }

@@ -8,7 +8,7 @@ use unwind_isa::effects::Reg;
 
 use super::Analysis;
 use super::paths::{Doubt, Onset, Reach};
-use crate::machine::{Machine, Rules, SIGNING, State, Subjects, Value, members};
+use crate::machine::{FrameState, Machine, Rules, SIGNING, Subjects, Value, members};
 
 /// Past this many in one function, the rest are put down to the last.
 const MAX_CAUSES: usize = 50;
@@ -34,9 +34,11 @@ impl Analysis {
             return 0;
         }
         let suspect = if is_balanced { paths.unrestored } else { Subjects::MAX };
+        // Code with a convention of its own, such as `preserve_none`, spills arguments and not saves.
+        let unowed = if paths.clobbers { machine.preserved & !machine.fp.bit() } else { 0 };
         match paths.imbalance.is_some() && paths.has_calls {
             true => Subjects::MAX,
-            false => suspect & onset.judgement.inexact,
+            false => suspect & onset.judgement.inexact | unowed,
         }
     }
 
@@ -106,6 +108,9 @@ impl Analysis {
             None if paths.unrestored & machine.sp.bit() != 0 => {
                 (onset.at, Doubt::Unproven(machine.sp.bit()))
             }
+            None if paths.clobbers && paths.unrestored & onset.judgement.wrong == 0 => {
+                (onset.at, Doubt::OwnConvention)
+            }
             None => (onset.at, Doubt::Unproven(onset.judgement.wrong)),
         });
         let met = paths.doubts.range(self.own.clone()).map(|(&at, &doubt)| (at, doubt));
@@ -125,7 +130,7 @@ impl Analysis {
 }
 
 /// How far the table's CFA lies from the true one, if that is a constant.
-fn cfa_error(machine: &Machine, rules: Rules, state: &State) -> Option<i64> {
+fn cfa_error(machine: &Machine, rules: Rules, state: &FrameState) -> Option<i64> {
     let Cfa::Register { register, offset } = rules.row.cfa else { return None };
     machine.add(state.get(machine.reg(register)?), offset).distance_from(Value::CFA)
 }

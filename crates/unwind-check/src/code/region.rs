@@ -3,6 +3,7 @@
 //! A compiler moves unlikely code to a cold part that has an FDE of its own, and assembly functions
 //! jump into each other. Such parts are joined to the function, so that a path can cross them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use unwind_core::{EntryId, Image, Rows, SymbolKind, Table};
@@ -11,7 +12,7 @@ use unwind_protocol::Address;
 
 use super::callee::Callees;
 use super::listing::{Instruction, Listing, NoCode};
-use crate::machine::{Machine, Rules, State};
+use crate::machine::{FrameState, Machine, Rules};
 
 const MAX_PARTS: usize = 12;
 /// How many instructions before an indirect jump are searched for the load from its table.
@@ -50,10 +51,10 @@ pub(crate) struct Region {
 }
 
 impl Region {
-    /// Code with no table.
-    pub fn bare(callees: &mut Callees, addresses: Range<Address>) -> Result<Self, NoCode> {
+    /// Code with no table, in one part or more.
+    pub fn bare(callees: &mut Callees, parts: &[Range<Address>]) -> Result<Self, NoCode> {
         let mut region = Self::default();
-        region.add(callees, addresses, None)?;
+        parts.iter().try_for_each(|part| region.add(callees, part.clone(), None))?;
         region.mark_labels();
         Ok(region)
     }
@@ -114,7 +115,7 @@ impl Region {
         entry: Option<(&Table, EntryId)>,
     ) -> Result<(), NoCode> {
         let instructions =
-            self.listing.append(callees.image(), &mut callees.decoder, addresses.clone())?;
+            self.listing.append(callees.image(), callees.decoder, addresses.clone())?;
         let rows = entry.map(|(table, id)| table.rows(id));
         let (part, repeat) =
             (self.parts.len() as u8, rows.as_ref().and_then(|rows| rows.info.repeat));
@@ -219,7 +220,7 @@ impl Region {
             instructions.partition_point(|instruction| instruction.address <= address) - 1;
         let found = &instructions[position];
         // x86 code skips a `lock` prefix when there is only one thread.
-        (found.address == address || found.has_lock_prefix && found.address + 1 == address)
+        (found.address == address || found.address + found.skippable.into() == address)
             .then_some(part.instructions.start + position)
     }
 
@@ -278,6 +279,27 @@ impl Region {
         Some(Rules { row: rows.rows.get(row.checked_sub(1)? as usize)?, info: &rows.info })
     }
 
+    /// The state that the instruction's row describes. One that signs with its address is described
+    /// as done already, except by older compilers, which change the row after it.
+    pub fn described<'s>(
+        &self,
+        machine: &Machine,
+        index: usize,
+        state: &'s FrameState,
+    ) -> Cow<'s, FrameState> {
+        let mut state = Cow::Borrowed(state);
+        let signed = |index| Some(self.rules(index)?.row.signed);
+        if self.instruction(index).signs_with_pc
+            && self.next(index).is_none_or(|next| signed(next) == signed(index))
+        {
+            self.listing
+                .effects(index)
+                .iter()
+                .for_each(|&effect| state.to_mut().apply(machine, effect, 0));
+        }
+        state
+    }
+
     pub fn share_row(&self, a: usize, b: usize) -> bool {
         let (a, b) = (self.contexts[a], self.contexts[b]);
         a.part == b.part && a.row == b.row
@@ -288,7 +310,8 @@ impl Region {
 pub(super) fn starts_in_frame(machine: &Machine, table: &Table, id: EntryId) -> bool {
     let (start, info) = (table.entry(id).start, table.info(id));
     table.row_at(id, start).is_ok_and(|row| {
-        Rules { row: &row, info: &info }.judge(machine, &State::at_entry(machine), start).wrong != 0
+        Rules { row: &row, info: &info }.judge(machine, &FrameState::at_entry(machine), start).wrong
+            != 0
     })
 }
 

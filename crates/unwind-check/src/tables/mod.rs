@@ -2,7 +2,6 @@
 
 mod compare;
 mod sframe;
-mod term;
 
 use unwind_core::{Problem, ProblemKind, Program};
 use unwind_protocol::check::{Finding, Kind};
@@ -26,6 +25,7 @@ pub(crate) fn from_problem(program: &Program, problem: &Problem) -> Option<Findi
         ProblemKind::OverlappingEntries => Kind::OverlappingFdes,
         ProblemKind::CoversNeighbour => Kind::MissingFde,
         ProblemKind::StaleIndex => Kind::StaleIndex,
+        ProblemKind::MissingIndex => Kind::MissingIndex,
         ProblemKind::Guess | ProblemKind::NeedsFile => return None,
     };
     let named = problem.pc.filter(|_| kind != Kind::LeftoverFde).and_then(|pc| program.name_of(pc));
@@ -33,6 +33,6 @@ pub(crate) fn from_problem(program: &Program, problem: &Problem) -> Option<Findi
     Some(Finding {
         function,
         pc: problem.pc,
-        ..crate::finding(kind, program.image.explain(problem).into())
+        ..crate::finding::finding(kind, program.image.explain(problem).into())
     })
 }

@@ -8,9 +8,9 @@
 
 use std::collections::BTreeMap;
 
-use unwind_protocol::{Address, Format, Place};
+use unwind_protocol::{Address, Place};
 
-use super::Handler;
+use super::decoder::Handler;
 use super::pointer::{Bases, Encoding, Pointer};
 use super::reader::{DecodeError, Reader, Result};
 use super::record::{Meaning, Record, RecordKind, count};
@@ -66,11 +66,11 @@ impl std::fmt::Display for Action {
     }
 }
 
-pub(super) fn read(image: &Image, format: Format, function: Address, handler: Handler) -> Lsda {
+pub(super) fn read(image: &Image, function: Address, handler: Handler) -> Lsda {
     let lsda = Lsda { address: handler.lsda, ..Lsda::default() };
     let mut decoder = LsdaDecoder {
         image,
-        is_ehabi: format == Format::Ehabi,
+        is_ehabi: handler.is_ehabi,
         lsda,
         types: None,
         parts: BTreeMap::new(),
@@ -137,7 +137,8 @@ impl LsdaDecoder<'_> {
         let length = reader.uleb()?;
         reader.note("call site table length", || count(length, "byte"));
         self.lsda.records.push(reader.record(RecordKind::Handler, "LSDA header"));
-        if length > reader.left() {
+        let is_part = base_encoding != Encoding::OMITTED;
+        if length > reader.left() && !(is_part && image.is_excerpt) {
             return Err(reader.error(format!(
                 "the call sites claim {length} bytes, but only {} remain",
                 reader.left()
@@ -146,18 +147,22 @@ impl LsdaDecoder<'_> {
         let actions = ahead(reader.place(), length);
         reader.limit(length);
         while reader.left() > 0 {
-            let mut offset = |name, base: Address| {
+            if is_part && let Some(next) = next_part(&mut reader, base_encoding, actions) {
+                self.lsda.records.push(next);
+                break;
+            }
+            let mut offset = |name, base: Address, is_optional: bool| {
                 let distance = encoding.value(&mut reader, size)?;
                 let (from, to) = (image.location(base), image.location(base + distance));
-                reader.note(name, || match (name, distance) {
-                    ("landing pad", 0) => "none".into(),
+                reader.note(name, || match distance {
+                    0 if is_optional => "none".into(),
                     _ => Meaning::worked(to.to_string(), format!("{from} + {distance:#x}")),
                 });
                 Ok::<_, DecodeError>((distance, base + distance))
             };
-            let (_, start) = offset("call site start", function)?;
-            let (_, end) = offset("call site length", start)?;
-            let (pad_offset, pad) = offset("landing pad", pad_base)?;
+            let (_, start) = offset("call site start", function, false)?;
+            let (_, end) = offset("call site length", start, false)?;
+            let (pad_offset, pad) = offset("landing pad", pad_base, true)?;
             let first = reader.uleb()?;
             reader.note("action", || {
                 first.checked_sub(1).map_or("none".into(), |at| format!("the chain at {at}"))
@@ -282,6 +287,24 @@ impl LsdaDecoder<'_> {
         reader.note("type", || Meaning { value: shown(), ..pointer.meaning(image) });
         Ok(name)
     }
+}
+
+/// The parts of a split function share one action table, so each header's call sites seem to run
+/// over the later headers. One of those is known by ending its own at the same place.
+fn next_part(reader: &mut Reader, base: Encoding, actions: Place) -> Option<Record> {
+    let padding = reader.address().0.wrapping_neg() % 4;
+    let mut header = reader.beside(reader.place());
+    let is_padded = header.take(padding).ok()?.iter().all(|&byte| byte == 0);
+    (is_padded && header.u8().ok()? == base.0).then_some(())?;
+    base.value(&mut header, reader.image.target.address_size).ok()?;
+    if Encoding(header.u8().ok()?) != Encoding::OMITTED {
+        header.uleb().ok()?;
+    }
+    let length = header.u8().and_then(|_| header.uleb()).ok()?;
+    (ahead(header.place(), length) == actions).then_some(())?;
+    reader.take(header.place().offset - reader.place().offset).ok()?;
+    reader.note("next LSDA header", || "another part of the function, with call sites of its own");
+    Some(reader.record(RecordKind::Handler, "end of the call sites"))
 }
 
 fn ahead(place: Place, distance: u64) -> Place {

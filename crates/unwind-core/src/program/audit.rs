@@ -1,5 +1,6 @@
 //! Faults in how a table's entries fit the code and each other.
 
+use object::elf;
 use unwind_protocol::{Address, Format};
 
 use super::Program;
@@ -16,7 +17,7 @@ impl Program {
 
     pub fn audit_table(&self, table: &Table) -> Vec<Problem> {
         let mut problems = Vec::new();
-        if table.format == Format::Ehabi {
+        if table.traits.runs_on {
             problems.extend(table.ids().flat_map(|id| self.neighbours_covered(table, id)));
         } else {
             problems.extend(table.ids().filter_map(|id| self.empty(table, id)));
@@ -27,14 +28,29 @@ impl Program {
             Some(Err(problem)) => problems.push(problem),
             None => {}
         }
+        problems.extend(self.missing_index(table));
         problems
+    }
+
+    /// A static program can register its table at start-up instead.
+    fn missing_index(&self, table: &Table) -> Option<Problem> {
+        let has = |kind: elf::ProgramType| self.image.segments.iter().any(|it| it.kind == kind.0);
+        let is_needed = table.format == Format::EhFrame
+            && !table.entries().is_empty()
+            && !self.image.is_excerpt
+            && has(elf::PT_DYNAMIC);
+        (is_needed && !has(elf::PT_GNU_EH_FRAME)).then(|| Problem::new(
+            ProblemKind::MissingIndex,
+            "there is no PT_GNU_EH_FRAME segment for an .eh_frame_hdr, so the run-time unwinder cannot find \
+             these FDEs and no exception passes through this file; link with --eh-frame-hdr",
+        ))
     }
 
     /// What `audit` would say about `pc`, which the entry covers, without looking at the rest.
     pub fn audit_at(&self, table: &Table, id: EntryId, pc: Address) -> Option<Problem> {
         match table.format {
             Format::EhFrame => self.frame_index()?.ok()?.check(table, id, pc),
-            Format::Ehabi => {
+            _ if table.traits.runs_on => {
                 let (function, _) = self.image.symbols.function_at(pc)?;
                 self.neighbours_covered(table, id)
                     .find(|problem| problem.pc == Some(function.address))
@@ -79,7 +95,7 @@ impl Program {
     pub fn neighbours_covered(&self, table: &Table, id: EntryId) -> impl Iterator<Item = Problem> {
         let entry = *table.entry(id);
         let symbols = &self.image.symbols;
-        let has_rules = table.format == Format::Ehabi
+        let has_rules = table.traits.runs_on
             && table.row_at(id, entry.start).is_ok_and(|row| row.kind != RowKind::CannotUnwind);
         let later = if has_rules { symbols.within(entry.start + 1..entry.end) } else { &[] };
         let is_function = |symbol: &&Symbol| {

@@ -9,7 +9,7 @@ use unwind_protocol::{Address, Format, Place, SectionId};
 
 use super::Program;
 use crate::formats::{self, EntryId, Record, Seed, Table};
-use crate::image::excerpt::{ImageExcerpt, SectionExcerpt, SymbolExcerpt};
+use crate::image::excerpt::{ExcerptError, ImageExcerpt, SectionExcerpt, SymbolExcerpt};
 use crate::image::{Image, Mapping, Relocation, Symbol, SymbolKind};
 
 /// An entry that covers many functions, as in EHABI, brings the names of only this many.
@@ -148,6 +148,7 @@ impl<'a> Cutter<'a> {
     /// Machine code, with the labels, mapping symbols and relocations that it is read by.
     pub fn add_code(&mut self, range: Range<Address>) {
         let image = &*self.program.image;
+        image.go_section().inspect(|section| self.add_section_at(section.address));
         self.add_bytes(range.clone());
         image.symbols.within(range.clone()).iter().for_each(|symbol| self.add_symbol(symbol));
         let mappings = image.symbols.mappings();
@@ -268,7 +269,7 @@ fn cut_section(image: &Image, id: SectionId, mut ranges: Vec<Range<u64>>) -> Sec
 
 impl Program {
     /// Fails if the excerpt contradicts itself.
-    pub fn from_excerpt(excerpt: Excerpt) -> Result<Self, String> {
+    pub fn from_excerpt(excerpt: Excerpt) -> Result<Self, ExcerptError> {
         let program = Self::new(excerpt.name, Image::from_excerpt(excerpt.image)?);
         let sections = program.image.sections();
         let is_sound = |seed: &Seed| {
@@ -278,7 +279,7 @@ impl Program {
                     .is_some_and(|s| seed.place.offset < s.size)
         };
         if !excerpt.seeds.iter().all(is_sound) {
-            return Err("an entry lies outside its section".to_owned());
+            return Err(ExcerptError::StrayEntry);
         }
         for format in Format::ALL {
             let seeds: Vec<_> =

@@ -1,13 +1,18 @@
 //! Runs a frame's rules again, to see what they read and how their expressions go.
 
-use unwind_core::RegisterRule;
+use std::ops::Range;
+
+use unwind_core::code::LONGEST_CALL;
+use unwind_core::{Program, RegisterRule};
 use unwind_isa::Target;
-use unwind_protocol::Register;
 use unwind_protocol::stack::SlotRole;
+use unwind_protocol::{Address, Register};
 
 use super::Report;
+use crate::basis::Basis;
 use crate::expression::Machine;
-use crate::step::{Callee, Location, compute_cfa, locate, slot_size};
+use crate::step::{Callee, Location, compute_cfa, locate};
+use crate::stop::Stop;
 
 /// Memory that a frame's rules read, or tried to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,6 +99,47 @@ impl<'a> Report<'a> {
         })
     }
 
+    /// The memory that the walk depends on, a signal trampoline's instructions included.
+    pub fn words_read(&self) -> Vec<Range<u64>> {
+        let mut ranges = Vec::new();
+        for index in 0..self.walk.frames.len() {
+            let slots = self.slots(index).into_iter();
+            ranges.extend(
+                slots.map(|slot| slot.address..slot.address.saturating_add(slot.size.into())),
+            );
+            if let Some(Basis::Trampoline { code }) = self.rules(index).map(|rules| &rules.basis) {
+                ranges.push(code.clone());
+            }
+        }
+        ranges
+    }
+
+    /// The code that rules were derived from, once each, and the code before a planted address.
+    pub fn code_followed(&self) -> Vec<(&'a Program, Range<Address>)> {
+        let mut code: Vec<(&Program, _)> = Vec::new();
+        let mut add = |program: &'a Program, part: Range<Address>| {
+            if !code.iter().any(|(other, known)| std::ptr::eq(*other, program) && *known == part) {
+                code.push((program, part));
+            }
+        };
+        for frame in &self.walk.frames {
+            let parts = match frame.rules.as_ref().map(|rules| &rules.basis) {
+                Some(Basis::Code { parts, .. }) => parts,
+                Some(Basis::PltStub { code }) => std::slice::from_ref(code),
+                _ => continue,
+            };
+            if let Some((program, _)) = self.process.program_at(frame.lookup_pc()) {
+                parts.iter().for_each(|part| add(program, part.clone()));
+            }
+        }
+        if let Stop::NeverCalled(start) = self.walk.stop
+            && let Some((program, start)) = self.process.program_at(start)
+        {
+            add(program, Address(start.0.saturating_sub(LONGEST_CALL))..start);
+        }
+        code
+    }
+
     /// The slots of a frame's rules, those of saved registers first.
     pub fn slots(&self, index: usize) -> Vec<Slot> {
         let Some(rules) = self.rules(index) else { return Vec::new() };
@@ -108,7 +154,7 @@ impl<'a> Report<'a> {
                 true => SlotRole::ReturnAddress,
                 false => SlotRole::Saved(register),
             };
-            let size = slot_size(self.process.target(), register);
+            let size = self.frame(index).abi.slot_size(register);
             saved.extend(trace.slot.map(|address| Slot { address, size, role }));
             operands.extend(loads(trace, SlotRole::Operand(register)));
         }

@@ -1,108 +1,24 @@
 //! Chooses the rules that lead from a frame to its caller.
-//!
-//! Frame pointer chains and signal contexts are written as rows too, so that one step serves
-//! every method and every CPU.
 
+mod code;
 mod entry;
 mod frame_pointer;
-mod prologue;
 mod table;
 mod trampoline;
 
 use std::collections::HashMap;
-use std::ops::Range;
 use std::sync::Arc;
 
-use unwind_core::{Cfa, EntryInfo, Origin, RegisterRule, Row, RowKind, Rule};
 use unwind_isa::Abi;
 use unwind_protocol::scenario::Method;
-use unwind_protocol::{Address, Format, Register};
 
-pub(crate) use self::table::formats;
-use crate::{Frame, Process, Stop};
+use crate::basis::{Basis, Rules};
+use crate::frame::Frame;
+use crate::process::Process;
+use crate::stop::{End, Stop};
+use crate::value::{Origin, Recovered};
 
-/// Stands for the PC in a signal context, on CPUs that give it no DWARF number.
-pub(crate) const INTERRUPTED_PC: Register = Register(u16::MAX);
-
-#[derive(Clone, Debug)]
-pub struct Rules {
-    pub basis: Basis,
-    pub row: Row,
-    /// The column that gives the caller's PC.
-    pub return_address: Register,
-}
-
-/// Where a frame's rules come from.
-#[derive(Clone, Debug)]
-pub enum Basis {
-    Table(TableEntry),
-    FramePointer {
-        /// The register that points at the chain's next link.
-        register: Register,
-        /// The automatic method found no table, and saw that the function keeps the chain.
-        is_fallback: bool,
-    },
-    /// The instructions in `code` return from a signal handler.
-    Trampoline {
-        code: Range<u64>,
-    },
-    /// The PC is where no code can be, so everything is as the call left it.
-    FunctionEntry,
-    /// The PC is in a PLT stub, for which the linker wrote no entry.
-    PltStub,
-}
-
-#[derive(Clone, Debug)]
-pub struct TableEntry {
-    /// A position in the layout's list of modules.
-    pub module: usize,
-    pub bias: u64,
-    pub format: Format,
-    pub id: unwind_core::EntryId,
-    pub range: Range<Address>,
-    pub info: EntryInfo,
-    /// The entry describes a frame that the function has yet to make, so its row is not used.
-    pub is_premature: bool,
-}
-
-impl Rules {
-    pub fn entry(&self) -> Option<&TableEntry> {
-        match &self.basis {
-            Basis::Table(entry) => Some(entry),
-            _ => None,
-        }
-    }
-
-    pub fn is_signal(&self) -> bool {
-        self.row.kind == RowKind::Signal
-    }
-
-    pub(crate) fn bias(&self) -> u64 {
-        self.entry().map_or(0, |entry| entry.bias)
-    }
-
-    /// Whether silence about `register` means that the frame leaves it alone.
-    pub(crate) fn tracks(&self, register: Register) -> bool {
-        match &self.basis {
-            Basis::Table(entry) => entry.info.tracks(register),
-            Basis::FramePointer { .. } | Basis::Trampoline { .. } => false,
-            Basis::FunctionEntry | Basis::PltStub => true,
-        }
-    }
-
-    /// Rules that no table holds.
-    fn implied(
-        basis: Basis,
-        cfa: Cfa,
-        return_address: Register,
-        rules: impl IntoIterator<Item = (Register, Rule)>,
-    ) -> Self {
-        let implied = |(register, rule)| RegisterRule { register, rule, origin: Origin::Implied };
-        let mut registers: Vec<_> = rules.into_iter().map(implied).collect();
-        registers.sort_by_key(|rule| rule.register);
-        Self { basis, row: Row { cfa, registers, ..Row::default() }, return_address }
-    }
-}
+pub(crate) use trampoline::reports_late;
 
 /// Finds each frame's rules by one method, and remembers them, as recursion repeats PCs.
 pub(crate) struct Finder<'a> {
@@ -118,16 +34,43 @@ impl<'a> Finder<'a> {
     }
 
     pub(crate) fn find(&mut self, frame: &Frame) -> Result<Arc<Rules>, Stop> {
-        let key = (frame.pc, frame.is_interrupted);
+        let key = (frame.lookup_pc(), frame.is_interrupted);
         if let Some(rules) = self.found.get(&key) {
             return Ok(rules.clone());
         }
         let rules = Arc::new(match self.method {
-            Method::FramePointer => frame_pointer::follow(self.process, self.abi, frame)?,
+            Method::FramePointer => self.by_chain(frame)?,
             _ => self.by_tables(frame)?,
         });
         self.found.insert(key, rules.clone());
         Ok(rules)
+    }
+
+    /// Where there is a table to compare with, the chain is followed blindly, as a profiler does.
+    fn by_chain(&self, frame: &Frame) -> Result<Rules, Stop> {
+        let process = self.process;
+        let chain = frame_pointer::follow(process, self.abi, frame)?;
+        let is_bare = frame.is_interrupted && table::find(process, Method::Auto, frame.pc).is_err();
+        let derived = is_bare.then(|| code::derive(process, frame)).flatten();
+        let off_chain = derived.filter(|it| it.record.is_some() && !it.is_on_chain);
+        Ok(off_chain.and_then(|it| code::rules(process, frame, &it)).unwrap_or(chain))
+    }
+
+    /// A return address that was put there by hand, as a fiber's first is.
+    fn is_planted(&self, frame: &Frame, listed: &Result<Rules, Stop>) -> bool {
+        let is_edited = || match frame.raw_pc {
+            Recovered::Known { origin: Origin::Loaded { slot, .. }, .. } => {
+                self.process.capture.memory.is_edited(slot, 1)
+            }
+            _ => !self.process.capture.edits.registers.is_empty(),
+        };
+        !frame.is_interrupted
+            && self.process.preferred.is_none()
+            && listed.as_ref().ok().is_none_or(|rules| {
+                rules.ends_at(frame.pc) && !rules.is_signal() && !rules.is_outermost()
+            })
+            && !is_edited()
+            && code::was_never_called(self.process, frame)
     }
 
     fn by_tables(&self, frame: &Frame) -> Result<Rules, Stop> {
@@ -136,8 +79,9 @@ impl<'a> Finder<'a> {
             return Ok(rules);
         }
         match listed {
+            _ if self.is_planted(frame, &listed) => Err(Stop::NeverCalled(frame.pc)),
             Err(Stop::NoEntry | Stop::CannotUnwind(_)) if self.process.starts_in(frame) => {
-                Err(Stop::Outermost(crate::End::EntryFunction))
+                Err(Stop::Outermost(End::EntryFunction))
             }
             Err(stop) if self.method == Method::Auto => self.without_tables(frame, stop),
             Ok(rules) if self.method == Method::Auto => {
@@ -150,11 +94,21 @@ impl<'a> Finder<'a> {
     fn without_tables(&self, frame: &Frame, stop: Stop) -> Result<Rules, Stop> {
         match stop {
             Stop::OutsideCode if frame.is_interrupted && self.process.cannot_run(frame.pc) => {
-                Ok(entry::rules(Basis::FunctionEntry, self.abi, 0))
+                Ok(entry::rules(Basis::FunctionEntry, self.abi))
             }
-            Stop::NoEntry | Stop::CannotUnwind(_) => {
+            Stop::NoEntry | Stop::NotInLink | Stop::CannotUnwind(_) => {
                 entry::in_plt_stub(self.process, self.abi, frame)
-                    .or_else(|| frame_pointer::fall_back(self.process, self.abi, frame))
+                    .or_else(|| {
+                        let derived = code::derive(self.process, frame);
+                        let rules =
+                            derived.as_ref().and_then(|it| code::rules(self.process, frame, it));
+                        let record = derived.filter(|it| !it.is_stripped).and_then(|it| it.record);
+                        let may_fall_back = stop != Stop::NotInLink;
+                        rules.or_else(|| {
+                            frame_pointer::fall_back(self.process, frame, record)
+                                .filter(|_| may_fall_back)
+                        })
+                    })
                     .ok_or(stop)
             }
             _ => Err(stop),

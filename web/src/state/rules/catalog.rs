@@ -32,8 +32,10 @@ pub fn is_replaced(turn: &mut Turn, old: &FileItem, new: &[(FileId, String)]) ->
 
         let is_alike =
             kind.is_some_and(|kind| kind == old.kind || is_elf(kind) && is_elf(old.kind));
-        let is_pair = both.programs.iter().any(|program| program.id.debug.is_some());
-        if is_alike && !is_pair {
+        let is_joined = both.files.iter().any(|file| file.kind == FileKind::Debug);
+        // A debug file of another build is no reason to close a binary.
+        let is_for_old = both.programs.iter().any(|program| program.id.debug == Some(namesake));
+        if is_alike && !is_joined && !is_for_old {
             return Ok(true);
         }
     }
@@ -54,6 +56,10 @@ pub fn adopt(turn: &mut Turn, catalog: Catalog) -> Ready<Succession> {
     let before = turn.workspace().catalog.clone();
     let (gone, mut fresh) =
         (programs_only_in(&before, &catalog), programs_only_in(&catalog, &before));
+    // A debug file that does not match is listed too, but its binary is where that is explained.
+    let debug_files: Vec<FileId> = catalog.programs.iter().filter_map(|it| it.id.debug).collect();
+    fresh.retain(|id| !debug_files.contains(&id.file));
+
     let is_linked = |id: &ProgramId| catalog.links.iter().any(|link| link.file == id.file);
     let whole: Vec<ProgramId> = fresh.iter().copied().filter(|id| !is_linked(id)).collect();
 

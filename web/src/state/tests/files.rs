@@ -71,6 +71,24 @@ fn a_debug_file_of_the_same_name_joins_its_binary_in_either_order() {
 }
 
 #[test]
+fn a_debug_file_of_another_build_never_takes_the_place_of_a_binary() {
+    let (binary, debug) = ("tables/spellings/split-no-tables.so", "tables/spellings/split.debug");
+    let rebuilt = "tables/targets/x86_64.so";
+    for (debug_name, files_left) in [("x.so", 1), ("x.debug", 2)] {
+        let mut tab = Tab::new();
+        tab.open([file("x.so", binary), file(debug_name, debug)]);
+        tab.open([file("x.so", rebuilt)]);
+        let on_show = tab.workspace().program_id().unwrap().file;
+        assert_eq!(tab.workspace().catalog.files.last().unwrap().id, on_show, "{debug_name}");
+        assert_eq!(tab.file_names().len(), files_left);
+
+        tab.open([file(debug_name, debug)]);
+        assert_eq!(tab.workspace().program_id().unwrap().file, on_show, "{debug_name}");
+        assert!(!tab.workspace().program.as_ref().unwrap().problems.is_empty());
+    }
+}
+
+#[test]
 fn a_damaged_file_of_the_same_name_closes_nothing() {
     let mut tab = Tab::new();
     tab.open([file("x.so", LIBRARY)]);

@@ -6,10 +6,10 @@ use std::mem;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use unwind_engine::Engine;
 use unwind_protocol::message::Problem;
 use unwind_protocol::playground::{Job, Outcome};
 use unwind_protocol::stack::{Home, SlotRole, StackLine, StackView, WordView};
+use unwind_views::Engine;
 
 use crate::state::effect::{Answer, Contents, Effect, NamedFile, Question, QuestionId, Reply};
 use crate::state::field::{Entry, Field};
@@ -163,7 +163,9 @@ impl Tab {
             Question::Assembler(job) => Answer::Assembler(match job {
                 Job::Assemble(it) => Outcome::Assembled(unwind_asm::assemble(&it.text, it.target)),
                 Job::Transcribe(code) => Outcome::Transcribed(unwind_asm::transcribe(code)),
-                Job::Design(design) => Outcome::Designed(unwind_asm::design(design)),
+                Job::Design(design) => {
+                    Outcome::Designed(unwind_asm::design(design).map_err(|error| error.to_string()))
+                }
             }),
             Question::Download(path) => {
                 let path = path.replace("lessons/", "/lessons/site/");

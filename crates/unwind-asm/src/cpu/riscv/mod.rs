@@ -1,4 +1,4 @@
-//! RISC-V 64. Pseudo-instructions and whatever names a label are expanded here, single
+//! RISC-V. Pseudo-instructions and whatever names a label are expanded here, single
 //! instructions are encoded by `asm-rs`, and `compress` shortens them where gas would.
 //!
 //! Source: the RISC-V Assembly Programmer's Manual and the psABI.
@@ -6,12 +6,24 @@
 //! Sizes are those of the object file. The linker may still shorten calls and padding.
 
 mod compress;
+mod dialect;
 
 use asm_rs::Arch;
+use object::elf;
 
-use super::{Context, Encoding, bits, library_word, position, split_base};
+use crate::cpu::context::{Context, Cpu};
+use crate::cpu::encoding::{Encoding, bits, library_word, position, split_base};
+
 use crate::expr::Expr;
 use crate::object::{Field, Piece};
+
+pub(super) static CPU: Cpu = Cpu {
+    described: dialect::described,
+    directive: dialect::directive,
+    ..Cpu::new(dialect::DIALECT, |_, mnemonic, operands, context| {
+        encode(mnemonic, operands, context).unwrap_or(Encoding::assumed(4))
+    })
+};
 
 const BRANCH: Field = Field::distance(4, 13, 2, |v| {
     bits(v, 12, 12, 31) | bits(v, 10, 5, 25) | bits(v, 4, 1, 8) | bits(v, 11, 11, 7)
@@ -19,7 +31,7 @@ const BRANCH: Field = Field::distance(4, 13, 2, |v| {
 const JUMP: Field = Field::distance(4, 21, 2, |v| {
     bits(v, 20, 20, 31) | bits(v, 10, 1, 21) | bits(v, 11, 11, 20) | bits(v, 19, 12, 12)
 })
-.relocated_by(17);
+.relocated_by(elf::R_RISCV_JAL);
 const SHORT_BRANCH: Field = Field::distance(2, 9, 2, |v| {
     bits(v, 8, 8, 12) | bits(v, 4, 3, 10) | bits(v, 7, 6, 5) | bits(v, 2, 1, 3) | bits(v, 5, 5, 2)
 });
@@ -34,12 +46,10 @@ const STORING_PAIR: Field = Field::distance(8, 32, 1, |v| {
     bits(v.wrapping_add(0x800), 31, 12, 12) | bits(v, 11, 5, 57) | bits(v, 4, 0, 39)
 });
 
-const R_RISCV_CALL_PLT: u32 = 19;
-const R_RISCV_PCREL_HI20: u32 = 23;
 const LOADS: &str = "lb lh lw ld lbu lhu lwu flw fld";
 const STORES: &str = "sb sh sw sd fsw fsd";
 
-pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Encoding> {
+fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Encoding> {
     if let Some(full) = mnemonic.strip_prefix("c.") {
         return explicitly_compressed(full, operands, context);
     }
@@ -49,17 +59,19 @@ pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -
     let is_symbol =
         |text: &str| split_base(text).and_then(|(_, base)| register(base, context)).is_none();
     let (load, store) = (position(LOADS, mnemonic).is_some(), position(STORES, mnemonic).is_some());
+    let load_pointer = if is_wide(context) { "ld" } else { "lw" };
     let piece = match (mnemonic, operands) {
         ("li", [to, value]) => {
             let value = context.number(value)?;
+            let value = if is_wide(context) { value } else { (value as i32).into() };
             constant(to, value, "addi", context)?
         }
         ("call", [label]) => pair("ra", ("jalr", "ra"), label, context)?,
         ("call", [link, label]) => pair("t1", ("jalr", link), label, context)?,
         ("tail", [label]) => pair("t1", ("jalr", "zero"), label, context)?,
         ("jump", [label, scratch]) => pair(scratch, ("jalr", "zero"), label, context)?,
-        ("la", [to, _]) if context.mode.is_pic => pair(to, ("ld", to), "", context)?,
-        ("la.tls.ie" | "lga", [to, _]) => pair(to, ("ld", to), "", context)?,
+        ("la", [to, _]) if context.mode.is_pic => pair(to, (load_pointer, to), "", context)?,
+        ("la.tls.ie" | "lga", [to, _]) => pair(to, (load_pointer, to), "", context)?,
         ("la.tls.gd", [to, _]) => pair(to, ("addi", to), "", context)?,
         ("la" | "lla", [to, label]) => pair(to, ("addi", to), label, context)?,
         (_, [to, label]) if load && is_symbol(label) => pair(to, (mnemonic, to), label, context)?,
@@ -67,7 +79,8 @@ pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -
             pair(scratch, (mnemonic, value), label, context)?
         }
         ("zext.w" | "zext.h" | "sext.b" | "sext.h", [to, from]) => {
-            let count = ["56", "48", "32"][position("b h w", &mnemonic[5..])? as usize];
+            let kept = 8 << position("b h w", &mnemonic[5..])?;
+            let count = &(8 * context.object.target.address_size - kept).to_string();
             let back = if mnemonic.starts_with('z') { "srli" } else { "srai" };
             single("slli", &[to, from, count], context)?.then(single(
                 back,
@@ -82,6 +95,10 @@ pub(super) fn encode(mnemonic: &str, operands: &[&str], context: &mut Context) -
     Some(piece.into())
 }
 
+fn is_wide(context: &Context) -> bool {
+    context.object.target.address_size == 8
+}
+
 fn register(text: &str, context: &Context) -> Option<u32> {
     let register = context.object.target.register(text).filter(|_| !text.starts_with(['%', '$']));
     register.map(|register| register.0.into()).filter(|&number| number < 64)
@@ -92,10 +109,14 @@ fn single(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<Pi
     // A relocated instruction keeps its size, and only the short spelling of `jalr` is compressed.
     let is_fixed =
         operands.iter().any(|text| text.contains('%')) || mnemonic == "jalr" && operands.len() > 1;
-    Some(match compress::compress(word).filter(|_| context.mode.compresses && !is_fixed) {
-        Some(half) => half.to_le_bytes().into(),
-        None => word.to_le_bytes().into(),
-    })
+    Some(
+        match compress::compress(word, is_wide(context))
+            .filter(|_| context.mode.compresses && !is_fixed)
+        {
+            Some(half) => half.to_le_bytes().into(),
+            None => word.to_le_bytes().into(),
+        },
+    )
 }
 
 fn word(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<u32> {
@@ -129,9 +150,10 @@ fn word(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<u32>
         return Some(0x0f | set(before)? << 24 | set(after)? << 20);
     }
     let rounding = operands.last().and_then(|last| position("rne rtz rdn rup rmm - - dyn", last));
+    let arch = if is_wide(context) { Arch::Rv64 } else { Arch::Rv32 };
     let plain = operands[..operands.len() - usize::from(rounding.is_some())].iter();
     let plain = plain.map(|text| plain_operand(text, &name, context));
-    let word = library_word(Arch::Rv64, &name, &plain.collect::<Option<Vec<_>>>()?)?;
+    let word = library_word(arch, &name, &plain.collect::<Option<Vec<_>>>()?)?;
     // These conversions are exact, and gas leaves their rounding mode zero.
     let rounding = rounding.or(position("fcvt.d.s fcvt.d.w fcvt.d.wu", mnemonic).map(|_| 0));
     Some(rounding.map_or(word, |mode| word & !0x7000 | mode << 12))
@@ -180,7 +202,10 @@ fn constant(to: &str, value: i64, from_zero: &str, context: &mut Context) -> Opt
         let upper = constant(to, high >> shift, "addiw", context)?;
         (upper.then(single("slli", &[to, to, &shift.to_string()], context)?), "addi")
     } else if high != 0 {
-        (single("lui", &[to, &bits(high, 31, 12, 0).to_string()], context)?, "addiw")
+        (
+            single("lui", &[to, &bits(high, 31, 12, 0).to_string()], context)?,
+            if is_wide(context) { "addiw" } else { "addi" },
+        )
     } else {
         return single(from_zero, &[to, "zero", &low.to_string()], context);
     };
@@ -202,8 +227,11 @@ fn pair(
         _ => word(mnemonic, &[register, &format!("0({scratch})")], context)?,
     };
     let field = if position(STORES, mnemonic).is_some() { STORING_PAIR } else { PAIR };
-    let field =
-        field.relocated_by(if mnemonic == "jalr" { R_RISCV_CALL_PLT } else { R_RISCV_PCREL_HI20 });
+    let field = field.relocated_by(if mnemonic == "jalr" {
+        elf::R_RISCV_CALL_PLT
+    } else {
+        elf::R_RISCV_PCREL_HI20
+    });
     let target = if label.is_empty() { Expr::Linked } else { context.operand(label)? };
     let first = word("auipc", &[scratch, "0"], context)?;
     Some(Piece::from(first.to_le_bytes()).then(second.to_le_bytes()).with(field, target))
@@ -251,6 +279,12 @@ fn branch(mnemonic: &str, operands: &[&str], context: &mut Context) -> Option<En
 
 /// `c.addi sp, -16` and the like, by way of the full instruction.
 fn explicitly_compressed(name: &str, operands: &[&str], context: &mut Context) -> Option<Encoding> {
+    // gas never chooses this one by itself.
+    if let ("jal", [label], false) = (name, operands, is_wide(context)) {
+        return Some(
+            Piece::from(0x2001u16.to_le_bytes()).with(SHORT_JUMP, context.operand(label)?).into(),
+        );
+    }
     let stem =
         ["16sp", "4spn", "sp"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
     let keeps_operands = position("li lui mv j jr jalr beqz bnez", stem)
