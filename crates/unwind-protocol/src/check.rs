@@ -6,12 +6,12 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use crate::explore::{EntryId, Overlay, Selection, Subject};
-use crate::message::{ProgramId, queries};
+use crate::id::ProgramId;
+use crate::question::queries;
 use crate::scenario::Scenario;
 use crate::{Address, Text};
 
 queries! {
-    Check:
     CheckFunction { subject: Subject } -> FunctionReport;
     /// All the directives that the code needs, whatever table it has.
     DeriveDirectives { subject: Subject } -> Derivation;

@@ -3,7 +3,7 @@
 //! The build has the engine answer the page's first questions about it, so the example is on
 //! screen before the worker, which is most of the site, has been downloaded.
 
-use crate::message::FileId;
+use crate::id::FileId;
 
 /// The page numbers files from here, and the example is the first that it opens.
 pub const FILE: FileId = FileId(1);

@@ -6,7 +6,11 @@
 mod address;
 mod brief;
 mod format;
-
+mod id;
+mod link;
+mod problem;
+mod question;
+mod selection;
 mod target;
 mod text;
 
@@ -22,6 +26,5 @@ pub mod stack;
 pub use address::{Address, Location, Place, Register, SectionId};
 pub use brief::{brief, split_scope};
 pub use format::Format;
-
 pub use target::TargetName;
 pub use text::{Style, Text, Token, hex_bytes, printable};

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Address;
 use crate::explore::{Layout, Selection, Subject};
-use crate::message::{ProgramId, queries};
-use crate::scenario::Scenario;
+use crate::id::ProgramId;
+pub use crate::link::{LinkView, Route};
+use crate::question::queries;
 use crate::stack::Setting;
-use crate::{Address, Format};
 
 queries! {
-    Share:
     /// The selection gives the route its place.
     MakeLink {
         setting: Setting,
@@ -58,20 +58,6 @@ pub fn is_loopback(url: &str) -> bool {
         || (is_number && name.starts_with("127."))
 }
 
-/// The part of a link that is in plain words.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Route {
-    pub pc: Option<Address>,
-    pub format: Option<Format>,
-    /// Which of the link's entries of that format, where the PC alone does not tell.
-    pub entry: Option<u32>,
-    /// `None` for the explorer itself.
-    pub view: Option<String>,
-    pub lesson: Option<String>,
-    pub compare: bool,
-    pub embed: bool,
-}
-
 /// How much goes into a link, besides the selected function's unwind bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Extent {
@@ -90,17 +76,6 @@ pub struct MadeLink {
     pub fragment: String,
     /// What it holds, in words.
     pub contents: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LinkView {
-    pub route: Route,
-    /// The name of the program on show, if it holds any.
-    pub program: Option<String>,
-    pub build_id: Option<Vec<u8>>,
-    pub selection: Option<Selection>,
-    pub scenario: Option<Scenario>,
-    pub texts: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

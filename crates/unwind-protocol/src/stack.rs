@@ -12,12 +12,13 @@ use serde::{Deserialize, Serialize};
 pub use report::*;
 
 use crate::explore::{ProgramItem, Selection};
-use crate::message::{FileId, Problem, ProgramId, queries};
+use crate::id::{FileId, ProgramId};
+use crate::problem::Problem;
+use crate::question::queries;
 use crate::scenario::{Method, Scenario};
 use crate::{Address, Register, Text};
 
 queries! {
-    Stack:
     ShowStack { setting: Setting, focus: Focus } -> StackView;
     CompareMethods { setting: Setting } -> Comparison;
     /// One frame's variables, and the scenario's watches as that frame sees them.

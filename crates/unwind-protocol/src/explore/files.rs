@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::message::{FileId, Problem, ProgramId};
+use crate::id::{FileId, ProgramId};
+use crate::link::LinkView;
+use crate::problem::Problem;
 use crate::scenario::Scenario;
-use crate::share::LinkView;
 use crate::{Format, Register, TargetName};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Part, Subject};
-use crate::message::Problem;
+use super::bytes::Part;
+use crate::problem::Problem;
+use crate::selection::Subject;
 use crate::{Address, Format, Place, Register, Style, Text};
 
 /// The user's choices about the table.

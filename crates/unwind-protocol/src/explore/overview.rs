@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::message::Problem;
+use super::bytes::FieldView;
+use crate::problem::Problem;
 use crate::{Address, Format, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -157,7 +158,7 @@ pub struct FunctionItem {
 pub struct SearchTableSummary {
     pub size: u64,
     pub entries: u32,
-    pub fields: Vec<super::FieldView>,
+    pub fields: Vec<FieldView>,
     /// Where an unwinder that trusts it would miss an FDE or pick the wrong one.
     pub faults: Vec<Text>,
 }

@@ -17,7 +17,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Source;
+use super::source::Source;
 use crate::TargetName;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

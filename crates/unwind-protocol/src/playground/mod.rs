@@ -4,17 +4,19 @@
 //! engine knows of its output only as one more ELF file.
 
 mod design;
+mod source;
 
 use serde::{Deserialize, Serialize};
 
 pub use design::{Design, Designed, PlacedSlot, Slot, SlotKind};
+pub use source::Source;
 
 use crate::explore::Subject;
-use crate::message::{ProgramId, queries};
+use crate::id::ProgramId;
+use crate::question::queries;
 use crate::{Address, TargetName};
 
 queries! {
-    Playground:
     /// The address that each section was given, in the order of the section headers.
     LocateSections { program: ProgramId } -> Vec<Address>;
     ListCode { subject: Subject, att_syntax: bool } -> Code;
@@ -62,13 +64,6 @@ pub struct CodeLine {
 pub enum Destination {
     Inside(u64),
     Named(String),
-}
-
-/// GNU assembly, and the target that it is written for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Source {
-    pub target: TargetName,
-    pub text: String,
 }
 
 /// What the assembler made of a source.
