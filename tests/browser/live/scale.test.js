@@ -6,8 +6,9 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 
 import { DESKTOP, eventually, libc, openFiles, pageTest, pcsOf, search } from "../harness/index.js";
+import { buildLargeLibrary } from "../harness/large.js";
 import { expectRows, expectText, readelfRows } from "../harness/rows.js";
-import { settle } from "../harness/settle.js";
+import { whenStill } from "../harness/still.js";
 
 /** The page may hold only a window of a long list. */
 const MOST_ROWS = 200;
@@ -85,17 +86,16 @@ pageTest("a table that changes height keeps the PC in sight, unless the user has
   const resize = async (/** @type {number} */ height) => {
     const before = (await grid.boundingBox())?.height;
     await page.setViewportSize({ ...DESKTOP, height });
-    await settle(page);
-    assert.notEqual((await grid.boundingBox())?.height, before);
+    await eventually(async () => assert.notEqual((await grid.boundingBox())?.height, before));
   };
   await resize(1200);
   await grid.locator('[aria-rowindex="20"] .pc').click();
   await resize(850);
-  await expectInSight(grid, grid.locator(".virtual-rows [aria-current]"));
+  await expectInSight(grid, grid.locator('.virtual-rows [aria-current][aria-rowindex="20"]'));
 
   await grid.evaluate((node) => node.scrollTo(0, 1500));
   await resize(1000);
-  assert.equal(await grid.evaluate((node) => node.scrollTop), 1500);
+  assert.equal(await whenStill(page, () => grid.evaluate((node) => node.scrollTop)), 1500);
 });
 
 pageTest("a library of 100 MB shows readelf's rows", async ({ page }) => {
@@ -108,4 +108,14 @@ pageTest("a library of 100 MB shows readelf's rows", async ({ page }) => {
   await openFiles(page, library);
   await search(page, "LLVMVerifyModule");
   await expectRows(page, readelfRows(dump, BigInt(`0x${start}`)));
+});
+
+pageTest("a file that changes on disk says so", async ({ page, scratch }) => {
+  const path = join(scratch, "x.so");
+  await buildLargeLibrary(path, "nop");
+  await openFiles(page, path);
+  await page.getByTestId("function").first().waitFor();
+  await buildLargeLibrary(path, "int3");
+  await search(page, "f6000");
+  await expectText(page.locator(".function-pane"), /The file has changed; open it again/);
 });

@@ -3,7 +3,7 @@
 //! Both live above the views, so that moving between them loses nothing.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use unwind_protocol::Address;
@@ -11,8 +11,10 @@ use unwind_protocol::check::{CheckFunction, CheckProgram, FunctionReport, Progre
 use unwind_protocol::message::{Problem, ProgramId};
 use yew::prelude::*;
 
-use crate::state::{Desk, Mode, use_app};
-use crate::worker::{Pace, use_query_at};
+use crate::app::use_app;
+use crate::state::effect::Pace;
+use crate::state::mode::{Desk, Mode};
+use crate::worker::use_query_at;
 
 /// A program with more functions than this is checked only when the user asks.
 const CHECKED_UNASKED: u32 = 10_000;
@@ -26,7 +28,7 @@ pub struct Job {
     /// Starts or stops it.
     pub set_running: Callback<bool>,
     /// How many errors each function has, by its start.
-    marks: Rc<RefCell<BTreeMap<Address, u32>>>,
+    marks: Rc<RefCell<HashMap<Address, u32>>>,
 }
 
 impl Job {
@@ -51,7 +53,7 @@ pub struct CheckingProps {
 #[component]
 pub fn Checking(props: &CheckingProps) -> Html {
     let app = use_app();
-    let subject = app.workspace().subject;
+    let subject = app.workspace().subject();
     let report = use_query_at(Pace::Later, subject.map(|subject| CheckFunction { subject })).value;
     let report = Report(report.filter(|report| Some(report.subject) == subject));
     let job = use_rounds(app.workspace_at(Desk::Files).program_id(), app.mode == Mode::Check);
@@ -67,7 +69,7 @@ pub fn Checking(props: &CheckingProps) -> Html {
 fn use_rounds(program: Option<ProgramId>, is_in_view: bool) -> Job {
     let asked = use_state(|| None::<CheckProgram>);
     let choice = use_state(|| None::<(Option<ProgramId>, bool)>);
-    let marks = use_memo(program, |_| RefCell::new(BTreeMap::new()));
+    let marks = use_memo(program, |_| RefCell::new(HashMap::new()));
     let query = program.map(|program| {
         let first = CheckProgram { program, round: 0, marks_from: 0 };
         (*asked).clone().filter(|query| query.program == program).unwrap_or(first)

@@ -10,24 +10,24 @@ use wasm_bindgen::JsCast;
 use web_sys::Element;
 use yew::prelude::*;
 
-use super::editor::{Edit, Editor};
-use super::field::{Field, padded};
-use crate::ui::{Ink, use_ink};
+use super::field::{FieldBox, padded};
+use crate::app::on;
+use crate::state::field::Field;
+use crate::state::intent::Intent;
+use crate::state::picks::Pick;
+use crate::ui::{shown, use_ink};
 
 #[derive(Properties, PartialEq)]
 pub struct WordListProps {
     pub view: Rc<StackView>,
-    pub editor: Editor,
     /// The address that the step on show reads, or of the variable that was clicked.
     pub lit: Option<u64>,
     /// Keeps the stack pointer in sight, even if the return address then is not.
     pub from_bottom: bool,
-    pub on_reveal: Callback<u64>,
 }
 
 #[component]
 pub fn WordList(props: &WordListProps) -> Html {
-    let ink = use_ink();
     let list = use_node_ref();
     let view = &props.view;
     let selected_pc = view.frames.iter().find(|frame| frame.number == view.selected).map(|f| f.pc);
@@ -38,7 +38,10 @@ pub fn WordList(props: &WordListProps) -> Html {
         list.cast::<Element>().and_then(|list| scroll_to_selected(&list, from_bottom));
     });
     let lines = view.lines.iter().enumerate().rev().map(|(index, line)| match line {
-        StackLine::Word(word) => word_line(word, props, &ink),
+        StackLine::Word(word) => html! {
+            <WordLine key={word.address} word={word.clone()} size={view.word_size}
+                band={band(word.frame, view)} is_lit={is_lit(word, props)} />
+        },
         StackLine::Gap { label, reveal, frame } => {
             let reveal = *reveal;
             // A gap opens from below, so the word above it is what keeps the focus on its button.
@@ -49,8 +52,8 @@ pub fn WordList(props: &WordListProps) -> Html {
             html! {
                 <li {key} class={classes!("stack-gap", band(*frame, view))}>
                     <span class="stack-address" aria-hidden="true">{ "⋮" }</span>
-                    <button type="button" class="link" onclick={props.on_reveal.reform(move |_| reveal)}>
-                        { super::shown(label) }
+                    <button type="button" class="link" onclick={on(move |_| Intent::Pick(Pick::Reveal(reveal)))}>
+                        { shown(label) }
                     </button>
                 </li>
             }
@@ -73,35 +76,41 @@ fn is_lit(word: &WordView, props: &WordListProps) -> bool {
     props.lit.is_some_and(|lit| lit.wrapping_sub(word.address) < props.view.word_size.into())
 }
 
-fn word_line(word: &WordView, props: &WordListProps, ink: &Ink) -> Html {
-    let (address, size) = (word.address, props.view.word_size);
+#[derive(Properties, PartialEq)]
+struct WordLineProps {
+    word: WordView,
+    size: u8,
+    band: Option<&'static str>,
+    is_lit: bool,
+}
+
+/// A component of its own, as a move of the PC changes few of the words.
+#[component]
+fn WordLine(props: &WordLineProps) -> Html {
+    let (ink, word) = (use_ink(), &props.word);
+    let (address, size) = (word.address, props.size);
     let hue = word.role.map(|role| match role {
         SlotRole::ReturnAddress => "hue-ra",
         SlotRole::Cfa => "hue-cfa",
         SlotRole::Saved(register) | SlotRole::Operand(register) => ink.register_class(register),
     });
 
-    let class = classes!(
-        band(word.frame, &props.view),
-        is_lit(word, props).then_some("lit"),
-        word.is_key.then_some("key")
-    );
+    let class = classes!(props.band, props.is_lit.then_some("lit"), word.is_key.then_some("key"));
     let full = format!("{address:#x}");
     html! {
-        <li key={full.clone()} {class}>
+        <li {class}>
             <span class="stack-pointers">{ ink.draw_without_tab_stops(&word.pointers) }</span>
             <span class="stack-address" title={full.clone()}>{ format!("…{:04x}", address & 0xffff) }</span>
-            <Field
-                editor={props.editor.clone()}
-                edit={Edit::At(Home::Word(address))}
+            <FieldBox
+                field={Field::At(Home::Word(address))}
                 text={padded(word.value, size)}
                 {size}
-                label={format!("Word at {full} {}", super::shown(&word.label))}
+                label={format!("Word at {full} {}", shown(&word.label))}
                 class={classes!(hue, word.is_edited.then_some("edited"))}
                 is_stack_word=true
             />
-            <span class={classes!("stack-label", hue)} title={super::shown(&word.label)}>
-                { super::shown(&word.label) }
+            <span class={classes!("stack-label", hue)} title={shown(&word.label)}>
+                { shown(&word.label) }
             </span>
         </li>
     }
