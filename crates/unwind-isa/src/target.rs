@@ -43,12 +43,6 @@ impl Target {
         self.arch.abi
     }
 
-    /// Whether the effects of its instructions are known. They take an address to fill a register.
-    pub fn is_checked(self) -> bool {
-        self.name().is_some_and(TargetName::is_checked)
-            && self.abi().is_some_and(|abi| abi.word == self.address_size)
-    }
-
     /// Whether function symbols point at descriptors in `.opd`, as in ppc64's ELFv1 ABI.
     pub fn has_function_descriptors(self) -> bool {
         (self.arch.linking.has_descriptors)(self.endian, self.flags)

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 macro_rules! targets {
-    ($($name:ident: $key:literal, $title:literal, $comment:literal, $starter:literal,
-        $checked:literal, $att:literal;)*) => {
+    ($($name:ident: $key:literal, $title:literal, $comment:literal, $starter:literal, $att:literal;)*) => {
         /// One of the targets whose ABI is known.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum TargetName {
@@ -34,11 +33,6 @@ macro_rules! targets {
                 [$(include_str!(concat!("../starters/", $starter))),*][self as usize]
             }
 
-            /// Whether the effects of its instructions are known, so that the checker follows them.
-            pub fn is_checked(self) -> bool {
-                [$($checked),*][self as usize]
-            }
-
             /// Whether its instructions can be written in AT&T syntax too.
             pub fn has_att_syntax(self) -> bool {
                 [$($att),*][self as usize]
@@ -48,16 +42,16 @@ macro_rules! targets {
 }
 
 targets! {
-    //       key        title        comment starter     checked AT&T
-    X86_64:  "x86_64",  "x86-64",    "#",    "x86_64.s",  true,  true;
-    I386:    "i386",    "i386",      "#",    "i386.s",    true,  true;
-    Aarch64: "aarch64", "AArch64",   "//",   "aarch64.s", true,  false;
-    Arm:     "arm",     "ARM",       "@",    "arm.s",     true,  false;
-    Ppc64:   "ppc64",   "ppc64",     "#",    "ppc64.s",   true,  false;
-    Ppc64le: "ppc64le", "ppc64le",   "#",    "ppc64.s",   true,  false;
-    Riscv64: "riscv64", "RISC-V 64", "#",    "riscv64.s", true,  false;
-    S390x:   "s390x",   "s390x",     "#",    "s390x.s",   true,  false;
-    Riscv32: "riscv32", "RISC-V 32", "#",    "riscv32.s", true,  false;
+    //       key        title        comment starter     AT&T
+    X86_64:  "x86_64",  "x86-64",    "#",    "x86_64.s",  true;
+    I386:    "i386",    "i386",      "#",    "i386.s",    true;
+    Aarch64: "aarch64", "AArch64",   "//",   "aarch64.s", false;
+    Arm:     "arm",     "ARM",       "@",    "arm.s",     false;
+    Ppc64:   "ppc64",   "ppc64",     "#",    "ppc64.s",   false;
+    Ppc64le: "ppc64le", "ppc64le",   "#",    "ppc64.s",   false;
+    Riscv64: "riscv64", "RISC-V 64", "#",    "riscv64.s", false;
+    S390x:   "s390x",   "s390x",     "#",    "s390x.s",   false;
+    Riscv32: "riscv32", "RISC-V 32", "#",    "riscv32.s", false;
 }
 
 impl TargetName {

@@ -55,9 +55,7 @@ pub fn Playground() -> Html {
                         <p class="note" data-testid="opaque">{ opaque_note(opaque) }</p>
                     }
                 </div>
-                if target.is_checked() {
-                    <Fixes />
-                }
+                <Fixes />
             </section>
         </Workbench>
     }

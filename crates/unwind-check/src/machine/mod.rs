@@ -54,9 +54,10 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    /// `None` if the target's calling convention is not known.
+    /// `None` if the target's calling convention is not known, or an address does not fill a
+    /// register, as effects take it to.
     pub fn new(target: Target) -> Option<Self> {
-        let abi = target.abi()?;
+        let abi = target.abi().filter(|abi| abi.word == target.address_size)?;
         let reg = |register| abi.reg(register);
         let mut numbers: Vec<_> = abi.tracked().collect();
         let return_address = reg(abi.return_address).unwrap_or(Reg(numbers.len() as u8));
