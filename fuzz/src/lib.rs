@@ -22,13 +22,16 @@ pub struct Target {
     sections: &'static [&'static str],
 }
 
-pub static TARGETS: [Target; 10] = [
+pub static TARGETS: [Target; 13] = [
     Target::whole("elf", programs::read, seeds::files),
     Target::within("dwarf", programs::read, &["eh_frame", "debug_frame", "gcc_except_table"]),
     Target::within("sframe", programs::read, &["sframe"]),
     Target::within("ehabi", programs::read, &["ARM.ex"]),
     Target::within("orc", programs::read, &["orc_"]),
     Target::within("check", programs::check, &[".text", "eh_frame", "sframe"]),
+    Target::whole("lines", programs::lines, seeds::with_lines),
+    Target::whole("minidump", stacks::read, seeds::minidumps),
+    Target::whole("profile", stacks::profile, seeds::profiles),
     Target::whole("core", stacks::read, seeds::cores),
     Target::whole("text", stacks::read, seeds::texts),
     Target::whole("link", links::open, links::seeds),

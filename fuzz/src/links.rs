@@ -59,7 +59,8 @@ fn link_to_middle_function(file: &[u8], scenario: Option<&Scenario>) -> Option<S
     let function = program.functions().get(program.functions().len() / 2)?;
     let typed = program.image.location(function.start).to_string();
     let binary = unwind_explorer::Binary::from(program);
-    let made = binary.locate(Place { typed: Some(&typed), format: None }).ok()?.link(true).ok()?;
+    let made =
+        binary.locate(Place { typed: Some(&typed), format: None }).ok()?.link(true, false).ok()?;
     let mut link = Link::parse(&made.fragment).ok()?;
     link.data.stack = scenario.map(|scenario| Stack { scenario: scenario.clone(), example: None });
     Some(format!("#{}", link.fragment().ok()?))

@@ -124,3 +124,19 @@ fn explore_entry(program: &Arc<Program>, table: &Table, id: EntryId) {
         stacks::walk(&process, Default::default());
     }
 }
+
+/// The lines and inlined calls of the first functions, and the way back from each line.
+pub(crate) fn lines(bytes: &[u8]) {
+    let inspector = unwind_debug::Inspector::default();
+    for program in programs_in(bytes) {
+        for function in program.functions().iter().take(8) {
+            for (address, line) in
+                inspector.lines_in(&program, function.start..function.end).iter().take(32)
+            {
+                black_box(inspector.inlined_at(&program, *address));
+                black_box(inspector.text_at(&program, *address));
+                black_box(inspector.address_of(&program, &line.file, line.line).ok());
+            }
+        }
+    }
+}

@@ -31,12 +31,29 @@ pub(crate) fn cores() -> Vec<Vec<u8>> {
     contents(paths.concat()).filter_map(inflate).collect()
 }
 
+pub(crate) fn with_lines() -> Vec<Vec<u8>> {
+    let paths = [".so", ".elf", ".debug"].map(|ending| files_in(fixture("dumps"), ending));
+    contents(paths.concat()).collect()
+}
+
+pub(crate) fn minidumps() -> Vec<Vec<u8>> {
+    contents(files_in(fixture("dumps"), ".dmp")).collect()
+}
+
+/// Whole, and cut to the first few samples.
+pub(crate) fn profiles() -> Vec<Vec<u8>> {
+    let whole = contents(files_in(fixture("dumps"), "perf.data"));
+    whole.flat_map(|file| [file[..MAX_SEED].to_vec(), file]).collect()
+}
+
 pub(crate) fn texts() -> Vec<Vec<u8>> {
     let pasted: Vec<_> = contents(files_in(fixture("stacks/pasted"), ".txt")).collect();
     let registers = fs::read(fixture("stacks/pasted/gdb-registers.txt")).expect("it is readable");
     let mut seeds: Vec<_> = pasted.iter().map(|text| [&registers[..], text].concat()).collect();
     seeds.extend(pasted);
     seeds.extend(contents(files_in(fixture("stacks/scenarios"), ".json")));
+    let dumps = [".txt", "tombstone_00"].map(|ending| files_in(fixture("dumps"), ending));
+    seeds.extend(contents(dumps.concat()));
     seeds.iter_mut().for_each(|seed| seed.truncate(MAX_SEED));
     seeds
 }

@@ -7,9 +7,10 @@ use std::sync::{Arc, LazyLock};
 
 use unwind_core::{Input, Program};
 use unwind_debug::Inspector;
+use unwind_explorer::Files;
 use unwind_protocol::scenario::{Method, Scenario, StackSource};
 use unwind_stack::{Capture, Layout};
-use unwind_test_support::{files_in, fixture};
+use unwind_test_support::{files_in, fixture, fixture_bytes};
 use unwind_walk::{Process, Report};
 
 use crate::programs::programs_in;
@@ -29,6 +30,21 @@ pub(crate) fn read(bytes: &[u8]) {
         walk_scenario(&scenario, &PROGRAMS);
     } else if let Ok(capture) = unwind_stack::open(&scenario.source, Some(&input), &[]) {
         walk_with_recorded_programs(capture);
+    }
+}
+
+/// A `perf.data`, with the program that the seed was recorded from.
+pub(crate) fn profile(bytes: &[u8]) {
+    let mut files = Files::default();
+    let [profile, program] =
+        [bytes.to_vec(), fixture_bytes("dumps/perf-dwarf/prog")].map(|bytes| {
+            let id = files.free_id();
+            files.add(id, "file".to_owned(), Arc::new(bytes));
+            id
+        });
+    if let Ok(mut profiling) = files.profile(profile, &[program.into()]) {
+        profiling.advance(usize::MAX);
+        black_box(profiling.view());
     }
 }
 

@@ -12,7 +12,8 @@ use unwind_test_support::{Outcome, Run, check_each, files_in, fixture};
 
 #[test]
 fn every_call_gives_what_is_expected() {
-    let calls = files_in(fixture("faults"), "expect.json").into_iter().flat_map(|path| {
+    let expected = ["faults", "dumps"].map(|folder| files_in(fixture(folder), "expect.json"));
+    let calls = expected.into_iter().flatten().flat_map(|path| {
         let calls: Vec<Value> = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
         calls.into_iter().map(move |call| Call(path.parent().unwrap().into(), call))
     });

@@ -27,7 +27,7 @@ fn open(path: &Path) -> (Arc<Program>, Files) {
 fn fragment(files: &Files, selection: Selection, code: bool) -> String {
     let setting = Setting { program: Some(FileId(0).into()), ..Setting::default() };
     let (route, texts) = Default::default();
-    let extent = Extent { code, stack: false, as_typed: false };
+    let extent = Extent { code, stack: false, lines: code, as_typed: false };
     let ask = MakeLink { setting, selection: Some(selection), route, texts, extent };
     files.link(&mut Unwinder::default(), ask).unwrap().fragment
 }
@@ -51,6 +51,12 @@ fn view(program: &Arc<Program>, format: Format, id: EntryId, code: bool) -> Stri
     let text = binary
         .entry_text(explore::EntryId { format, index: id.0 }, how, TableExport::Text)
         .unwrap();
+    // A link leaves out the folders of source files.
+    let without_folders = |line: &str| match line.rsplit_once('/') {
+        Some((folders, name)) if !folders.trim().contains(' ') => format!("  {name}\n"),
+        _ => format!("{line}\n"),
+    };
+    let text = String::from_iter(text.lines().map(without_folders));
     let handlers = table.lsda(id).map(|lsda| (lsda.personality, lsda.call_sites));
     format!("{text}{handlers:?}\n{:?}\n{:?}", table.info(id), table.directives(id))
 }

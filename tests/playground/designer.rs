@@ -11,7 +11,7 @@ use unwind_test_support::{Run, Scratch, fixture, repository, target};
 use crate::compare::{Tally, with_gas};
 
 fn preset(name: &str) -> Design {
-    let path = repository().join(format!("web/src/designer/presets/{name}.frame"));
+    let path = repository().join(format!("web/src/state/presets/{name}.frame"));
     Design::parse(&fs::read_to_string(path).unwrap()).unwrap()
 }
 

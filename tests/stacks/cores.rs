@@ -65,7 +65,7 @@ fn ten_thousand_recursive_calls_are_all_found() {
     let core = recorded("x86_64-bare-kernel/deep.dump.gz");
     let text = unwind(&core).arg(core.with_file_name("program")).succeed().stdout;
     assert_eq!(text.lines().filter(|line| line.contains(" recurse+")).count(), 10_001);
-    assert_says(text.lines().rev().nth(1).unwrap(), "outermost");
+    assert_says(text.lines().find(|line| line.starts_with("stop")).unwrap(), "outermost");
 }
 
 #[test]

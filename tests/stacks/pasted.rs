@@ -236,7 +236,7 @@ fn awkward_lines_are_read_whole() {
 #[test]
 fn unusable_text_is_refused_with_its_cause() {
     let error = |text: &str| read_text(text, Some(TargetName::Aarch64.into())).err().unwrap();
-    assert_says(error("hello"), "no registers or memory");
+    assert_says(error("hello"), "no registers, memory or backtrace");
     assert_says(error(&text(&["gdb-registers"])), "x86-64's, but the program is for AArch64");
     assert_eq!(error(&" ".repeat(MAX_TEXT + 1)), StackError::TextTooLarge(32));
     let endless = read_text("rip 0x1\nrsp 0x2\n00070000  00  |.|\n*\nffffffffffff", None).unwrap();

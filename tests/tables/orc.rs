@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use unwind_test_support::{Run, Scratch, files_in, kernels};
+use unwind_test_support::{Run, Scratch, kernels};
 
 use crate::cli::{answer, answered, row_at, table, table_fixture, unwindx};
 use crate::model::{Cfa, Row, check_each, equal};

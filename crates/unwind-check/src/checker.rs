@@ -28,6 +28,7 @@ pub struct Outcome {
     /// What it calls that has neither entry nor symbol.
     pub unlisted_callees: Vec<Address>,
     pub frame: Option<FrameFacts>,
+    astray: Vec<(Range<Address>, bool)>,
     fit: Option<Fit>,
 }
 
@@ -46,6 +47,16 @@ impl Outcome {
     /// Which versions of SFrame can express the function, if it has DWARF rules and the target SFrame.
     pub fn sframe(&self) -> Option<Text> {
         self.fit.as_ref().map(Fit::describe)
+    }
+
+    /// The error that makes a walk go astray at `pc`. With `is_calling`, a call there is running.
+    pub fn fault_at(&self, pc: Address, is_calling: bool) -> Option<&Finding> {
+        self.astray
+            .iter()
+            .find(|(code, in_call)| code.contains(&pc) && (is_calling || !in_call))?;
+        let errors = self.findings.iter().filter(|finding| finding.impact.is_some());
+        errors
+            .min_by_key(|error| error.blamed.or(error.pc).map(|at| (at > pc, pc.0.abs_diff(at.0))))
     }
 
     fn add_error(&mut self, error: Finding) {
@@ -281,6 +292,7 @@ impl<'p> Checker<'p> {
             explainer.doubt().into_iter().for_each(|(pc, reason)| outcome.give_up(pc, reason));
             return Some(analysis);
         }
+        outcome.astray.extend(analysis.astray(&analyser.machine));
         for error in explainer.errors(table, id, &self.adjustments) {
             if error.kind == Kind::CfaMismatch && outcome.truth.is_none() {
                 outcome.truth = Some(explainer.overlay());

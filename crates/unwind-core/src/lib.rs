@@ -24,7 +24,9 @@ pub use formats::{
 };
 pub use glossary::glossary;
 pub use image::elf::{HeaderError, Headers, build_id, notes};
-pub use image::excerpt::{ExcerptError, ImageExcerpt, SectionExcerpt, SymbolExcerpt};
+pub use image::excerpt::{
+    ExcerptError, ImageExcerpt, LINES_SECTION, SectionExcerpt, SymbolExcerpt,
+};
 pub use image::{
     Absent, DebugLink, FileKind, Image, Linked, Mapping, Relocation, Section, SectionData, Segment,
     Symbol, SymbolKind, Symbols, demangle, own_identifier,
@@ -40,6 +42,6 @@ pub use rules::{
     Cfa, EntryInfo, Expression, Origin, Precision, RegisterRule, Row, RowKind, Rule, Wording,
     signed,
 };
-pub use source::{Source, decode_text};
+pub use source::{Source, Stream, decode_text};
 
 pub use program::typed_name::{NameMatch, TypedName};

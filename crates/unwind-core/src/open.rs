@@ -3,17 +3,16 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use object::elf::ELFMAG;
+use object::elf::{ELFMAG, PT_NOTE, SHT_NOTE};
 use object::read::ReadCache;
 use object::read::archive::ArchiveFile;
 use unwind_isa::Target;
 use unwind_protocol::hex_bytes;
 
-use crate::Headers;
-use crate::image::elf::HeaderError;
+use crate::image::elf::{HeaderError, Headers, build_id};
 use crate::image::inflate::{Codec, TooLarge};
 use crate::image::packed_core::{self, PackedCore};
-use crate::image::{DebugLink, FileKind, Image};
+use crate::image::{DebugLink, FileKind, Image, Section, Segment};
 use crate::problem::{Problem, ProblemKind};
 use crate::program::Program;
 use crate::source::{Source, Stream, Window};
@@ -124,6 +123,22 @@ impl Input {
             && !Headers::read(&(Arc::new(head) as Arc<dyn Source>)).is_ok_and(is_core)
     }
 
+    /// The build id of an ELF file that is not compressed, from its headers and notes alone.
+    pub fn build_id(&self) -> Option<Vec<u8>> {
+        const MAX_NOTES: u64 = 64 << 10;
+        self.source.read_up_to(0, 4).ok().filter(|magic| *magic == ELFMAG)?;
+        let Headers { target, kind, segments, sections, .. } = Headers::read(&self.source).ok()?;
+        let in_section = |section: &Section| build_id(target, 4, &section.load().0);
+        let in_segment = |segment: &Segment| {
+            let notes = self.source.read_up_to(segment.offset, segment.file_size.min(MAX_NOTES));
+            build_id(target, segment.alignment, &notes.ok()?)
+        };
+        let mut notes = sections.iter().filter(|it| it.kind == SHT_NOTE.0 && it.size <= MAX_NOTES);
+        let mut segments =
+            segments.iter().filter(|it| it.kind == PT_NOTE.0 && kind != FileKind::Core);
+        notes.find_map(in_section).or_else(|| segments.find_map(in_segment))
+    }
+
     /// Opens a file that must be one ELF program or library.
     pub fn open_elf(self) -> Result<Elf, OpenError> {
         match self.open()? {
@@ -184,9 +199,12 @@ pub struct Elf {
 pub struct Identity {
     input: Input,
     pub target: Target,
-    build_id: Option<Vec<u8>>,
-    debug_link: Option<DebugLink>,
+    pub build_id: Option<Vec<u8>>,
+    pub debug_link: Option<DebugLink>,
     pub is_debug_file: bool,
+    /// It holds only what other files' debug info refers to: it is dwz's shared file, or split DWARF.
+    pub is_companion: bool,
+    pub has_debug_info: bool,
     has_symbols: bool,
 }
 
@@ -199,6 +217,12 @@ impl Elf {
             build_id: image.build_id.clone(),
             debug_link: image.debug_link.clone(),
             is_debug_file: image.is_debug_file(),
+            is_companion: image.kind == FileKind::Relocatable
+                && !image.sections().iter().any(Section::is_code)
+                && [".debug_str", ".debug_info.dwo"]
+                    .iter()
+                    .any(|it| image.section_named(it).is_some()),
+            has_debug_info: image.section_named(".debug_line").is_some(),
             has_symbols: image.section_named(".symtab").is_some(),
         }
     }
@@ -231,7 +255,9 @@ impl Elf {
 impl Identity {
     pub fn is_described_by(&self, debug: &Self) -> bool {
         // An unstripped copy serves as a debug file too.
-        let adds = debug.is_debug_file || debug.has_symbols && !self.has_symbols;
+        let adds = debug.is_debug_file
+            || debug.has_symbols && !self.has_symbols
+            || debug.has_debug_info && !self.has_debug_info;
         if !adds || self.is_debug_file || !self.target.is_like(debug.target) {
             return false;
         }

@@ -1,7 +1,7 @@
 //! Where bytes come from. The core does no I/O of its own.
 
 use std::io;
-use std::ops::DerefMut;
+use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 /// A file that can be read at any offset.
@@ -97,22 +97,22 @@ impl Source for Window {
 }
 
 /// A source as a stream, for the crates that want one.
-pub(crate) struct Stream<'a> {
-    source: &'a dyn Source,
+pub struct Stream<S> {
+    source: S,
     position: u64,
 }
 
-impl<'a> Stream<'a> {
-    pub fn new(source: &'a dyn Source) -> Self {
+impl<S: Deref<Target: Source>> Stream<S> {
+    pub fn new(source: S) -> Self {
         Self { source, position: 0 }
     }
 
-    pub fn buffered(source: &'a dyn Source) -> io::BufReader<Self> {
+    pub fn buffered(source: S) -> io::BufReader<Self> {
         io::BufReader::with_capacity(1 << 20, Self::new(source))
     }
 }
 
-impl io::Read for Stream<'_> {
+impl<S: Deref<Target: Source>> io::Read for Stream<S> {
     fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
         let left = self.source.len().saturating_sub(self.position);
         let count = usize::try_from(left).map_or(buf.len(), |left| left.min(buf.len()));
@@ -124,7 +124,7 @@ impl io::Read for Stream<'_> {
     }
 }
 
-impl io::Seek for Stream<'_> {
+impl<S: Deref<Target: Source>> io::Seek for Stream<S> {
     fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
         let position = match to {
             io::SeekFrom::Start(offset) => Some(offset),

@@ -12,7 +12,7 @@ use unwind_isa::{FloatLayout, Target};
 use unwind_protocol::{Address, Register};
 
 use crate::die::Die;
-use crate::file::Inspector;
+use crate::inspector::Inspector;
 use crate::number::{low_bits, low_word, wide_float};
 use crate::paged::Paged;
 use crate::thread::{Standing, Thread};

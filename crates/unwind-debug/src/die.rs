@@ -13,6 +13,7 @@ use gimli::{
 use unwind_protocol::Address;
 
 use crate::file::{DebugFile, Unit, ranges};
+use crate::lines::SourceLine;
 use crate::paged::Paged;
 
 /// The longest chain of references that is followed. A damaged file can hold a cycle.
@@ -37,8 +38,26 @@ impl Die {
     }
 
     pub fn function_at(file: &Rc<DebugFile>, address: Address) -> Option<Self> {
-        let (unit, offset) = file.function_at(address)?;
-        Self::at(file, &unit, offset)
+        let (file, unit) = file.full_unit_at(address)?;
+        Self::at(&file, &unit, file.function_in(&unit, address)?)
+    }
+
+    /// The calls inlined in this function at `address`, the outermost first.
+    pub fn inlined_at(&self, Address(address): Address) -> Vec<Self> {
+        let mut calls = self.below(|_, tag| tag == gimli::DW_TAG_inlined_subroutine);
+        calls.retain(|call| call.ranges().any(|range| range.contains(&address)));
+        calls
+    }
+
+    pub fn call_site(&self) -> Option<SourceLine> {
+        let (file, line) =
+            (self.number(gimli::DW_AT_call_file)?, self.number(gimli::DW_AT_call_line)?);
+        self.file.source_line(&self.unit, file, line)
+    }
+
+    pub fn linkage_name(&self) -> Option<String> {
+        let names = [gimli::DW_AT_linkage_name, gimli::DW_AT_MIPS_linkage_name, gimli::DW_AT_name];
+        names.into_iter().find_map(|name| self.string(name))
     }
 
     pub fn in_same_unit(&self, offset: UnitOffset) -> Option<Self> {
@@ -46,8 +65,12 @@ impl Die {
     }
 
     pub fn in_same_file(&self, offset: DebugInfoOffset) -> Option<Self> {
-        let unit = self.file.unit_holding(offset)?;
-        Self::at(&self.file, &unit, offset.to_unit_offset(&unit.raw.header)?)
+        Self::in_file(&self.file, offset)
+    }
+
+    fn in_file(file: &Rc<DebugFile>, offset: DebugInfoOffset) -> Option<Self> {
+        let unit = file.unit_holding(offset)?;
+        Self::at(file, &unit, offset.to_unit_offset(&unit.raw.header)?)
     }
 
     pub fn tag(&self) -> DwTag {
@@ -78,6 +101,9 @@ impl Die {
         match self.own(name)? {
             AttributeValue::UnitRef(offset) => self.in_same_unit(offset),
             AttributeValue::DebugInfoRef(offset) => self.in_same_file(offset),
+            AttributeValue::DebugInfoRefSup(offset) => {
+                Self::in_file(self.file.supplement.as_ref()?, offset)
+            }
             AttributeValue::DebugTypesRef(wanted) => {
                 let dwarf = &self.file.dwarf;
                 let mut headers = dwarf.type_units().chain(dwarf.units()).map_while(Result::ok);

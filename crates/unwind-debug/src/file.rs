@@ -1,88 +1,35 @@
-//! One program's debug sections: finds the unit, the function and the line for an address.
+//! One program's debug sections: finds the unit and the function for an address.
 //!
 //! `.debug_aranges` is tried first, but clang leaves it out, so a miss falls back on each unit's
 //! root entry. Code that the linker discarded keeps its entries, at address 0.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeMap;
-use std::convert::Infallible;
-use std::fmt;
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter::from_fn;
 use std::ops::Range;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
-use gimli::{AttributeValue, DebugInfoOffset, Dwarf, RangeIter, Reader, UnitHeader, UnitOffset};
+use gimli::{
+    AttributeValue, DebugInfoOffset, Dwarf, RangeIter, Reader, SectionId, UnitHeader, UnitOffset,
+};
 use unwind_core::Program;
-use unwind_protocol::Address;
+use unwind_protocol::{Address, hex_bytes};
 
+use crate::companions::{Companions, load, split_sections, supplement_of};
 use crate::paged::Paged;
 
-/// How many programs' debug info is kept at once.
-const MAX_FILES: usize = 32;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SourceLine {
-    /// Without the folder in which the compiler ran.
-    pub file: String,
-    /// With it, as addr2line gives it.
-    pub path: String,
-    pub line: u64,
-}
-
-/// Who wrote a unit's instructions.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Author {
-    Person,
-    /// As it names itself.
-    Compiler(String),
-}
-
-impl fmt::Display for SourceLine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
-}
-
-/// Keeps what it has read of each program's debug info.
-#[derive(Default)]
-pub struct Inspector {
-    files: RefCell<Vec<Rc<DebugFile>>>,
-}
-
-impl Inspector {
-    pub fn line_at(&self, program: &Arc<Program>, address: Address) -> Option<SourceLine> {
-        self.file(program).line_at(address)
-    }
-
-    pub fn author_at(&self, program: &Arc<Program>, address: Address) -> Option<Author> {
-        let file = self.file(program);
-        let unit = file.unit_at(address)?;
-        let root = unit.raw.entry(unit.raw.header.root_offset()).ok()?;
-        if let AttributeValue::Language(gimli::DW_LANG_Mips_Assembler) =
-            root.attr_value(gimli::DW_AT_language)?
-        {
-            return Some(Author::Person);
-        }
-        let producer = root.attr_value(gimli::DW_AT_producer);
-        Some(Author::Compiler(producer.and_then(|it| file.string(&unit, it)).unwrap_or_default()))
-    }
-
-    pub(crate) fn file(&self, program: &Arc<Program>) -> Rc<DebugFile> {
-        let mut files = self.files.borrow_mut();
-        if let Some(file) = files.iter().find(|file| Arc::ptr_eq(&file.program, program)) {
-            return file.clone();
-        }
-        if files.len() == MAX_FILES {
-            files.remove(0);
-        }
-        files.push_mut(Rc::new(DebugFile::new(program))).clone()
-    }
-}
-
 pub(crate) struct DebugFile {
+    /// Whose code it describes.
     pub program: Arc<Program>,
     pub dwarf: Dwarf<Paged>,
+    /// What it shares with other programs' debug info.
+    pub supplement: Option<Rc<DebugFile>>,
+    /// The files that it has needed, and that are not at hand.
+    pub missing: RefCell<BTreeSet<String>>,
+    /// The program's own debug info, if this is a split part of it.
+    whole: Weak<DebugFile>,
+    companions: Option<Rc<dyn Companions>>,
     listed: OnceCell<Index<DebugInfoOffset>>,
     scanned: OnceCell<Index<DebugInfoOffset>>,
     starts: OnceCell<Vec<usize>>,
@@ -91,27 +38,38 @@ pub(crate) struct DebugFile {
 
 pub(crate) struct Unit {
     pub raw: gimli::Unit<Paged>,
+    /// Each stretch of code's file and line.
+    pub lines: OnceCell<Index<(u64, u64)>>,
     functions: OnceCell<Index<UnitOffset>>,
-    lines: OnceCell<Index<(u64, u64)>>,
+    split: OnceCell<Option<(Rc<DebugFile>, Rc<Unit>)>>,
+}
+
+impl From<gimli::Unit<Paged>> for Unit {
+    fn from(raw: gimli::Unit<Paged>) -> Self {
+        let (lines, functions, split) = Default::default();
+        Self { raw, lines, functions, split }
+    }
 }
 
 /// Address ranges, in order of their starts.
-struct Index<T>(Vec<(Range<u64>, T)>);
+pub(crate) struct Index<T>(pub Vec<(Range<u64>, T)>);
 
 impl<T: Copy> Index<T> {
-    fn new(mut entries: Vec<(Range<u64>, T)>) -> Self {
+    pub fn new(mut entries: Vec<(Range<u64>, T)>) -> Self {
         entries.retain(|(range, _)| !range.is_empty());
         entries.sort_by_key(|(range, _)| range.start);
         Self(entries)
     }
 
-    fn get(&self, Address(address): Address) -> Option<T> {
+    pub fn get(&self, address: Address) -> Option<T> {
+        self.around(address).map(|&(_, value)| value)
+    }
+
+    pub fn around(&self, Address(address): Address) -> Option<&(Range<u64>, T)> {
+        /// Ranges nest or overlap only where functions do, or code was folded.
+        const REACH: usize = 256;
         let before = self.0.partition_point(|(range, _)| range.start <= address);
-        self.0[..before]
-            .iter()
-            .rev()
-            .find(|(range, _)| range.contains(&address))
-            .map(|&(_, value)| value)
+        self.0[..before].iter().rev().take(REACH).find(|(range, _)| range.contains(&address))
     }
 }
 
@@ -121,23 +79,56 @@ pub(crate) fn ranges(found: gimli::Result<RangeIter<Paged>>) -> impl Iterator<It
 }
 
 impl DebugFile {
-    pub fn new(program: &Arc<Program>) -> Self {
-        let Ok(dwarf) = Dwarf::load(|id| Ok::<_, Infallible>(Paged::new(program, id.name())));
-        let (listed, scanned, starts, units) = Default::default();
-        Self { program: program.clone(), dwarf, listed, scanned, starts, units }
+    pub fn new(program: &Arc<Program>, companions: Option<Rc<dyn Companions>>) -> Self {
+        let mut file = Self::of(program, load(program, SectionId::name));
+        if let Some((path, id)) = supplement_of(program) {
+            let found = companions.as_ref().and_then(|companions| match &id {
+                Some(id) => companions.with_build_id(id),
+                None => companions.named(&path).into_iter().next(),
+            });
+            match found {
+                Some(shared) => {
+                    file.dwarf.set_sup(load(&shared, SectionId::name));
+                    file.supplement =
+                        Some(Rc::new(Self::of(program, load(&shared, SectionId::name))));
+                }
+                None => {
+                    let id = id.map(|id| format!(" (build id {})", hex_bytes(&id)));
+                    file.missing.get_mut().insert(path + &id.unwrap_or_default());
+                }
+            }
+        }
+        Self { companions, ..file }
     }
 
-    fn is_kept(&self, start: u64) -> bool {
+    fn of(program: &Arc<Program>, dwarf: Dwarf<Paged>) -> Self {
+        let (supplement, missing, whole, companions, listed, scanned, starts, units) =
+            Default::default();
+        let program = program.clone();
+        Self {
+            program,
+            dwarf,
+            supplement,
+            missing,
+            whole,
+            companions,
+            listed,
+            scanned,
+            starts,
+            units,
+        }
+    }
+
+    pub fn is_kept(&self, start: u64) -> bool {
         self.program.image.is_code(Address(start))
     }
 
-    fn headers(&self) -> impl Iterator<Item = UnitHeader<Paged>> {
+    pub fn headers(&self) -> impl Iterator<Item = UnitHeader<Paged>> {
         self.dwarf.units().map_while(Result::ok)
     }
 
     pub fn unit_from(&self, header: UnitHeader<Paged>) -> Option<Rc<Unit>> {
-        let raw = self.dwarf.unit(header).ok()?;
-        Some(Rc::new(Unit { raw, functions: OnceCell::new(), lines: OnceCell::new() }))
+        Some(Rc::new(self.dwarf.unit(header).ok()?.into()))
     }
 
     fn unit(&self, start: DebugInfoOffset) -> Option<Rc<Unit>> {
@@ -173,9 +164,13 @@ impl DebugFile {
         Index::new(ranges.filter(|(range, _)| self.is_kept(range.start)).collect())
     }
 
+    /// Of the units that `.debug_aranges` leaves out.
     fn scanned_ranges(&self) -> Index<DebugInfoOffset> {
+        let listed = self.listed.get().into_iter().flat_map(|index| &index.0);
+        let listed = BTreeSet::from_iter(listed.map(|&(_, start)| start));
         let units = self.headers().filter_map(|header| {
-            Some((header.debug_info_offset()?, self.dwarf.unit(header).ok()?))
+            let start = header.debug_info_offset().filter(|start| !listed.contains(start))?;
+            Some((start, self.dwarf.unit(header).ok()?))
         });
         let all = units.flat_map(|(start, unit)| {
             ranges(self.dwarf.unit_ranges(&unit)).map(move |range| (range, start))
@@ -183,76 +178,63 @@ impl DebugFile {
         Index::new(all.filter(|(range, _)| self.is_kept(range.start)).collect())
     }
 
-    pub fn function_at(&self, address: Address) -> Option<(Rc<Unit>, UnitOffset)> {
-        let unit = self.unit_at(address)?;
-        let functions = unit.functions.get_or_init(|| {
-            let (mut found, mut entries) = (Vec::new(), unit.raw.entries());
-            while let Ok(Some(entry)) = entries.next_dfs() {
-                if entry.tag == gimli::DW_TAG_subprogram {
-                    let own = ranges(self.dwarf.die_ranges(&unit.raw, entry));
-                    found.extend(
-                        own.filter(|range| self.is_kept(range.start))
-                            .map(|range| (range, entry.offset)),
-                    );
-                }
-            }
-            Index::new(found)
-        });
-        functions.get(address).map(|offset| (unit.clone(), offset))
+    /// The unit that describes the code at `address` in full, and the file that it is in.
+    pub fn full_unit_at(self: &Rc<Self>, address: Address) -> Option<(Rc<Self>, Rc<Unit>)> {
+        let whole = self.whole.upgrade().unwrap_or_else(|| self.clone());
+        let unit = whole.unit_at(address)?;
+        let split = unit.split.get_or_init(|| whole.split_part(&unit)).clone();
+        Some(split.unwrap_or((whole, unit)))
     }
 
-    pub fn line_at(&self, address: Address) -> Option<SourceLine> {
-        let unit = self.unit_at(address)?;
-        let (file, line) = unit.lines.get_or_init(|| self.lines(&unit)).get(address)?;
-        self.source_line(&unit, file, line)
+    fn split_part(self: &Rc<Self>, skeleton: &Unit) -> Option<(Rc<Self>, Rc<Unit>)> {
+        let id = skeleton.raw.dwo_id?;
+        let path = self.string(skeleton, skeleton.raw.dwo_name().ok()??)?;
+        let open = |mut dwarf: Dwarf<Paged>| {
+            let mut units =
+                dwarf.units().map_while(Result::ok).filter_map(|it| dwarf.unit(it).ok());
+            let mut unit = units.find(|unit| unit.dwo_id == Some(id))?;
+            drop(units);
+            unit.copy_relocated_attributes(&skeleton.raw);
+            // Files are numbered by the skeleton's line table.
+            unit.line_program.clone_from(&skeleton.raw.line_program);
+            unit.comp_dir.clone_from(&skeleton.raw.comp_dir);
+            dwarf.debug_line_str = self.dwarf.debug_line_str.clone();
+            let file = Self { whole: Rc::downgrade(self), ..Self::of(&self.program, dwarf) };
+            Some((Rc::new(file), Rc::new(unit.into())))
+        };
+        let companions = self.companions.as_deref();
+        let found =
+            companions.and_then(|it| split_sections(it, &self.dwarf, id, &path).find_map(open));
+        self.missing.borrow_mut().extend(found.is_none().then_some(path));
+        found
     }
 
-    /// As in gdb, line 0 continues the line before, and of rows at one address the last that
-    /// begins a statement wins.
-    fn lines(&self, unit: &Unit) -> Index<(u64, u64)> {
-        let mut found = Vec::new();
-        let mut open: Option<gimli::LineRow> = None;
-        let mut sequence_start = None;
-        let mut rows = unit.raw.line_program.clone().map(|program| program.rows());
-        while let Some(Ok(Some((_, &row)))) = rows.as_mut().map(|rows| rows.next_row()) {
-            let is_kept = self.is_kept(*sequence_start.get_or_insert(row.address()));
-            let is_weaker = open.is_some_and(|open| {
-                open.address() == row.address() && open.is_stmt() && !row.is_stmt()
-            });
-            if row.end_sequence() {
-                sequence_start = None;
-            } else if is_weaker || row.line().is_none() || !is_kept {
-                continue;
+    pub fn function_in(&self, unit: &Unit, address: Address) -> Option<UnitOffset> {
+        unit.functions
+            .get_or_init(|| Index::new(self.functions(unit).unwrap_or_default()))
+            .get(address)
+    }
+
+    /// Most entries are types and declarations, whose attributes need not be read.
+    fn functions(&self, unit: &Unit) -> Option<Vec<(Range<u64>, UnitOffset)>> {
+        let (mut found, mut entries) = (Vec::new(), unit.raw.entries_raw(None).ok()?);
+        let is_place = |name| matches!(name, gimli::DW_AT_low_pc | gimli::DW_AT_ranges);
+        while !entries.is_empty() {
+            let offset = entries.next_offset();
+            let Ok(shape) = entries.read_abbreviation() else { break };
+            let Some(shape) = shape else { continue };
+            if entries.skip_attributes(shape.attributes()).is_err() {
+                break;
             }
-            found.extend(open.map(|open| {
-                (
-                    open.address()..row.address(),
-                    (open.file_index(), open.line().map_or(0, u64::from)),
-                )
-            }));
-            open = Some(row).filter(|row| !row.end_sequence());
+            if shape.tag() == gimli::DW_TAG_subprogram
+                && shape.attributes().iter().any(|it| is_place(it.name()))
+                && let Ok(entry) = unit.raw.entry(offset)
+            {
+                let own = ranges(self.dwarf.die_ranges(&unit.raw, &entry));
+                found.extend(own.filter(|it| self.is_kept(it.start)).map(|it| (it, offset)));
+            }
         }
-        Index::new(found)
-    }
-
-    pub fn source_line(&self, unit: &Unit, file: u64, line: u64) -> Option<SourceLine> {
-        let header = unit.raw.line_program.as_ref()?.header();
-        let entry = header.file(file)?;
-        let name = self.string(unit, entry.path_name())?;
-        // Directory 0 is where the compiler ran, which a reader does not need.
-        let directory = entry
-            .directory(header)
-            .filter(|_| entry.directory_index() != 0 && !name.starts_with('/'));
-        let file = match directory.and_then(|directory| self.string(unit, directory)) {
-            Some(directory) => format!("{directory}/{name}"),
-            None => name,
-        };
-        let origin = unit.raw.comp_dir.as_ref().and_then(|origin| origin.to_string_lossy().ok());
-        let path = match origin.filter(|_| !file.starts_with('/')) {
-            Some(origin) => format!("{origin}/{file}"),
-            None => file.clone(),
-        };
-        Some(SourceLine { file: file.trim_start_matches("./").to_owned(), path, line })
+        Some(found)
     }
 
     pub fn string(&self, unit: &Unit, value: AttributeValue<Paged>) -> Option<String> {

@@ -2,9 +2,13 @@
 #![doc(hidden)]
 
 mod activation;
+mod carried;
+mod companions;
 mod die;
 mod evaluate;
 mod file;
+mod inspector;
+mod lines;
 mod number;
 mod object;
 mod paged;
@@ -14,6 +18,8 @@ mod thread;
 mod types;
 mod unknown;
 
-pub use file::{Author, Inspector, SourceLine};
+pub use companions::Companions;
+pub use inspector::{Author, Inspector};
+pub use lines::{Call, LineError, SourceLine};
 pub use scope::{Scope, Variable};
 pub use thread::{Standing, Thread};

@@ -4,7 +4,6 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -15,13 +14,14 @@ use unwind_isa::Endian;
 use unwind_protocol::SectionId;
 
 const PAGE: usize = 64 << 10;
-/// Of each section. The cache starts afresh when it is full.
-const MAX_PAGES: usize = 256;
+/// How many pages of each section are kept.
+const SLOTS: usize = 256;
 
 struct Pages {
     program: Arc<Program>,
     section: Option<SectionId>,
-    cache: RefCell<BTreeMap<usize, Vec<u8>>>,
+    /// Each page has one place here, with its offset.
+    cache: RefCell<Vec<(usize, Vec<u8>)>>,
 }
 
 #[derive(Clone)]
@@ -52,14 +52,18 @@ impl Paged {
     fn with_bytes<T>(&self, offset: usize, look: impl FnOnce(&[u8]) -> T) -> Result<T> {
         let Pages { program, section, cache } = &*self.pages;
         let mut cache = cache.borrow_mut();
-        if cache.len() > MAX_PAGES {
-            cache.clear();
-        }
         let (image, first) = (&program.image, offset - offset % PAGE);
-        let page = cache.entry(first).or_insert_with(|| {
+        if offset >= self.end {
+            return Err(self.end_of_input());
+        }
+        let number = offset / PAGE % SLOTS;
+        if cache.get(number).is_none_or(|(start, _)| *start != first) {
             let read = |id| image.read_section(image.section(id), first as u64, PAGE as u64).ok();
-            section.and_then(read).unwrap_or_default()
-        });
+            let length = cache.len().max(number + 1);
+            cache.resize(length, (usize::MAX, Vec::new()));
+            cache[number] = (first, section.and_then(read).unwrap_or_default());
+        }
+        let (_, page) = &cache[number];
         let bytes = page.get(offset - first..page.len().min(self.end - first));
         bytes.filter(|bytes| !bytes.is_empty()).map(look).ok_or_else(|| self.end_of_input())
     }

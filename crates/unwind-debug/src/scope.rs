@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 
 use crate::activation::Activation;
 use crate::die::Die;
-use crate::file::{Inspector, SourceLine};
+use crate::inspector::Inspector;
+use crate::lines::{Call, SourceLine};
 use crate::object::{self, Object, Storage};
 use crate::print::Printer;
 use crate::thread::Thread;
@@ -42,6 +43,11 @@ impl Inspector {
         self.line_at(program, pc)
     }
 
+    pub fn inlined(&self, thread: &dyn Thread, index: usize) -> Vec<Call> {
+        let place = thread.standing(index).and_then(|frame| thread.program_at(frame.lookup_pc));
+        place.map(|(program, pc)| self.inlined_at(program, pc)).unwrap_or_default()
+    }
+
     /// The frame's functions, the most deeply inlined first. Empty without debug info.
     pub fn scopes(&self, thread: &dyn Thread, index: usize) -> Vec<Scope> {
         let Some(frame) = Activation::new(self, thread, index) else { return Vec::new() };
@@ -64,7 +70,7 @@ impl Inspector {
                 variables.sort_by_key(|variable| !variable.is_parameter);
                 scopes.push(Scope {
                     function: block.name().unwrap_or_else(|| "?".to_owned()),
-                    source: std::mem::replace(&mut source, call_site(block)),
+                    source: std::mem::replace(&mut source, block.call_site()),
                     variables: std::mem::take(&mut variables),
                 });
             }
@@ -133,12 +139,6 @@ fn declared_in(block: &Die) -> Vec<Die> {
         ) && !die.has(gimli::DW_AT_declaration)
     });
     declared
-}
-
-fn call_site(inlined: &Die) -> Option<SourceLine> {
-    let (file, line) =
-        (inlined.number(gimli::DW_AT_call_file)?, inlined.number(gimli::DW_AT_call_line)?);
-    inlined.file.source_line(&inlined.unit, file, line)
 }
 
 fn variable(frame: &Activation<'_>, declared: &Die) -> Option<Variable> {

@@ -24,10 +24,10 @@ pub fn assemble(files: &Files, source: FileId, target: TargetName) -> Result<Ass
     // Past the assembler's limit in any encoding, which it then reports.
     let bytes = source.read_up_to(0, 2 * unwind_asm::SOURCE_BYTES as u64 + 4);
     let bytes = bytes
-        .map_err(|error| Error::from(StackError::Unreadable(error.to_string())).in_file(name))?;
+        .map_err(|error| Error::from(StackError::Unreadable(error.to_string())).in_file(&name))?;
     let assembled = unwind_asm::assemble(&decode_text(&bytes), target);
     let program =
-        assembled.elf.map(|elf| Input::from_bytes(name, elf).open_program()).transpose()?;
+        assembled.elf.map(|elf| Input::from_bytes(&name, elf).open_program()).transpose()?;
     Ok(Assembled {
         diagnostics: assembled.diagnostics,
         binary: program.map(Arc::new).map(Binary::from),

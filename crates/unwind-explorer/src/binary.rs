@@ -1,9 +1,11 @@
 //! One program among the open files, and the words for its faults.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use unwind_core::{Problem as Fault, Program};
+use unwind_debug::Inspector;
 use unwind_isa::Target;
 use unwind_protocol::explore::{Palette, ProgramView, Selection};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
@@ -25,11 +27,18 @@ pub struct Binary {
     /// The row that its link leads to.
     pub(crate) selection: Option<Selection>,
     pub(crate) program: Arc<Program>,
+    pub(crate) inspector: Rc<Inspector>,
 }
 
 impl From<Arc<Program>> for Binary {
     fn from(program: Arc<Program>) -> Self {
-        Self { id: FileId(0).into(), member: None, selection: None, program }
+        Self {
+            id: FileId(0).into(),
+            member: None,
+            selection: None,
+            program,
+            inspector: Rc::default(),
+        }
     }
 }
 

@@ -11,6 +11,14 @@ use crate::error::Error;
 use crate::files::{Content, Files};
 use crate::link::{OpenedLink, same_build};
 
+/// Whether it is named as the source of a compiled program is.
+pub fn is_source(name: &str) -> bool {
+    const EXTENSIONS: &str =
+        "c h cc hh cp cpp hpp cxx hxx inl ipp tcc rs go zig d ml f90 adb swift";
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    EXTENSIONS.split(' ').any(|known| known.eq_ignore_ascii_case(extension))
+}
+
 impl Files {
     /// What the file is by itself. Any that is nothing else may be a stack.
     pub fn kind(&self, id: FileId) -> Result<FileKind, Error> {
@@ -75,7 +83,7 @@ impl Files {
         wholes: &[ProgramId],
         catalog: &mut Catalog,
     ) -> Result<FileItem, Error> {
-        let name = self.name(id)?;
+        let name = &self.name(id)?;
         let item = |kind, scenario| Ok(FileItem { id, name: name.to_owned(), kind, scenario });
         match &*self.content(id)? {
             Content::Elf(..) => {
@@ -95,6 +103,7 @@ impl Files {
                 let damage = archive.damage.iter().map(|why| format!("{name}: {why}"));
                 catalog.problems.extend(damage.map(|why| (id, Problem::warning(why))));
             }
+            Content::Other(..) if is_source(name) => return item(FileKind::Source, None),
             Content::Other(_, not_elf) => {
                 use StackError::{Empty, NotText, NothingUnderstood, TextTooLarge};
                 let scenario = self.scenario(id, wholes).map_err(|error| match error {
@@ -103,11 +112,12 @@ impl Files {
                     }
                     error => error.in_file(name),
                 })?;
-                let is_core = matches!(scenario.source, StackSource::Core { .. });
-                return item(
-                    if is_core { FileKind::Core } else { FileKind::Stack },
-                    Some(scenario),
-                );
+                let kind = match scenario.source {
+                    StackSource::Core { .. } => FileKind::Core,
+                    StackSource::Sample { .. } => FileKind::Profile,
+                    _ => FileKind::Stack,
+                };
+                return item(kind, Some(scenario));
             }
         }
         item(self.kind(id)?, None)
@@ -139,9 +149,9 @@ impl Files {
     ///
     /// One that was plainly meant for a program but does not match is given to it too, so that
     /// the program's warnings say why.
-    fn paired(&self, files: &[FileId]) -> Vec<ProgramId> {
+    pub(crate) fn paired(&self, files: &[FileId]) -> Vec<ProgramId> {
         let identity = |&id: &FileId| match &*self.content(id).ok()? {
-            Content::Elf(identity, _) => Some((id, identity.clone())),
+            Content::Elf(identity, _) if !identity.is_companion => Some((id, identity.clone())),
             _ => None,
         };
         let elves: Vec<(FileId, Identity)> = files.iter().filter_map(identity).collect();

@@ -1,9 +1,11 @@
 //! Chooses what goes into a link.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use unwind_core::code::Listing;
-use unwind_core::{Cutter, Entry, Excerpt, Program, Table};
+use unwind_core::{Cutter, Entry, Excerpt, Function, Program, Table};
+use unwind_debug::Inspector;
 use unwind_link::{Data, Link, Stack};
 use unwind_protocol::Address;
 use unwind_protocol::explore::Selection;
@@ -45,7 +47,7 @@ impl Files {
             }
             draft.contents.insert(0, "All that you typed".to_owned());
         }
-        draft.finish()
+        draft.finish(extent.lines.then_some(&self.inspector))
     }
 }
 
@@ -53,7 +55,7 @@ impl Files {
 pub(crate) struct Draft<'a> {
     link: Link,
     /// The program on show comes first.
-    cutters: Vec<(&'a Program, Cutter<'a>)>,
+    cutters: Vec<(&'a Arc<Program>, Cutter<'a>)>,
     /// The entry on show, if the PC alone does not lead to it.
     chosen: Option<(&'a Table, Entry)>,
     contents: Vec<String>,
@@ -64,8 +66,8 @@ impl<'a> Draft<'a> {
         Self { link, cutters: Vec::new(), chosen: None, contents: Vec::new() }
     }
 
-    pub fn cutter(&mut self, program: &'a Program) -> &mut Cutter<'a> {
-        let position = self.cutters.iter().position(|(known, _)| std::ptr::eq(*known, program));
+    pub fn cutter(&mut self, program: &'a Arc<Program>) -> &mut Cutter<'a> {
+        let position = self.cutters.iter().position(|(known, _)| Arc::ptr_eq(known, program));
         let position = position.unwrap_or_else(|| {
             self.cutters.push((program, Cutter::new(program)));
             self.cutters.len() - 1
@@ -74,7 +76,7 @@ impl<'a> Draft<'a> {
     }
 
     /// The function at the selection, in every format that covers it.
-    pub fn show(&mut self, program: &'a Program, selection: Selection, with_code: bool) {
+    pub fn show(&mut self, program: &'a Arc<Program>, selection: Selection, with_code: bool) {
         let Selection { pc, format, entry } = selection;
         // An empty entry can be picked too, though it covers no address.
         let shown = entry.and_then(|id| program.entry(id)).or_else(|| program.selected(selection));
@@ -127,12 +129,21 @@ impl<'a> Draft<'a> {
         for address in addresses {
             let Some(module) = process.layout.module_at(address) else { continue };
             used.push(module.load_address);
-            let Some(program) = module.program.as_deref() else { continue };
+            let Some(program) = module.program.as_ref() else { continue };
             let cutter = self.cutter(program);
             if !is_example {
                 cutter.add_layout();
             }
             cutter.add_function(module.to_file(address));
+        }
+        // A list's frames are placed by their names, which may not be their functions' first.
+        for placed in &process.layout.listed {
+            let module = placed.address.and_then(|address| process.layout.module_at(address));
+            let program = module.and_then(|module| module.program.as_ref());
+            if let Some((program, name)) = program.zip(placed.listed.function.as_ref()) {
+                let named = program.image.symbols.named(name);
+                named.for_each(|symbol| self.cutter(program).add_symbol(symbol));
+            }
         }
         for (program, code) in unwound.report().code_followed() {
             let cutter = self.cutter(program);
@@ -147,7 +158,7 @@ impl<'a> Draft<'a> {
             process.capture.memory.bytes(range.start, range.end - range.start).is_none()
         }) {
             if let Some(module) = process.layout.module_at(range.start)
-                && let Some(program) = module.program.as_deref()
+                && let Some(program) = module.program.as_ref()
             {
                 self.cutter(program)
                     .add_bytes(module.to_file(range.start)..module.to_file(range.end));
@@ -162,17 +173,39 @@ impl<'a> Draft<'a> {
 
     /// A stack that cannot be walked yet, such as text that is half typed.
     fn add_scenario(&mut self, scenario: &Scenario) {
-        if *scenario != Scenario::default()
-            && !matches!(scenario.source, StackSource::Core { .. } | StackSource::Raw { .. })
-        {
+        if *scenario != Scenario::default() && scenario.source.file().is_none() {
             self.contents.push("The stack as you gave it, with your edits".to_owned());
             self.link.data.stack = Some(Stack { scenario: scenario.clone(), example: None });
         }
     }
 
-    pub fn finish(mut self) -> Result<MadeLink, Error> {
-        let excerpts: Vec<Excerpt> =
-            self.cutters.into_iter().map(|(_, cutter)| cutter.finish()).collect();
+    /// With an inspector, each function takes its source lines along.
+    pub fn finish(mut self, inspector: Option<&Inspector>) -> Result<MadeLink, Error> {
+        let mut has_lines = false;
+        let cut = |(program, cutter): (&Arc<Program>, Cutter)| {
+            let mut excerpt = cutter.finish();
+            let symbols = excerpt.image.symbols.iter().map(|symbol| symbol.address);
+            let functions = excerpt.seeds.iter().map(|seed| seed.start).chain(symbols);
+            let code = functions
+                .filter_map(|start| program.function_at(start).filter(|it| it.start == start));
+            let is_held = |function: &&Function| {
+                excerpt.seeds.iter().any(|seed| (seed.start..seed.end).contains(&function.start))
+            };
+            let code = Vec::from_iter(
+                code.filter(is_held)
+                    .map(|it| it.start..it.end.min(it.start.saturating_add(MAX_CODE))),
+            );
+            let lines = inspector.and_then(|inspector| inspector.carry(program, &code));
+            has_lines |= lines.is_some();
+            excerpt.image.sections.extend(lines);
+            excerpt
+        };
+        let excerpts: Vec<Excerpt> = self.cutters.into_iter().map(cut).collect();
+        if has_lines {
+            self.contents.push(
+                "Their source lines, with the text of those whose file is at hand".to_owned(),
+            );
+        }
         if let Some(((table, entry), first)) = self.chosen.zip(excerpts.first()) {
             let mut seeds = first.seeds.iter().filter(|seed| seed.format == table.format);
             let position = seeds.position(|seed| {
@@ -226,17 +259,18 @@ fn stack(unwound: &Unwound, read: &[Range<u64>], used: &[u64], as_typed: bool) -
                 .then(|| MachineState { modules: Vec::new(), ..capture(&[EVERYTHING]) });
             "The example stack".to_owned()
         }
-        StackSource::Text(_) if as_typed => {
+        StackSource::Text(_) if as_typed || unwound.has_listed_frames() => {
             // The symbols that placed the modules may not be in the link.
-            let placed =
-                layout.modules.iter().filter(|module| module.program.is_some() && module.bias != 0);
+            let placed = layout.modules.iter().filter(|module| {
+                module.program.is_some() && module.bias != 0 && module.is_placed()
+            });
             scenario
                 .load_addresses
                 .extend(placed.map(|module| (module.name.clone(), module.load_address)));
             "The text that you pasted".to_owned()
         }
         source => {
-            let is_file = matches!(source, StackSource::Core { .. } | StackSource::Raw { .. });
+            let is_file = source.file().is_some();
             let state = capture(if is_file { read } else { &[EVERYTHING] });
             let words = format!(
                 "The registers, and {} bytes of memory{}",

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use unwind_core::{EntryId, Problem, Program, SymbolKind, Table};
-
+use unwind_protocol::explore::SourceMark;
 use unwind_protocol::share::TableExport;
 use unwind_protocol::{Address, Format, explore};
 
@@ -27,7 +27,7 @@ impl Binary {
     ) -> Result<Entries<'a>, Error> {
         let tables = tables(&self.program, format)?;
         let chosen = match function {
-            Some(name) => of_function(&self.program, tables, name)?,
+            Some(name) => of_function(self, tables, name)?,
             None => tables.into_iter().map(|table| (table, table.ids().collect())).collect(),
         };
         Ok(Entries { binary: self, function, chosen })
@@ -40,7 +40,22 @@ impl Binary {
         kind: TableExport,
     ) -> Result<String, Error> {
         let (table, id) = self.program.entry(entry).ok_or(Error::NoSuchEntry)?;
-        Ok(Job::new(self, table, how).export(id, kind))
+        let marks = &self.marks_to_print(table, &[id], how);
+        Ok(Job { marks, ..Job::new(self, table, how) }.export(id, kind))
+    }
+
+    pub(crate) fn marks_to_print(
+        &self,
+        table: &Table,
+        ids: &[EntryId],
+        how: Printing,
+    ) -> Vec<SourceMark> {
+        let ids = if how.code && self.has_lines() { ids } else { &[] };
+        let entries = ids.iter().map(|&id| table.entry(id)).filter(|entry| !entry.leftover);
+        let mut marks =
+            Vec::from_iter(entries.flat_map(|entry| self.source_marks(entry.start..entry.end)));
+        marks.sort_by_key(|mark| mark.address);
+        marks
     }
 }
 
@@ -50,7 +65,8 @@ impl Entries<'_> {
         let program = &*self.binary.program;
         let (mut problems, mut misfits) = (program.problems(), Vec::new());
         for &(table, ref ids) in &self.chosen {
-            let job = Job::new(self.binary, table, how);
+            let marks = &self.binary.marks_to_print(table, ids, how);
+            let job = Job { marks, ..Job::new(self.binary, table, how) };
             let Some(name) = self.function else {
                 problems
                     .extend(job.print(ids, out, || misfits.extend(program.audit_table(table)))?);
@@ -99,15 +115,16 @@ fn why_missing(program: &Program, format: Option<Format>) -> String {
 }
 
 fn of_function<'a>(
-    program: &Program,
+    binary: &Binary,
     tables: Vec<&'a Table>,
     name: &str,
 ) -> Result<Vec<(&'a Table, Vec<EntryId>)>, Error> {
+    let program = &*binary.program;
     let mut ranges: Vec<_> =
         program.symbols_named(name).iter().map(|symbol| (symbol.address, symbol.size)).collect();
     if ranges.is_empty() {
         let explain = |error| program.with_nearest_name(error);
-        ranges.push((program.resolve(name).map_err(explain)?, 0));
+        ranges.push((binary.resolve(name).map_err(explain)?, 0));
     }
     let entries_of = |table: &'a Table| {
         let belongs = |&id: &EntryId| {

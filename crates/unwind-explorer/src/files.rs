@@ -6,11 +6,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use unwind_core::{Archive, Elf, Identity, Input, OpenError, Opened, Source};
+use unwind_debug::Inspector;
 use unwind_protocol::message::{FileId, ProgramId};
 
 use crate::binary::Binary;
 use crate::error::Error;
 use crate::link::OpenedLink;
+use crate::shelf::Shelf;
 
 /// What a file holds, once any compression is undone.
 pub(crate) enum Content {
@@ -22,50 +24,70 @@ pub(crate) enum Content {
     Other(Input, OpenError),
 }
 
-#[derive(Default)]
 pub struct Files {
-    inputs: BTreeMap<FileId, Input>,
+    pub(crate) shelf: Rc<Shelf>,
+    pub(crate) inspector: Rc<Inspector>,
     contents: RefCell<BTreeMap<FileId, Rc<Content>>>,
     binaries: RefCell<BTreeMap<ProgramId, Binary>>,
 }
 
+impl Default for Files {
+    fn default() -> Self {
+        Self::on(Shelf::default())
+    }
+}
+
 impl Files {
-    /// Nothing is read until a question names the file.
+    fn on(shelf: Shelf) -> Self {
+        let (shelf, contents, binaries) = (Rc::new(shelf), RefCell::default(), RefCell::default());
+        Self { inspector: Rc::new(Inspector::new(shelf.clone())), shelf, contents, binaries }
+    }
+
+    /// The same files, none of them opened. Adding to one set does not add to the other.
+    #[must_use]
+    pub fn afresh(&self) -> Self {
+        Self::on(Shelf::clone(&self.shelf))
+    }
+
+    /// Nothing is read until a question names the file, or looks for one like it.
     pub fn add(&mut self, id: FileId, name: String, source: Arc<dyn Source>) {
-        self.inputs.insert(id, Input { name, source });
+        self.shelf.0.borrow_mut().insert(id, Rc::new(Input { name, source }.into()));
+        self.inspector.forget();
     }
 
     /// An id that no open file has.
     pub fn free_id(&self) -> FileId {
-        FileId(self.inputs.last_key_value().map_or(0, |(last, _)| last.0 + 1))
+        FileId(self.shelf.0.borrow().last_key_value().map_or(0, |(last, _)| last.0 + 1))
     }
 
     pub fn remove(&mut self, id: FileId) {
-        self.inputs.remove(&id);
+        self.shelf.0.borrow_mut().remove(&id);
+        self.inspector.forget();
         self.contents.get_mut().remove(&id);
         self.binaries.get_mut().retain(|program, _| !program.uses(id));
     }
 
-    pub fn name(&self, id: FileId) -> Result<&str, Error> {
-        Ok(&self.input(id)?.name)
+    pub fn name(&self, id: FileId) -> Result<String, Error> {
+        Ok(self.input(id)?.name)
     }
 
     /// Answers are worthless if a file changed while it was being read.
     pub fn ensure_unchanged(&self) -> Result<(), Error> {
-        let changed = self.inputs.values().find(|input| input.source.has_changed());
+        let items = self.shelf.0.borrow();
+        let changed = items.values().map(|item| &item.input).find(|it| it.source.has_changed());
         changed.map_or(Ok(()), |input| Err(Error::Changed.in_file(&input.name)))
     }
 
     /// The file exactly as it was given.
-    pub(crate) fn input(&self, id: FileId) -> Result<&Input, Error> {
-        self.inputs.get(&id).ok_or(Error::Closed)
+    pub(crate) fn input(&self, id: FileId) -> Result<Input, Error> {
+        Ok(self.shelf.get(id).ok_or(Error::Closed)?.input.clone())
     }
 
     pub(crate) fn content(&self, id: FileId) -> Result<Rc<Content>, Error> {
         if let Some(content) = self.contents.borrow().get(&id) {
             return Ok(content.clone());
         }
-        let content = Rc::new(match self.input(id)?.clone().open()? {
+        let content = Rc::new(match self.input(id)?.open()? {
             Opened::Elf(elf) => Content::Elf(elf.identity(), Some(elf).into()),
             Opened::Archive(archive) => Content::Archive(archive),
             Opened::Other(input, why) => match OpenedLink::from_file(&input) {
@@ -99,7 +121,7 @@ impl Files {
                 (Arc::new(member.input.clone().open_program()?), Some(member.name.clone()), None)
             }
             Content::Link(link) if link.programs.is_empty() => {
-                return Err(Error::LinkWithoutTables.in_file(self.name(id.file)?));
+                return Err(Error::LinkWithoutTables.in_file(&self.name(id.file)?));
             }
             Content::Link(link) => {
                 let OpenedLink { programs, view } = &**link;
@@ -109,11 +131,11 @@ impl Files {
             }
             Content::Other(_, why) => return Err(why.clone().into()),
         };
-        Ok(Binary { id, member, selection, program })
+        Ok(Binary { id, member, selection, program, inspector: self.inspector.clone() })
     }
 
     fn elf(&self, id: FileId) -> Result<Elf, Error> {
         let kept = if let Content::Elf(_, elf) = &*self.content(id)? { elf.take() } else { None };
-        kept.map_or_else(|| Ok(self.input(id)?.clone().open_elf()?), |elf| Ok(*elf))
+        kept.map_or_else(|| Ok(self.input(id)?.open_elf()?), |elf| Ok(*elf))
     }
 }

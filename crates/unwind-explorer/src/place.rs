@@ -13,11 +13,12 @@ use crate::draft::Draft;
 use crate::entries::{alias, tables};
 use crate::error::Error;
 use crate::explore::sentence::sentence;
+use crate::lines::InlinedReport;
 use crate::print::job::{Job, Printing};
 
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
-    /// An address, a name, or name+offset. With none, the row that a link leads to.
+    /// An address, a name, name+offset or file:line. With none, the row that a link leads to.
     pub typed: Option<&'a str>,
     /// With none, the first table that covers the address.
     pub format: Option<Format>,
@@ -41,7 +42,7 @@ impl Binary {
         let own = self.selection.filter(|_| place.typed.is_none());
         let pc = match own {
             Some(selection) => selection.pc,
-            None => program.resolve(typed).map_err(|error| program.with_nearest_name(error))?,
+            None => self.resolve(typed).map_err(|error| program.with_nearest_name(error))?,
         };
         let no_row = |why| {
             let place = if typed.is_empty() { program.describe(pc) } else { typed.to_owned() };
@@ -71,11 +72,14 @@ impl Located<'_> {
         let &Self { binary, selection: Selection { pc, .. }, table, id, name, .. } = self;
         let program = &*binary.program;
         let alias = alias(program, name, table.entry(id).start);
-        let mut problems = Job { alias, only: Some(pc), ..Job::new(binary, table, how) }.print(
-            &[id],
-            out,
-            || (),
-        )?;
+        let inlined = binary.inspector.inlined_at(&binary.program, pc).into_iter();
+        let origin = Some(&(
+            binary.inspector.line_at(&binary.program, pc).map(Into::into),
+            inlined.map(|call| InlinedReport::new(call, how.look)).collect(),
+        ));
+        let marks = &binary.marks_to_print(table, &[id], how);
+        let job = Job { alias, only: Some(pc), origin, marks, ..Job::new(binary, table, how) };
+        let mut problems = job.print(&[id], out, || ())?;
         // Leftovers at address 0 say nothing about code elsewhere.
         let bears = |problem: &&Problem| {
             problem.kind != ProblemKind::LeftoverEntry || table.find(Address(0)).is_some()
@@ -83,15 +87,17 @@ impl Located<'_> {
         problems
             .extend(program.image.problems().iter().chain(&table.problems).filter(bears).cloned());
         problems.extend(program.audit_at(table, id, pc));
-        Ok(binary.warnings_of(&problems))
+        Ok([binary.warnings_of(&problems), binary.missing_companions()].concat())
     }
 
     pub fn sentence(&self) -> Text {
-        sentence(&self.binary.program, self.table, self.id, &self.row, self.selection.pc)
+        let pc = self.selection.pc;
+        sentence(&self.binary.program, self.table, self.id, &self.row, pc)
+            .then(self.binary.provenance(pc))
     }
 
-    pub fn link(&self, with_code: bool) -> Result<MadeLink, Error> {
-        let (program, entry) = (&*self.binary.program, self.table.entry(self.id));
+    pub fn link(&self, with_code: bool, with_lines: bool) -> Result<MadeLink, Error> {
+        let (program, entry) = (&self.binary.program, self.table.entry(self.id));
         let mut draft = Draft::new(Link::default());
         draft.show(program, self.selection, with_code);
         // The name that was asked for leads to the same row in the link.
@@ -101,7 +107,7 @@ impl Located<'_> {
         {
             draft.cutter(program).add_symbol(symbol);
         }
-        draft.finish()
+        draft.finish(with_lines.then_some(&self.binary.inspector))
     }
 
     /// Says so if the name that the user typed belongs to other functions too.

@@ -1,7 +1,7 @@
 //! All that the other crates know of a CPU.
 
 use object::elf;
-use unwind_protocol::{Format, TargetName};
+use unwind_protocol::{Format, Register, TargetName};
 
 use crate::kernel::Kernel;
 use crate::linking::Linking;
@@ -27,6 +27,8 @@ pub struct Arch {
     pub own_format: Option<Format>,
     pub sframe: Option<Sframe>,
     pub chain: Chain,
+    /// What a return address means if the CPU itself made it, on entering an exception's handler.
+    pub exception_return: fn(u64) -> Option<ExceptionReturn>,
     pub linking: Linking,
     pub kernel: Kernel,
 }
@@ -46,9 +48,27 @@ impl Arch {
         own_format: None,
         sframe: None,
         chain: Chain::Records(&[]),
+        exception_return: |_| None,
         linking: Linking::UNKNOWN,
         kernel: Kernel::UNKNOWN,
     };
+}
+
+pub enum ExceptionReturn {
+    /// The link register is as the CPU's reset left it.
+    Reset,
+    Frame(ExceptionFrame),
+}
+
+/// The registers that a CPU pushes when it takes an exception.
+pub struct ExceptionFrame {
+    /// What points at them, if not the handler's own stack pointer at its start.
+    pub stack: Option<Register>,
+    /// Each one's offset from there. The PC is among them.
+    pub saved: Vec<(Register, u64)>,
+    pub size: u64,
+    /// The offset of a word, and its bit that says that a word of padding follows the frame.
+    pub padding: (u64, u64),
 }
 
 /// What the SFrame format says of a CPU.

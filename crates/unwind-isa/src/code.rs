@@ -106,7 +106,7 @@ impl Decoder {
         };
         offsets.filter(may_call).filter_map(move |at| {
             let (mut address, mut found) = call_at(at, DecoderState::start(is_thumb))?;
-            if found.next.carried != 0 {
+            if found.next.carried != 0 && !matches!(found.flow, Flow::Call(_)) {
                 (address, found) = call_at(at + usize::from(found.length), found.next)?;
             }
             let Flow::Call(Destination::Direct(to)) = found.flow else { return None };

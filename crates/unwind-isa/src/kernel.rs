@@ -25,6 +25,30 @@ pub struct Kernel {
     pub thumb_status: Option<(&'static str, usize)>,
     /// Registers that a debugger lists together for this CPU, and for no CPU before it.
     pub telling_names: &'static [&'static str],
+    /// By the numbers of `asm/perf_regs.h`.
+    pub perf_sample: Words,
+    pub minidump: &'static [MinidumpContext],
+    /// What `uname` and Android call it, where that is not its target's name.
+    pub other_names: &'static [&'static str],
+}
+
+/// A thread's registers in a minidump. Source: Breakpad's `minidump_cpu_*.h`.
+pub struct MinidumpContext {
+    /// The number that the dump names its CPU by.
+    pub cpu: u16,
+    pub word: u8,
+    pub words: Words,
+}
+
+impl MinidumpContext {
+    pub(crate) const fn new(
+        cpu: u16,
+        word: u8,
+        pc: usize,
+        runs: &'static [(usize, u16, u16)],
+    ) -> Self {
+        Self { cpu, word, words: Words { pc, runs } }
+    }
 }
 
 impl Kernel {
@@ -39,6 +63,9 @@ impl Kernel {
         float_notes: &[],
         thumb_status: None,
         telling_names: &[],
+        perf_sample: Words { pc: 0, runs: &[] },
+        minidump: &[],
+        other_names: &[],
     };
 }
 

@@ -28,7 +28,7 @@ pub mod kernel;
 pub mod linking;
 
 pub use abi::{Abi, EntryReturnAddress, FloatLayout, RegisterName};
-pub use arch::{Arch, BackLink, Chain, FrameRecord, Sframe};
+pub use arch::{Arch, BackLink, Chain, ExceptionFrame, ExceptionReturn, FrameRecord, Sframe};
 pub use directive::Directive;
 pub use encoding::reverse::TARGET_OPERAND;
 pub use endian::Endian;

@@ -34,6 +34,12 @@ impl Target {
     }
 
     /// The name in prose.
+    /// The target that `uname` or Android calls so.
+    pub fn called(name: &str) -> Option<Self> {
+        let by_key = TargetName::from_key(name).map(Self::from);
+        by_key.or_else(|| Self::all().find(|it| it.arch.kernel.other_names.contains(&name)))
+    }
+
     pub fn title(self) -> String {
         let known = self.name().map(TargetName::title).or(self.arch.title);
         known.map_or_else(|| format!("machine {}", self.machine), str::to_owned)

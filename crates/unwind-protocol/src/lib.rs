@@ -19,6 +19,7 @@ pub mod example;
 pub mod explore;
 pub mod message;
 pub mod playground;
+pub mod profile;
 pub mod scenario;
 pub mod share;
 pub mod stack;

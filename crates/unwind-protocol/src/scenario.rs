@@ -29,7 +29,7 @@ pub enum StackSource {
         /// The callers' return addresses, innermost first. If empty, the engine chooses.
         callers: Vec<Address>,
     },
-    /// An open core file. With no thread id, the thread that stopped the program.
+    /// An open core file or minidump. With no thread id, the thread that stopped the program.
     Core {
         file: String,
         thread: Option<u32>,
@@ -42,6 +42,23 @@ pub enum StackSource {
         base: u64,
     },
     Explicit(MachineState),
+    /// One sample of an open `perf.data`, counting from 0.
+    Sample {
+        file: String,
+        number: u32,
+    },
+}
+
+impl StackSource {
+    /// The open file that it needs.
+    pub fn file(&self) -> Option<&String> {
+        match self {
+            Self::Core { file, .. } | Self::Raw { file, .. } | Self::Sample { file, .. } => {
+                Some(file)
+            }
+            Self::Example { .. } | Self::Text(_) | Self::Explicit(_) => None,
+        }
+    }
 }
 
 impl Default for StackSource {

@@ -63,12 +63,14 @@ pub fn is_loopback(url: &str) -> bool {
 pub struct Extent {
     pub code: bool,
     pub stack: bool,
+    /// The source lines of the functions in the link, with their text if that is at hand.
+    pub lines: bool,
     /// Keep pasted text as it is, so that a reload loses nothing, and not only what it says.
     pub as_typed: bool,
 }
 
 impl Extent {
-    pub const ADDRESS_BAR: Self = Self { code: false, stack: true, as_typed: true };
+    pub const ADDRESS_BAR: Self = Self { code: false, stack: true, lines: false, as_typed: true };
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -93,6 +93,16 @@ pub struct SourceView {
     pub callers: Vec<(Address, String)>,
 }
 
+/// Threads that have the same frames.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ThreadGroup {
+    pub threads: Vec<u32>,
+    pub signal: Option<String>,
+    /// The places of the innermost.
+    pub frames: Vec<String>,
+    pub frame_count: usize,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ModuleView {
     pub name: String,
@@ -135,6 +145,10 @@ pub struct FrameView {
     pub number: usize,
     pub pc: u64,
     pub location: String,
+    /// Its line in its own function, as in `demo.c:7`.
+    pub source: Option<String>,
+    /// The calls inlined there, innermost first, as in `slot_at at ring.h:5`.
+    pub inlined: Vec<String>,
     /// Where its rules come from.
     pub basis: String,
     /// The frame's code, if it is in an open file.

@@ -9,7 +9,9 @@ use unwind_isa::Target;
 use unwind_protocol::Register;
 use unwind_protocol::scenario::{Edits, MachineState, MappedModule};
 
+use crate::listed::Listed;
 use crate::mappings::Mapping;
+use crate::text::clean::Line;
 use crate::{Memory, StackError};
 
 pub(crate) type BinaryReader = fn(&Input) -> Result<Capture, StackError>;
@@ -20,8 +22,8 @@ pub(crate) enum Dump {
     Binary { recognises: fn(&[u8]) -> bool, read: BinaryReader },
     /// It is read for the target of an open program, if there is one.
     Text {
-        recognises: fn(&str) -> bool,
-        read: fn(&str, Option<Target>) -> Result<Capture, StackError>,
+        recognises: fn(&[Line]) -> bool,
+        read: fn(&[Line], Option<Target>) -> Result<Capture, StackError>,
     },
 }
 
@@ -52,10 +54,20 @@ pub(crate) struct Hints {
     /// In order of address.
     pub regions: Vec<Region>,
     pub mappings: Vec<Mapping>,
-    /// The modules are from a debugger's list, not from mappings.
-    pub is_image_list: bool,
+    pub modules_from: ModulesFrom,
+    /// The frames that another unwinder found, innermost first.
+    pub listed: Vec<Listed>,
     pub auxv: Auxv,
     pub annotations: Vec<Annotation>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum ModulesFrom {
+    /// The mappings if there are any, and else a scenario.
+    #[default]
+    Mappings,
+    ImageList,
+    Dump,
 }
 
 #[derive(Clone)]
@@ -126,7 +138,7 @@ pub struct Capture {
     pub modules: Vec<MappedModule>,
     /// The bits of a signed return address that hold its authentication code.
     pub pac_mask: Option<u64>,
-    /// A core file's threads, the one that stopped the program first. Otherwise empty.
+    /// A dump's threads, the one that stopped the program first. Otherwise empty.
     pub threads: Vec<Thread>,
     /// The id of the chosen one of `threads`.
     pub thread: Option<u32>,
@@ -181,6 +193,18 @@ impl Capture {
                 Err(StackError::NoSuchThread { wanted, present: ids.join(", ") })
             }
         }
+    }
+
+    /// Takes a list of what was mapped where, and finds the modules in it.
+    pub(crate) fn set_mappings(&mut self, mut mappings: Vec<Mapping>) {
+        mappings.sort_by_key(|mapping| mapping.range.start);
+        self.modules = crate::mappings::modules(&mappings);
+        let region = |it: &Mapping| {
+            Some(Region { range: it.range.clone(), is_executable: it.is_executable? })
+        };
+        let hints = self.hints_mut();
+        hints.regions = mappings.iter().filter_map(region).collect();
+        hints.mappings = mappings;
     }
 
     pub(crate) fn hints_mut(&mut self) -> &mut Hints {

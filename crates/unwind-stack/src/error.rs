@@ -10,7 +10,7 @@ pub enum StackError {
     Empty,
     #[error("this is neither a core file nor text; give a raw stack image as FILE@0xADDRESS")]
     NotText,
-    #[error("this is not an ELF core file")]
+    #[error("this is neither an ELF core file nor a minidump")]
     NotCore,
     #[error("the core file is truncated inside its headers")]
     TruncatedHeaders,
@@ -27,12 +27,32 @@ pub enum StackError {
     UnknownLayout { target: String, size: usize, known: usize },
     #[error("the core file holds no thread's registers{0}")]
     NoThreads(&'static str),
+    #[error("the minidump is damaged: {0}")]
+    BadMinidump(String),
+    #[error("the minidump is from {0}; only those of Linux and Android are read")]
+    ForeignMinidump(String),
+    #[error("the dump is for {0}, whose registers are not known here")]
+    UnknownCpu(String),
+    #[error("the minidump is larger than the limit of {0} GiB")]
+    MinidumpTooLarge(u64),
+    #[error("this is not a perf.data file")]
+    NotProfile,
+    #[error("the profile is damaged: {0}")]
+    BadProfile(String),
+    #[error("the profile is compressed; `perf inject -i perf.data -o plain.data` undoes that")]
+    CompressedProfile,
+    #[error(
+        "the profile has no copies of the stack; record it with `perf record --call-graph dwarf`"
+    )]
+    NoStackCopies,
+    #[error("there is no sample {wanted}; the profile has {count}, numbered from 0")]
+    NoSuchSample { wanted: u32, count: u32 },
     #[error("there is no thread {wanted}; the threads are {present}")]
     NoSuchThread { wanted: u32, present: String },
     #[error("the text is larger than the limit of {0} MiB")]
     TextTooLarge(usize),
     #[error(
-        "no registers or memory were found in the text; in gdb, `info registers` and \
+        "no registers, memory or backtrace were found in the text; in gdb, `info registers` and \
          `x/256gx $sp` (`wx` on a 32-bit CPU) print them{0}"
     )]
     NothingUnderstood(String),

@@ -1,4 +1,4 @@
-//! Reads registers and memory from core files, debugger text and scenario files.
+//! Reads registers and memory from cores, minidumps, profiles, crash reports and debuggers' text.
 //!
 //! [`open`] turns every source into a [`Capture`], and a [`Layout`] says where each ELF file lay in
 //! it. A bare `u64` address in this crate is one of the running program, with any load bias in it.
@@ -9,10 +9,13 @@ mod core_file;
 mod error;
 mod hex;
 mod layout;
+mod listed;
 mod loaded;
 mod mappings;
 mod memory;
+mod minidump;
 mod open;
+mod perf;
 mod spelled;
 mod text;
 
@@ -21,8 +24,10 @@ pub mod scenario_file;
 pub use capture::{Capture, Note, Registers, Thread};
 pub use error::StackError;
 pub use hex::parse_hex;
-pub use layout::{Layout, Module};
+pub use layout::{Layout, Module, Placed, Wanted};
+pub use listed::Listed;
 pub use memory::Memory;
-pub use open::{open, recognise};
+pub use open::{open, recognise, wanted};
+pub use perf::{Sample, Samples};
 pub use spelled::spell_out;
 pub use text::MAX_TEXT;

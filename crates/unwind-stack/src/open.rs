@@ -1,14 +1,28 @@
 //! The one way in which a stack comes in, and the list of the kinds of dump.
 
-use unwind_core::{Input, decode_text};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use unwind_core::{Input, Program, decode_text};
 use unwind_isa::Target;
 use unwind_protocol::scenario::{Scenario, StackSource};
 
 use crate::capture::{BinaryReader, Dump};
-use crate::{Capture, MAX_TEXT, Note, StackError, core_file, scenario_file, text};
+use crate::{
+    Capture, Layout, MAX_TEXT, Note, Samples, StackError, Wanted, core_file, minidump, perf,
+    scenario_file, text,
+};
 
 /// The first that recognises a source reads it.
-const DUMPS: &[Dump] = &[core_file::DUMP, text::DUMP];
+const DUMPS: &[Dump] = &[
+    core_file::DUMP,
+    minidump::DUMP,
+    text::tombstone::DUMP,
+    text::panic::DUMP,
+    text::oops::DUMP,
+    text::backtrace::DUMP,
+    text::DUMP,
+];
 /// How much of a file tells its kind.
 const HEAD: u64 = 64;
 
@@ -20,6 +34,8 @@ pub fn recognise(input: &Input, programs: &[Target]) -> Result<Scenario, StackEr
     };
     if binary_dump(input).is_some() {
         return of(StackSource::Core { file: input.name.clone(), thread: None });
+    } else if perf::recognises(&read(HEAD)?) {
+        return of(StackSource::Sample { file: input.name.clone(), number: 0 });
     } else if input.source.is_empty() {
         return Err(StackError::Empty);
     }
@@ -51,6 +67,9 @@ pub fn open(
             let input = named(file)?;
             binary_dump(input).ok_or(StackError::NotCore)?(input)
         }
+        StackSource::Sample { file, number } => {
+            Samples::open(named(file)?, programs)?.capture(*number)
+        }
         StackSource::Text(text) => read_text(text, programs),
         StackSource::Raw { file, base } => {
             let (source, mut capture) =
@@ -70,6 +89,24 @@ pub fn open(
     }
 }
 
+/// The files that a source names besides `programs`. Some show only once the executable is there.
+pub fn wanted(
+    source: &StackSource,
+    file: Option<&Input>,
+    programs: &[Arc<Program>],
+) -> Vec<Wanted> {
+    // Text names its files in the same way for every CPU.
+    let targets = Vec::from_iter(programs.iter().map(|it| it.image.target).chain(Target::all()));
+    match (source, file) {
+        (StackSource::Sample { .. }, Some(file)) => {
+            Samples::open(file, &targets).map(Samples::files).unwrap_or_default()
+        }
+        _ => open(source, file, &targets)
+            .map(|capture| Layout::new(&capture, programs, &BTreeMap::new()).wanted())
+            .unwrap_or_default(),
+    }
+}
+
 fn binary_dump(input: &Input) -> Option<BinaryReader> {
     let head = input.source.read_up_to(0, HEAD).ok()?;
     DUMPS.iter().find_map(|dump| match *dump {
@@ -82,12 +119,13 @@ fn read_text(text: &str, programs: &[Target]) -> Result<Capture, StackError> {
     if text.len() > MAX_TEXT {
         return Err(StackError::TextTooLarge(MAX_TEXT >> 20));
     }
+    let lines = text::clean::lines(text);
     let read = DUMPS.iter().find_map(|dump| match *dump {
-        Dump::Text { recognises, read } => recognises(text).then_some(read),
+        Dump::Text { recognises, read } => recognises(&lines).then_some(read),
         Dump::Binary { .. } => None,
     });
     let read = read.ok_or(StackError::NothingUnderstood(String::new()))?;
-    for_any(programs, |target| read(text, target))
+    for_any(programs, |target| read(&lines, target))
 }
 
 /// The reading for the first target that the registers fit, or else the first one's excuse.

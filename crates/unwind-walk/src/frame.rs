@@ -22,11 +22,23 @@ pub struct Frame {
     pub(crate) is_late: bool,
     pub(crate) is_thumb: bool,
     pub(crate) is_innermost: bool,
+    pub(crate) found_by: FoundBy,
     /// The PC as it was recovered, with its origin and any extra bits.
     pub(crate) raw_pc: Recovered,
     /// In no order. A register that is absent was never given, or is caller-saved.
     pub(crate) registers: Vec<(Register, Recovered)>,
     pub(crate) abi: &'static Abi,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FoundBy {
+    Rules,
+    /// The CPU pushed its registers, and the word at this address says how it padded them.
+    Exception {
+        status: u64,
+    },
+    /// Another unwinder listed it, at this position.
+    List(u32),
 }
 
 impl Frame {
@@ -40,6 +52,7 @@ impl Frame {
             is_late: false,
             is_thumb: false,
             is_innermost: false,
+            found_by: FoundBy::Rules,
             raw_pc: Recovered::Known { value: pc, origin: Origin::Given },
             registers: Vec::new(),
             abi,

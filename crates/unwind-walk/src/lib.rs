@@ -6,8 +6,10 @@
 
 mod basis;
 mod example;
+mod exception;
 mod expression;
 mod frame;
+mod listed;
 mod process;
 mod report;
 mod rules;
@@ -25,6 +27,7 @@ pub use example::maker::Examples;
 pub use frame::Frame;
 pub use process::{Preferred, Process};
 pub use report::{Report, Slot, compare, method_title};
+pub use rules::Found;
 pub use stop::{End, FRAME_LIMIT, Stop};
 pub use value::{ExpressionError, Fault, Origin, Reason, Recovered};
 pub use walk::Walk;

@@ -31,6 +31,10 @@ pub enum Stop {
     ReturnAddress(Reason),
     /// The caller would be this frame again.
     Loop(usize),
+    /// What the CPU pushed on entering the handler cannot be read.
+    Exception(Fault),
+    /// The frames are from a list, which has no more.
+    ListEnds,
     FrameLimit,
     WorkLimit,
 }
@@ -43,4 +47,6 @@ pub enum End {
     ZeroLink,
     /// The function holds the program's entry point.
     EntryFunction,
+    /// The link register is as the CPU's reset left it.
+    Reset,
 }

@@ -45,6 +45,14 @@ pub enum Origin {
     Cfa {
         frame: u32,
     },
+    /// The CPU pushed it on taking an exception.
+    Pushed {
+        slot: u64,
+    },
+    /// The stack pointer, which lay just above what the CPU pushed to run this handler.
+    PastException {
+        frame: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

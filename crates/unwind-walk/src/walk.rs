@@ -12,10 +12,11 @@ use unwind_protocol::scenario::Method;
 use crate::basis::{Basis, TableEntry};
 use crate::frame::Frame;
 use crate::process::Process;
-use crate::rules::{Finder, reports_late};
+use crate::rules::{Finder, Found, reports_late};
 use crate::step::Callee;
 use crate::stop::{FRAME_LIMIT, Stop, WORK_LIMIT};
 use crate::value::{Origin, Recovered};
+use crate::{exception, listed};
 
 #[derive(Clone, Debug)]
 pub struct Walk {
@@ -28,21 +29,33 @@ pub struct Walk {
 
 impl Process {
     pub fn walk(&self, method: Method) -> Walk {
+        self.walk_with(method, false, &mut Found::default())
+    }
+
+    /// As a profiler would: by the tables alone. `found` serves every walk with the same layout.
+    pub fn walk_by_tables(&self, found: &mut Found) -> Walk {
+        self.walk_with(Method::Auto, true, found)
+    }
+
+    fn walk_with(&self, method: Method, needs_tables: bool, found: &mut Found) -> Walk {
         let mut frames = Vec::new();
-        let Err(stop) = self.walk_into(&mut frames, method);
+        let Some(abi) = self.target().abi() else {
+            return Walk { method, frames, stop: Stop::UnknownMachine };
+        };
+        let finder = Finder { process: self, abi, method, needs_tables, found };
+        let Err(stop) = self.walk_into(&mut frames, finder);
+        let stop = listed::go_on(self, abi, method, &mut frames, stop);
         Walk { method, frames, stop }
     }
 
     fn walk_into(
         &self,
         frames: &mut Vec<Frame>,
-        method: Method,
+        mut finder: Finder,
     ) -> Result<std::convert::Infallible, Stop> {
-        let abi = self.target().abi().ok_or(Stop::UnknownMachine)?;
-        let mut finder = Finder::new(self, abi, method);
         let mut loops = LoopWatch::default();
         let mut work = 0;
-        frames.push(self.innermost(abi).ok_or(Stop::NoPc)?);
+        frames.push(self.innermost(finder.abi).ok_or(Stop::NoPc)?);
         loop {
             let last = frames.len() - 1;
             let rules = finder.find(&frames[last]).inspect_err(|stop| {
@@ -68,7 +81,7 @@ impl Process {
             };
             work = callee.work;
             (frames[last].cfa, frames[last].rules) = (known_cfa, Some(rules));
-            let mut caller = caller?;
+            let mut caller = exception::cross(self, caller?, last as u32)?;
             caller.is_late = caller.is_interrupted && reports_late(self, &frames[last]);
             loops.check(frames, &caller)?;
             if frames.len() == FRAME_LIMIT {

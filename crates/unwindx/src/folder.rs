@@ -1,8 +1,8 @@
-//! Finds the programs in a folder.
+//! The files in a folder.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use unwind_explorer::Files;
 use walkdir::WalkDir;
 
@@ -27,4 +27,17 @@ pub(crate) fn programs_in(folder: &Path) -> Vec<Result<PathBuf>> {
         found.push(Err(anyhow!("{}: there is no ELF file in this folder", folder.display())));
     }
     found
+}
+
+/// Every file under the folders, none of them read. Links to files count, as a library's name may be one.
+pub(crate) fn shelve(folders: &[PathBuf]) -> Result<Files> {
+    let mut files = Files::default();
+    for folder in folders {
+        ensure!(folder.is_dir(), "--search {}: this is not a folder", folder.display());
+        let entries = WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+        entries
+            .filter(|entry| !entry.file_type().is_dir())
+            .for_each(|entry| source::shelve(&mut files, entry.into_path()));
+    }
+    Ok(files)
 }

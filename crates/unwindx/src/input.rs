@@ -1,5 +1,6 @@
 //! The arguments that name programs, and those that say what to print of them.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -8,8 +9,9 @@ use unwind_explorer::{Binary, Files, Printing};
 use unwind_protocol::Format;
 use unwind_protocol::explore::{FileKind, grouped};
 use unwind_protocol::message::FileId;
+use unwind_protocol::scenario::StackSource;
 
-use crate::folder::programs_in;
+use crate::folder::{programs_in, shelve};
 use crate::output::{Output, is_closed_pipe};
 use crate::source;
 
@@ -21,9 +23,48 @@ pub(crate) struct InputArgs {
     /// An ELF file, which may be compressed; an ar archive; or a permalink
     #[arg(value_name = "INPUT")]
     pub input: PathBuf,
-    /// Take symbols and .debug_frame from this separate debug file
+    #[command(flatten)]
+    pub others: Others,
+}
+
+/// The files that go with the inputs.
+#[derive(clap::Args, Default)]
+pub(crate) struct Others {
+    /// Take symbols, lines and .debug_frame from this separate debug file
     #[arg(long, value_name = "FILE")]
     pub debug_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub search: Search,
+}
+
+#[derive(clap::Args, Default)]
+pub(crate) struct Search {
+    /// Find programs, libraries, debug files and sources in this folder, by build id and else by
+    /// name. May be repeated
+    #[arg(long = "search", value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    #[arg(skip)]
+    shelved: OnceCell<Files>,
+}
+
+impl Search {
+    /// The files in the folders, to add the inputs to.
+    pub fn files(&self) -> Result<Files> {
+        match self.shelved.get() {
+            Some(files) => Ok(files.afresh()),
+            None => shelve(&self.folders).map(|files| self.shelved.get_or_init(|| files).afresh()),
+        }
+    }
+
+    /// What the folders add to `open`.
+    pub fn gather(
+        &self,
+        files: &Files,
+        open: &[FileId],
+        stack: Option<&StackSource>,
+    ) -> Vec<FileId> {
+        if self.folders.is_empty() { Vec::new() } else { files.gather(open, stack) }
+    }
 }
 
 pub(crate) fn format_parser() -> impl TypedValueParser<Value = Format> {
@@ -67,9 +108,7 @@ impl InputArgs {
         out: &mut Output,
         mut each: impl FnMut(&Binary, &mut Output) -> Result<()>,
     ) -> Result<()> {
-        for_each_program(&self.input, self.debug_file.as_deref(), named, out, |binary, _, out| {
-            each(binary, out)
-        })
+        for_each_program(&self.input, &self.others, named, out, |binary, _, out| each(binary, out))
     }
 }
 
@@ -78,18 +117,18 @@ impl InputArgs {
 /// `each` is told whether the user named the program's file, and not just its folder.
 pub(crate) fn for_all_programs(
     inputs: &[PathBuf],
-    debug_file: Option<&Path>,
+    others: &Others,
     out: &mut Output,
     mut each: impl FnMut(&Binary, &Files, bool, &mut Output) -> Result<()>,
 ) -> Result<Vec<String>> {
     let is_one_file = matches!(inputs, [input] if !input.is_dir());
-    ensure!(debug_file.is_none() || is_one_file, "--debug-file goes with one file");
+    ensure!(others.debug_file.is_none() || is_one_file, "--debug-file goes with one file");
     let mut failures = Vec::new();
     for input in inputs {
         let is_named = !input.is_dir();
         for path in if is_named { vec![Ok(input.clone())] } else { programs_in(input) } {
             let visit = |binary: &_, files: &_, out: &mut _| each(binary, files, is_named, out);
-            match path.and_then(|path| for_each_program(&path, debug_file, None, out, visit)) {
+            match path.and_then(|path| for_each_program(&path, others, None, out, visit)) {
                 Err(error) if is_closed_pipe(&error) => return Err(error),
                 Err(error) => out.error(failures.push_mut(format!("{error:#}"))),
                 Ok(()) => {}
@@ -104,14 +143,15 @@ pub(crate) fn for_all_programs(
 /// If any members define what is `named`, only they are visited.
 pub(crate) fn for_each_program(
     path: &Path,
-    debug_file: Option<&Path>,
+    others: &Others,
     named: Option<&str>,
     out: &mut Output,
     each: impl FnMut(&Binary, &Files, &mut Output) -> Result<()>,
 ) -> Result<()> {
-    let mut files = Files::default();
+    let mut files = others.search.files()?;
     let input = source::add(&mut files, path)?;
-    let debug = debug_file.map(|path| source::add(&mut files, path)).transpose()?;
+    let debug = others.debug_file.as_ref().map(|path| source::add(&mut files, path)).transpose()?;
+    let debug = debug.or_else(|| others.search.gather(&files, &[input], None).pop());
     let outcome = visit(&files, input, debug, named, out, each);
     files.ensure_unchanged()?;
     outcome

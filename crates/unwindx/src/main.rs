@@ -4,6 +4,7 @@ mod commands;
 mod folder;
 mod input;
 mod output;
+mod setting;
 mod source;
 
 use std::io::Write;
@@ -42,7 +43,9 @@ enum Command {
     Diff(commands::diff::Args),
     /// Print the frames of a stack, and why the walk ends
     Unwind(commands::unwind::Args),
-    /// Make a permalink to a row
+    /// Say how many of a profile's samples unwind to the end, and what stops the others
+    Profile(commands::profile::Args),
+    /// Make a permalink to a row or a stack
     Link(commands::link::Args),
     /// Serve the page on loopback, with a file loaded
     Open(commands::open::Args),
@@ -65,6 +68,7 @@ fn main() -> ExitCode {
         Command::Check(args) => commands::check::run(args, &mut out),
         Command::Diff(args) => commands::diff::run(args, &mut out),
         Command::Unwind(args) => commands::unwind::run(args, &mut out),
+        Command::Profile(args) => commands::profile::run(args, &mut out),
         Command::Link(args) => commands::link::run(args, &mut out),
         Command::Assemble(args) => commands::assemble::run(args, &mut out),
     };

@@ -1,9 +1,10 @@
 //! Opens what an argument names: a file, standard input or a link.
 
 use std::fs::{File, Metadata};
-use std::io::{self, Read};
-use std::path::Path;
-use std::sync::Arc;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
@@ -18,7 +19,7 @@ const MAX_PIPED: u64 = 1 << 30;
 
 /// The file's kind, or why it cannot be opened at all.
 pub(crate) fn kind(files: &Files, id: FileId) -> Result<FileKind> {
-    let name = files.name(id)?;
+    let name = &files.name(id)?;
     Ok(files.kind(id).map_err(|error| if name == LINK { error } else { error.in_file(name) })?)
 }
 
@@ -55,6 +56,42 @@ pub(crate) fn add(files: &mut Files, path: &Path) -> Result<FileId> {
     let source = open().with_context(|| name.clone())?;
     files.add(id, name, source);
     Ok(id)
+}
+
+/// A file of a folder, which is opened only if it is read.
+pub(crate) fn shelve(files: &mut Files, path: PathBuf) {
+    files.add(
+        files.free_id(),
+        path.display().to_string(),
+        Arc::new(Shelved { path, stamp: OnceLock::new(), is_program: false.into() }),
+    );
+}
+
+/// It is opened for each read, as a folder can hold more files than a process may have open.
+struct Shelved {
+    path: PathBuf,
+    stamp: OnceLock<Option<Stamp>>,
+    /// More than its first bytes were wanted.
+    is_program: AtomicBool,
+}
+
+impl Source for Shelved {
+    fn len(&self) -> u64 {
+        self.stamp.get_or_init(|| stamp(&self.path)).map_or(0, |(len, _)| len)
+    }
+
+    fn has_changed(&self) -> bool {
+        // Others in the folder, such as logs, may change all the time.
+        self.is_program.load(Ordering::Relaxed)
+            && self.stamp.get().is_some_and(|then| stamp(&self.path) != *then)
+    }
+
+    fn read_at(&self, offset: u64, buf: &mut [u8]) -> io::Result<()> {
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(offset))?;
+        self.is_program.fetch_or(offset > 0, Ordering::Relaxed);
+        file.read_exact(buf)
+    }
 }
 
 fn slurp(stream: impl Read) -> Result<Arc<dyn Source>> {

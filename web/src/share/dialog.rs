@@ -51,7 +51,8 @@ fn ShareDialog(props: &DialogProps) -> Html {
     });
     let (code, stack, embed) =
         (use_state_eq(|| true), use_state_eq(|| true), use_state_eq(|| false));
-    let mut request = app.linked().request(Extent { code: *code, stack: *stack, as_typed: false });
+    let mut request =
+        app.linked().request(Extent { code: *code, stack: *stack, lines: false, as_typed: false });
     request.route.embed = *embed;
     let answer = use_query(Some(request));
     let close = {

@@ -98,6 +98,8 @@ fn file_item(file: &FileItem) -> Html {
         FileKind::Link => "link",
         FileKind::Core => "core file",
         FileKind::Stack => "stack",
+        FileKind::Profile => "profile",
+        FileKind::Source => "source",
     };
     html! {
         <li>

@@ -62,6 +62,19 @@ impl Analysis {
         (self.own.start == 0 && !self.is_assumed && !self.entry.guessed).then_some(self.paths.frame)
     }
 
+    /// Where a walk goes astray, and whether that is only while a call runs.
+    pub fn astray(&self, machine: &Machine) -> Vec<(Range<Address>, bool)> {
+        let needed = machine.sp.bit() | machine.fp.bit() | machine.return_address.bit();
+        let astray = |index: usize| {
+            let instruction = self.region.instruction(index);
+            let is_wrong = self.paths.wrong[index] & needed != 0 && !self.region.is_for_calls();
+            let in_call =
+                self.paths.wrong_calls.get(&index).is_some_and(|wrong| wrong & needed != 0);
+            (is_wrong || in_call).then_some((instruction.address..instruction.end(), !is_wrong))
+        };
+        self.own.clone().filter_map(astray).collect()
+    }
+
     /// Whether its one row is right where the frame is at its largest. It needs the states.
     pub fn fits_finished_frame(&self, machine: &Machine) -> bool {
         let deepest = machine.add(Value::CFA, -i64::from(self.paths.frame.size));

@@ -11,6 +11,9 @@ use super::{
     dynamic,
 };
 
+/// A section that only excerpts have, for what debug info says of their code.
+pub const LINES_SECTION: &str = ".unwindx.lines";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ImageExcerpt {
     pub target: Target,
@@ -96,7 +99,7 @@ impl Image {
         };
         self.target == whole.target
             && !self.sections.is_empty()
-            && self.sections.iter().all(is_in_whole)
+            && self.sections.iter().all(|it| it.name == LINES_SECTION || is_in_whole(it))
     }
 
     pub(crate) fn from_excerpt(excerpt: ImageExcerpt) -> Result<Self, ExcerptError> {

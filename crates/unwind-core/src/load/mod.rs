@@ -107,7 +107,7 @@ impl Image {
         let mut wanted = Vec::new();
         for section in &debug.sections {
             let name = section.name.replacen(".zdebug_", ".debug_", 1);
-            if name.starts_with(".debug_")
+            if (name.starts_with(".debug_") || name == ".gnu_debugaltlink")
                 && section.has_bytes()
                 && self.section_named(&name).is_none()
             {

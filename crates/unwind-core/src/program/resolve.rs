@@ -22,6 +22,8 @@ pub enum ResolveError {
     Misspelt { typed: String, nearest: String },
     #[error("\"{0}\" is not in this link")]
     NotInLink(String),
+    #[error("{0}")]
+    NoLine(String),
     #[error("{0} is past the end of its section")]
     PastSection(String),
 }

@@ -10,7 +10,6 @@ use std::rc::Rc;
 use unwind_check::{Adjustments, Checker};
 use unwind_core::Function;
 use unwind_core::code::Listing;
-use unwind_debug::Inspector;
 use unwind_isa::effects::Flow;
 use unwind_protocol::Address;
 use unwind_protocol::check::{Edit, Finding};
@@ -28,7 +27,6 @@ type Reader<'a> = &'a dyn Fn(&str) -> Option<(String, String)>;
 pub(super) struct Assemblies<'a> {
     binary: &'a Binary,
     read: Reader<'a>,
-    inspector: Inspector,
     files: HashMap<String, Option<Rc<File>>>,
 }
 
@@ -49,7 +47,7 @@ struct Written {
 
 impl<'a> Assemblies<'a> {
     pub fn new(binary: &'a Binary, read: Reader<'a>) -> Self {
-        Self { binary, read, inspector: Inspector::default(), files: HashMap::new() }
+        Self { binary, read, files: HashMap::new() }
     }
 
     /// Also fits the finding's own fix to the way in which the source is written.
@@ -88,7 +86,8 @@ impl<'a> Assemblies<'a> {
             else {
                 continue;
             };
-            let source = self.inspector.line_at(program, address).filter(|it| it.path == path)?;
+            let source =
+                self.binary.inspector.line_at(program, address).filter(|it| it.path == path)?;
             let line = usize::try_from(source.line).ok()?.checked_sub(1)?;
             match written.starts.last() {
                 Some(&(_, last)) if last == line => {

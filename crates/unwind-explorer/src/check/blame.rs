@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use unwind_core::Image;
-use unwind_debug::{Author, Inspector};
+use unwind_debug::Author;
 use unwind_protocol::check::{Finding, Habit, Kind};
 
 use crate::binary::Binary;
@@ -90,8 +90,8 @@ fn known(habit: Habit) -> Known {
 
 /// Gives each finding its source and habit. Code that no person wrote gets no directives.
 pub(super) fn blame(binary: &Binary, findings: &mut [Finding]) {
-    let (program, inspector) = (&binary.program, Inspector::default());
-    let has_lines = program.image.section_named(".debug_line").is_some();
+    let (program, inspector) = (&binary.program, &binary.inspector);
+    let has_lines = binary.has_lines();
     let makers = Makers::of(&program.image);
     let mut showing: BTreeMap<Habit, HashSet<_>> = BTreeMap::new();
     for finding in findings.iter() {

@@ -19,7 +19,7 @@ use crate::error::Error;
 use crate::print::look::Look;
 
 /// All that is compared of one function.
-pub struct Profile {
+pub struct Outline {
     name: Option<String>,
     start: Address,
     target: Target,
@@ -52,14 +52,14 @@ impl<'a> DiffReport<'a> {
 
 impl Check {
     /// Finishes the check.
-    pub fn profiles(&mut self) -> Vec<Profile> {
+    pub fn outlines(&mut self) -> Vec<Outline> {
         let (binary, judged) = self.judged();
         let program = &*binary.program;
         let rules = |row: Row| {
             let registers = row.registers.into_iter().map(|it| (it.register, it.rule));
             (row.cfa, registers.collect(), row.signed, row.kind)
         };
-        let profile = |&Judged { function, verdict, frame }: &Judged| {
+        let outline = |&Judged { function, verdict, frame }: &Judged| {
             let table = |(format, id)| {
                 let rows = program.table(format)?.rows(id).rows.into_iter();
                 let mut rows =
@@ -67,7 +67,7 @@ impl Check {
                 rows.dedup();
                 (!rows.is_empty()).then_some((format, rows))
             };
-            Profile {
+            Outline {
                 name: program.function_name(&function).map(Into::into),
                 start: function.start,
                 target: program.image.target,
@@ -81,19 +81,19 @@ impl Check {
         let is_stub = |it: &&Judged| {
             program.image.code_section_at(it.function.start).is_some_and(|section| section.is_plt())
         };
-        judged.iter().filter(|it| !is_stub(it)).map(profile).collect()
+        judged.iter().filter(|it| !is_stub(it)).map(outline).collect()
     }
 }
 
 /// The changed functions come first, then the added and the removed.
-pub fn diff(old: &[Profile], new: &[Profile]) -> Result<(Vec<FunctionChange>, DiffTotals), Error> {
+pub fn diff(old: &[Outline], new: &[Outline]) -> Result<(Vec<FunctionChange>, DiffTotals), Error> {
     if let Some((old, new)) = old.first().zip(new.first())
         && !old.target.is_like(new.target)
     {
         return Err(Error::OtherTarget(old.target.title(), new.target.title()));
     }
     let mut unpaired = [old, new].map(Vec::from_iter);
-    let name = |profile: &Profile| profile.name.as_deref().map(lasting_name);
+    let name = |outline: &Outline| outline.name.as_deref().map(lasting_name);
     // Static functions may share a name, and stripped ones have none.
     let same = pair(&mut unpaired, |it| Some((name(it), &it.shape)));
     let changed = pair(&mut unpaired, name);
@@ -116,27 +116,27 @@ pub fn diff(old: &[Profile], new: &[Profile]) -> Result<(Vec<FunctionChange>, Di
 
 /// Takes out the functions that have the same key in both builds, in order.
 fn pair<'a, K: Hash + Eq>(
-    [old, new]: &mut [Vec<&'a Profile>; 2],
-    key: impl Fn(&'a Profile) -> Option<K>,
-) -> Vec<(&'a Profile, &'a Profile)> {
+    [old, new]: &mut [Vec<&'a Outline>; 2],
+    key: impl Fn(&'a Outline) -> Option<K>,
+) -> Vec<(&'a Outline, &'a Outline)> {
     let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::new();
-    for (position, &profile) in old.iter().enumerate() {
-        key(profile)
+    for (position, &outline) in old.iter().enumerate() {
+        key(outline)
             .into_iter()
             .for_each(|key| waiting.entry(key).or_default().push_back(position));
     }
     let (mut left, mut pairs) = (Vec::from_iter(old.drain(..).map(Some)), Vec::new());
-    new.retain(|&profile| {
-        let twin = key(profile).and_then(|key| left[waiting.get_mut(&key)?.pop_front()?].take());
-        pairs.extend(twin.map(|twin| (twin, profile)));
+    new.retain(|&outline| {
+        let twin = key(outline).and_then(|key| left[waiting.get_mut(&key)?.pop_front()?].take());
+        pairs.extend(twin.map(|twin| (twin, outline)));
         twin.is_none()
     });
     old.extend(left.into_iter().flatten());
     pairs
 }
 
-fn alone(profile: &Profile, change: Change) -> FunctionChange {
-    let Profile { name, start, shape, .. } = profile;
+fn alone(outline: &Outline, change: Change) -> FunctionChange {
+    let Outline { name, start, shape, .. } = outline;
     let is_new = change == Change::Added;
     let build = if is_new { "new" } else { "old" };
     let mut message = match name {

@@ -8,6 +8,7 @@ use super::assembly::Assemblies;
 use super::patch::Patch;
 use super::whole::Check;
 use crate::binary::Binary;
+use crate::lines::SourceReport;
 use crate::print::look::Look;
 
 #[derive(Serialize)]
@@ -47,12 +48,6 @@ pub struct FindingReport {
     /// As in `main+0x12 (0x401142)`.
     #[serde(skip)]
     pub place: Option<String>,
-}
-
-#[derive(Serialize)]
-struct SourceReport {
-    path: String,
-    line: u64,
 }
 
 #[derive(Serialize)]

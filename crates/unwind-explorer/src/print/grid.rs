@@ -117,12 +117,13 @@ impl Grid {
         self.tails.push(Tail { cells: first..self.tail_cells.len(), remark });
     }
 
-    /// `only` is marked among the instructions.
+    /// `only` is marked among the instructions, and `before` prints what stands above one.
     pub fn print(
         &self,
         common: &Common,
         code: &[code::Line],
         only: Option<Address>,
+        before: impl Fn(Address, &mut Vec<u8>),
         out: &mut Vec<u8>,
     ) {
         if self.lines.is_empty() && code.is_empty() {
@@ -135,13 +136,19 @@ impl Grid {
         self.print_cell(Cell::CFA_TITLE, self.cfa_width, None, common, out);
         self.print_tail(self.columns.iter().map(|column| column.title), "", common, out);
 
+        let print_alone = |alone: &code::Line, out: &mut Vec<u8>| {
+            before(alone.address, out);
+            margin.print_alone(alone, out);
+        };
         let mut code = code.iter().peekable();
         let mut printed: Option<(usize, Range<usize>)> = None;
         for line in &self.lines {
             while let Some(alone) = code.next_if(|next| next.address < line.start) {
-                margin.print_alone(alone, out);
+                print_alone(alone, out);
             }
-            margin.print(line.start, code.next_if(|next| next.address == line.start), out);
+            let own = code.next_if(|next| next.address == line.start);
+            own.inspect(|own| before(own.address, out));
+            margin.print(line.start, own, out);
             self.print_cell(line.cfa, self.cfa_width, None, common, out);
             match &printed {
                 Some((tail, bytes)) if *tail == line.tail => out.extend_from_within(bytes.clone()),
@@ -152,7 +159,7 @@ impl Grid {
                 }
             }
         }
-        code.for_each(|alone| margin.print_alone(alone, out));
+        code.for_each(|alone| print_alone(alone, out));
     }
 
     /// The titles, then each row, as plain cells.

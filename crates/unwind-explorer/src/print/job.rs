@@ -7,10 +7,12 @@ use unwind_core::code::{Line, Listing, NoCode, Spelling};
 use unwind_core::{EntryId, Problem, Program, Record, Row, Table};
 use unwind_isa::code::Syntax;
 use unwind_protocol::Address;
+use unwind_protocol::explore::SourceMark;
 
 use super::grid::Grid;
 use super::look::Look;
 use crate::binary::Binary;
+use crate::lines::{InlinedReport, SourceReport};
 
 /// The user's choices about how entries are printed.
 #[derive(Clone, Copy, Default)]
@@ -35,6 +37,10 @@ pub(crate) struct Job<'a> {
     pub alias: Option<&'a str>,
     /// Print only the row that covers this address.
     pub only: Option<Address>,
+    /// What debug info says of that address.
+    pub origin: Option<&'a (Option<SourceReport>, Vec<InlinedReport>)>,
+    /// The lines to print among the instructions, in order of address.
+    pub marks: &'a [SourceMark],
 }
 
 /// What has been printed, with the buffers that are used again for each entry.
@@ -49,7 +55,7 @@ pub(super) struct Paper {
 impl<'a> Job<'a> {
     pub fn new(binary: &'a Binary, table: &'a Table, how: Printing) -> Self {
         let (program, member) = (&*binary.program, binary.member.as_deref());
-        Self { program, table, how, member, alias: None, only: None }
+        Self { program, table, how, member, alias: None, only: None, origin: None, marks: &[] }
     }
 
     pub(super) fn name(self, id: EntryId) -> Option<Cow<'a, str>> {
@@ -104,6 +110,11 @@ impl<'a> Job<'a> {
             listing.lines(image, window, Spelling { syntax, demangle: self.how.look.demangle }),
             listing.shortfall,
         )
+    }
+
+    /// The line that starts at an instruction.
+    pub(super) fn mark(self, address: Address) -> Option<&'a SourceMark> {
+        self.marks.get(self.marks.binary_search_by_key(&address, |mark| mark.address).ok()?)
     }
 
     pub(super) fn records(self, id: EntryId) -> Vec<Record> {

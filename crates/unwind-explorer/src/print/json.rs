@@ -5,6 +5,7 @@ use unwind_core::code::Line;
 use unwind_core::{
     Cfa, EntryId, Expression, Image, Precision, Record, Row, RowKind, Rule, Wording,
 };
+use unwind_protocol::explore::SourceMark;
 use unwind_protocol::{Address, hex_bytes};
 
 use super::bytes::{hex, integer, register_name};
@@ -36,10 +37,19 @@ struct FieldJson<'a> {
 }
 
 #[derive(Serialize)]
-struct InstructionJson {
+struct InstructionJson<'a> {
     pc: String,
     bytes: String,
     text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<MarkJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct MarkJson<'a> {
+    file: &'a str,
+    line: u64,
+    text: &'a Option<String>,
 }
 
 impl Job<'_> {
@@ -79,12 +89,18 @@ impl Job<'_> {
                 &problems.iter().map(|problem| image.explain(problem)).collect::<Vec<_>>(),
             );
         }
+        if let Some((source, inlined)) = self.origin {
+            w.value("source", source).value("inlined", inlined);
+        }
         if self.how.code {
             let (lines, no_code) = self.instructions(id);
             let instruction = |line: &Line| InstructionJson {
                 pc: format!("{:#x}", line.address - base),
                 bytes: hex_bytes(&line.bytes),
                 text: line.text.to_string(),
+                source: self.mark(line.address).map(|SourceMark { file, line, text, .. }| {
+                    MarkJson { file, line: *line, text }
+                }),
             };
             w.value("instructions", &lines.iter().map(instruction).collect::<Vec<_>>());
             if let Some(cause) = no_code {

@@ -1,8 +1,9 @@
 //! One entry as plain text or as Markdown: a heading, its rows, and any bytes.
 
 use unwind_core::{EntryId, EntryInfo, Precision, Record, Wording};
+use unwind_protocol::explore::SourceMark;
 use unwind_protocol::share::TableExport;
-use unwind_protocol::{Style, Text, printable};
+use unwind_protocol::{Address, Style, Text, printable};
 
 use super::bytes::hex;
 use super::grid::Common;
@@ -27,7 +28,8 @@ impl Job<'_> {
             wording,
             look: self.how.look,
         };
-        grid.print(&common, &code, self.only.map(|pc| self.table.row_address(id, pc)), out);
+        let only = self.only.map(|pc| self.table.row_address(id, pc));
+        grid.print(&common, &code, only, |address, out| self.print_mark(address, out), out);
         let faults = problems.iter().map(|problem| image.explain(problem));
         for fault in faults.chain(no_code.map(|cause| cause.to_string())) {
             self.how.look.write(&Text::from(format!("  ! {fault}")), out);
@@ -36,6 +38,15 @@ impl Job<'_> {
         self.records(id).iter().for_each(|each| record(self, each, out));
         out.push(b'\n');
         paper.problems.extend(problems);
+    }
+
+    fn print_mark(self, address: Address, out: &mut Vec<u8>) {
+        let Some(SourceMark { file, line, text, .. }) = self.mark(address) else { return };
+        let text = text.as_ref().map(|text| format!("  {}", text.trim_start())).unwrap_or_default();
+        self.how
+            .look
+            .write(&Text::new().styled(Style::Dim, format!("  {file}:{line}")).plain(text), out);
+        out.push(b'\n');
     }
 
     pub fn export(self, id: EntryId, kind: TableExport) -> String {

@@ -1,5 +1,6 @@
 //! Stacks: from a setting to a walk, and the walk for the page, a terminal or a script.
 
+mod backtrace;
 pub(crate) mod report;
 pub(crate) mod unwinder;
 pub(crate) mod unwound;

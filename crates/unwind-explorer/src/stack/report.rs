@@ -5,10 +5,11 @@ use std::fmt::Display;
 use serde::{Serialize, Serializer};
 use unwind_debug::{Scope, SourceLine, Variable};
 use unwind_protocol::stack::{MethodColumn, StopView, WalkStep};
-use unwind_protocol::{Address, Register, Text};
+use unwind_protocol::{Address, Register, Text, hex_bytes};
 use unwind_walk::watch;
 
 use super::unwound::Unwound;
+use crate::lines::InlinedReport;
 use crate::print::look::Look;
 
 /// Which parts of a frame to work out.
@@ -40,8 +41,11 @@ fn hex(value: u64) -> Hex {
 #[derive(Serialize)]
 pub struct StackReport {
     pub stop: StopReport,
-    target: Option<&'static str>,
+    pub target: Option<&'static str>,
     pub thread: Option<u32>,
+    /// The signal that this thread took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<String>,
     pub threads: Vec<ThreadReport>,
     pub modules: Vec<ModuleReport>,
     pub notes: Vec<String>,
@@ -69,9 +73,10 @@ pub struct ThreadReport {
 #[derive(Serialize)]
 pub struct ModuleReport {
     pub from: String,
-    pub load_address: Hex,
+    pub load_address: Option<Hex>,
     pub missing: bool,
     pub name: String,
+    pub build_id: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -90,16 +95,20 @@ struct PartingReport {
 
 #[derive(Serialize)]
 pub struct FrameReport {
-    pub pc: Hex,
+    pub pc: Option<Hex>,
     pub sp: Option<Hex>,
     cfa: Option<Hex>,
     function: Option<String>,
     pub module: Option<String>,
     method: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
+    file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<u64>,
+    line: Option<u64>,
+    inlined: Vec<InlinedReport>,
+    /// The rules of a frame that a list gave.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row: Option<Shown<Text>>,
     #[serde(serialize_with = "by_name")]
     pub registers: Vec<RegisterReport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -183,6 +192,7 @@ impl Unwound {
             stop: self.report().stop().into(),
             target: capture.target.name().map(|name| name.key()),
             thread: capture.thread,
+            signal: self.thread().and_then(|(_, signal)| signal.map(str::to_owned)),
             threads: Vec::from_iter(capture.threads.iter().map(|thread| ThreadReport {
                 id: thread.id,
                 pc: thread.registers.pc.map(hex),
@@ -190,20 +200,16 @@ impl Unwound {
             })),
             modules: Vec::from_iter(layout.modules.iter().map(|module| ModuleReport {
                 from: module.basis.to_string(),
-                load_address: hex(module.load_address),
+                load_address: module.is_placed().then(|| hex(module.load_address)),
+                build_id: module.build_id.as_deref().map(hex_bytes),
                 missing: module.program.is_none(),
                 name: module.name.clone(),
             })),
             notes: self.notes(false),
-            warnings: self.notes(true),
+            warnings: [self.notes(true), self.missing_companions()].concat(),
             methods: None,
             word_size: capture.target.address_size,
         }
-    }
-
-    /// A frame's place, as in `main+0x12`, and where its rules come from.
-    pub fn frame_title(&self, index: usize) -> (String, &'static str) {
-        (self.report().location(index), self.report().basis(index))
     }
 
     pub fn frame(&self, index: usize, detail: Detail) -> FrameReport {
@@ -217,17 +223,20 @@ impl Unwound {
         };
         let registers = if detail.registers { report.registers(index) } else { Vec::new() };
         let values = watch::values(&self.process, frame, watches);
-        let (file, line) = split(self.inspector.source(&report, index));
+        let (file, line) = split(self.frame_line(index));
+        let inlined = self.inspector.inlined(&report, index).into_iter();
         let scopes = || self.inspector.scopes(&report, index).into_iter().map(Into::into).collect();
         FrameReport {
-            pc: hex(frame.pc),
+            pc: report.pc(index).map(hex),
             sp: frame.sp().map(hex),
             cfa: frame.cfa.map(hex),
             function: report.function(index).map(|name| detail.look.name(name.into()).into_owned()),
-            module: report.module(index).map(|module| module.name.clone()),
+            module: report.module_name(index).map(str::to_owned),
             method: report.method(index),
             file,
             line,
+            inlined: inlined.map(|call| InlinedReport::new(call, detail.look)).collect(),
+            row: report.listed(index).and_then(|_| report.row(index)).map(Shown),
             registers: registers.into_iter().map(register).collect(),
             notes: report.notes(index).into_iter().map(Shown).collect(),
             steps: detail.steps.then(|| report.steps(index).into_iter().map(Into::into).collect()),

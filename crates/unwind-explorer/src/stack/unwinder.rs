@@ -7,7 +7,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use unwind_core::{Input, Program, ResolveError};
-use unwind_debug::Inspector;
 use unwind_isa::Target;
 use unwind_protocol::Address;
 use unwind_protocol::message::{FileId, ProgramId};
@@ -28,7 +27,6 @@ pub fn parse_hex(text: &str) -> Option<u64> {
 #[derive(Default)]
 pub struct Unwinder {
     examples: Examples,
-    inspector: Rc<Inspector>,
     source: Option<(Reading, Capture)>,
     last: Option<(Setting, Rc<Unwound>)>,
 }
@@ -63,7 +61,7 @@ impl Unwinder {
             });
         let edited = process.capture.edited(&scenario.edits);
         let unedited = std::mem::replace(&mut process.capture, edited);
-        let (walk, inspector) = (process.walk(scenario.method), self.inspector.clone());
+        let (walk, inspector) = (process.walk(scenario.method), files.inspector.clone());
         let unwound = Unwound {
             scenario,
             unedited,
@@ -176,15 +174,12 @@ impl Unwinder {
 }
 
 /// The file that a source names. A core is decompressed, and a raw image is left as it is.
-fn file_of(files: &Files, source: &StackSource, among: &[FileId]) -> Option<Input> {
-    let (StackSource::Core { file, .. } | StackSource::Raw { file, .. }) = source else {
-        return None;
-    };
-    let id = among.iter().copied().rfind(|&id| files.name(id) == Ok(file))?;
-    let content =
-        matches!(source, StackSource::Core { .. }).then(|| files.content(id).ok()).flatten();
+pub(crate) fn file_of(files: &Files, source: &StackSource, among: &[FileId]) -> Option<Input> {
+    let name = source.file()?;
+    let id = among.iter().copied().rfind(|&id| files.name(id).as_ref() == Ok(name))?;
+    let content = files.content(id).ok().filter(|_| !matches!(source, StackSource::Raw { .. }));
     match content.as_deref() {
         Some(Content::Other(input, _)) => Some(input.clone()),
-        _ => files.input(id).ok().cloned(),
+        _ => files.input(id).ok(),
     }
 }

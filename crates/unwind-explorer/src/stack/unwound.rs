@@ -1,18 +1,21 @@
 //! A stack that has been walked.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use unwind_debug::Inspector;
 use unwind_protocol::Address;
 use unwind_protocol::explore::Palette;
 use unwind_protocol::message::ProgramId;
-use unwind_protocol::scenario::Scenario;
+use unwind_protocol::scenario::{Scenario, StackSource};
 use unwind_protocol::stack::{Comparison, Inspection};
 use unwind_stack::{Capture, Note, scenario_file};
 use unwind_walk::{Process, Report, Walk};
 
 use crate::binary::palette;
+use crate::lines::missing_companions;
 
+#[derive(Clone)]
 pub struct Unwound {
     pub(crate) scenario: Rc<Scenario>,
     /// The source, without the user's edits.
@@ -42,8 +45,45 @@ impl Unwound {
             .collect()
     }
 
+    /// Some of its frames come from another unwinder's list, which only its text can give.
+    pub(crate) fn has_listed_frames(&self) -> bool {
+        self.frame_count().checked_sub(1).is_some_and(|last| self.report().listed(last).is_some())
+    }
+
+    /// The files that the frames' debug info needs, and that are not at hand.
+    pub(super) fn missing_companions(&self) -> Vec<String> {
+        const FRAMES_TRIED: usize = 64;
+        let (report, mut programs) = (self.report(), Vec::new());
+        for index in 0..self.frame_count().min(FRAMES_TRIED) {
+            self.inspector.inlined(&report, index);
+            programs.extend(report.module(index).and_then(|module| module.program.as_ref()));
+        }
+        let warnings =
+            programs.into_iter().filter_map(|it| missing_companions(&self.inspector, it));
+        BTreeSet::from_iter(warnings).into_iter().collect()
+    }
+
     pub fn frame_count(&self) -> usize {
         self.walk.frames.len()
+    }
+
+    /// The thread's id, and the signal that it took.
+    pub fn thread(&self) -> Option<(u32, Option<&str>)> {
+        let capture = &self.process.capture;
+        let thread = capture.threads.iter().find(|thread| Some(thread.id) == capture.thread)?;
+        Some((thread.id, thread.signal.as_deref()))
+    }
+
+    /// The code of the innermost frame that is in an open file.
+    pub fn first_code(&self) -> Option<(ProgramId, Address)> {
+        (0..self.frame_count()).find_map(|index| self.code(index))
+    }
+
+    pub(super) fn code(&self, index: usize) -> Option<(ProgramId, Address)> {
+        let module = self.report().module(index)?;
+        let address = module.to_file(self.walk.frames[index].lookup_pc());
+        module.image().filter(|image| image.is_code(address))?;
+        Some((*self.programs.get(module.file?)?, address))
     }
 
     pub fn palette(&self) -> Palette {
@@ -60,8 +100,13 @@ impl Unwound {
         self.report().inspect(&self.inspector, frame, &self.scenario.watches)
     }
 
-    /// The text of a scenario file that needs no core.
+    /// The text of a scenario file that needs no core. A list of frames is saved as it was given.
     pub fn save(&self) -> String {
+        if let StackSource::Text(text) = &self.scenario.source
+            && self.has_listed_frames()
+        {
+            return text.clone();
+        }
         scenario_file::write(
             &self.scenario,
             &self.unedited,

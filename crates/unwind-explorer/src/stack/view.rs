@@ -83,11 +83,16 @@ fn source(unwound: &Unwound) -> SourceView {
         caption: match &scenario.source {
             StackSource::Example { .. } => "An example, made up to fit the table".to_owned(),
             StackSource::Core { file, .. } => format!("From the core file {file}"),
+            StackSource::Sample { file, number } => format!("Sample {number} of {file}"),
             StackSource::Text(_) => "From pasted text".to_owned(),
             StackSource::Raw { file, .. } => format!("From the raw image {file}"),
             StackSource::Explicit(_) => "From a saved scenario".to_owned(),
         },
-        problems: unwound.notes(true).into_iter().map(Problem::warning).collect(),
+        problems: [unwound.notes(true), unwound.missing_companions()]
+            .concat()
+            .into_iter()
+            .map(Problem::warning)
+            .collect(),
         understood: unwound.notes(false),
         threads: capture
             .threads
@@ -122,7 +127,9 @@ fn thread_title(unwound: &Unwound, thread: &Thread) -> String {
 fn frame(unwound: &Unwound, report: &Report, number: usize, selected: usize) -> FrameView {
     let frame = &unwound.walk.frames[number];
     let mut details = Vec::new();
-    if number == selected {
+    if report.listed(number).is_some() {
+        details.extend(report.row(number).filter(|_| number == selected));
+    } else if number == selected {
         details.extend(report.cfa(number));
     } else if number == selected + 1 {
         details = report.recoveries(number);
@@ -132,22 +139,20 @@ fn frame(unwound: &Unwound, report: &Report, number: usize, selected: usize) -> 
             details.push(format!("and {more} more, under this frame's registers").into());
         }
     }
-    let code = report.module(number).and_then(|module| {
-        let address = module.to_file(frame.lookup_pc());
-        module.image().filter(|image| image.is_code(address))?;
-        Some((*unwound.programs.get(module.file?)?, address))
-    });
     let mut notes = report.notes(number);
     let is_first_caller = number == 1 && unwound.callers.first() == Some(&Address(frame.pc));
     if is_first_caller && unwound.has_stand_in {
         notes.push(Text::new().styled(Style::Dim, "A stand-in: no usable call was found nearby."));
     }
+    let (source, inlined) = unwound.frame_source(number);
     FrameView {
         number,
-        pc: frame.pc,
+        source,
+        inlined,
+        pc: report.pc(number).unwrap_or(0),
         location: report.location(number),
         basis: report.basis(number).to_owned(),
-        code,
+        code: unwound.code(number),
         details,
         notes,
     }

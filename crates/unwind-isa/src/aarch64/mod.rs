@@ -10,7 +10,7 @@ use unwind_protocol::{Register, TargetName};
 
 use crate::abi::Names::{Indexed, Listed};
 use crate::instruction::InstructionSet;
-use crate::kernel::{FloatNote, Kernel, Trampoline, VectorLength, Words};
+use crate::kernel::{FloatNote, Kernel, MinidumpContext, Trampoline, VectorLength, Words};
 use crate::linking::{Linking, Patch, Plt};
 use crate::{Abi, Arch, Chain, Endian, FrameRecord, Sframe};
 
@@ -43,6 +43,13 @@ pub(crate) static ARCH: Arch = Arch {
         ],
         has_hollow_signal_entries: true,
         signal_context: Words { pc: 32, runs: &[(0, 0, 31)] },
+        perf_sample: Words { pc: 32, runs: &[(0, 0, 31)] },
+        // Windows' layout, and Breakpad's older one.
+        minidump: &[
+            MinidumpContext::new(12, 8, 33, &[(1, 0, 31)]),
+            MinidumpContext::new(0x8003, 8, 33, &[(1, 0, 31)]),
+        ],
+        other_names: &["arm64"],
         thread_status: Words { pc: 32, runs: &[(0, 0, 31)] },
         float_notes: &[FloatNote::new(NT_FPREGSET, 0, 16, &[(0, 64, 95)])],
         thread_status_size: 34,

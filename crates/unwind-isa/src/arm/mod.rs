@@ -6,6 +6,7 @@
 mod classic;
 mod decode;
 mod effects;
+mod exception;
 mod float;
 mod text;
 mod thumb;
@@ -14,9 +15,10 @@ use object::elf::*;
 use unwind_protocol::{Format, Register, TargetName};
 
 pub(crate) use self::decode::looks_like_thumb;
+use self::exception::PSP;
 use crate::abi::Names::{Indexed, Listed};
 use crate::instruction::InstructionSet;
-use crate::kernel::{FloatNote, Kernel, Trampoline, Words};
+use crate::kernel::{FloatNote, Kernel, MinidumpContext, Trampoline, Words};
 use crate::linking::{Linking, Patch, Plt};
 use crate::{Abi, Arch, Chain, Endian, FrameRecord};
 
@@ -37,6 +39,7 @@ pub(crate) static ARCH: Arch = Arch {
         FrameRecord::new(11, 0, None, Some(4)),
         FrameRecord { is_thumb: true, ..FrameRecord::new(7, 0, Some(4), None) },
     ]),
+    exception_return: exception::decode,
     linking: Linking {
         patch: |kind| match kind {
             R_ARM_ABS32 | R_ARM_TARGET1 | R_ARM_TLS_LDO32 => Some(Patch::Absolute(32)),
@@ -60,6 +63,9 @@ pub(crate) static ARCH: Arch = Arch {
         ],
 
         signal_context: Words { pc: 15, runs: &[(0, 0, 14)] },
+        perf_sample: Words { pc: 15, runs: &[(0, 0, 14)] },
+        minidump: &[MinidumpContext::new(5, 4, 16, &[(1, 0, 14)])],
+        other_names: &["armv6l", "armv7l", "armv8l"],
         thread_status: Words { pc: 15, runs: &[(0, 0, 14)] },
         thread_status_size: 18,
         float_notes: &[
@@ -88,6 +94,7 @@ static ABI: Abi = Abi {
     callee_saved: &[4, 5, 6, 7, 8, 9, 10, 11],
     other_callee_saved: &[(80, 95), (264, 271)],
     stack_alignment: 8,
+    fixed: &[PSP, PSP + 1, PSP + 2, PSP + 3, PSP + 4],
     halves: Some((Register(256), Register(64))),
     odd_sizes: &[(256, 287, 8)],
     tracked: &[(0, 14), (256, 287)],
@@ -99,6 +106,7 @@ static ABI: Abi = Abi {
         Indexed(112, "wr", 0, 15),
         Listed(143, &["ra_auth_code"]),
         Indexed(256, "d", 0, 31),
+        Listed(PSP, &exception::STACK_POINTERS),
         // Second names: the first match names a register, but every entry finds one.
         Listed(9, &["sb", "sl", "fp", "ip", "r13", "r14", "r15"]),
     ],

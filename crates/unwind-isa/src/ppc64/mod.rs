@@ -12,7 +12,7 @@ use unwind_protocol::{Register, TargetName};
 use crate::abi::Fields;
 use crate::abi::Names::{Indexed, Listed};
 use crate::instruction::InstructionSet;
-use crate::kernel::{FloatNote, Kernel, Trampoline, Words};
+use crate::kernel::{FloatNote, Kernel, MinidumpContext, Trampoline, Words};
 use crate::linking::{Linking, Patch, Plt};
 use crate::{Abi, Arch, BackLink, Chain, Endian, FloatLayout};
 
@@ -54,6 +54,8 @@ pub(crate) static ARCH: Arch = Arch {
             Trampoline::new(4, &[0x3800_00ac, 0x4400_0002], &[(0, 376), (4, 376)]),
         ],
         signal_context: Words { pc: 32, runs: &[(0, 0, 31), (35, 66, 65), (38, 64, 64)] },
+        perf_sample: Words { pc: 32, runs: &[(0, 0, 31), (36, 65, 65)] },
+        minidump: &[MinidumpContext::new(0x8002, 8, 1, &[(3, 0, 31), (37, 65, 65)])],
         thread_status: Words {
             pc: 32,
             runs: &[(0, 0, 31), (35, 66, 65), (37, 76, 76), (38, 64, 64)],

@@ -10,7 +10,7 @@ use unwind_protocol::{Register, TargetName};
 
 use crate::abi::Names::{Indexed, Listed};
 use crate::instruction::{Code, Decoded, InstructionSet, Syntax};
-use crate::kernel::{FloatNote, Kernel, Trampoline, VectorLength, Words};
+use crate::kernel::{FloatNote, Kernel, MinidumpContext, Trampoline, VectorLength, Words};
 use crate::linking::{Linking, Patch, Plt};
 use crate::{Abi, Arch, Chain, Endian, FrameRecord};
 
@@ -95,6 +95,8 @@ const fn kernel(
         trampolines,
         has_hollow_signal_entries: true,
         signal_context: Words { pc: 0, runs: &[(1, 1, 31)] },
+        perf_sample: Words { pc: 0, runs: &[(1, 1, 31)] },
+        minidump: MINIDUMP,
         thread_status: Words { pc: 0, runs: &[(1, 1, 31)] },
         float_notes: &const { [FloatNote::new(NT_FPREGSET, 0, 8, &[(0, 32, 63)])] },
         thread_status_size: 32,
@@ -171,3 +173,8 @@ fn spell(code: &Code, _: &Decoded, _: Syntax) -> Option<String> {
     let instruction = disc_v::decode_bytes(isa, code.address.0, code.bytes)?;
     (!instruction.is_illegal()).then(|| instruction.to_string())
 }
+
+const MINIDUMP: &[MinidumpContext] = &[
+    MinidumpContext::new(0x8005, 4, 2, &[(3, 1, 31)]),
+    MinidumpContext::new(0x8006, 8, 1, &[(2, 1, 31)]),
+];

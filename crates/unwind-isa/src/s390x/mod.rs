@@ -49,6 +49,7 @@ pub(crate) static ARCH: Arch = Arch {
             Trampoline { signal: Some(168), ..Trampoline::new(2, &[0x0aad], &[(0, 344)]) },
         ],
         signal_context: Words { pc: 0, runs: &[(1, 0, 15)] },
+        perf_sample: Words { pc: 33, runs: &[(0, 0, 15)] },
         thread_status: Words { pc: 1, runs: &[(0, 64, 64), (2, 0, 15)] },
         thread_status_size: 27,
         // SIGILL, SIGTRAP and SIGFPE.

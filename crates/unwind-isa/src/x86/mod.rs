@@ -11,7 +11,7 @@ use unwind_protocol::{Format, Register, TargetName};
 use crate::abi::Names::{Indexed, Listed};
 use crate::effects::Reg;
 use crate::instruction::InstructionSet;
-use crate::kernel::{FloatNote, Kernel, Trampoline, Words};
+use crate::kernel::{FloatNote, Kernel, MinidumpContext, Trampoline, Words};
 use crate::linking::{CountsFrom, Linking, Patch, Plt};
 use crate::{Abi, Arch, Chain, Endian, EntryReturnAddress, FloatLayout, FrameRecord, Sframe};
 
@@ -62,10 +62,28 @@ pub(crate) static X86_64: Arch = Arch {
             ],
         },
         #[rustfmt::skip]
-        thread_status: Words { pc: 16, runs: &[
-            (0, 15, 12), (4, 6, 6), (5, 3, 3), (6, 11, 8), (10, 0, 0), (11, 2, 1), (13, 4, 5),
-            (18, 49, 49), (19, 7, 7), (21, 58, 59),
-        ] },
+        perf_sample: Words { pc: 8, runs: &[(0, 0, 0), (1, 3, 1), (4, 4, 7), (16, 8, 15)] },
+        minidump: &[MinidumpContext::new(
+            9,
+            8,
+            31,
+            &[(15, 0, 0), (16, 2, 1), (18, 3, 3), (19, 7, 6), (21, 4, 5), (23, 8, 15)],
+        )],
+        thread_status: Words {
+            pc: 16,
+            runs: &[
+                (0, 15, 12),
+                (4, 6, 6),
+                (5, 3, 3),
+                (6, 11, 8),
+                (10, 0, 0),
+                (11, 2, 1),
+                (13, 4, 5),
+                (18, 49, 49),
+                (19, 7, 7),
+                (21, 58, 59),
+            ],
+        },
         thread_status_size: 27,
         float_notes: &[FloatNote::new(NT_FPREGSET, 32, 16, &[(0, 33, 40), (8, 17, 32)])],
         telling_names: &["rip", "rsp"],
@@ -108,6 +126,17 @@ pub(crate) static I386: Arch = Arch {
             ),
         ],
         signal_context: Words { pc: 10, runs: &[(0, 7, 0)] },
+        perf_sample: Words {
+            pc: 8,
+            runs: &[(0, 0, 0), (1, 3, 3), (2, 1, 2), (4, 6, 7), (6, 5, 4)],
+        },
+        minidump: &[MinidumpContext::new(
+            0,
+            4,
+            46,
+            &[(39, 7, 6), (41, 3, 0), (45, 5, 5), (49, 4, 4)],
+        )],
+        other_names: &["x86", "i586", "i686"],
         thread_status: Words {
             pc: 12,
             runs: &[(0, 3, 3), (1, 1, 2), (3, 6, 7), (5, 5, 5), (6, 0, 0), (14, 9, 9), (15, 4, 4)],

@@ -63,7 +63,7 @@ impl Stack {
             StackSource::Text(text) => Source::Text(text),
             StackSource::Explicit(state) => Source::Machine(Machine::freeze(state)),
             // Nothing is known of a file that the link does not hold.
-            StackSource::Core { .. } | StackSource::Raw { .. } => {
+            StackSource::Core { .. } | StackSource::Raw { .. } | StackSource::Sample { .. } => {
                 Source::Machine(Machine::default())
             }
         };

@@ -32,12 +32,16 @@ pub struct FileItem {
 pub enum FileKind {
     Program,
     Archive,
-    /// The debug file of one of the programs.
+    /// The debug file of one of the programs, or a file that debug info refers to.
     Debug,
     Link,
     Core,
     /// A scenario file or a debugger's output.
     Stack,
+    /// A `perf.data`.
+    Profile,
+    /// The text of a program's source.
+    Source,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ mod bytes;
 mod files;
 mod function;
 mod overview;
+mod source;
 
 use std::ops::Range;
 
@@ -13,6 +14,7 @@ pub use bytes::*;
 pub use files::*;
 pub use function::*;
 pub use overview::*;
+pub use source::*;
 
 use crate::Address;
 use crate::id::{FileId, ProgramId};

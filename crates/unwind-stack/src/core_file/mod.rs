@@ -3,7 +3,7 @@
 //! Source: Linux `fs/binfmt_elf.c`. Only headers and notes are read here; memory is read when
 //! asked for. A segment's bytes beyond `p_filesz` were not dumped: they are unknown, not zero.
 
-mod registers;
+pub(crate) mod registers;
 
 use std::sync::Arc;
 
@@ -58,7 +58,7 @@ fn read(Input { source, .. }: &Input) -> Result<Capture, StackError> {
         return Err(StackError::NoThreads(if missing > 0 { ", as it is truncated" } else { "" }));
     }
     find_modules(&mut capture);
-    capture.notes.push(summary(&capture));
+    capture.notes.push(summary(&capture, "core file"));
     if missing > 0 {
         capture.notes.push(Note::warning(format!(
             "the core file is truncated: its last {missing} bytes are missing, so some memory is \
@@ -172,12 +172,12 @@ fn find_modules(capture: &mut Capture) {
     capture.modules = modules;
 }
 
-fn summary(capture: &Capture) -> Note {
+pub(crate) fn summary(capture: &Capture, kind: &str) -> Note {
     let threads = match capture.threads.len() {
         1 => "1 thread".to_owned(),
         count => format!("{count} threads"),
     };
     let signal = capture.threads[0].signal.as_ref();
     let cause = signal.map(|signal| format!(", stopped by {signal}")).unwrap_or_default();
-    Note::understood(format!("a core file for {} with {threads}{cause}", capture.target.title()))
+    Note::understood(format!("a {kind} for {} with {threads}{cause}", capture.target.title()))
 }

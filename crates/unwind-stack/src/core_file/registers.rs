@@ -61,7 +61,7 @@ fn general(saved: Fields<'_>) -> Option<Registers> {
     Some(registers)
 }
 
-fn signal_name(number: u64) -> Option<String> {
+pub(crate) fn signal_name(number: u64) -> Option<String> {
     const NAMES: [&str; 31] = [
         "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2",
         "PIPE", "ALRM", "TERM", "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG",

@@ -55,7 +55,7 @@ pub(super) fn pair(capture: &Capture, loaded: &[Loaded], files: &[File<'_>]) -> 
 }
 
 /// A name without its version or wrapping: `libc.so.6`, `libc-2.31.so` and `libc.so.6.xz` agree.
-fn stem(name: &str) -> &str {
+pub(super) fn stem(name: &str) -> &str {
     match name.split_once(".so") {
         Some((stem, _)) => {
             match stem.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').strip_suffix('-')
@@ -64,7 +64,7 @@ fn stem(name: &str) -> &str {
                 _ => stem,
             }
         }
-        None => [".gz", ".xz", ".zst", ".debug"]
+        None => [".gz", ".xz", ".zst", ".debug", ".ko"]
             .iter()
             .fold(name, |name, end| name.trim_end_matches(end)),
     }

@@ -5,11 +5,11 @@
 
 mod annotations;
 mod link_map;
+mod listed;
 mod matching;
 mod module;
 
-use std::collections::BTreeMap;
-
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use unwind_core::{FileKind, Image, Input, Program};
@@ -17,8 +17,10 @@ use unwind_isa::Target;
 
 use unwind_protocol::scenario::MappedModule;
 
+pub use self::listed::Placed;
 pub use self::module::Module;
 use self::module::{Basis, File, Loaded};
+use crate::capture::ModulesFrom;
 use crate::loaded::link_address;
 use crate::mappings::{VDSO, file_name};
 use crate::{Capture, Note};
@@ -30,7 +32,16 @@ const MAX_VDSO: u64 = 1 << 20;
 pub struct Layout {
     /// The user's files in the order given, then the other modules.
     pub modules: Vec<Module>,
+    /// The frames that the source lists for the chosen thread, innermost first.
+    pub listed: Vec<Placed>,
     pub notes: Vec<Note>,
+}
+
+/// A file that the program had loaded, and that the user has not added.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Wanted {
+    pub path: String,
+    pub build_id: Option<Vec<u8>>,
 }
 
 impl Layout {
@@ -66,9 +77,20 @@ impl Layout {
         }
         let chosen =
             |name: &str| load_addresses.get(name).or_else(|| load_addresses.get(file_name(name)));
+        let frames = &capture.hints.listed;
+        let owners = listed::owners(frames, &usable, &mut layout.notes);
         for &(file, program) in &usable {
-            if layout.modules.iter().all(|module| module.file != Some(file)) {
-                layout.place_unlisted(capture, file, program, chosen(&program.name).is_some());
+            if layout.modules.iter().any(|module| module.file == Some(file)) {
+                continue;
+            }
+            let own = frames.iter().zip(&owners).filter(|(_, owner)| **owner == Some(file));
+            match listed::bias(own.map(|(frame, _)| frame), (file, program)) {
+                Some((bias, basis)) => {
+                    layout.modules.push(Module::placed(program, Some(file), bias, basis))
+                }
+                None => {
+                    layout.place_unlisted(capture, file, program, chosen(&program.name).is_some())
+                }
             }
         }
         for module in &mut layout.modules {
@@ -82,6 +104,10 @@ impl Layout {
             }
         }
         layout.modules.sort_by_key(|module| module.file.unwrap_or(usize::MAX));
+        if capture.thread == capture.threads.first().map(|thread| thread.id) {
+            let place = |(frame, &owner)| listed::place(frame, owner, &layout.modules);
+            layout.listed = frames.iter().zip(&owners).map(place).collect();
+        }
         layout.note_unknown_addresses(capture);
         layout.note_missing_headers(capture);
         layout.note_missing_files();
@@ -128,17 +154,19 @@ impl Layout {
         program: &Arc<Program>,
         is_chosen: bool,
     ) {
-        let is_listed_in_full =
-            !capture.threads.is_empty() && self.modules.iter().any(|module| module.name != VDSO);
+        let is_listed_in_full = (!capture.threads.is_empty()
+            || capture.hints.modules_from == ModulesFrom::Dump)
+            && self.modules.iter().any(|module| module.name != VDSO);
         if is_listed_in_full && !is_chosen {
             let name = file_name(&program.name);
-            let lacks_program = capture.hints.mappings.is_empty()
+            let lacks_program = capture.hints.auxv.entry.is_some()
+                && capture.hints.mappings.is_empty()
                 && self.modules.iter().all(|module| module.file.is_none());
             let why = match lacks_program {
                 true => {
                     "this core's libraries can be found only through its executable; add that too"
                 }
-                false => "the core names no file with its build id or name",
+                false => "the dump names no file with its build id or name",
             };
             let message = format!("{name} was not used: {why}");
             return self.notes.push(Note::warning(message));
@@ -160,7 +188,12 @@ impl Layout {
             false => "no listed file has its name; give it the name that it ran under",
         };
         let is_lost = capture.registers.pc.is_some_and(|pc| self.module_at(pc).is_none());
-        let is_relocated = is_lost || self.modules.iter().any(|module| module.bias != 0);
+        let is_nowhere = |it: &Placed| {
+            it.listed.module.is_none() && it.address.is_some_and(|at| self.module_at(at).is_none())
+        };
+        let is_lost = is_lost || self.listed.iter().any(is_nowhere);
+        let is_relocated =
+            is_lost || self.listed.is_empty() && self.modules.iter().any(|module| module.bias != 0);
         for module in
             self.modules.iter().filter(|module| is_relocated && module.basis == Basis::AsLinked)
         {
@@ -187,12 +220,27 @@ impl Layout {
     }
 
     fn note_missing_files(&mut self) {
-        let missing = self.modules.iter().filter(|module| module.program.is_none());
-        let names: Vec<_> = missing.map(|module| module.name.as_str()).collect();
+        let wanted = self.wanted();
+        let names: Vec<_> = wanted.iter().map(|file| file_name(&file.path)).collect();
         if !names.is_empty() {
             self.notes
                 .push(Note::understood(format!("loaded but not added: {}", names.join(", "))));
         }
+    }
+
+    pub fn wanted(&self) -> Vec<Wanted> {
+        let missing = self.modules.iter().filter(|module| module.program.is_none());
+        let missing =
+            missing.map(|it| Wanted { path: it.path.clone(), build_id: it.build_id.clone() });
+        let listed =
+            self.listed.iter().filter(|it| !it.has_file).filter_map(|Placed { listed, .. }| {
+                Some(Wanted { path: listed.module.clone()?, build_id: listed.build_id.clone() })
+            });
+        let mut seen = BTreeSet::new();
+        missing
+            .chain(listed)
+            .filter(|it| seen.insert((file_name(&it.path).to_owned(), it.build_id.clone())))
+            .collect()
     }
 
     /// Where modules overlap, the first whose code holds the address.
@@ -224,10 +272,13 @@ impl Layout {
 fn loaded_modules(capture: &Capture, files: &[File<'_>]) -> Vec<Loaded> {
     let listed = capture.modules.iter().map(|module| {
         let basis = match (capture.threads.is_empty(), capture.hints.mappings.is_empty()) {
+            _ if capture.hints.modules_from == ModulesFrom::Dump => Basis::Dump,
             (false, _) if module.path == VDSO => Basis::Auxv,
             (false, _) => Basis::MappedFiles,
             (true, false) => Basis::PastedMappings,
-            (true, true) if capture.hints.is_image_list => Basis::ImageList,
+            (true, true) if capture.hints.modules_from == ModulesFrom::ImageList => {
+                Basis::ImageList
+            }
             (true, true) => Basis::Scenario,
         };
         Loaded { module: module.clone(), basis, bias: None, dynamic: None }

@@ -18,6 +18,8 @@ pub(super) const PAGE: u64 = 4096;
 pub struct Module {
     /// The file's name, without its folder. A load address is set under this name.
     pub name: String,
+    /// As the source spells it.
+    pub(super) path: String,
     /// `None` for a file that the user has not added.
     pub program: Option<Arc<Program>>,
     /// The program's position among the files given. The vDSO has none: it comes from memory.
@@ -48,6 +50,13 @@ pub enum Basis {
     PastedMappings,
     #[error("from the pasted list of images")]
     ImageList,
+    #[error("from the dump's list of modules")]
+    Dump,
+    #[error("from the frame on line {0}")]
+    Frame(usize),
+    /// The address is made up, to keep the file apart from others.
+    #[error("unknown, so its frames have the file's own addresses")]
+    Unknown,
     #[error("from the scenario")]
     Scenario,
     #[error("from `{symbol}` on line {line}")]
@@ -66,6 +75,7 @@ impl Module {
         let start = extent.start.wrapping_add(bias);
         Self {
             name: file_name(&program.name).to_owned(),
+            path: program.name.clone(),
             program: Some(program.clone()),
             file,
             bias,
@@ -80,6 +90,7 @@ impl Module {
         let MappedModule { path, start, end, build_id } = &loaded.module;
         Self {
             name: file_name(path).to_owned(),
+            path: path.clone(),
             program: None,
             file: None,
             bias: *start,
@@ -88,6 +99,11 @@ impl Module {
             build_id: build_id.clone(),
             basis: loaded.basis.clone(),
         }
+    }
+
+    /// Whether it is known where it was loaded.
+    pub fn is_placed(&self) -> bool {
+        self.basis != Basis::Unknown
     }
 
     pub fn image(&self) -> Option<&Image> {

@@ -1,6 +1,9 @@
-//! Splits text into lines, and removes what terminals, mail and prompts put around them.
+//! Splits text into lines, and removes what terminals, mail, logs and prompts put around them.
 
-pub(super) struct Line {
+use super::margin;
+
+#[derive(Clone)]
+pub(crate) struct Line {
     /// From 1.
     pub number: usize,
     /// Without quoting, and with words one space apart.
@@ -13,17 +16,19 @@ const PROMPTS: [&str; 9] =
     ["(gdb)", "(lldb)", "(rr)", "(cuda-gdb)", "pwndbg>", "gef➤", "gef>", "gdb-peda$", "$ "];
 
 /// The lines that hold anything.
-pub(super) fn lines(text: &str) -> Vec<Line> {
+pub(crate) fn lines(text: &str) -> Vec<Line> {
     let separator = if text.contains('\n') { '\n' } else { '\r' };
-    let lines = text.split(separator).zip(1..).map(|(text, number)| line(text, number));
+    let plain = |raw| {
+        let text = Vec::from_iter(without_escapes(raw).split_whitespace()).join(" ");
+        margin::after_known(&text).to_owned()
+    };
+    let texts = Vec::from_iter(text.split(separator).map(plain));
+    let shared = margin::Shared::of(&texts);
+    let lines = texts.iter().zip(1..).map(|(text, number)| line(shared.after(text), number));
     lines.filter(|line| !line.text.is_empty()).collect()
 }
 
-fn line(raw: &str, number: usize) -> Line {
-    let plain = without_escapes(raw);
-    let words: Vec<_> = plain.split_whitespace().collect();
-    let margin = words.iter().take_while(|word| is_margin(word)).count();
-    let joined = words[margin..].join(" ");
+fn line(joined: &str, number: usize) -> Line {
     let mut text = joined.trim_start_matches(['>', ' ']);
     // gdb's pager leaves its question in front of the next line of output.
     if let Some((_, rest)) = text.split_once("without paging--") {
@@ -34,17 +39,6 @@ fn line(raw: &str, number: usize) -> Line {
         (text, is_command) = (rest.trim_start(), true);
     }
     Line { number, text: text.to_owned(), is_command }
-}
-
-/// Whether a word is a quoting mark such as `JD>`, a comment's `#`, or a CI log's timestamp.
-fn is_margin(word: &str) -> bool {
-    let initials = word.trim_end_matches('>');
-    let is_quote = word.ends_with('>')
-        && initials.len() <= 4
-        && initials.bytes().all(|byte| byte.is_ascii_uppercase());
-    let is_timestamp =
-        matches!(word.as_bytes(), [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, b'T', ..]);
-    is_quote || is_timestamp || matches!(word, "#" | "//")
 }
 
 fn after<'a>(text: &'a str, prompt: &str) -> Option<&'a str> {
@@ -67,10 +61,10 @@ fn without_escapes(text: &str) -> String {
     plain
 }
 
-pub(super) fn line_span(first: usize, last: usize) -> String {
+pub(crate) fn line_span(first: usize, last: usize) -> String {
     if first == last { format!("line {first}") } else { format!("lines {first} to {last}") }
 }
 
-pub(super) fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -5,7 +5,7 @@ use unwind_protocol::scenario::MappedModule;
 use crate::hex::{parse_bytes, parse_hex, parse_prefixed};
 use crate::mappings::Mapping;
 
-pub(super) fn mapping(text: &str) -> Option<Mapping> {
+pub(crate) fn mapping(text: &str) -> Option<Mapping> {
     kernel(text).or_else(|| gdb(text)).filter(|mapping| !mapping.range.is_empty())
 }
 

@@ -4,16 +4,21 @@
 //! looks like data but cannot be read with certainty is left out and named.
 
 mod annotations;
-mod clean;
+pub(crate) mod backtrace;
+pub(crate) mod clean;
 mod dump;
-mod maps;
+pub(crate) mod maps;
+mod margin;
+pub(crate) mod oops;
+pub(crate) mod panic;
 mod registers;
 mod rows;
+pub(crate) mod tombstone;
 
 use unwind_isa::Target;
 
-use crate::capture::{Dump, Region};
-use crate::{Capture, Note, StackError, mappings};
+use crate::capture::{Dump, ModulesFrom};
+use crate::{Capture, Note, StackError};
 use clean::{Line, counted, line_span};
 use registers::Assignment;
 
@@ -25,9 +30,8 @@ const MAX_WARNINGS: usize = 20;
 pub(crate) const DUMP: Dump = Dump::Text { recognises: |_| true, read };
 
 /// `program` is the target of the open ELF file. Without one, the register names must tell.
-fn read(text: &str, program: Option<Target>) -> Result<Capture, StackError> {
-    let lines = clean::lines(text);
-    let assignments = registers::assignments(&lines);
+fn read(lines: &[Line], program: Option<Target>) -> Result<Capture, StackError> {
+    let assignments = registers::assignments(lines);
     let nothing = |doubt: Option<&Note>| {
         StackError::NothingUnderstood(
             doubt.map(|note| format!(" ({})", note.message)).unwrap_or_default(),
@@ -45,31 +49,24 @@ fn read(text: &str, program: Option<Target>) -> Result<Capture, StackError> {
     let mut capture = Capture::new(target);
     let mut understood = Vec::from_iter(registers::apply(&assignments, &mut capture));
     if capture.registers.pc.is_none() {
-        capture.notes.extend(registers::unnamed_value(&lines));
+        capture.notes.extend(registers::unnamed_value(lines));
     }
-    understood.extend(dump::apply(&lines, &mut capture));
+    understood.extend(dump::apply(lines, &mut capture));
     if understood.is_empty() {
         return Err(nothing(capture.notes.first()));
     }
-    understood.extend(
-        apply_mappings(&lines, &mut capture).or_else(|| apply_images(&lines, &mut capture)),
-    );
+    understood
+        .extend(apply_mappings(lines, &mut capture).or_else(|| apply_images(lines, &mut capture)));
     capture.hints_mut().annotations = lines.iter().flat_map(annotations::in_line).collect();
     tidy_notes(&mut capture.notes, understood);
     Ok(capture)
 }
 
 fn apply_mappings(lines: &[Line], capture: &mut Capture) -> Option<Note> {
-    let (numbers, mut found): (Vec<_>, Vec<_>) =
+    let (numbers, found): (Vec<_>, Vec<_>) =
         lines.iter().filter_map(|line| Some((line.number, maps::mapping(&line.text)?))).unzip();
     let place = line_span(*numbers.first()?, *numbers.last()?);
-    found.sort_by_key(|mapping| mapping.range.start);
-    capture.modules = mappings::modules(&found);
-    let hints = capture.hints_mut();
-    hints.regions.extend(found.iter().filter_map(|mapping| {
-        Some(Region { range: mapping.range.clone(), is_executable: mapping.is_executable? })
-    }));
-    hints.mappings = found;
+    capture.set_mappings(found);
     Some(Note::understood(format!("{} ({place})", counted(numbers.len(), "mapping"))))
 }
 
@@ -77,7 +74,7 @@ fn apply_images(lines: &[Line], capture: &mut Capture) -> Option<Note> {
     let (numbers, images): (Vec<_>, _) =
         lines.iter().filter_map(|line| Some((line.number, maps::image(&line.text)?))).unzip();
     let place = line_span(*numbers.first()?, *numbers.last()?);
-    (capture.modules, capture.hints_mut().is_image_list) = (images, true);
+    (capture.modules, capture.hints_mut().modules_from) = (images, ModulesFrom::ImageList);
     Some(Note::understood(format!("{} ({place})", counted(numbers.len(), "loaded file"))))
 }
 

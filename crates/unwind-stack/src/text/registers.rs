@@ -34,6 +34,12 @@ pub(super) fn assignments(lines: &[Line]) -> Vec<Assignment> {
     all
 }
 
+/// Whether the text gives some CPU's program counter.
+pub(super) fn has_pc(lines: &[Line]) -> bool {
+    let is_pc = |name: &str| Target::all().any(|target| slot(name, target) == Some(Slot::Pc));
+    assignments(lines).iter().any(|given| given.has_value() && is_pc(&given.name))
+}
+
 /// gdb's `p $pc`, and then `$1 = (void (*)()) 0x401136 <main+4>`.
 fn printed(command: &Line, answer: &Line) -> Option<Assignment> {
     let (verb, name) = command.text.rsplit_once(" $").filter(|_| command.is_command)?;

@@ -19,7 +19,7 @@ use unwind_protocol::scenario::Method;
 use unwind_stack::Capture;
 
 use self::draft::{Draft, Planned, Probe, is_plausible};
-use crate::rules::Finder;
+use crate::rules::{Finder, Found};
 use crate::step::{Location, compute_cfa};
 use crate::{Frame, Process, Rules};
 
@@ -57,7 +57,8 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn run(process: &'a Process, abi: &'static Abi, sp: u64, pc: u64, callers: &[u64]) -> Self {
         let mut builder = Self { process, abi, draft: Draft::new(process.target(), abi, sp) };
-        let mut finder = Finder::new(process, abi, Method::Auto);
+        let found = &mut Found::default();
+        let mut finder = Finder { process, abi, method: Method::Auto, needs_tables: false, found };
         let mut frame = Frame::at(pc, true, abi);
         // A return address of zero ends the stack.
         for &caller in callers.iter().chain(&[0]) {

@@ -2,6 +2,7 @@
 
 mod compare;
 mod inspect;
+mod listed;
 mod steps;
 mod stop;
 mod trace;
@@ -17,6 +18,7 @@ pub use compare::compare;
 pub use trace::Slot;
 
 use crate::basis::INTERRUPTED_PC;
+use crate::frame::FoundBy;
 use crate::{Basis, Frame, Process, Rules, Walk};
 
 #[derive(Clone, Copy)]
@@ -78,7 +80,9 @@ impl<'a> Report<'a> {
 
     /// The symbol as stored.
     pub fn function(&self, index: usize) -> Option<String> {
-        self.named(index).map(|named| named.name.into_owned())
+        self.named(index)
+            .map(|named| named.name.into_owned())
+            .or_else(|| self.listed_function(index))
     }
 
     /// As in `main+0x12`, demangled. Failing that, an offset in a module, or the address.
@@ -87,6 +91,7 @@ impl<'a> Report<'a> {
         match (self.named(index), self.module(index)) {
             (Some(named), _) => format!("{named:#}"),
             _ if self.holds_context(index) => "signal trampoline".to_owned(),
+            _ if let Some(location) = self.listed_location(index) => location,
             (_, Some(module)) if module.bias != 0 => {
                 format!("{}+{}", module.name, module.to_file(pc))
             }
@@ -102,6 +107,7 @@ impl<'a> Report<'a> {
     pub fn method(&self, index: usize) -> &'static str {
         let rules = self.rules(index).or_else(|| self.rules(index.checked_sub(1)?));
         match rules.map(|rules| &rules.basis) {
+            _ if self.listed(index).is_some() => "list",
             Some(Basis::Table(entry)) => entry.format.method().key(),
             Some(Basis::FramePointer { .. } | Basis::Code { is_on_chain: true, .. }) => {
                 Method::FramePointer.key()
@@ -135,6 +141,9 @@ impl<'a> Report<'a> {
     /// What is unusual about a frame, and how far its rules can be trusted.
     pub fn notes(&self, index: usize) -> Vec<Text> {
         let frame = self.frame(index);
+        if self.listed(index).is_some() {
+            return self.listed_notes(index);
+        }
         let Some(rules) = self.rules(index) else { return Vec::new() };
         let mut notes = Vec::from_iter(match &rules.basis {
             _ if self.holds_context(index) => {
@@ -171,7 +180,14 @@ impl<'a> Report<'a> {
             notes.push("The PC held a pointer authentication code, which was removed. A return or branch to here failed its authentication.");
         }
         let caller_sp = self.walk.frames.get(index + 1).and_then(Frame::sp);
-        if frame.sp().zip(caller_sp).is_some_and(|(own, callers)| callers < own) {
+        if self
+            .walk
+            .frames
+            .get(index + 1)
+            .is_some_and(|it| matches!(it.found_by, FoundBy::Exception { .. }))
+        {
+            notes.push("An exception's handler: the CPU pushed the registers of the frame that it interrupted.");
+        } else if frame.sp().zip(caller_sp).is_some_and(|(own, callers)| callers < own) {
             notes.push(match self.holds_context(index) {
                 true => "The handler ran on an alternate stack.",
                 false => "The caller's stack pointer is below this frame's: either the stack was switched here, or a rule or a word is wrong.",

@@ -3,7 +3,7 @@
 use unwind_isa::Directive;
 use unwind_protocol::scenario::Method;
 use unwind_protocol::stack::StopView;
-use unwind_protocol::{Format, Register, Text};
+use unwind_protocol::{Format, Register, Text, hex_bytes};
 
 use super::{Report, hex};
 use crate::stop::WORK_LIMIT;
@@ -26,17 +26,22 @@ impl Report<'_> {
                 view("outermost", end_message(*end, &place), "This is the outermost frame.")
             }
             Stop::OutsideCode => self.outside_code(last),
-            Stop::MissingModule => {
-                let name = self.module(last).map_or("", |module| &module.name);
-                let message = Text::from(format!("frame {last} is in "))
-                    .code(name)
-                    .plain(", which has not been added");
-                view(
-                    "missing-module",
-                    message,
-                    Text::from("Add the same build of ").code(name).plain(" to go on."),
-                )
+            Stop::MissingModule => self.missing_module(last),
+            Stop::ListEnds => {
+                view("list-ends", about("the list ends at ", ""), self.why_list_ends(last))
             }
+            Stop::Exception(Fault::Register(stack)) => view(
+                "register-unknown",
+                about("the exception that ", " handles pushed its registers at ")
+                    .then(self.name(last, *stack))
+                    .plain(", which is unknown"),
+                "Give its value, and the memory there.",
+            ),
+            Stop::Exception(fault) => view(
+                "memory-missing",
+                about("what the CPU pushed to run ", " ").then(self.fault(last, *fault)),
+                "Give the memory of the stack that was interrupted; in gdb, `x/256wx $psp` prints a task's.",
+            ),
             Stop::NoEntry => self.no_entry(last),
             Stop::NotInLink => view(
                 "not-in-link",
@@ -130,6 +135,27 @@ impl Report<'_> {
         }
     }
 
+    fn missing_module(&self, last: usize) -> StopView {
+        let name = self.module_name(last).unwrap_or_default();
+        let message = Text::from(format!("frame {last} is in "))
+            .code(name)
+            .plain(", which has not been added");
+        let id = self
+            .module(last)
+            .and_then(|it| it.build_id.as_ref())
+            .or(self.listed(last).and_then(|it| it.build_id.as_ref()));
+        let advice = match id.map(|id| hex_bytes(id)) {
+            None => Text::from("Add the same build of ").code(name).plain(" to go on."),
+            Some(id) => (Text::from("Add the same build of ").code(name))
+                .plain(format!(" to go on. Its build id is {id}; "))
+                .code(format!("debuginfod-find executable {id}"))
+                .plain(" fetches it, and ")
+                .code(format!("debuginfod-find debuginfo {id}"))
+                .plain(" its lines."),
+        };
+        view("missing-module", message, advice)
+    }
+
     fn outside_code(&self, last: usize) -> StopView {
         let pc = self.frame(last).pc;
         let what = if self.frame(last).is_interrupted { "the PC " } else { "the return address " };
@@ -196,7 +222,7 @@ impl Report<'_> {
         view("no-fde", message.code(place), advice)
     }
 
-    fn how_to_get_a_table(&self) -> Text {
+    pub fn how_to_get_a_table(&self) -> Text {
         let (directives, flag) = match self.process.target().arch.own_format {
             Some(Format::Ehabi) => (".fnstart", "-funwind-tables"),
             _ => (".cfi", "-fasynchronous-unwind-tables"),
@@ -259,6 +285,7 @@ impl Report<'_> {
                     _ => (index == last).then_some(register),
                 }
             }
+            Stop::Exception(Fault::Register(register)) => (index == 0).then_some(register),
             _ => None,
         }
     }
@@ -269,6 +296,7 @@ fn end_message(end: End, place: &str) -> Text {
         End::Undefined => ("the return address is undefined in ", ""),
         End::ZeroReturnAddress => ("the return address of ", " is zero"),
         End::ZeroLink => ("the chain's link is zero in ", ""),
+        End::Reset => ("", " was started by the CPU's reset"),
         End::EntryFunction => ("", " is where the program starts"),
     };
     Text::from(before).code(place).plain(after)

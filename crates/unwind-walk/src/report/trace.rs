@@ -1,6 +1,7 @@
 //! Runs a frame's rules again, to see what they read and how their expressions go.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use unwind_core::code::LONGEST_CALL;
 use unwind_core::{Program, RegisterRule};
@@ -11,8 +12,10 @@ use unwind_protocol::{Address, Register};
 use super::Report;
 use crate::basis::Basis;
 use crate::expression::Machine;
+use crate::frame::FoundBy;
 use crate::step::{Callee, Location, compute_cfa, locate};
 use crate::stop::Stop;
+use crate::value::{Origin, Recovered};
 
 /// Memory that a frame's rules read, or tried to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,15 +113,18 @@ impl<'a> Report<'a> {
             if let Some(Basis::Trampoline { code }) = self.rules(index).map(|rules| &rules.basis) {
                 ranges.push(code.clone());
             }
+            if let FoundBy::Exception { status } = self.frame(index).found_by {
+                ranges.push(status..status.saturating_add(self.frame(index).abi.word.into()));
+            }
         }
         ranges
     }
 
     /// The code that rules were derived from, once each, and the code before a planted address.
-    pub fn code_followed(&self) -> Vec<(&'a Program, Range<Address>)> {
-        let mut code: Vec<(&Program, _)> = Vec::new();
-        let mut add = |program: &'a Program, part: Range<Address>| {
-            if !code.iter().any(|(other, known)| std::ptr::eq(*other, program) && *known == part) {
+    pub fn code_followed(&self) -> Vec<(&'a Arc<Program>, Range<Address>)> {
+        let mut code: Vec<(&Arc<Program>, _)> = Vec::new();
+        let mut add = |program: &'a Arc<Program>, part: Range<Address>| {
+            if !code.iter().any(|(other, known)| Arc::ptr_eq(other, program) && *known == part) {
                 code.push((program, part));
             }
         };
@@ -140,6 +146,25 @@ impl<'a> Report<'a> {
         code
     }
 
+    /// Where the CPU pushed the registers of a frame that an exception interrupted.
+    fn pushed(&self, index: usize) -> impl Iterator<Item = Slot> {
+        let frame = self
+            .walk
+            .frames
+            .get(index)
+            .filter(|it| matches!(it.found_by, FoundBy::Exception { .. }));
+        frame.into_iter().flat_map(|frame| {
+            frame.registers.iter().filter_map(|&(register, value)| {
+                let Recovered::Known { origin: Origin::Pushed { slot }, .. } = value else {
+                    return None;
+                };
+                let is_pc = Some(register) == frame.abi.program_counter;
+                let role = if is_pc { SlotRole::ReturnAddress } else { SlotRole::Saved(register) };
+                Some(Slot { address: slot, size: frame.abi.word, role })
+            })
+        })
+    }
+
     /// The slots of a frame's rules, those of saved registers first.
     pub fn slots(&self, index: usize) -> Vec<Slot> {
         let Some(rules) = self.rules(index) else { return Vec::new() };
@@ -158,6 +183,7 @@ impl<'a> Report<'a> {
             saved.extend(trace.slot.map(|address| Slot { address, size, role }));
             operands.extend(loads(trace, SlotRole::Operand(register)));
         }
+        saved.extend(self.pushed(index + 1));
         saved.extend(operands);
         saved
     }

@@ -43,6 +43,9 @@ impl Report<'_> {
     fn explain(&self, index: usize, register: Option<Register>, value: Recovered) -> Text {
         let origin = match value {
             Recovered::Known { origin, .. } => origin,
+            Recovered::Unknown(_) if self.listed(index).is_some() => {
+                return "a backtrace holds no registers".into();
+            }
             Recovered::Unknown(reason) => return self.reason(reason),
         };
         let by = |frame| format!(" by frame {frame}");
@@ -54,6 +57,12 @@ impl Report<'_> {
                 .plain(self.edited(slot)),
             Origin::Copied { frame, source } => {
                 Text::from("held in ").then(self.name(frame as usize, source)).plain(by(frame))
+            }
+            Origin::Pushed { slot } => Text::from("pushed by the CPU at ")
+                .code(self.address(slot))
+                .plain(self.edited(slot)),
+            Origin::PastException { frame } => {
+                format!("just above what the CPU pushed to run frame {frame}").into()
             }
             Origin::Computed { frame } => format!("computed by the rule of frame {frame}").into(),
             Origin::Cfa { frame } => {
@@ -73,6 +82,7 @@ impl Report<'_> {
             None => index == 0 && edits.pc.is_some(),
         };
         match (index, register, is_edited) {
+            _ if self.listed(index).is_some() => "as the backtrace lists it".into(),
             (0, _, true) => "set by you".into(),
             (0, _, false) => "as the program stopped".into(),
             (_, None, _) => {

@@ -3,7 +3,7 @@
 mod code;
 mod entry;
 mod frame_pointer;
-mod table;
+pub(crate) mod table;
 mod trampoline;
 
 use std::collections::HashMap;
@@ -20,30 +20,36 @@ use crate::value::{Origin, Recovered};
 
 pub(crate) use trampoline::reports_late;
 
-/// Finds each frame's rules by one method, and remembers them, as recursion repeats PCs.
+/// The rules for each address, and for whether it was interrupted. Recursion and samples repeat them.
+#[derive(Default)]
+pub struct Found(HashMap<(u64, bool), Result<Arc<Rules>, Stop>>);
+
+/// Finds each frame's rules by one method.
 pub(crate) struct Finder<'a> {
-    process: &'a Process,
-    abi: &'static Abi,
-    method: Method,
-    found: HashMap<(u64, bool), Arc<Rules>>,
+    pub process: &'a Process,
+    pub abi: &'static Abi,
+    pub method: Method,
+    /// Code with no table is not followed, but for a linker's stubs.
+    pub needs_tables: bool,
+    pub found: &'a mut Found,
 }
 
-impl<'a> Finder<'a> {
-    pub(crate) fn new(process: &'a Process, abi: &'static Abi, method: Method) -> Self {
-        Self { process, abi, method, found: HashMap::new() }
-    }
-
+impl Finder<'_> {
     pub(crate) fn find(&mut self, frame: &Frame) -> Result<Arc<Rules>, Stop> {
         let key = (frame.lookup_pc(), frame.is_interrupted);
-        if let Some(rules) = self.found.get(&key) {
-            return Ok(rules.clone());
+        if let Some(rules) = self.found.0.get(&key) {
+            return rules.clone();
         }
-        let rules = Arc::new(match self.method {
-            Method::FramePointer => self.by_chain(frame)?,
-            _ => self.by_tables(frame)?,
-        });
-        self.found.insert(key, rules.clone());
-        Ok(rules)
+        let rules = match self.method {
+            Method::FramePointer => self.by_chain(frame),
+            _ => self.by_tables(frame),
+        };
+        let rules = rules.map(Arc::new);
+        // There is no end to the addresses that wrong rules lead to.
+        if !matches!(rules, Err(Stop::OutsideCode)) {
+            self.found.0.insert(key, rules.clone());
+        }
+        rules
     }
 
     /// Where there is a table to compare with, the chain is followed blindly, as a profiler does.
@@ -82,6 +88,9 @@ impl<'a> Finder<'a> {
             _ if self.is_planted(frame, &listed) => Err(Stop::NeverCalled(frame.pc)),
             Err(Stop::NoEntry | Stop::CannotUnwind(_)) if self.process.starts_in(frame) => {
                 Err(Stop::Outermost(End::EntryFunction))
+            }
+            Err(stop) if self.needs_tables => {
+                entry::in_plt_stub(self.process, self.abi, frame).ok_or(stop)
             }
             Err(stop) if self.method == Method::Auto => self.without_tables(frame, stop),
             Ok(rules) if self.method == Method::Auto => {

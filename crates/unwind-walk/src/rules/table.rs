@@ -10,7 +10,7 @@ use crate::process::Process;
 use crate::stop::Stop;
 
 /// The rules of the first table that can unwind at `address`, or else the first one's excuse.
-pub(super) fn find(process: &Process, method: Method, address: u64) -> Result<Rules, Stop> {
+pub(crate) fn find(process: &Process, method: Method, address: u64) -> Result<Rules, Stop> {
     let absent = |stop| if process.is_code(address) { stop } else { Stop::OutsideCode };
     let position = process.layout.position_at(address).ok_or_else(|| absent(Stop::NoEntry))?;
     let module = &process.layout.modules[position];

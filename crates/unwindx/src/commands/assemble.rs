@@ -5,11 +5,11 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use unwind_explorer::{Files, assemble};
+use unwind_explorer::assemble;
 use unwind_protocol::playground::Diagnostic;
 use unwind_protocol::{Format, TargetName};
 
-use crate::input::{Extras, format_parser};
+use crate::input::{Extras, Search, format_parser};
 use crate::output::{Output, UNUSABLE};
 use crate::source;
 
@@ -26,6 +26,8 @@ pub(crate) struct Args {
     format: Option<Format>,
     #[command(flatten)]
     extras: Extras,
+    #[command(flatten)]
+    search: Search,
 }
 
 fn target_parser() -> impl TypedValueParser<Value = TargetName> {
@@ -34,7 +36,7 @@ fn target_parser() -> impl TypedValueParser<Value = TargetName> {
 }
 
 pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
-    let mut files = Files::default();
+    let mut files = args.search.files()?;
     let id = source::add(&mut files, &args.source)?;
     let (name, assembled) = (files.name(id)?, assemble(&files, id, args.target)?);
     for Diagnostic { is_error, line, column, message, .. } in &assembled.diagnostics {

@@ -5,12 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use unwind_explorer::{DiffReport, Profile, diff};
+use unwind_explorer::{DiffReport, Outline, diff};
 use unwind_protocol::check::{Change, DiffTotals};
 use unwind_protocol::explore::grouped;
 use unwind_protocol::{Style, Text};
 
-use crate::input::for_each_program;
+use crate::input::{Others, Search, for_each_program};
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -19,11 +19,15 @@ pub(crate) struct Args {
     old: PathBuf,
     /// The later build
     new: PathBuf,
+    #[command(flatten)]
+    search: Search,
 }
 
 pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     out.outlives_reader = true;
-    let (changes, totals) = diff(&profiles(&args.old, out)?, &profiles(&args.new, out)?)?;
+    let others = Others { debug_file: None, search: args.search };
+    let (changes, totals) =
+        diff(&outlines(&args.old, &others, out)?, &outlines(&args.new, &others, out)?)?;
     for found in &changes {
         if out.json {
             out.json_line(&DiffReport::new(found, out.look))?;
@@ -56,14 +60,14 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     Ok(ExitCode::from(u8::from(!changes.is_empty())))
 }
 
-fn profiles(path: &Path, out: &mut Output) -> Result<Vec<Profile>> {
-    let mut profiles = Vec::new();
-    for_each_program(path, None, None, out, |binary, _, _| {
+fn outlines(path: &Path, others: &Others, out: &mut Output) -> Result<Vec<Outline>> {
+    let mut outlines = Vec::new();
+    for_each_program(path, others, None, out, |binary, _, _| {
         if let Some(why) = binary.lack().filter(|_| !binary.has_code()) {
             bail!(why);
         }
-        profiles.extend(binary.check().profiles());
+        outlines.extend(binary.check().outlines());
         Ok(())
     })?;
-    Ok(profiles)
+    Ok(outlines)
 }

@@ -8,7 +8,7 @@ use unwind_explorer::{Binary, Files, FramePointers, Info, Uncovered};
 use unwind_protocol::explore::{CoverageMap, TableSummary, counted, grouped};
 use unwind_protocol::{Style, Text};
 
-use crate::input::for_all_programs;
+use crate::input::{Others, for_all_programs};
 use crate::output::{Output, UNUSABLE};
 
 /// The text names only this many of the functions with no unwind data.
@@ -22,9 +22,8 @@ pub(crate) struct Args {
     /// ELF files, which may be compressed; ar archives; folders of them; or permalinks
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
-    /// Take symbols and .debug_frame from this separate debug file
-    #[arg(long, value_name = "FILE")]
-    debug_file: Option<PathBuf>,
+    #[command(flatten)]
+    others: Others,
 }
 
 pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
@@ -38,7 +37,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
         out.warn_all(&info.brief_warnings);
         binary.lack().filter(|_| is_named).map_or(Ok(()), |why| Err(why.into()))
     };
-    let failures = for_all_programs(&args.inputs, args.debug_file.as_deref(), out, show)?;
+    let failures = for_all_programs(&args.inputs, &args.others, out, show)?;
     Ok(ExitCode::from(if failures.is_empty() { 0 } else { UNUSABLE }))
 }
 

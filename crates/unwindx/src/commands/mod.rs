@@ -9,5 +9,6 @@ pub(crate) mod info;
 pub(crate) mod link;
 pub(crate) mod open;
 mod place;
+pub(crate) mod profile;
 pub(crate) mod table;
 pub(crate) mod unwind;

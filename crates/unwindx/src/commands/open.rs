@@ -74,7 +74,7 @@ fn try_first(args: &Args, out: &mut Output) -> Result<()> {
     if let ([only], Some(text)) = (&catalog.programs[..], &args.place)
         && let Err(error) = files.binary(only.id)?.index().find(text)
     {
-        out.warn(&error.in_file(files.name(id)?).to_string());
+        out.warn(&error.in_file(&files.name(id)?).to_string());
     }
     Ok(())
 }

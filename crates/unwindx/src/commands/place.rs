@@ -12,10 +12,10 @@ use crate::output::Output;
 #[derive(clap::Args)]
 pub(crate) struct PlaceArgs {
     #[command(flatten)]
-    input: InputArgs,
-    /// An address, a name, or name+offset: 0x401130, main, main+0x12. A link has its own
+    pub input: InputArgs,
+    /// An address, a name, name+offset or a line: 0x401130, main, main+0x12, main.c:42. A link has its own
     #[arg(value_name = "WHERE")]
-    place: Option<String>,
+    pub place: Option<String>,
     /// Use this table, and not the first that covers the address
     #[arg(long, value_parser = format_parser())]
     format: Option<Format>,

@@ -28,6 +28,6 @@ pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
         costs([&[&unwindx, &"check", &libc.trim()], &[&"objdump", &"-d", &libc.trim()]])?;
     let (check, ratio) = (check.milliseconds, objdump.milliseconds / check.milliseconds);
     report.note("`unwindx check` on libc", check, "ms");
-    report.judge("`unwindx check` on libc: speed", ratio, "× `objdump -d`'s", Goal::AtLeast(1.0));
+    report.judge("`unwindx check` on libc: speed", ratio, "× `objdump -d`'s", Goal::AtLeast(5.0));
     Ok(())
 }

@@ -3,6 +3,7 @@
 //! `docs/performance.md` gives the method.
 
 mod cli;
+mod dumps;
 mod library;
 mod measure;
 mod page;
@@ -29,6 +30,7 @@ pub struct Options {
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
     Cli,
+    Dumps,
     Scaling,
     Walk,
     Page,
@@ -45,6 +47,9 @@ pub fn run(options: Options) -> Result<()> {
         if wanted(Part::Page) {
             page::measure(&library, &mut report)?;
         }
+    }
+    if wanted(Part::Dumps) {
+        dumps::measure(&mut report)?;
     }
     if wanted(Part::Scaling) {
         scaling::measure(&mut report)?;

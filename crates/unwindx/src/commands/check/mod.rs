@@ -16,7 +16,7 @@ use unwind_explorer::{
 use unwind_protocol::Format;
 use unwind_protocol::check::{Finding, Impact, Kind, Severity, Totals};
 
-use crate::input::for_all_programs;
+use crate::input::{Others, for_all_programs};
 use crate::output::{Output, UNUSABLE};
 use crate::source;
 
@@ -25,9 +25,8 @@ pub(crate) struct Args {
     /// ELF files, which may be compressed; ar archives; folders of them; or permalinks
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
-    /// Take symbols and .debug_frame from this separate debug file
-    #[arg(long, value_name = "FILE")]
-    debug_file: Option<PathBuf>,
+    #[command(flatten)]
+    others: Others,
     /// Leave out the findings in this earlier output of `check --json`
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
@@ -94,7 +93,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     let add = |binary: &Binary, files: &Files, is_named, out: &mut Output| {
         found.add(&args, binary, files, is_named, out)
     };
-    let failures = for_all_programs(&args.inputs, args.debug_file.as_deref(), out, add)?;
+    let failures = for_all_programs(&args.inputs, &args.others, out, add)?;
 
     let Found { mut reports, totals, files } = found;
     let mut summary = SummaryReport::from(totals);

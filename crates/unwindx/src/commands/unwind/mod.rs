@@ -1,28 +1,27 @@
 //! `unwindx unwind`: the frames of a stack.
 
+mod args;
 mod save;
-mod setting;
 mod text;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use unwind_explorer::{Detail, Files, StackReport, Unwinder, Unwound, write_json};
+use unwind_explorer::{Detail, StackReport, Unwinder, Unwound, write_json};
 
-pub(crate) use self::setting::Args;
+pub(crate) use self::args::Args;
 use crate::output::Output;
 
 pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
-    let (mut files, mut unwinder) = (Files::default(), Unwinder::default());
-    let mut setting = setting::setting(&args, &mut files, out)?;
-    let name = files.name(setting.files[0])?;
+    let ((files, mut setting), mut unwinder) = (args.setting(out)?, Unwinder::default());
+    let name = &files.name(setting.files[0])?;
     for edit in &args.edits {
         unwinder.edit(&files, &mut setting, edit).with_context(|| format!("--set {edit}"))?;
     }
     let unwound = unwinder.unwind(&files, &setting).map_err(|error| error.in_file(name))?;
     files.ensure_unchanged()?;
-    let mut summary = unwound.summary();
+    let summary = unwound.summary();
     out.warn_all(&summary.warnings);
     if unwound.frame_count() == 0 {
         bail!("{}; `--set pc=0x...` sets a register", summary.stop.message.0);
@@ -33,12 +32,20 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     }
     let Args { registers, steps, variables, .. } = args;
     let detail = Detail { look: out.look, registers: registers || out.json, steps, variables };
-    let comparison = args.compare.then(|| unwound.compare());
-    if out.json {
-        summary.methods = comparison.map(|it| it.columns.into_iter().map(Into::into).collect());
-        print_json(&unwound, &summary, detail, out)?;
-    } else {
-        text::print(&unwound, summary, comparison, detail, out)?;
+    let comparison = |unwound: &Unwound| args.compare.then(|| unwound.compare());
+    let print_json = |unwound: &Unwound, out: &mut Output| {
+        let methods =
+            comparison(unwound).map(|it| it.columns.into_iter().map(Into::into).collect());
+        print_json(unwound, &StackReport { methods, ..unwound.summary() }, detail, out)
+    };
+    match (out.json, args.all_threads) {
+        (true, true) => unwound.for_each_thread(|thread| print_json(thread, out))?,
+        (true, false) => print_json(&unwound, out)?,
+        (false, true) => text::print_threads(&unwound, comparison, detail, out)?,
+        (false, false) => text::print(&unwound, comparison(&unwound), detail, out)?,
+    }
+    if !out.json {
+        text::print_source(&summary, args.all_threads, out)?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,5 +1,6 @@
 //! A walk for people to read.
 
+use std::collections::HashMap;
 use std::io;
 
 use unwind_explorer::{Detail, FrameReport, StackReport, Unwound};
@@ -18,64 +19,81 @@ fn indented(depth: usize, text: impl Into<Text>) -> Text {
 
 pub(super) fn print(
     unwound: &Unwound,
-    summary: StackReport,
     methods: Option<Comparison>,
     detail: Detail,
     out: &mut Output,
 ) -> io::Result<()> {
-    source(&summary).iter().try_for_each(|line| out.line(line))?;
-    out.line(&Text::new())?;
-    let width = 2 + 2 * usize::from(summary.word_size);
+    let StackReport { stop, word_size, .. } = unwound.summary();
     for index in 0..unwound.frame_count() {
-        let frame = unwound.frame(index, detail);
-        out.line(&heading(index, &frame, unwound.frame_title(index), width))?;
-        details(frame, width).iter().try_for_each(|line| out.line(line))?;
+        let details = details(unwound.frame(index, detail), 2 + 2 * usize::from(word_size));
+        unwound.frame_lines(index).iter().chain(&details).try_for_each(|line| out.line(line))?;
     }
-    let stop = summary.stop;
     out.line(&Text::new())?;
     out.line(&Text::from(format!("stop ({}): ", stop.reason)).then(stop.message.0))?;
     if !stop.advice.0.is_empty() {
         out.line(&indented(1, stop.advice.0))?;
     }
-    methods.into_iter().flat_map(comparison).try_for_each(|line| out.line(&line))
+    methods.into_iter().flat_map(comparison).try_for_each(|line| out.line(&line))?;
+    out.line(&Text::new())
 }
 
-fn source(summary: &StackReport) -> Vec<Text> {
-    let mut lines: Vec<_> = summary.notes.iter().map(dim).collect();
+/// Threads with the same frames are shown by the first of them, unless their values are asked for.
+pub(super) fn print_threads(
+    unwound: &Unwound,
+    methods: impl Fn(&Unwound) -> Option<Comparison>,
+    detail: Detail,
+    out: &mut Output,
+) -> io::Result<()> {
+    let folds = !(detail.registers || detail.steps || detail.variables);
+    let groups = if folds { unwound.thread_groups() } else { Vec::new() };
+    let groups: HashMap<_, _> =
+        groups.iter().map(|group| (group.threads[0], &group.threads[..])).collect();
+    unwound.for_each_thread(|thread| {
+        if let Some((id, signal)) = thread.thread() {
+            let own = [id];
+            let Some(ids) = groups.get(&id).copied().or((!folds).then_some(&own)) else {
+                return Ok(());
+            };
+            let names = Vec::from_iter(ids.iter().map(u32::to_string)).join(", ");
+            let title = if ids.len() == 1 {
+                format!("thread {names}")
+            } else {
+                format!("{} threads: {names}", ids.len())
+            };
+            let cause = signal.map(|signal| format!(", stopped by {signal}")).unwrap_or_default();
+            out.line(&Text::new().styled(Style::Mnemonic, title + &cause))?;
+        }
+        print(thread, methods(thread), detail, out)
+    })
+}
+
+/// What was understood, and where the files lay.
+pub(super) fn print_source(
+    summary: &StackReport,
+    shows_all: bool,
+    out: &mut Output,
+) -> io::Result<()> {
+    /// More other threads are only counted.
+    const MAX_LISTED: usize = 8;
+    let mut lines = summary.notes.clone();
     for module in summary.modules.iter().filter(|module| !module.missing) {
-        lines
-            .push(dim(format!("{} is at {}, {}", module.name, module.load_address.0, module.from)));
+        lines.push(match &module.load_address {
+            Some(address) => format!("{} is at {}, {}", module.name, address.0, module.from),
+            None => format!("where {} was loaded is {}", module.name, module.from),
+        });
     }
-    if let (Some(chosen), [_, _, ..]) = (summary.thread, &*summary.threads) {
+    if let (Some(chosen), [_, _, ..], false) = (summary.thread, &*summary.threads, shows_all) {
         let others = summary.threads.iter().filter(|thread| thread.id != chosen);
-        let others: Vec<_> = others.map(|thread| thread.id.to_string()).collect();
-        lines.push(dim(format!(
-            "this is thread {chosen}; --thread chooses another: {}",
-            others.join(", ")
-        )));
+        let listed = Vec::from_iter(others.take(MAX_LISTED).map(|thread| thread.id.to_string()));
+        let more = if summary.threads.len() > MAX_LISTED + 1 { ", …" } else { "" };
+        lines.push(format!("this is thread {chosen}; --all-threads shows all, and --thread chooses another: {}{more}", listed.join(", ")));
     }
-    lines
-}
-
-fn heading(
-    index: usize,
-    frame: &FrameReport,
-    (location, basis): (String, &str),
-    width: usize,
-) -> Text {
-    let place =
-        frame.file.as_ref().zip(frame.line).map(|(file, line)| format!(" at {file}:{line}"));
-    let module = frame.module.as_ref().map(|module| format!(", in {module}"));
-    let sp = frame.sp.as_ref().map_or("unknown".to_owned(), |sp| sp.0.to_string());
-    Text::from(format!("#{index:<2} "))
-        .styled(Style::ReturnAddress, format!("{:#0width$x} ", frame.pc.0.0))
-        .styled(Style::Mnemonic, location)
-        .plain(place.unwrap_or_default())
-        .then(dim(format!("  (sp {sp}, {basis}{})", module.unwrap_or_default())))
+    lines.into_iter().try_for_each(|line| out.line(&dim(line)))
 }
 
 fn details(frame: FrameReport, width: usize) -> Vec<Text> {
-    let mut lines: Vec<_> = frame.notes.into_iter().map(|note| indented(1, note.0)).collect();
+    let mut lines: Vec<_> =
+        frame.row.into_iter().chain(frame.notes).map(|it| indented(1, it.0)).collect();
     for register in frame.registers {
         let value = register.value.map_or("unknown".to_owned(), |value| value.to_string());
         let text =

@@ -1,0 +1,87 @@
+//! Picks from the user's folders the files that a stack or a program needs.
+
+use std::sync::Arc;
+
+use unwind_core::{Identity, Program};
+use unwind_protocol::message::FileId;
+use unwind_protocol::scenario::StackSource;
+use unwind_stack::Wanted;
+
+use crate::files::{Content, Files};
+use crate::stack::unwinder::file_of;
+
+/// A core that lists no files names its libraries only once its executable is found.
+const ROUNDS: usize = 2;
+/// So many files of one name are opened.
+const MAX_NAMESAKES: usize = 8;
+
+impl Files {
+    /// What to open besides `open`: the files that the stack had loaded, and everyone's debug file.
+    pub fn gather(&self, open: &[FileId], stack: Option<&StackSource>) -> Vec<FileId> {
+        let mut all = open.to_vec();
+        for source in stack.into_iter().cycle().take(ROUNDS) {
+            let file = file_of(self, source, open);
+            let wanted = unwind_stack::wanted(source, file.as_ref(), &self.programs_among(&all));
+            let found = Vec::from_iter(wanted.iter().filter_map(|wanted| self.find(wanted)));
+            let known = all.len();
+            for id in found {
+                all.extend((!all.contains(&id)).then_some(id));
+            }
+            if all.len() == known {
+                break;
+            }
+        }
+
+        for program in self.paired(&all).into_iter().filter(|it| it.debug.is_none()) {
+            all.extend(self.debug_file_of(program.file).filter(|id| !all.contains(id)));
+        }
+        all.split_off(open.len())
+    }
+
+    fn programs_among(&self, files: &[FileId]) -> Vec<Arc<Program>> {
+        let programs = self.identify(files).programs.into_iter();
+        programs.filter_map(|item| Some(self.binary(item.id).ok()?.program)).collect()
+    }
+
+    fn identity(&self, id: FileId) -> Option<Identity> {
+        match &*self.content(id).ok()? {
+            Content::Elf(identity, _) if !identity.is_companion => Some(identity.clone()),
+            _ => None,
+        }
+    }
+
+    fn namesakes(&self, path: &str) -> Vec<FileId> {
+        let programs =
+            self.shelf.namesakes(path).into_iter().filter(|(_, item)| item.input.holds_code());
+        programs.map(|(id, _)| id).take(MAX_NAMESAKES).collect()
+    }
+
+    /// The right build under any name. Failing that, its debug file, and then a namesake.
+    fn find(&self, Wanted { path, build_id }: &Wanted) -> Option<FileId> {
+        let first = |ids: &[FileId], is_wanted: &dyn Fn(&Identity) -> bool| {
+            ids.iter().copied().find(|&id| self.identity(id).is_some_and(|it| is_wanted(&it)))
+        };
+        let namesakes = self.namesakes(path);
+        let by_build = build_id.as_ref().and_then(|id| {
+            first(&namesakes, &|it| it.build_id == *build_id && !it.is_debug_file).or_else(|| {
+                let copies = self.shelf.of_build(id);
+                first(&copies, &|it| !it.is_debug_file).or_else(|| first(&copies, &|_| true))
+            })
+        });
+        by_build.or_else(|| first(&namesakes, &|it| !it.is_debug_file))
+    }
+
+    fn debug_file_of(&self, program: FileId) -> Option<FileId> {
+        let own = self.identity(program).filter(|it| !it.has_debug_info)?;
+        let best = |ids: Vec<FileId>| {
+            let fitting = ids.into_iter().filter_map(|id| {
+                Some((id, self.identity(id).filter(|it| own.is_described_by(it))?))
+            });
+            fitting.max_by_key(|(_, it)| it.has_debug_info).map(|(id, _)| id)
+        };
+        let id = own.build_id.as_deref();
+        best(id.map(|id| self.shelf.filed_under(id)).unwrap_or_default())
+            .or_else(|| best(self.namesakes(&own.debug_link.as_ref()?.name)))
+            .or_else(|| best(self.shelf.of_build(id?)))
+    }
+}

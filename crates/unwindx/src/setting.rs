@@ -1,0 +1,90 @@
+//! Turns the arguments that name a stack and its programs into open files and a setting.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::{Context, Result, bail};
+use unwind_explorer::{Files, is_source, parse_hex};
+use unwind_protocol::explore::FileKind;
+use unwind_protocol::message::ProgramId;
+use unwind_protocol::scenario::{Scenario, StackSource};
+use unwind_protocol::stack::Setting;
+
+use crate::input::Search;
+use crate::output::Output;
+use crate::source;
+
+/// The stack is the setting's one file.
+pub(crate) fn setting(
+    stack: &OsStr,
+    programs: &[OsString],
+    search: &Search,
+    out: &mut Output,
+) -> Result<(Files, Setting)> {
+    let mut files = search.files()?;
+    let (mut ids, mut load_addresses) = (Vec::new(), Vec::new());
+    for argument in programs {
+        let (path, address) = split_address(argument)?;
+        let id = source::add(&mut files, path)?;
+        let name = &files.name(id)?;
+        match source::kind(&files, id)? {
+            FileKind::Program => ids.push(id),
+            FileKind::Archive => bail!("{name}: this is an ar archive, which no program loads"),
+            FileKind::Link => bail!("{name}: this is a link; put it first, before its programs"),
+            _ if files.identify(&[id]).files.iter().any(|file| file.kind == FileKind::Core) => {
+                bail!("{name}: this is a core file; put it first, before its program")
+            }
+            _ if is_source(name) => {}
+            _ => drop(files.binary(id.into())?),
+        }
+        load_addresses.extend(address.map(|address| (name.to_owned(), address)));
+    }
+    let (path, base) = split_address(stack)?;
+    let stack = source::add(&mut files, path)?;
+    let name = &files.name(stack)?;
+    if base.is_none() && source::kind(&files, stack)? == FileKind::Link {
+        ids.insert(0, stack);
+    }
+    let programs = |ids: &[_]| {
+        Vec::<ProgramId>::from_iter(files.identify(ids).programs.iter().map(|item| item.id))
+    };
+    let mut scenario = match base {
+        Some(base) => Scenario {
+            source: StackSource::Raw { file: name.to_owned(), base },
+            ..Scenario::default()
+        },
+        None => files.scenario(stack, &programs(&ids)).map_err(|error| error.in_file(name))?,
+    };
+    let open = [&ids[..], &[stack][..usize::from(!ids.contains(&stack))]].concat();
+    ids.extend(search.gather(&files, &open, Some(&scenario.source)));
+
+    let catalog = files.identify(&ids);
+    for item in catalog.programs.iter().filter(|item| item.id.file != stack) {
+        out.warn_all(&files.binary(item.id)?.warnings());
+    }
+    let link = catalog.links.first();
+    let selection = link.and_then(|link| link.view.selection);
+    if matches!(scenario.source, StackSource::Example { .. }) && selection.is_none() {
+        bail!("{name}: it holds no stack, and no row to make one for");
+    }
+    scenario.load_addresses.extend(load_addresses);
+    let (program, scenario) = (link.and_then(|link| link.shown), Rc::new(scenario));
+    Ok((
+        files,
+        Setting { programs: catalog.programs, files: vec![stack], program, selection, scenario },
+    ))
+}
+
+/// Splits `FILE@0xADDRESS`, unless a file has that whole name.
+pub(crate) fn split_address(argument: &OsStr) -> Result<(&Path, Option<u64>)> {
+    let whole = Path::new(argument);
+    match argument.to_str().and_then(|text| text.rsplit_once('@')) {
+        Some((path, address)) if !whole.exists() && (path == "-" || Path::new(path).exists()) => {
+            let parsed = parse_hex(address)
+                .with_context(|| format!("{path}: `{address}` is not an address in hex"))?;
+            Ok((Path::new(path), Some(parsed)))
+        }
+        _ => Ok((whole, None)),
+    }
+}
