@@ -4,8 +4,8 @@ use std::hint::black_box;
 use std::sync::Arc;
 
 use unwind_protocol::explore::{
-    Describe, Identify, Layout, ListFields, ListFunctions, ListLines, Locate, ShowFunction,
-    StepOpcodes,
+    Choice, Describe, Identify, Layout, ListFields, ListFunctions, ListLines, Locate, Order,
+    ShowFunction, StepOpcodes,
 };
 use unwind_protocol::message::{FileId, Query};
 use unwind_protocol::share::{ExportStack, ExportTimeline, Extent, MakeLink, Route};
@@ -26,10 +26,11 @@ pub(crate) fn show(bytes: &[u8], pick: usize) -> Option<()> {
     let programs = ask(engine, Identify { files: vec![file] })?.programs;
     let program = programs.first()?.id;
     ask(engine, Describe { program });
-    let (search, range) = (String::new(), 0..16);
+    let order = Order::ALL[pick % Order::ALL.len()];
+    let (choice, range) = (Choice { order, ..Choice::default() }, 0..16);
     let listed = ask(
         engine,
-        ListFunctions { program, filter: None, search, range, centre: None, around: None },
+        ListFunctions { program, choice, round: 0, range, centre: None, around: None },
     )?;
     let function = listed.items.get(pick.checked_rem(listed.items.len())?)?;
     let pc = function.start + (function.end - function.start) / 2;
@@ -47,8 +48,8 @@ pub(crate) fn show(bytes: &[u8], pick: usize) -> Option<()> {
     let selection = Some(selection);
     let setting = Setting { programs, program: Some(program), selection, ..Setting::default() };
     let focus = Focus { with_steps: true, ..Focus::default() };
-    ask(engine, ShowStack { setting: setting.clone(), focus });
-    ask(engine, ExportStack { setting: setting.clone() });
+    ask(engine, ShowStack { setting: setting.clone(), focus: focus.clone() });
+    ask(engine, ExportStack { setting: setting.clone(), focus });
     let (route, extent) = (Route::default(), Extent { code: true, ..Extent::ADDRESS_BAR });
     ask(engine, MakeLink { setting, selection, route, texts: Default::default(), extent }).map(drop)
 }

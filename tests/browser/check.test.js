@@ -15,7 +15,10 @@ pageTest("a wrong table is marked in the list, and explained beside its code", a
   await page.getByTestId("verdict").getByText("disagrees with the code").waitFor();
   assert.match(await page.getByTestId("finding").innerText(), /after push rbx the CFA is rsp\+24/);
   assert.match(await page.getByTestId("fix").first().innerText(), /\.cfi_adjust_cfa_offset 8/);
-  await page.getByTestId("timeline").getByText("true CFA").first().waitFor();
+  await page.getByTestId("timeline").locator(".overlay.wrong").getByText(".eh_frame").waitFor();
+  await page.getByTestId("timeline").press("ArrowRight");
+  await page.getByTestId("timeline").press("ArrowRight");
+  await page.getByTestId("timeline").getByText("CFA = rsp+16 · true CFA = rsp+24 · depth 24").waitFor();
 
   await search(page, "_start");
   await page.getByTestId("verdict").getByText("agrees with the code", { exact: true }).waitFor();

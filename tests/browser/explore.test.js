@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 
-import { DESKTOP, eventually, libc, openFiles, pageTest, pcsOf, search } from "./harness/index.js";
+import { DESKTOP, eventually, fixture, libc, openFiles, pageTest, pcsOf, search } from "./harness/index.js";
 import { expectRows, expectSelected, expectText, readelfRows } from "./harness/rows.js";
 
 /** @typedef {import("./harness/index.js").Page} Page */
@@ -162,6 +162,26 @@ pageTest("formats are switched and compared, and the syntax is remembered", asyn
   await page.goBack();
   await page.goto(page.url().replace(/#.*/, ""));
   await expectText(instruction(page, "0x40025b"), /sub\w* \$0x18, ?%rsp/);
+});
+
+pageTest("the timeline shows the depth under a frame pointer, and says when it has no code", async ({ page, visitFresh }) => {
+  // `objdump -d` shows three pushes before the array of variable length.
+  await search(page, "read_record");
+  const timeline = page.getByTestId("timeline");
+  await expectText(timeline.locator(".level"), /^varies\n32\n[^]*8$/);
+  await expectText(timeline.locator("g.run-time"), /^rbp\+16$/);
+  await expectText(timeline.locator(".cursor"), /^CFA = rsp\+8 · depth 8$/);
+  await timeline.click();
+  await expectText(timeline.locator(".cursor"), /^CFA = rbp\+16 · depth set at run time$/);
+
+  // The address bar's link holds no code.
+  await openFiles(page, fixture("cases/register-expressions/case.elf"));
+  await search(page, "0x4000d7");
+  await expectText(timeline.locator(".cursor"), /^CFA = rsp\+16 · depth 16$/);
+  await page.waitForURL(/4000d7/);
+  const linked = (await visitFresh(page.url())).getByTestId("timeline");
+  await expectText(linked.locator(".caption"), /^rule's offset; depth unknown$/);
+  await expectText(linked.locator(".cursor"), /^CFA = rsp\+16$/);
 });
 
 pageTest("terms are explained on focus and in the glossary", async ({ page }) => {

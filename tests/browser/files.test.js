@@ -39,6 +39,24 @@ pageTest("the overview comes first, and its counts filter the list", async ({ pa
   assert.deepEqual(await pcsOf(page, "rule-row"), []);
 });
 
+pageTest("the list is sorted, and the PLT is one line of it", async ({ page }) => {
+  await page.getByTestId("order").selectOption("name");
+  const names = ["_start", "checksum", "copy_block", "fill", "give_up", "main", "parse_header", "read_all", "read_record", "scramble"];
+  await eventually(async () => assert.deepEqual(await listed(page), names));
+  await page.getByTestId("order").selectOption("verdict");
+  await expectText(page.getByTestId("function"), /^checksum.*error\nparse_header.*error\nscramble.*no unwind data\n.*agrees/);
+  await page.getByTestId("order").selectOption("frame size");
+  await expectText(page.getByTestId("function"), /^scramble.*16 bytes$/m);
+
+  await openFiles(page, table("lsda/x86_64.so"));
+  await expectText(page.getByTestId("function"), /^must_not_throw\(\).*rows?$/m);
+  assert.equal(await page.getByTestId("order").inputValue(), "address");
+  assert.doesNotMatch((await listed(page)).join(), /@plt/);
+  const count = Number.parseInt(await page.getByTestId("stubs").innerText());
+  await page.getByTestId("stubs").click();
+  await eventually(async () => assert.deepEqual((await listed(page)).map((name) => name.includes("@plt")), Array(count).fill(true)));
+});
+
 pageTest("a search typed before the file is open still finds its rows, on other targets too", async ({ page }) => {
   for (const [file, start] of /** @type {const} */ ([["targets/aarch64.so", 0x4d0n], ["targets/x86_64-clang.o", 0x10n]])) {
     await openFiles(page, table(file));

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { cp, readFile, readdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 
-import { eventually, fixture, openFiles, pageTest, pcsOf, search, unwindx } from "./harness/index.js";
+import { eventually, fixture, openFiles, pageTest, pcsOf, repository, search, unwindx } from "./harness/index.js";
 import { linkText } from "./harness/links.js";
 import { siteFolder } from "./harness/paths.js";
 import { serveSite } from "./harness/server.js";
@@ -228,6 +228,34 @@ pageTest("Back and Forward return to the whole file, across files", async ({ pag
   await expectRow(page, "0x4000c9");
 });
 
+/** @param {Page} page @param {string} label */
+async function exported(page, label) {
+  await page.getByTestId("export").click();
+  const saving = page.waitForEvent("download");
+  await page.getByRole("button", { name: `Save: ${label}` }).click();
+  return readFile(await (await saving).path(), "utf8");
+}
+
+pageTest("exports hold every compared format, and the selected frame", async ({ page }) => {
+  const example = join(repository, "web/example/reader.elf");
+  await page.getByText("compare", { exact: true }).first().click();
+  await page.getByTestId("timeline").getByText(".sframe").waitFor();
+  assert.equal(await exported(page, "Table as text"), unwindx("table", example, "--function", "copy_block"));
+  const entries = (await exported(page, "Table as JSON")).trim().split("\n");
+  assert.deepEqual(entries.map((line) => JSON.parse(line).format), ["eh_frame", "sframe"]);
+  assert.match(await exported(page, "Timeline as SVG"), />\.sframe</);
+
+  const first = await exported(page, "Stack as SVG");
+  assert.match(first, />#0 [^<]*← selected</);
+  await page.getByTestId("frame").nth(1).getByRole("button").first().click();
+  await page.locator(".stack-frame.selected").getByText("#1").waitFor();
+  const second = await exported(page, "Stack as SVG");
+  assert.match(second, />#1 [^<]*← selected</);
+  for (const word of await page.getByTestId("stack-word").all()) {
+    assert.ok(second.includes(`${(await word.getAttribute("data-address"))?.slice(2)}<`));
+  }
+});
+
 pageTest("exports hold the table and the pictures, with names as text", async ({ page, scratch }) => {
   const bytes = await readFile(CASE);
   bytes.write("<b>`a|&</b>", bytes.indexOf("three_exits"));
@@ -236,15 +264,9 @@ pageTest("exports hold the table and the pictures, with names as text", async ({
   await openFiles(page, file);
   await search(page, "first_ret");
   await expectRow(page, "0x4000e7");
-  const exported = async (/** @type {string} */ label) => {
-    await page.getByTestId("export").click();
-    const saving = page.waitForEvent("download");
-    await page.getByRole("button", { name: `Save: ${label}` }).click();
-    return readFile(await (await saving).path(), "utf8");
-  };
-  assert.equal(await exported("Table as text"), unwindx("table", file, "--function", "0x4000e7"));
-  assert.equal(await exported("Table as JSON"), unwindx("table", file, "--function", "0x4000e7", "--json"));
-  const markdown = await exported("Table as Markdown");
+  assert.equal(await exported(page, "Table as text"), unwindx("table", file, "--function", "0x4000e7"));
+  assert.equal(await exported(page, "Table as JSON"), unwindx("table", file, "--function", "0x4000e7", "--json"));
+  const markdown = await exported(page, "Table as Markdown");
   assert.ok(markdown.startsWith("`` <b>`a|&</b>  0x4000d4"), markdown);
   assert.ok(markdown.includes("| `0x4000e8` | `rsp+48` | `[CFA-8]` | `[CFA-16]` |"), markdown);
   for (const label of ["Timeline as SVG", "Stack as SVG"]) {
@@ -252,7 +274,7 @@ pageTest("exports hold the table and the pictures, with names as text", async ({
       const picture = new DOMParser().parseFromString(source, "image/svg+xml");
       const names = [...picture.querySelectorAll("*")].map((element) => element.tagName);
       return { tags: [...new Set(names)].sort(), text: picture.documentElement.textContent };
-    }, await exported(label));
+    }, await exported(page, label));
     assert.deepEqual(tags, ["rect", "svg", "text", "title"]);
     assert.ok(text?.includes("<b>`a|&</b>"), label);
   }

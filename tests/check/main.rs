@@ -2,6 +2,7 @@
 
 mod cases;
 mod compiling;
+mod depth;
 mod derived;
 mod execution;
 mod fixes;

@@ -7,6 +7,7 @@
 mod bare;
 mod checker;
 mod code;
+mod depth;
 mod derived;
 mod finding;
 mod machine;
@@ -15,6 +16,7 @@ mod tables;
 mod toolchain;
 
 pub use checker::{Checker, Outcome};
+pub use depth::{Followed, Moment};
 pub use derived::Derived;
 pub use sample::Sample;
 pub use tables::structural_findings;

@@ -8,6 +8,7 @@ use unwind_protocol::explore::{Overview, TableSummary};
 
 use crate::binary::Binary;
 use crate::error::Error;
+use crate::explore::stubs::Stubs;
 use crate::print::look::Look;
 
 #[derive(Serialize)]
@@ -19,6 +20,7 @@ pub struct Info<'a> {
     build_id: Option<String>,
     code_size: u64,
     functions: u32,
+    plt_stubs: u32,
     formats: Vec<FormatInfo>,
     counts: BTreeMap<&'static str, u32>,
     pub no_unwind_data: Vec<Uncovered<'a>>,
@@ -62,8 +64,8 @@ impl Binary {
             let location = image.location(function.start);
             Uncovered { name, section: location.section, start: format!("{:#x}", location.offset) }
         };
-        let bare =
-            program.functions().iter().filter(|function| function.entries().next().is_none());
+        let stubs = Stubs::of(program);
+        let bare = stubs.others(program).filter(|function| function.entries().next().is_none());
         Info {
             file: &program.name,
             member: self.member.as_deref(),
@@ -74,6 +76,7 @@ impl Binary {
             build_id: image.build_id_hex(),
             code_size: overview.map.code_size,
             functions: overview.functions,
+            plt_stubs: overview.stubs,
             formats: overview.tables.iter().map(format).collect(),
             counts: overview
                 .counts

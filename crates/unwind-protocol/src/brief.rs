@@ -12,6 +12,27 @@ pub fn brief(name: &str) -> Cow<'_, str> {
     if name.len() <= LONG || !name.contains("::") {
         return Cow::Borrowed(name);
     }
+    elided(name)
+}
+
+/// A function's own name and the innermost scope around it, for a narrow list: `getNode(…)` and
+/// `SelectionDAG`. A Rust method's scope is its type, and not its trait.
+pub fn own_name_and_scope(name: &str) -> (String, String) {
+    let short = elided(name);
+    let (thunk, path) = match short.split_once(" thunk to ") {
+        Some((_, path)) => (" thunk", path),
+        None => ("", &*short),
+    };
+    let (scope, own) = split_scope(path);
+
+    let qualified = scope.strip_prefix('<').and_then(|inner| inner.strip_suffix('>'));
+    let scope = qualified.map_or(scope, |inner| inner.split(" as ").next().unwrap_or(inner));
+    let innermost = Some(split_scope(scope).1).filter(|it| !it.ends_with(ANONYMOUS));
+    let bare = |part: &str| part.trim_start_matches("::").replace("::<…>", "").replace("<…>", "");
+    (bare(own), bare(innermost.unwrap_or_default()) + thunk)
+}
+
+fn elided(name: &str) -> Cow<'_, str> {
     // Rust's `<Type as Trait>::method` would be left with no name.
     let mut kept = usize::from(name.starts_with('<'));
     let (mut short, mut rest, mut depth) = (String::new(), name, 0_usize);
@@ -79,7 +100,7 @@ fn piece_len(text: &str, first: char) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use super::{brief, split_scope};
+    use super::{brief, own_name_and_scope, split_scope};
 
     #[test]
     fn a_long_name_keeps_its_path_and_its_offset() {
@@ -119,6 +140,31 @@ mod tests {
             ("<a::Map<I, F> as b::Iterator>", "::try_fold::<c::D>::{closure#0}"),
         ] {
             assert_eq!(split_scope(&format!("{scope}{own}")), (scope, own));
+        }
+    }
+
+    #[test]
+    fn a_list_gets_the_own_name_and_the_innermost_scope() {
+        for (name, own, scope) in [
+            ("main.cold", "main.cold", ""),
+            ("memcpy@plt", "memcpy@plt", ""),
+            ("parse(char const*, int)", "parse(…)", ""),
+            ("llvm::SelectionDAG::getNode(unsigned int, llvm::EVT)", "getNode(…)", "SelectionDAG"),
+            ("std::vector<int, std::allocator<int> >::size() const", "size() const", "vector"),
+            ("void std::sort<a::B*>(a::B*, a::B*)", "sort(…)", "std"),
+            ("ns::Log<char>::operator<<(a::B)", "operator<<(…)", "Log"),
+            ("ns::(anonymous namespace)::run()", "run()", ""),
+            ("non-virtual thunk to ns::Box<int>::~Box()", "~Box()", "Box thunk"),
+            ("ledger::audit::verify", "verify", "audit"),
+            ("<ledger::Book>::settle", "settle", "Book"),
+            (
+                "<a::Map<I, F> as b::Iterator>::fold::<c::D>::{closure#0}",
+                "fold::{closure#0}",
+                "Map",
+            ),
+            ("std::rt::lang_start::{{closure}}", "lang_start::{{closure}}", "rt"),
+        ] {
+            assert_eq!(own_name_and_scope(name), (own.to_owned(), scope.to_owned()), "{name}");
         }
     }
 

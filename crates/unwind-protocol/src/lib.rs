@@ -24,7 +24,7 @@ pub mod share;
 pub mod stack;
 
 pub use address::{Address, Location, Place, Register, SectionId};
-pub use brief::{brief, split_scope};
+pub use brief::{brief, own_name_and_scope, split_scope};
 pub use format::Format;
 pub use target::TargetName;
 pub use text::{Style, Text, Token, hex_bytes, printable};

@@ -9,7 +9,7 @@ use crate::explore::{Layout, Selection, Subject};
 use crate::id::ProgramId;
 pub use crate::link::{LinkView, Route};
 use crate::question::queries;
-use crate::stack::Setting;
+use crate::stack::{Focus, Setting};
 
 queries! {
     /// The selection gives the route its place.
@@ -22,11 +22,12 @@ queries! {
     } -> MadeLink;
     /// Whether `file` is the build that the link's `excerpt` was cut from.
     MatchBuild { excerpt: ProgramId, file: ProgramId } -> bool;
-    ExportTable { subject: Subject, kind: TableExport } -> String;
+    /// Every table that the layout shows.
+    ExportTable { subject: Subject, layout: Layout, kind: TableExport } -> String;
     /// An SVG picture.
     ExportTimeline { subject: Subject, layout: Layout, pc: Address } -> String;
     /// An SVG picture.
-    ExportStack { setting: Setting } -> String;
+    ExportStack { setting: Setting, focus: Focus } -> String;
 }
 
 /// Where links point unless the user says otherwise: the address that `cargo xtask serve` uses.

@@ -11,8 +11,8 @@ use std::{env, fs};
 use unwind_protocol::check::{CheckFunction, CheckProgram};
 use unwind_protocol::example::{self, Recording};
 use unwind_protocol::explore::{
-    Describe, Find, Layout, ListFields, ListFunctions, ListTerms, Locate, Part, ProgramItem,
-    Selection, ShowFunction,
+    Choice, Describe, Find, Layout, ListFields, ListFunctions, ListTerms, Locate, Part,
+    ProgramItem, Selection, ShowFunction,
 };
 use unwind_protocol::message::{ProgramId, Query};
 use unwind_protocol::share::{Extent, MakeLink, Route};
@@ -46,8 +46,8 @@ impl Recorder {
             vec![ProgramItem { id: program, name: self.ask(Describe { program })?.name }];
         let pc = self.ask(Find { program, text: example::PLACE.to_owned() })?;
         for length in LIST_LENGTHS {
-            let (search, range, around) = (String::new(), 0..length, Some(pc));
-            self.ask(ListFunctions { program, filter: None, search, range, centre: None, around })?;
+            let (choice, range, around) = (Choice::default(), 0..length, Some(pc));
+            self.ask(ListFunctions { program, choice, round: 0, range, centre: None, around })?;
         }
         self.function(program, pc.into())?;
         self.check(program)?;

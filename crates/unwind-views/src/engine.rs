@@ -88,6 +88,10 @@ impl Engine {
         catalog
     }
 
+    fn members(&self, archive: FileId) -> Vec<ProgramId> {
+        self.catalog(&[archive]).programs.iter().map(|member| member.id).collect()
+    }
+
     fn explore(&mut self, request: explore::Request) -> Result<explore::Response, Error> {
         use explore::{Request, Response};
         Ok(match request {
@@ -105,11 +109,13 @@ impl Engine {
             }
             Request::Find(ask) => Response::Find(self.index(ask.program)?.find(&ask.text)?),
             Request::FindMember(ask) => {
-                let members: Vec<_> =
-                    self.catalog(&[ask.file]).programs.iter().map(|it| it.id).collect();
-                Response::FindMember(
-                    self.files.defining(&members, &ask.text).first().and_then(|id| id.member),
-                )
+                let found = self.files.defining(&self.members(ask.program.file), &ask.text);
+                let own = found.iter().find(|&&member| member == ask.program);
+                Response::FindMember(own.or(found.first()).copied())
+            }
+            Request::FindCode(ask) => {
+                let has_code = |&id: &_| self.files.binary_once(id).is_ok_and(|it| it.has_code());
+                Response::FindCode(self.members(ask.file).into_iter().find(has_code))
             }
             Request::Locate(ask) => {
                 let subject = self.files.binary(ask.program)?.subject_at(ask.selection)?;
@@ -205,23 +211,25 @@ impl Engine {
             ),
             Request::ExportTable(ask) => {
                 let look = Look { colour: false, demangle: ask.kind != share::TableExport::Json };
-                let (entry, how) = (
-                    ask.subject.entry.ok_or(Error::NoEntry)?,
-                    Printing { look, ..Printing::default() },
-                );
-                Response::ExportTable(
-                    files.binary(ask.subject.program)?.entry_text(entry, how, ask.kind)?,
-                )
+                let how = Printing { look, ..Printing::default() };
+                let binary = files.binary(ask.subject.program)?;
+                ask.subject.entry.ok_or(Error::NoEntry)?;
+
+                let entries = self.sheet(ask.subject, Some(ask.layout))?.entries();
+                let texts = entries.into_iter().map(|it| binary.entry_text(it, how, ask.kind));
+                let between = if ask.kind == share::TableExport::Markdown { "\n" } else { "" };
+                Response::ExportTable(texts.collect::<Result<Vec<_>, _>>()?.join(between))
             }
             Request::ExportTimeline(ask) => {
                 let palette = files.binary(ask.subject.program)?.palette();
-                let function = self.sheet(ask.subject, Some(ask.layout))?.view();
-                Response::ExportTimeline(pictures::timeline(&function, ask.pc, &palette))
+                let sheet = self.sheet(ask.subject, Some(ask.layout))?;
+                let (function, point) = (sheet.view(), sheet.point(ask.pc));
+                Response::ExportTimeline(pictures::timeline(&function, &point, &palette))
             }
             Request::ExportStack(ask) => {
                 let unwound = self.unwinder.unwind(files, &ask.setting)?;
                 Response::ExportStack(pictures::stack(
-                    &unwound.show(&Default::default()),
+                    &unwound.show(&ask.focus),
                     &unwound.palette(),
                 ))
             }

@@ -1,11 +1,12 @@
 //! The timeline and the stack as SVG files that need no stylesheet.
 
-use unwind_protocol::explore::{CfaStep, FunctionView, Hue, Palette};
-use unwind_protocol::stack::{SlotRole, StackLine, StackView};
+use unwind_protocol::explore::{DepthStep, FunctionView, Height, Hue, Palette, PointView};
+use unwind_protocol::stack::{FrameView, SlotRole, StackLine, StackView};
 use unwind_protocol::{Address, Style, brief, printable};
 
 const INK: &str = "#1c2330";
 const DIM: &str = "#5c6470";
+const WRONG: &str = "#b3261e";
 const CFA: &str = "#1f5fc4";
 const RETURN_ADDRESS: &str = "#a84a08";
 const REGISTERS: [&str; Palette::HUES] =
@@ -43,6 +44,12 @@ impl Picture {
         self.body += &format!(
             "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" fill=\"{colour}\" opacity=\"{opacity}\"/>\n"
         );
+    }
+
+    fn dashes(&mut self, (left, right): (f32, f32), y: f32, colour: &str) {
+        for start in (left as i32..=right as i32).step_by(8).map(|start| start as f32) {
+            self.rectangle((start, y), (right.min(start + 5.0), y + 2.0), colour, true);
+        }
     }
 
     /// A label that is left out if it does not fit between `left` and `right`.
@@ -86,37 +93,64 @@ fn colour(style: &Style, palette: &Palette) -> &'static str {
     }
 }
 
-pub(super) fn timeline(function: &FunctionView, pc: Address, palette: &Palette) -> String {
+pub(super) fn timeline(function: &FunctionView, point: &PointView, palette: &Palette) -> String {
     const PLOT: f32 = 760.0;
-    const CHART_TOP: f32 = 3.0 * LINE;
+    const CHART_TOP: f32 = 4.0 * LINE;
     const CHART_BOTTOM: f32 = CHART_TOP + 110.0;
-    let (subject, timeline) = (function.subject, &function.timeline);
+    let (subject, timeline, pc) = (function.subject, &function.timeline, point.pc);
     let left = MARGIN
-        + timeline.lanes.iter().map(|lane| width_of(&lane.title)).fold(5.0 * LETTER, f32::max);
+        + timeline.lanes.iter().map(|lane| width_of(&lane.title)).fold(7.0 * LETTER, f32::max);
     let x = |address: Address| {
         left + 8.0
             + PLOT * (address - subject.start) as f32 / (subject.end - subject.start).max(1) as f32
     };
-    let offsets = || timeline.cfa.iter().filter_map(|step| Some(step.offset?.1 as f32));
-    let (low, high) = (offsets().fold(0.0, f32::min), offsets().fold(1.0, f32::max));
-    let y = |step: &CfaStep| {
-        let share = step.offset.map_or(1.0, |(_, offset)| (offset as f32 - low) / (high - low));
-        CHART_BOTTOM - 4.0 - share * (CHART_BOTTOM - CHART_TOP - 4.0)
+    let overlays = timeline.stated.iter().chain(&timeline.others);
+    let steps = || overlays.clone().chain([&timeline.depth]).flat_map(|trace| &trace.steps);
+    let heights = || steps().filter_map(|step| Some(step.height.bytes()? as f32));
+    let (low, high) = (heights().fold(0.0, f32::min), heights().fold(1.0, f32::max));
+    let has_run_time = steps().any(|step| step.height == Height::RunTime);
+    let highest = if has_run_time { CHART_TOP + LINE } else { CHART_TOP };
+    let y = |step: &DepthStep| {
+        let share = step.height.bytes().map_or(0.0, |bytes| (bytes as f32 - low) / (high - low));
+        let fixed = CHART_BOTTOM - 4.0 - share * (CHART_BOTTOM - highest - 4.0);
+        if step.height == Height::RunTime { CHART_TOP } else { fixed }
     };
+
     let mut picture = Picture::default();
     picture.text((MARGIN, LINE), INK, "start", &brief(&function.name));
-    picture.text((left, CHART_BOTTOM - 4.0), CFA, "end", "CFA");
+    picture.text((MARGIN, 2.0 * LINE), DIM, "start", &timeline.depth.title);
+    if heights().next().is_some() {
+        picture.text((left, highest + 4.0), DIM, "end", &(high as i64).to_string());
+    }
+    if has_run_time {
+        picture.text((left, CHART_TOP + 4.0), DIM, "end", "varies");
+    }
+
     let mut previous = None;
-    for step in &timeline.cfa {
-        let ink =
-            step.offset.map_or(DIM, |(register, _)| colour(&Style::Register(register), palette));
+    for step in &timeline.depth.steps {
+        let ink = step.base.map_or(DIM, |register| colour(&Style::Register(register), palette));
         let (from, to, top) = (x(step.start), x(step.end), y(step));
         picture.rectangle((from, top), (to, CHART_BOTTOM), ink, false);
-        picture.rectangle((from, top), (to, top + 2.0), ink, true);
+        match step.height {
+            Height::Depth(_) => picture.rectangle((from, top), (to, top + 2.0), ink, true),
+            _ => picture.dashes((from, to), top, ink),
+        }
         let before: f32 = previous.replace(top).unwrap_or(top);
         picture.rectangle((from, top.min(before)), (from + 2.0, top.max(before) + 2.0), ink, true);
         picture.label((from, to), top - 4.0, ink, &step.label);
     }
+
+    let mut legend = MARGIN + width_of(&timeline.depth.title);
+    let inks = timeline.stated.iter().map(|_| WRONG).chain([INK].into_iter().chain(REGISTERS));
+    for (trace, ink) in overlays.clone().zip(inks) {
+        for step in trace.steps.iter().filter(|step| step.height != Height::Unknown) {
+            picture.dashes((x(step.start), x(step.end)), y(step) + 2.0, ink);
+        }
+        picture.dashes((legend + 16.0, legend + 36.0), 2.0 * LINE - 5.0, ink);
+        picture.text((legend + 40.0, 2.0 * LINE), ink, "start", &trace.title);
+        legend += 40.0 + width_of(&trace.title);
+    }
+
     let mut top = CHART_BOTTOM + 8.0;
     for lane in &timeline.lanes {
         let ink = colour(&lane.style, palette);
@@ -131,12 +165,11 @@ pub(super) fn timeline(function: &FunctionView, pc: Address, palette: &Palette) 
     picture.text((x(subject.start), top + 12.0), DIM, "start", &shown(subject.start));
     picture.text((x(subject.end), top + 12.0), DIM, "end", &shown(subject.end));
     if subject.contains(pc) {
-        let rule = timeline.cfa.iter().find(|step| (step.start..step.end).contains(&pc));
-        let label =
-            rule.map_or_else(|| shown(pc), |step| format!("{}: CFA = {}", shown(pc), step.label));
+        let rule = Some(point.cfa.clone()).filter(|rule| !rule.is_empty());
+        let label = Vec::from_iter([shown(pc)].into_iter().chain(rule).chain(point.height.words()));
         let anchor = if x(pc) > left + PLOT / 2.0 { "end" } else { "start" };
-        picture.rectangle((x(pc), 2.0 * LINE + 4.0), (x(pc) + 1.0, top), INK, true);
-        picture.text((x(pc), 2.0 * LINE), INK, anchor, &label);
+        picture.rectangle((x(pc), 3.0 * LINE + 4.0), (x(pc) + 1.0, top), INK, true);
+        picture.text((x(pc), 3.0 * LINE), INK, anchor, &label.join(" · "));
     }
     picture.finish(
         &format!("CFA timeline of {}", function.name),
@@ -185,13 +218,13 @@ pub(super) fn stack(view: &StackView, palette: &Palette) -> String {
         width = width.max(label_x + width_of(&word.label));
     }
     y += LINE / 2.0;
-    let frames = view
-        .frames
-        .iter()
-        .map(|frame| format!("#{} {:#x} {}", frame.number, frame.pc, brief(&frame.location)));
+    let line_of = |frame: &FrameView| {
+        let line = format!("#{} {:#x} {}", frame.number, frame.pc, brief(&frame.location));
+        if frame.number == view.selected { line + " ← selected" } else { line }
+    };
     let more = (view.frame_count > view.frames.len())
         .then(|| format!("and {} more frames", view.frame_count - view.frames.len()));
-    for line in frames.chain(more).chain([view.stop.message.to_string()]) {
+    for line in view.frames.iter().map(line_of).chain(more).chain([view.stop.message.to_string()]) {
         y += LINE;
         picture.text((MARGIN, y), INK, "start", &line);
         width = width.max(MARGIN + width_of(&line));

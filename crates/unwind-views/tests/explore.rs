@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use unwind_protocol::check::{Kind, ListFindings};
 use unwind_protocol::explore::{
-    Filter, Find, FunctionItem, FunctionView, Identify, Layout, ListFields, ListFunctions,
+    Choice, Filter, Find, FunctionItem, FunctionView, Identify, Layout, ListFields, ListFunctions,
     ListLines, ListTerms, Locate, Overview, PointView, Selection, ShowDirectives, ShowFunction,
     StepOpcodes, Summarise,
 };
@@ -40,11 +40,12 @@ impl Page {
     }
 
     fn list(&mut self, filter: Option<Filter>, search: &str) -> Vec<FunctionItem> {
-        let (program, search) = (self.program, search.to_owned());
+        let program = self.program;
+        let choice = Choice { filter, search: search.to_owned(), ..Choice::default() };
         self.ask(ListFunctions {
             program,
-            filter,
-            search,
+            choice,
+            round: 0,
             range: 0..512,
             centre: None,
             around: None,
@@ -239,9 +240,8 @@ fn a_stretch_of_the_list_can_be_centred_on_an_address() {
     let (all, program) = (page.list(None, ""), page.program);
     let last = all.len() - 1;
     for (wanted, first) in [(2, 0), (5, 4), (last, last - 2)] {
-        let (search, centre) = (String::new(), Some(all[wanted].start));
-        let query =
-            ListFunctions { program, filter: None, search, range: 0..3, centre, around: None };
+        let (choice, centre) = (Choice::default(), Some(all[wanted].start));
+        let query = ListFunctions { program, choice, round: 0, range: 0..3, centre, around: None };
         let stretch = page.ask(query);
         assert_eq!((stretch.first as usize, &stretch.items[..]), (first, &all[first..first + 3]));
     }

@@ -70,12 +70,13 @@ pageTest("a function of 100,000 instructions scrolls and steps", async ({ page, 
   assert.ok((await pcsOf(page, "instruction")).length < MOST_ROWS);
 });
 
-pageTest("a crowded timeline keeps its highest and lowest offsets", async ({ page, scratch }) => {
-  const calm = ".rept 1000\nnop\n.cfi_def_cfa_offset 48\nnop\n.cfi_def_cfa_offset 64\n.endr";
-  const body = [".cfi_def_cfa_offset 64", calm, "nop\n.cfi_def_cfa_offset 128", calm, "nop\n.cfi_def_cfa_offset 8", calm, "nop"];
+pageTest("a crowded timeline keeps its highest and lowest depths", async ({ page, scratch }) => {
+  const grow = (/** @type {number} */ bytes) => `lea ${-bytes}(%rsp), %rsp\n.cfi_adjust_cfa_offset ${bytes}`;
+  const calm = [".rept 1000", grow(-16), grow(16), ".endr"].join("\n");
+  const body = [grow(56), calm, grow(64), grow(-64), calm, grow(-64), grow(64), calm, grow(-56)];
   await openFiles(page, assemble(scratch, define("crowded", body.join("\n"))));
   await search(page, "crowded");
-  await expectText(page.getByTestId("timeline").locator(".level"), /^\+128\n[^]*\n\+8$/);
+  await expectText(page.getByTestId("timeline").locator(".level"), /^128\n[^]*\n0$/);
 });
 
 pageTest("a table that changes height keeps the PC in sight, unless the user has scrolled away", async ({ page }) => {

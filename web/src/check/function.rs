@@ -18,7 +18,7 @@ pub fn use_report() -> Option<Rc<FunctionReport>> {
     use_context::<Report>().unwrap_or_default().0
 }
 
-/// The true CFA, where the table's is wrong.
+/// The true CFA rules, if the table has none or wrong ones.
 #[hook]
 pub fn use_overlay() -> Option<Rc<Overlay>> {
     let report = use_report();

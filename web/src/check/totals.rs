@@ -43,10 +43,12 @@ pub fn JobStatus() -> Html {
 
 fn controls(job: &Job, progress: &Progress) -> Html {
     let (label, starts) = match (job.is_running, progress.checked) {
-        (true, _) => ("Cancel".to_owned(), false),
-        (false, 0) => (format!("Check {}", counted(progress.functions.into(), "function")), true),
-        (false, _) => ("Resume".to_owned(), true),
+        (true, _) => ("Cancel", false),
+        (false, 0) => ("Check every function", true),
+        (false, _) => ("Resume", true),
     };
+    // The job counts PLT stubs too, so its numbers would not be the overview's.
+    let percent = u64::from(progress.checked) * 100 / u64::from(progress.functions.max(1));
     html! {
         <p class="job-controls">
             if job.is_running || progress.checked > 0 {
@@ -55,9 +57,7 @@ fn controls(job: &Job, progress: &Progress) -> Html {
                     value={progress.checked.to_string()}
                     max={progress.functions.to_string()}
                 />
-                <span class="dim">
-                    { format!("{} of {}", grouped(progress.checked.into()), grouped(progress.functions.into())) }
-                </span>
+                <span class="dim">{ format!("{percent}%") }</span>
             }
             <button type="button" class="button" data-testid="check-toggle" onclick={job.set_running.reform(move |_| starts)}>
                 { label }

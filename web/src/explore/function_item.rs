@@ -1,7 +1,7 @@
 //! One function in the list. It is a component so that moving the PC does not redraw it.
 
 use unwind_protocol::explore::{FunctionItem, counted};
-use unwind_protocol::{printable, split_scope};
+use unwind_protocol::printable;
 use yew::prelude::*;
 
 use crate::app::on;
@@ -24,27 +24,21 @@ pub fn option_id(index: u32) -> String {
 #[component]
 pub fn Item(props: &ItemProps) -> Html {
     let ItemProps { item, index, .. } = props;
-    let title = printable(item.whole_name.as_ref().unwrap_or(&item.name)).into_owned();
-    let (position, start, name) = (*index, item.start, printable(&item.name));
-    // The list is narrow, so the part that tells most comes first.
-    let (scope, own) = split_scope(&name);
+    let (position, start) = (*index, item.start);
     html! {
         <div
             id={option_id(*index)}
             class="function"
             role="option"
             data-testid="function"
+            title={printable(&item.name).into_owned()}
             aria-selected={props.is_selected.to_string()}
             aria-posinset={(index + 1).to_string()}
             aria-setsize={props.total.to_string()}
             onclick={on(move |_| Intent::Go(Move::Function(position, start)))}
         >
-            <span class="name" {title}>
-                { own.strip_prefix("::").unwrap_or(own) }
-                if !scope.is_empty() {
-                    <span class="dim">{ format!(" {scope}") }</span>
-                }
-            </span>
+            <span class="name">{ printable(&item.label).into_owned() }</span>
+            <span class="scope">{ printable(&item.scope).into_owned() }</span>
             if let Some(errors) = props.errors {
                 <span class="remark has-errors" data-testid="function-mark">
                     { counted(errors.into(), "error") }

@@ -4,12 +4,13 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use unwind_protocol::Address;
-use unwind_protocol::explore::{FunctionItem, ListFunctions, PrepareSearch, grouped};
+use unwind_protocol::explore::{Choice, FunctionItem, ListFunctions, Order, PrepareSearch};
 use yew::prelude::*;
 
 use super::function_item::{Item, option_id};
+use super::list_heading::ListHeading;
 use super::search_box::{LIST_ID, SearchBox};
-use crate::app::{FILE_INPUT, on, on_key, use_app};
+use crate::app::{FILE_INPUT, on_key, use_app};
 use crate::check::use_job;
 use crate::keys;
 use crate::state::effect::Pace;
@@ -18,6 +19,8 @@ use crate::ui::{RowHeights, SPARE_ROWS, VirtualList, with_margin};
 use crate::worker::{use_query, use_query_at};
 
 const ROW_HEIGHT: u32 = 24;
+/// With the scope on a line of its own.
+const SCOPED_ROW_HEIGHT: u32 = 36;
 const PAGE_STEP: i32 = 20;
 /// Until the list has been measured.
 const FIRST_LENGTH: u32 = 48;
@@ -38,32 +41,45 @@ impl Stretch {
     }
 }
 
+/// Whether the top of the list is what the user wants to see.
+fn is_ranked(choice: &Choice) -> bool {
+    !choice.search.is_empty() || choice.order != Order::Address
+}
+
 #[component]
 pub fn FunctionList() -> Html {
     let (app, job) = (use_app(), use_job());
     let workspace = app.workspace();
-    let (search, moves) = (&workspace.functions.search, workspace.functions.moves);
+    let (choice, moves) = (workspace.functions.choice(), workspace.functions.moves);
     let program = workspace.program_id().filter(|_| workspace.arriving().is_none());
     // Scrubbing stays within one function, so only a jump can move the selection.
     let around = *use_memo((moves, program, workspace.subject()), |_| workspace.pc());
 
-    // A new search shows its best matches, which are at the top. With none, the list shows the PC.
+    // A new search or order shows its top. With neither, the list shows the PC.
     let (length, redraw) = (use_mut_ref(|| FIRST_LENGTH), use_force_update());
-    let has_searched = use_mut_ref(|| false);
-    let stretch = use_memo(search.clone(), |search| {
-        let is_cleared = has_searched.replace(!search.is_empty()) && search.is_empty();
+    let (ranking, was_ranked) = ((choice.search.clone(), choice.order), use_mut_ref(|| false));
+    let stretch = use_memo(ranking.clone(), |_| {
+        let is_cleared = was_ranked.replace(is_ranked(&choice)) && !is_ranked(&choice);
         RefCell::new(Stretch::fitted(*length.borrow(), around.filter(|_| is_cleared)))
     });
-    let moves_at_search = *use_memo(search.clone(), |_| moves);
+    let moves_at_ranking = *use_memo(ranking, |_| moves);
 
     let Stretch { range, centre, .. } = stretch.borrow().clone();
-    let (filter, search) = (workspace.functions.filter, search.clone());
+    let rounds = use_state_eq(|| 0_u32);
+    let round = *rounds;
     let query =
-        program.map(|program| ListFunctions { program, filter, search, range, centre, around });
+        program.map(|program| ListFunctions { program, choice, round, range, centre, around });
     let answer = use_query(query);
     use_query_at(Pace::Ahead, program.map(|program| PrepareSearch { program }));
-    let page = answer.value.unwrap_or_default();
-    let follows_selection = page.search.is_empty() || moves_at_search != moves;
+    let page = answer.value.filter(|page| page.program == program).unwrap_or_default();
+    let follows_selection = !is_ranked(&page.choice) || moves_at_ranking != moves;
+
+    // Sorting takes many requests, so that others can get in between them.
+    use_effect_with((answer.fresh && page.sorting.is_some(), round), move |&(goes_on, round)| {
+        if goes_on {
+            rounds.set(round + 1);
+        }
+    });
 
     let shown = page.first..page.first + page.items.len() as u32;
     // One search's rows are rewritten for the next, which is quicker than making new ones.
@@ -94,23 +110,25 @@ pub fn FunctionList() -> Html {
     let onkeydown =
         on_key(|event| Some(Intent::Go(Move::InFunctions(keys::list_move(event, PAGE_STEP)?))));
     let item = |(index, item): (u32, &FunctionItem)| {
-        let (errors, item) = (job.errors_at(item.start), item.clone());
+        let errors = job.errors_at(item.start).filter(|_| page.choice.order != Order::FrameSize);
+        let item = item.clone();
         html! { <Item key={index - first_key} {item} {errors} {index} {total} is_selected={around == Some(index)} /> }
     };
     html! {
         <nav class="function-list" aria-label="Functions">
             <SearchBox />
-            <ListHeading {total} is_narrowed={filter.is_some() || !page.search.is_empty()} />
+            <ListHeading {total} stubs={page.stubs} sorting={page.sorting} is_search={!page.choice.search.is_empty()} />
             if total > 0 {
                 <VirtualList
                     id={LIST_ID}
                     role="listbox"
                     label="Functions"
                     count={total}
-                    heights={RowHeights::even(ROW_HEIGHT)}
+                    class={classes!(page.has_scopes.then_some("has-scopes"))}
+                    heights={RowHeights::even(if page.has_scopes { SCOPED_ROW_HEIGHT } else { ROW_HEIGHT })}
                     first={page.first}
                     reveal={around.filter(|_| follows_selection)}
-                    content={format!("{total} {}", page.search)}
+                    content={format!("{total} {} {}", page.choice.order.title(), page.choice.search)}
                     active={active.map(option_id)}
                     {on_sight}
                     {onkeydown}
@@ -119,7 +137,7 @@ pub fn FunctionList() -> Html {
                 </VirtualList>
             } else {
                 <p class="no-functions dim">
-                    if !page.search.is_empty() {
+                    if !page.choice.search.is_empty() {
                         { if is_in_archive { NOT_IN_MEMBER } else { "No function matches." } }
                     }
                 </p>
@@ -129,50 +147,5 @@ pub fn FunctionList() -> Html {
                 { "It never leaves your browser." }
             </label>
         </nav>
-    }
-}
-
-#[derive(Properties, PartialEq)]
-struct ListHeadingProps {
-    total: u32,
-    is_narrowed: bool,
-}
-
-#[component]
-fn ListHeading(props: &ListHeadingProps) -> Html {
-    let app = use_app();
-    let workspace = app.workspace();
-    if workspace.program.is_none() || workspace.arriving().is_some() {
-        return Html::default();
-    }
-    let noun = match (props.is_narrowed, props.total) {
-        (false, 1) => "function",
-        (false, _) => "functions",
-        (true, 1) => "match",
-        (true, _) => "matches",
-    };
-    html! {
-        <>
-            <button
-                type="button"
-                class="overview-link"
-                aria-current={workspace.selection.is_none().then_some("true")}
-                onclick={on(|_| Intent::Go(Move::Overview))}
-            >
-                { "Overview" }
-                <span class="remark">{ format!(" {} {noun}", grouped(props.total.into())) }</span>
-            </button>
-            if let Some(filter) = workspace.functions.filter {
-                <div class="chip filter-chip">
-                    <span>{ filter.title() }</span>
-                    <button
-                        type="button"
-                        class="close"
-                        aria-label="Clear the filter"
-                        onclick={on(|_| Intent::SetFilter(None))}
-                    >{ "×" }</button>
-                </div>
-            }
-        </>
     }
 }

@@ -35,7 +35,7 @@ pub fn FunctionPane(props: &FunctionPaneProps) -> Html {
     let shows_checker = !props.hides_checker;
     let app = use_app();
     let workspace = app.workspace();
-    let overlay = use_overlay().filter(|_| shows_checker);
+    let truth = use_overlay().filter(|_| shows_checker);
 
     let (view, point, pc) = match workspace.code.clone().zip(workspace.pc()) {
         Some((Ok(Code { function, point, .. }), pc)) => (function, point, pc),
@@ -55,10 +55,11 @@ pub fn FunctionPane(props: &FunctionPaneProps) -> Html {
                     { format!("{} does not cover this code.", format.section_name()) }
                 </p>
             }
-            if view.subject.entry.is_some() || overlay.is_some() {
+            if view.subject.entry.is_some() || !view.timeline.depth.steps.is_empty() {
                 <TimelineChart
                     view={view.clone()}
-                    {overlay}
+                    {truth}
+                    {shows_checker}
                     {pc}
                     point={point.clone()}
                 />

@@ -7,6 +7,7 @@ mod findings;
 mod function_item;
 mod function_list;
 mod function_pane;
+mod list_heading;
 mod overview;
 mod pending;
 mod pointer;

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use unwind_protocol::explore::{
-    Count, CoverageMap, Filter, Overview, ProgramView, Summarise, TableSummary, grouped,
+    Count, CoverageMap, Filter, Overview, ProgramView, Summarise, TableSummary, counted, grouped,
 };
 use unwind_protocol::message::ProgramId;
 use unwind_protocol::{Format, printable};
@@ -77,7 +77,10 @@ fn body(app: &PageState, program: ProgramId, overview: &Overview) -> Html {
                 { coverage(&overview.map) }
             }
             <h3 class="panel-title">
-                { format!("{} functions", grouped(overview.functions.into())) }
+                { counted(overview.functions.into(), "function") }
+                if overview.stubs > 0 {
+                    { format!(", besides {}", counted(overview.stubs.into(), "PLT stub")) }
+                }
             </h3>
             <div class="counts" aria-busy={(!overview.is_complete).to_string()}>
                 { for counts.map(|each| count(app, overview, each)) }

@@ -36,9 +36,12 @@ async fn make(app: &PageState, export: Export) -> Result<String, Problem> {
         .zip(workspace.pc())
         .ok_or_else(|| Problem::error("Select a function first."))?;
     match export {
-        Export::Table(kind) => ask(ExportTable { subject, kind }).await,
+        Export::Table(kind) => ask(ExportTable { subject, layout: app.layout, kind }).await,
         Export::Timeline => ask(ExportTimeline { subject, layout: app.layout, pc }).await,
-        Export::Stack => ask(ExportStack { setting: workspace.stack_setting() }).await,
+        Export::Stack => {
+            let focus = workspace.picks.focus.clone();
+            ask(ExportStack { setting: workspace.stack_setting(), focus }).await
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use unwind_protocol::check::{Demonstrate, Edit, FindingItem, Kind};
-use unwind_protocol::explore::{Filter, Layout};
+use unwind_protocol::explore::{Filter, Layout, Order};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::playground::Source;
 use unwind_protocol::scenario::{Method, Scenario};
@@ -47,6 +47,7 @@ pub enum Intent {
 
     TypeSearch(String),
     SetFilter(Option<Filter>),
+    SetOrder(Order),
     SetFindingKind(Option<Kind>),
     Go(Move),
     Stack(StackChange),

@@ -81,6 +81,10 @@ fn take(turn: &mut Turn, intent: Intent) -> bool {
             let list = &mut turn.workspace_mut().functions;
             (list.filter, list.cursor) = (filter, None);
         }
+        Intent::SetOrder(order) => {
+            let list = &mut turn.workspace_mut().functions;
+            (list.order, list.cursor) = (order, None);
+        }
         Intent::SetFindingKind(kind) => {
             let list = &mut turn.workspace_mut().findings;
             (list.kind, list.picked) = (kind, list.picked.take().map(|(_, item)| (None, item)));

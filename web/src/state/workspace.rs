@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use unwind_protocol::check::{Demonstration, FindingItem, Kind};
 use unwind_protocol::explore::{
-    Catalog, Filter, FunctionView, LinePage, PointView, ProgramItem, ProgramView, Selection,
-    Subject,
+    Catalog, Choice, Filter, FunctionView, LinePage, Order, PointView, ProgramItem, ProgramView,
+    Selection, Subject,
 };
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::StackSource;
@@ -60,15 +60,22 @@ pub struct Code {
     pub lines: Vec<Rc<LinePage>>,
 }
 
-/// How the list of functions is narrowed.
+/// How the list of functions is narrowed and sorted.
 #[derive(Clone, Default)]
 pub struct FunctionChoice {
     pub search: String,
     pub filter: Option<Filter>,
+    pub order: Order,
     /// Where the keys go on from. Functions can overlap, so the PC does not always tell.
     pub(super) cursor: Option<u32>,
     /// Counts the moves that the list should scroll to.
     pub moves: u32,
+}
+
+impl FunctionChoice {
+    pub fn choice(&self) -> Choice {
+        Choice { search: self.search.clone(), filter: self.filter, order: self.order }
+    }
 }
 
 #[derive(Clone, Default)]

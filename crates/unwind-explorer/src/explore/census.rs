@@ -1,11 +1,14 @@
 //! What kinds of rule each entry uses. A large file is counted over several calls.
 
+use std::cell::OnceCell;
 use std::ops::ControlFlow;
 
 use unwind_core::{Cfa, EntryId, Function, Program, Row, RowKind, Rule, Table};
 use unwind_isa::Abi;
 use unwind_protocol::Format;
 use unwind_protocol::explore::Filter;
+
+use super::stubs::Stubs;
 
 /// The filters that depend on an entry's contents, in the order in which the overview lists them.
 pub(super) const TRAITS: [Filter; 11] = [
@@ -93,9 +96,14 @@ pub(super) struct Census {
     traits: [Vec<Traits>; Format::ALL.len()],
     pub rows: [u64; Format::ALL.len()],
     pub faults: Vec<unwind_core::Problem>,
+    stubs: OnceCell<Stubs>,
 }
 
 impl Census {
+    pub fn stubs(&self, program: &Program) -> &Stubs {
+        self.stubs.get_or_init(|| Stubs::of(program))
+    }
+
     /// Counts up to `budget` more entries.
     pub fn count(&mut self, program: &Program, mut budget: usize) {
         let mut scratch = Row::default();

@@ -56,7 +56,7 @@ impl Sheet {
                 (String::new(), Text::from("At ").code(&label).plain(why))
             }
         };
-        PointView { subject: self.subject, pc, label, cfa, sentence }
+        PointView { subject: self.subject, pc, label, cfa, height: self.depths.at(pc), sentence }
     }
 }
 

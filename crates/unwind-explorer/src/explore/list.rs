@@ -1,23 +1,24 @@
 //! The function list, and the search that narrows it.
 
-use unwind_core::{Function, ProblemKind, Program, ResolveError, Row, demangle};
-use unwind_protocol::explore::{Filter, FunctionItem, FunctionPage, ListFunctions, counted};
+use unwind_core::{Program, ResolveError};
+use unwind_protocol::Address;
+use unwind_protocol::explore::{Choice, Filter, FunctionPage, ListFunctions, Order};
 
-use unwind_protocol::{Address, brief};
-
-use super::census::{Census, examine};
-use super::names::{Names, names_of};
+use super::census::Census;
+use super::item::{has_scopes, item};
+use super::names::Names;
+use super::order::Sorter;
 use crate::error::Error;
 
 const MAX_PAGE: usize = 512;
-/// Nobody reads further, and some C++ names run to megabytes.
-const MAX_NAME: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Finder {
     names: Option<Names>,
-    /// The last filter and search, and the positions of the functions that pass them.
-    last: Option<(Option<Filter>, String, Vec<u32>)>,
+    sorter: Sorter,
+    has_scopes: Option<bool>,
+    /// The last choice, and the positions of the functions that it lists.
+    last: Option<(Choice, Vec<u32>)>,
 }
 
 fn split_offset(typed: &str) -> (&str, Option<&str>) {
@@ -69,22 +70,26 @@ impl Finder {
         })
     }
 
-    fn matches(&mut self, program: &Program, census: &mut Census, ask: &ListFunctions) -> &[u32] {
-        let (functions, typed) = (program.functions(), ask.search.trim());
-        let kept =
-            self.last.take().filter(|(filter, old, _)| *filter == ask.filter && old == typed);
-        let last = kept.unwrap_or_else(|| {
-            let mut found = match typed {
-                "" => (0..functions.len() as u32).collect(),
-                _ => self.search(program, typed),
-            };
-            if let Some(filter) = ask.filter {
-                census.count(program, usize::MAX);
-                found.retain(|&index| census.passes(&functions[index as usize], filter));
-            }
-            (ask.filter, typed.to_owned(), found)
-        });
-        &self.last.insert(last).2
+    fn chosen(&mut self, program: &Program, census: &mut Census, choice: &Choice) -> Vec<u32> {
+        let (functions, typed) = (program.functions(), choice.search.trim());
+        let mut found = match typed {
+            "" => (0..functions.len() as u32).collect(),
+            _ => self.search(program, typed),
+        };
+
+        let wants_stubs = choice.filter == Some(Filter::PltStub);
+        if choice.filter.is_some() || typed.is_empty() {
+            let stubs = census.stubs(program);
+            found.retain(|&index| stubs.has(index) == wants_stubs);
+        }
+        if let Some(filter) = choice.filter.filter(|_| !wants_stubs) {
+            census.count(program, usize::MAX);
+            found.retain(|&index| census.passes(&functions[index as usize], filter));
+        }
+        if choice.order != Order::Address {
+            self.sorter.sort(&mut found);
+        }
+        found
     }
 
     pub fn page(
@@ -93,7 +98,14 @@ impl Finder {
         census: &mut Census,
         ask: &ListFunctions,
     ) -> FunctionPage {
-        let matches = self.matches(program, census, ask);
+        let has_scopes = *self.has_scopes.get_or_insert_with(|| has_scopes(program));
+        let sorting = self.sorter.advance(program, census.stubs(program), ask.choice.order);
+        let order = if sorting.is_some() { Order::Address } else { ask.choice.order };
+        let choice = Choice { order, ..ask.choice.clone() };
+        let kept = self.last.take().filter(|(old, _)| *old == choice);
+        let last = kept.unwrap_or_else(|| (choice.clone(), self.chosen(program, census, &choice)));
+        let matches = &self.last.insert(last).1;
+
         let position = |pc: Option<Address>| {
             let function = program.function_index(pc?)?;
             matches.iter().position(|&index| index as usize == function).map(|at| at as u32)
@@ -106,44 +118,20 @@ impl Finder {
             None => 0,
         };
         let shown = matches[first as usize..].iter().take(length as usize);
-        let item = |&index: &u32| item(program, &program.functions()[index as usize], &ask.search);
+        let item = |&index: &u32| {
+            let remark = self.sorter.remark(index).filter(|_| order != Order::Address);
+            item(program, &program.functions()[index as usize], &choice.search, remark)
+        };
         FunctionPage {
-            search: ask.search.clone(),
+            program: Some(ask.program),
             total,
+            stubs: census.stubs(program).count(),
+            has_scopes,
+            sorting,
             first,
             items: shown.map(item).collect(),
             around: position(ask.around),
+            choice,
         }
     }
-}
-
-fn item(program: &Program, function: &Function, typed: &str) -> FunctionItem {
-    let typed = typed.trim().to_ascii_lowercase();
-    let names = || names_of(program, function);
-    let exact = names().find(|name| name.eq_ignore_ascii_case(&typed));
-    let matching = || names().find(|name| name.to_ascii_lowercase().contains(&typed));
-    let name = match exact.or_else(matching).or_else(|| names().next()) {
-        Some(name) => demangle(&name).into_owned(),
-        None => program.image.location(function.start).to_string(),
-    };
-    let cut = |name: &str| match name.char_indices().nth(MAX_NAME) {
-        Some((end, _)) => format!("{}…", &name[..end]),
-        None => name.to_owned(),
-    };
-    let short = brief(&name);
-    let (name, whole_name) = (cut(&short), (short != name).then(|| cut(&name)));
-    let entry = function.entries().find_map(|(format, id)| Some((program.table(format)?, id)));
-    let examined = entry.map(|(table, id)| examine(program, table, id, &mut Row::default()));
-    let (remark, trouble) = match examined {
-        None => ("no unwind data".to_owned(), true),
-        Some((.., faults)) if faults.iter().any(|fault| fault.kind == ProblemKind::Damage) => {
-            ("damaged".to_owned(), true)
-        }
-        Some((.., faults)) if !faults.is_empty() => ("illegal opcode".to_owned(), true),
-        Some((traits, 1, _)) if traits.has(Filter::CannotUnwind) => {
-            ("cannot unwind".to_owned(), true)
-        }
-        Some((_, rows, _)) => (counted(rows, "row"), false),
-    };
-    FunctionItem { name, whole_name, start: function.start, end: function.end, remark, trouble }
 }

@@ -42,12 +42,14 @@ impl Summary {
             rows: census.rows[table.format as usize],
             covered,
         };
+        let stubs = census.stubs(program).count();
         Overview {
             is_complete,
             facts: facts(program),
             tables: program.tables().zip(covered).map(summarise).collect(),
             map: map.clone(),
-            functions: program.functions().len() as u32,
+            functions: program.functions().len() as u32 - stubs,
+            stubs,
             counts: counts(program, census),
             search_table: is_complete.then(|| search_table(program, &stale)).flatten(),
             notes: notes(program, &shared),
@@ -104,16 +106,15 @@ fn notes(program: &Program, shared_entries: &[unwind_core::Problem]) -> Vec<Text
 }
 
 fn counts(program: &Program, census: &Census) -> Vec<Count> {
-    let functions = program.functions();
+    let functions = || census.stubs(program).others(program);
     let mut with_trait = [0; TRAITS.len()];
-    for traits in functions.iter().map(|function| census.traits(function)) {
+    for traits in functions().map(|function| census.traits(function)) {
         for (count, filter) in with_trait.iter_mut().zip(TRAITS) {
             *count += u32::from(traits.has(filter));
         }
     }
     let formats = program.tables().map(|table| Filter::CoveredBy(table.format));
-    let passing =
-        |filter| functions.iter().filter(|each| census.passes(each, filter)).count() as u32;
+    let passing = |filter| functions().filter(|each| census.passes(each, filter)).count() as u32;
     let by_coverage = formats.chain([Filter::NoUnwindData]).map(|filter| (filter, passing(filter)));
     let all = by_coverage.chain(TRAITS.into_iter().zip(with_trait));
     all.filter(|&(_, count)| count > 0)

@@ -11,6 +11,7 @@ use unwind_protocol::explore::{self, Layout, Part, Selection, Subject};
 
 use unwind_protocol::{Address, Format, Place, Register};
 
+use super::depth::{Depths, row_at};
 use crate::binary::Binary;
 use crate::error::Error;
 
@@ -61,6 +62,7 @@ fn nameless_code(program: &Program, pc: Address) -> Result<(Address, Address), E
 /// One format's account of the function.
 pub(super) struct Track {
     pub format: Format,
+    id: explore::EntryId,
     pub info: EntryInfo,
     pub wording: Wording,
     /// Cut to the subject, with any repeating block written out.
@@ -103,12 +105,12 @@ impl Track {
             }
         }
         let (format, wording) = (table.format, program.wording(table, id));
-        Self { format, info, wording, rows, problems, registers, records, by_place, by_pc }
+        let id = table.entry_id(id);
+        Self { format, id, info, wording, rows, problems, registers, records, by_place, by_pc }
     }
 
     pub fn row_at(&self, pc: Address) -> Option<&Row> {
-        let count = self.rows.partition_point(|row| row.start <= pc);
-        self.rows[..count].last().filter(|row| row.contains(pc))
+        row_at(&self.rows, pc)
     }
 
     pub fn field(&self, place: Place) -> Option<(&Record, &Field)> {
@@ -151,6 +153,7 @@ pub struct Sheet {
     pub(super) row_starts: Vec<Address>,
     /// Where each line starts: at every instruction and at every row.
     pub(super) stops: Vec<Address>,
+    pub(super) depths: Depths,
 }
 
 impl Sheet {
@@ -179,7 +182,27 @@ impl Sheet {
         let stops = in_order(instructions.chain(row_starts.iter().copied()).collect());
         let formats = covering.iter().map(|(table, _)| table.format).collect();
         let lsda = own.and_then(|(table, id)| table.lsda(id));
-        Ok(Self { program, subject, layout, tracks, formats, lsda, listing, row_starts, stops })
+
+        let tables: Vec<_> = tracks.iter().map(|track| &track.rows[..]).collect();
+        let depths =
+            Depths::new(&program, subject.start..subject.end, listing.as_ref().ok(), &tables);
+        Ok(Self {
+            program,
+            subject,
+            layout,
+            tracks,
+            formats,
+            lsda,
+            listing,
+            row_starts,
+            stops,
+            depths,
+        })
+    }
+
+    /// The entries on show, the subject's own first.
+    pub fn entries(&self) -> Vec<explore::EntryId> {
+        self.tracks.iter().map(|track| track.id).collect()
     }
 
     pub(super) fn entry(&self) -> Option<(&Table, EntryId)> {

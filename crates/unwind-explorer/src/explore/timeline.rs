@@ -1,9 +1,10 @@
-//! A function's rows as the steps and lanes of its timeline.
+//! A function's depths and rows as the steps and lanes of its timeline.
 
 use unwind_core::{Cfa, Lsda, Row, RowKind, Rule};
-use unwind_protocol::explore::{CfaStep, Lane, Overlay, Span, Timeline};
+use unwind_protocol::explore::{DepthStep, Height, Lane, Span, Timeline, Trace};
 use unwind_protocol::{Address, Register, Style};
 
+use super::depth::Level;
 use super::lines::register_style;
 use super::sheet::{Sheet, Track};
 
@@ -15,21 +16,72 @@ const MAX_LANES: usize = 12;
 type Run<'a> = (Address, Address, &'a Row);
 
 pub(super) fn timeline(sheet: &Sheet) -> Timeline {
-    let Some((own, others)) = sheet.tracks.split_first() else { return Timeline::default() };
-    let size = sheet.subject.end - sheet.subject.start;
-    let overlay = |track: &Track| Overlay {
-        title: track.format.section_name().to_owned(),
-        steps: cfa_steps(track, size),
+    let (depths, size) = (&sheet.depths, sheet.subject.end - sheet.subject.start);
+    let trace = |title: String, levels: &[Level], track: Option<&Track>| Trace {
+        title,
+        steps: thinned(levels, size).into_iter().map(|level| step(level, track)).collect(),
     };
+    let title = match depths.fallback {
+        None => "depth: CFA − sp",
+        Some(_) => "rule's offset; depth unknown",
+    };
+
+    let mut tables = sheet.tracks.iter().zip(&depths.implied);
+    let implied = |(track, levels): (&Track, &Vec<Level>)| {
+        trace(track.format.section_name().to_owned(), levels, Some(track))
+    };
+    Timeline {
+        depth: trace(title.to_owned(), &depths.actual, sheet.tracks.first()),
+        fallback: depths.fallback.clone(),
+        stated: tables.next().filter(|_| depths.is_misstated).map(implied),
+        others: tables.map(implied).collect(),
+        lanes: sheet.tracks.first().map_or(Vec::new(), |own| lanes(sheet, own, size)),
+    }
+}
+
+fn step(Level { start, end, height }: Level, track: Option<&Track>) -> DepthStep {
+    let rule = track.and_then(|track| Some((track, track.row_at(start)?)));
+    let base = rule.and_then(|(_, row)| match row.cfa {
+        Cfa::Register { register, .. } => Some(register),
+        _ => None,
+    });
+    let label = rule.map_or(String::new(), |(track, row)| match row.kind {
+        RowKind::CannotUnwind => "cannot unwind".to_owned(),
+        _ => track.wording.cfa(&row.cfa).to_string(),
+    });
+    DepthStep { start, end, height, base, label }
+}
+
+/// Of levels too short to tell apart, keeps the first, the lowest, the highest and one that is set
+/// at run time. Each takes the place of those that follow it.
+fn thinned(levels: &[Level], size: u64) -> Vec<Level> {
+    let shortest = if levels.len() as u64 > RESOLUTION { size / RESOLUTION } else { 0 };
+    let (mut kept, mut rest) = (Vec::<Level>::new(), levels);
+    while let Some(first) = rest.first() {
+        let count = rest.iter().take_while(|it| it.end - first.start <= shortest).count();
+        let group;
+        (group, rest) = rest.split_at(count.max(1));
+
+        let heights = || group.iter().filter_map(|level| level.height.bytes());
+        let with = |bytes| group.iter().position(|level| level.height.bytes() == bytes);
+        let run_time = group.iter().position(|level| level.height == Height::RunTime);
+        let picked = [Some(0), with(heights().min()), with(heights().max()), run_time];
+        for (index, level) in group.iter().enumerate() {
+            match kept.last_mut() {
+                Some(last) if !picked.contains(&Some(index)) => last.end = level.end,
+                _ => kept.push(*level),
+            }
+        }
+    }
+    kept
+}
+
+fn lanes(sheet: &Sheet, own: &Track, size: u64) -> Vec<Lane> {
     let registers = own.registers.iter().map(|&register| register_lane(own, register, size));
     let registers = bundled(registers.filter(|lane| !lane.spans.is_empty()).collect()).into_iter();
     let lanes =
         registers.chain([signed_lane(own, size)]).chain(sheet.lsda.iter().map(handler_lane));
-    Timeline {
-        cfa: cfa_steps(own, size),
-        others: others.iter().map(overlay).collect(),
-        lanes: lanes.filter(|lane| !lane.spans.is_empty()).collect(),
-    }
+    lanes.filter(|lane| !lane.spans.is_empty()).collect()
 }
 
 /// The runs of rows that agree on `key`. If there are too many, short ones absorb their successors.
@@ -48,45 +100,6 @@ fn runs<'a, K: PartialEq>(rows: &'a [Row], size: u64, key: impl Fn(&'a Row) -> K
         }
     }
     runs
-}
-
-fn cfa_steps(track: &Track, size: u64) -> Vec<CfaStep> {
-    let step = |(start, end, row): Run| CfaStep {
-        start,
-        end,
-        offset: match row.cfa {
-            Cfa::Register { register, offset } => Some((register, offset)),
-            _ => None,
-        },
-        label: match row.kind {
-            RowKind::CannotUnwind => "cannot unwind".to_owned(),
-            _ => track.wording.cfa(&row.cfa).to_string(),
-        },
-    };
-    let runs = runs(&track.rows, size, |row| &row.cfa);
-    runs.into_iter().flat_map(|run| with_extremes(&track.rows, run)).map(step).collect()
-}
-
-/// Cuts out of a run its highest and lowest row, so that merging never narrows the range on show.
-fn with_extremes<'a>(rows: &'a [Row], (start, end, first): Run<'a>) -> Vec<Run<'a>> {
-    let later = &rows[rows.partition_point(|row| row.start < start)..];
-    let offsets = later.iter().take_while(|row| row.start < end).filter_map(|row| match row.cfa {
-        Cfa::Register { offset, .. } => Some((offset, row)),
-        _ => None,
-    });
-    let extremes = [offsets.clone().min_by_key(|it| it.0), offsets.max_by_key(|it| it.0)];
-    let mut extremes: Vec<_> = extremes.into_iter().flatten().map(|(_, row)| row).collect();
-    extremes.sort_by_key(|row| row.start);
-    let (mut pieces, mut done) = (Vec::new(), start);
-    for row in extremes.into_iter().filter(|row| row.cfa != first.cfa) {
-        if row.start >= done && row.end <= end {
-            pieces.extend((done < row.start).then_some((done, row.start, first)));
-            pieces.push((row.start, row.end, row));
-            done = row.end;
-        }
-    }
-    pieces.extend((done < end || pieces.is_empty()).then_some((done, end, first)));
-    pieces
 }
 
 fn register_lane(track: &Track, register: Register, size: u64) -> Lane {

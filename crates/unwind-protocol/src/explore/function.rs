@@ -5,9 +5,10 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::bytes::Part;
+use super::timeline::{Height, Timeline};
 use crate::problem::Problem;
 use crate::selection::Subject;
-use crate::{Address, Format, Place, Register, Style, Text};
+use crate::{Address, Format, Place, Style, Text};
 
 /// The user's choices about the table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +27,7 @@ pub struct PointView {
     pub label: String,
     /// The CFA rule, for the timeline's cursor.
     pub cfa: String,
+    pub height: Height,
     pub sentence: Text,
 }
 
@@ -128,46 +130,4 @@ pub struct Cell {
     pub since: Option<Address>,
     /// The rule in words, and where it came from.
     pub explanation: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Timeline {
-    pub cfa: Vec<CfaStep>,
-    /// The CFA according to the other formats, when they are compared.
-    pub others: Vec<Overlay>,
-    pub lanes: Vec<Lane>,
-}
-
-/// A range of addresses with one CFA rule.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct CfaStep {
-    pub start: Address,
-    pub end: Address,
-    /// The base register and the offset from it. `None` for an expression or no rule.
-    pub offset: Option<(Register, i64)>,
-    pub label: String,
-}
-
-/// A second CFA line, drawn over the table's.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Overlay {
-    pub title: String,
-    pub steps: Vec<CfaStep>,
-}
-
-/// Where one register is saved, or which code an exception handler guards.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Lane {
-    pub title: String,
-    pub style: Style,
-    pub spans: Vec<Span>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Span {
-    pub start: Address,
-    pub end: Address,
-    pub label: String,
-    /// A landing pad.
-    pub leads_to: Option<Address>,
 }

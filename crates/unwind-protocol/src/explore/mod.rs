@@ -3,7 +3,9 @@
 mod bytes;
 mod files;
 mod function;
+mod list;
 mod overview;
+mod timeline;
 
 use std::ops::Range;
 
@@ -12,7 +14,9 @@ use serde::{Deserialize, Serialize};
 pub use bytes::*;
 pub use files::*;
 pub use function::*;
+pub use list::*;
 pub use overview::*;
+pub use timeline::*;
 
 use crate::Address;
 use crate::id::{FileId, ProgramId};
@@ -27,10 +31,11 @@ queries! {
     Summarise { program: ProgramId, round: u32 } -> Overview;
     /// A stretch of the function list. `around` asks where that address stands in it, and
     /// `centre` moves the stretch to hold that address, in its middle if it must move at all.
+    /// Each `round` measures some more functions, until the list can be sorted.
     ListFunctions {
         program: ProgramId,
-        filter: Option<Filter>,
-        search: String,
+        choice: Choice,
+        round: u32,
         range: Range<u32>,
         centre: Option<Address>,
         around: Option<Address>
@@ -39,8 +44,10 @@ queries! {
     PrepareSearch { program: ProgramId } -> ();
     /// The address that a name, `name+offset` or number stands for.
     Find { program: ProgramId, text: String } -> Address;
-    /// The first member of an archive that defines a name.
-    FindMember { file: FileId, text: String } -> Option<u32>;
+    /// The member of its archive that best defines a name. If several do, `program` comes first.
+    FindMember { program: ProgramId, text: String } -> Option<ProgramId>;
+    /// The first member of an archive that has code.
+    FindCode { file: FileId } -> Option<ProgramId>;
     /// What covers the selected PC, and what its rules say there.
     Locate { program: ProgramId, selection: Selection, layout: Layout } -> PointView;
     ShowFunction { subject: Subject, layout: Layout } -> FunctionView;

@@ -1,4 +1,4 @@
-//! The summary of a whole program, and its list of functions.
+//! The summary of a whole program.
 
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,9 @@ pub struct Overview {
     pub facts: Vec<(String, String)>,
     pub tables: Vec<TableSummary>,
     pub map: CoverageMap,
+    /// PLT stubs are not among them, nor in the counts.
     pub functions: u32,
+    pub stubs: u32,
     /// How many functions pass each filter that any passes.
     pub counts: Vec<Count>,
     pub search_table: Option<SearchTableSummary>,
@@ -83,6 +85,7 @@ pub enum Filter {
     SignedReturnAddress,
     Outermost,
     HasLsda,
+    PltStub,
 }
 
 impl Filter {
@@ -102,6 +105,7 @@ impl Filter {
             Self::SignedReturnAddress => "signed_return_address",
             Self::Outermost => "outermost",
             Self::HasLsda => "lsda",
+            Self::PltStub => "plt_stubs",
         }
     }
 
@@ -120,6 +124,7 @@ impl Filter {
             Self::SignedReturnAddress => "Signed return address",
             Self::Outermost => "Outermost frame",
             Self::HasLsda => "Exception table (LSDA)",
+            Self::PltStub => "PLT stubs",
         }
     }
 
@@ -127,30 +132,6 @@ impl Filter {
     pub fn is_trouble(self) -> bool {
         matches!(self, Self::NoUnwindData | Self::Damaged | Self::CannotUnwind)
     }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FunctionPage {
-    /// What these functions match.
-    pub search: String,
-    /// How many functions pass the filter and the search.
-    pub total: u32,
-    pub first: u32,
-    pub items: Vec<FunctionItem>,
-    /// The position of the function that holds the address asked about.
-    pub around: Option<u32>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FunctionItem {
-    pub name: String,
-    /// Set where `name` is shortened.
-    pub whole_name: Option<String>,
-    pub start: Address,
-    pub end: Address,
-    /// Its number of rows, or why it has none.
-    pub remark: String,
-    pub trouble: bool,
 }
 
 /// `.eh_frame_hdr`, the sorted table by which a running program finds an FDE.

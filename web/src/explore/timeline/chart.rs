@@ -1,40 +1,73 @@
 //! The part of the timeline that stays still while the PC moves.
 
 use std::fmt::Write;
+use std::mem::discriminant;
 use std::rc::Rc;
 
-use unwind_protocol::explore::{CfaStep, FunctionView, Lane, Overlay, Span};
+use unwind_protocol::explore::{DepthStep, FunctionView, Height, Lane, Span, Trace};
 use unwind_protocol::{Address, printable};
 use yew::prelude::*;
 
-use super::scale::{CHARACTER, FLOOR, LEFT, Scale, TOP};
+use super::scale::{CHARACTER, FLOOR, LEFT, RUN_TIME_BAND, Scale, TOP};
 use crate::ui::{Ink, use_ink};
 
 const LINE_HEIGHT: i32 = 12;
 
+/// What the checker has to say about the table's CFA.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Judged {
+    /// The user is to find the fault, so the chart takes the table at its word.
+    Hidden,
+    Wrong,
+    NotWrong,
+}
+
 #[derive(Properties, PartialEq)]
 pub struct ChartProps {
     pub view: Rc<FunctionView>,
-    pub overlay: Option<Rc<Overlay>>,
+    pub judged: Judged,
     pub scale: Rc<Scale>,
 }
 
 #[component]
-pub fn Chart(ChartProps { view, overlay, scale }: &ChartProps) -> Html {
+pub fn Chart(ChartProps { view, judged, scale }: &ChartProps) -> Html {
     let ink = use_ink();
     let timeline = &view.timeline;
-    let same_base = |a: &CfaStep, b: &CfaStep| match (a.offset, b.offset) {
-        (Some((first, _)), Some((second, _))) => first == second,
-        _ => a.label == b.label,
+    let (main, stated) = match (&timeline.stated, judged) {
+        (Some(stated), Judged::Hidden) => (stated, None),
+        (Some(stated), Judged::Wrong) => (&timeline.depth, Some((stated, "wrong"))),
+        (stated, _) => (&timeline.depth, stated.as_ref().map(|stated| (stated, "other"))),
     };
-    let others = timeline.others.iter().map(|other| (other, "other"));
-    let overlays = others.chain(overlay.as_deref().map(|truth| (truth, "truth")));
+    let is_alike = |a: &DepthStep, b: &DepthStep| {
+        discriminant(&a.height) == discriminant(&b.height)
+            && (a.end, a.base) == (b.start, b.base)
+            && (a.base.is_some() || a.label == b.label)
+    };
+
+    // Legends stand side by side above the chart, where no step has its label.
+    let mut right = scale.right();
+    let mut legend_at = |title: &str| {
+        let left = right - title.chars().count() as i32 * CHARACTER;
+        right = left - 34;
+        left
+    };
+    let caption = text("caption", legend_at(&main.title), LINE_HEIGHT, &main.title);
+    let why = timeline.fallback.as_ref().map(|why| format!("The code is not followed: {why}."));
+    let mut over = |trace: &Trace, class| overlay(trace, class, legend_at(&trace.title), scale);
+    let stated = stated.map(|(trace, class)| over(trace, class));
     html! {
         <>
+            <pattern id="hatch" width="6" height="6" patternUnits="userSpaceOnUse">
+                <path d="M0 6L6 0" />
+            </pattern>
             { levels(scale) }
-            <path class="riser" d={outline(&timeline.cfa, scale)} />
-            { for timeline.cfa.chunk_by(same_base).map(|run| cfa_run(run, scale, &ink)) }
-            { for overlays.zip(0..).map(|((line, class), at)| over(line, class, at, scale)) }
+            <path class="riser" d={outline(&main.steps, scale, true)} />
+            { for main.steps.chunk_by(is_alike).map(|run| area(run, scale, &ink)) }
+            // The true edge hides the table's own line wherever that is right.
+            { stated }
+            { for main.steps.chunk_by(is_alike).map(|run| edge(run, scale, &ink)) }
+            { for timeline.others.iter().map(|other| over(other, "other")) }
+            <g data-tip={why}>{ caption }</g>
             { for timeline.lanes.iter().enumerate().map(|(at, each)| lane(each, at, scale, &ink)) }
             { axis(view, scale) }
         </>
@@ -59,12 +92,11 @@ fn fitted(label: &str, left: i32, right: i32, y: i32) -> Html {
     }
 }
 
-/// Labels the offsets from the top down, leaving out those that would collide.
+/// Labels the depths from the top down, leaving out those that would collide.
 fn levels(scale: &Scale) -> Html {
-    let bottom = scale.levels.first().map_or(FLOOR, |&lowest| scale.y(lowest));
+    let bottom = scale.levels.first().map_or(FLOOR, |&lowest| scale.y_of_bytes(lowest));
     let mut above = i32::MIN;
-    let level = |&offset: &i64| {
-        let y = scale.y(offset);
+    let level = |(y, label): (i32, String)| {
         if y < above + LINE_HEIGHT || (y != bottom && y > bottom - LINE_HEIGHT) {
             return None;
         }
@@ -72,59 +104,83 @@ fn levels(scale: &Scale) -> Html {
         Some(html! {
             <>
                 <path class="grid" d={format!("M{LEFT} {y}H{}", scale.right())} />
-                { text("level", LEFT - 7, y + 4, &format!("{offset:+}").replace('-', "−")) }
+                { text("level", LEFT - 7, y + 4, &label) }
             </>
         })
     };
-    scale.levels.iter().rev().filter_map(level).collect()
+    let fixed = |&bytes: &i64| (scale.y_of_bytes(bytes), bytes.to_string().replace('-', "−"));
+    let run_time = scale.has_run_time.then(|| (TOP, "varies".to_owned()));
+    run_time.into_iter().chain(scale.levels.iter().rev().map(fixed)).filter_map(level).collect()
 }
 
-fn outline(steps: &[CfaStep], scale: &Scale) -> String {
-    let mut path = String::new();
-    let mut pen = None;
+/// The line along the steps, or only the upright parts of it.
+fn outline(steps: &[DepthStep], scale: &Scale, is_upright: bool) -> String {
+    let (mut path, mut pen) = (String::new(), None);
+    let along = if is_upright { 'M' } else { 'L' };
     for step in steps {
-        let Some((_, offset)) = step.offset else { continue };
+        let Some(y) = scale.y(step.height) else { continue };
         let verb = if pen.replace(step.end) == Some(step.start) { 'L' } else { 'M' };
         let (left, right) = (scale.x(step.start), scale.x(step.end));
-        write!(path, "{verb}{left} {}H{right}", scale.y(offset)).ok();
+        write!(path, "{verb}{left} {y}{along}{right} {y}").ok();
     }
     path
 }
 
-/// Consecutive steps with one base register, in that register's colour.
-fn cfa_run(run: &[CfaStep], scale: &Scale, ink: &Ink) -> Html {
+/// The colour of a step's base register, and the kind of its height.
+fn class_of(step: &DepthStep, ink: &Ink) -> Classes {
+    let kind = match step.height {
+        Height::Depth(_) => "depth",
+        Height::RunTime => "run-time",
+        Height::Offset(_) => "offset",
+        Height::Unknown => "unknown",
+    };
+    classes!(step.base.map_or("no-base", |base| ink.register_class(base)), kind)
+}
+
+fn edge(run: &[DepthStep], scale: &Scale, ink: &Ink) -> Html {
+    html! { <path class={classes!("edge", class_of(&run[0], ink))} d={outline(run, scale, false)} /> }
+}
+
+/// What lies under consecutive steps that have one class.
+fn area(run: &[DepthStep], scale: &Scale, ink: &Ink) -> Html {
     let (first, last) = (&run[0], &run[run.len() - 1]);
     let (left, right) = (scale.x(first.start), scale.x(last.end));
-    let Some((base, _)) = first.offset else {
+    let down_to = |bottom: i32| format!("M{left} {TOP}H{right}V{bottom}H{left}z");
+    if first.height == Height::Unknown {
         return html! {
-            <g class="hue-cfa">
-                <path class="formula" d={format!("M{left} {TOP}H{right}V{FLOOR}H{left}z")} />
+            <g class={class_of(first, ink)}>
+                <path d={down_to(FLOOR)} />
                 { fitted(&first.label, left, right, (TOP + FLOOR) / 2 + 4) }
             </g>
         };
-    };
-    let line = outline(run, scale);
-    let label = |step: &CfaStep| {
-        let y = step.offset.map_or(FLOOR, |(_, offset)| scale.y(offset));
-        fitted(&step.label, scale.x(step.start), scale.x(step.end), y + 13)
+    }
+
+    let line = outline(run, scale, false);
+    let band = if first.height == Height::RunTime { RUN_TIME_BAND } else { 0 };
+    // One rule can hold over many depths. Its label goes under the widest of them.
+    let label = |steps: &[DepthStep]| {
+        let widest = steps.iter().max_by_key(|step| step.end - step.start)?;
+        let y = scale.y(widest.height)? + band + 13;
+        Some(fitted(&widest.label, scale.x(widest.start), scale.x(widest.end), y))
     };
     html! {
-        <g class={ink.register_class(base)}>
+        <g class={class_of(first, ink)}>
             <path class="area" d={format!("{line}V{FLOOR}H{left}z")} />
-            <path class="edge" d={line} />
-            { for run.iter().map(label) }
+            if band > 0 {
+                <path class="hatched" d={down_to(TOP + band)} data-tip="Allocated or aligned at run time" />
+            }
+            { for run.chunk_by(|a, b| a.label == b.label).filter_map(label) }
         </g>
     }
 }
 
-fn over(overlay: &Overlay, class: &'static str, position: i32, scale: &Scale) -> Html {
-    // Legends stand side by side above the chart, where no step has its label.
-    let (y, right) = (LINE_HEIGHT, scale.right() - position * 20 * CHARACTER);
-    let left = right - overlay.title.chars().count() as i32 * CHARACTER;
+/// The depth that a table implies, with its legend at `left`.
+fn overlay(trace: &Trace, class: &'static str, left: i32, scale: &Scale) -> Html {
+    let line = outline(&trace.steps, scale, false);
     html! {
         <g class={classes!("overlay", class)}>
-            <path d={format!("{}M{} {}h18", outline(&overlay.steps, scale), left - 22, y - 4)} />
-            { text("label", left, y, &overlay.title) }
+            <path d={format!("{line}M{} {}h18", left - 22, LINE_HEIGHT - 4)} />
+            { text("label", left, LINE_HEIGHT, &trace.title) }
         </g>
     }
 }

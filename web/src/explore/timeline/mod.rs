@@ -1,4 +1,4 @@
-//! The CFA's offset over the PC, with a lane for each saved register, and a cursor to drag.
+//! The stack's depth over the PC, with a lane for each saved register, and a cursor to drag.
 
 mod chart;
 mod scale;
@@ -10,7 +10,7 @@ use unwind_protocol::explore::{FunctionView, Overlay, PointView};
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
-use self::chart::Chart;
+use self::chart::{Chart, Judged};
 use self::scale::{CHARACTER, Scale};
 use crate::app::{on_key, send};
 use crate::browser::dom::{document, listen, target_matches, window};
@@ -26,8 +26,9 @@ const LOW_WINDOW: f64 = 780.0;
 #[derive(Properties, PartialEq)]
 pub struct TimelineChartProps {
     pub view: Rc<FunctionView>,
-    /// The true CFA, where the checker disagrees with the table.
-    pub overlay: Option<Rc<Overlay>>,
+    /// The true CFA rules, if the table has none or wrong ones.
+    pub truth: Option<Rc<Overlay>>,
+    pub shows_checker: bool,
     pub pc: Address,
     pub point: Rc<PointView>,
 }
@@ -38,10 +39,15 @@ pub fn TimelineChart(props: &TimelineChartProps) -> Html {
     let (width, _) = use_size(&node);
     let is_low =
         window().inner_height().ok().and_then(|it| it.as_f64()).is_some_and(|it| it < LOW_WINDOW);
-    let (view, overlay) = (props.view.clone(), props.overlay.clone());
-    let scale = use_memo((view.clone(), overlay.clone(), width, is_low), |(view, overlay, ..)| {
-        Scale::new(view, overlay.as_deref(), width, is_low)
-    });
+    let view = props.view.clone();
+    let scale =
+        use_memo((view.clone(), width, is_low), |(view, ..)| Scale::new(view, width, is_low));
+    let judged = match props.truth {
+        _ if !props.shows_checker => Judged::Hidden,
+        Some(_) => Judged::Wrong,
+        None => Judged::NotWrong,
+    };
+    let readout = readout(props);
     let line = view.line_at(props.pc);
 
     use_effect_with((), |()| {
@@ -81,7 +87,7 @@ pub fn TimelineChart(props: &TimelineChartProps) -> Html {
             aria-valuemin="0"
             aria-valuemax={view.stops.len().saturating_sub(1).to_string()}
             aria-valuenow={line.unwrap_or(0).to_string()}
-            aria-valuetext={format!("{}, {}", props.point.label, props.point.cfa)}
+            aria-valuetext={format!("{}, {}", props.point.label, readout)}
             onpointerdown={on_pointer.clone()}
             onpointermove={on_pointer.clone()}
             onpointerup={on_pointer}
@@ -89,9 +95,9 @@ pub fn TimelineChart(props: &TimelineChartProps) -> Html {
         >
             <svg width={width.to_string()} height={scale.height().to_string()} aria-hidden="true">
                 if width > 0 {
-                    <Chart view={view.clone()} {overlay} scale={scale.clone()} />
+                    <Chart view={view.clone()} {judged} scale={scale.clone()} />
                     if view.subject.contains(props.pc) {
-                        { cursor(props, &scale) }
+                        { cursor(props, &readout, &scale) }
                     }
                 }
             </svg>
@@ -128,12 +134,24 @@ fn step_when_idle(event: &KeyboardEvent) {
     }
 }
 
-fn cursor(props: &TimelineChartProps, scale: &Scale) -> Html {
-    let steps = &props.view.timeline.cfa;
-    let step = steps.iter().rfind(|step| step.start <= props.pc);
+/// The rule at the PC, the right one if that is another, and the depth.
+fn readout(props: &TimelineChartProps) -> String {
+    let point = &props.point;
+    let mut true_steps = props.truth.iter().flat_map(|truth| &truth.steps);
+    let true_rule = true_steps.find(|step| (step.start..step.end).contains(&point.pc));
+    let true_rule = true_rule.filter(|step| !point.cfa.ends_with(&step.label));
+
+    let parts = [
+        Some(point.cfa.clone()).filter(|rule| !rule.is_empty()),
+        true_rule.map(|step| format!("true CFA = {}", step.label)),
+        point.height.words().filter(|_| props.shows_checker),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join(" · ")
+}
+
+fn cursor(props: &TimelineChartProps, label: &str, scale: &Scale) -> Html {
     let x = scale.x(props.pc);
-    let y = step.and_then(|step| step.offset).map(|(_, offset)| scale.y(offset));
-    let label = &props.point.cfa;
+    let y = scale.y(props.point.height).filter(|_| props.shows_checker);
     let label_width = label.chars().count() as i32 * CHARACTER + 12;
     let left = (x - label_width / 2).min(scale.right() - label_width).max(0);
     html! {
@@ -144,7 +162,7 @@ fn cursor(props: &TimelineChartProps, scale: &Scale) -> Html {
             }
             if !label.is_empty() {
                 <rect x={left.to_string()} width={label_width.to_string()} height="17" rx="4" />
-                <text x={(left + label_width / 2).to_string()} y="12">{ label.clone() }</text>
+                <text x={(left + label_width / 2).to_string()} y="12">{ label }</text>
             }
         </g>
     }

@@ -1,7 +1,7 @@
-//! Maps addresses and CFA offsets to the timeline's pixels.
+//! Maps addresses and depths to the timeline's pixels.
 
 use unwind_protocol::Address;
-use unwind_protocol::explore::{FunctionView, Overlay};
+use unwind_protocol::explore::{FunctionView, Height};
 
 /// The width of a character of the chart's labels.
 pub const CHARACTER: i32 = 7;
@@ -9,7 +9,9 @@ pub const LEFT: i32 = 54;
 pub const TOP: i32 = 26;
 /// The bottom of the CFA's area.
 pub const FLOOR: i32 = 106;
-/// Where the smallest offset is drawn, high enough for a label beneath it.
+/// How far above all others a depth that is set at run time is drawn.
+pub const RUN_TIME_BAND: i32 = 16;
+/// Where the smallest depth is drawn, high enough for a label beneath it.
 const LOWEST: i32 = FLOOR - 18;
 /// Lanes grow thinner when there are too many for this height.
 const LANES_HEIGHT: i32 = 144;
@@ -22,19 +24,21 @@ pub struct Scale {
     start: Address,
     size: u64,
     width: i32,
-    /// Every offset that is drawn, in order.
+    /// Every number of bytes that is drawn, in order.
     pub levels: Vec<i64>,
+    pub has_run_time: bool,
     is_linear: bool,
     lanes: i32,
     lanes_height: i32,
 }
 
 impl Scale {
-    pub fn new(view: &FunctionView, overlay: Option<&Overlay>, width: i32, is_low: bool) -> Self {
-        let others = view.timeline.others.iter().chain(overlay).flat_map(|other| &other.steps);
-        let steps = view.timeline.cfa.iter().chain(others);
+    pub fn new(view: &FunctionView, width: i32, is_low: bool) -> Self {
+        let timeline = &view.timeline;
+        let traces = [&timeline.depth].into_iter().chain(&timeline.stated).chain(&timeline.others);
+        let heights = traces.flat_map(|trace| &trace.steps).map(|step| step.height);
         let levels: std::collections::BTreeSet<i64> =
-            steps.filter_map(|step| Some(step.offset?.1)).collect();
+            heights.clone().filter_map(Height::bytes).collect();
         let levels: Vec<i64> = levels.into_iter().collect();
         let gaps = || levels.windows(2).map(|pair| i128::from(pair[1]) - i128::from(pair[0]));
         Self {
@@ -43,6 +47,7 @@ impl Scale {
             width,
             is_linear: gaps().min().is_none_or(|gap| gaps().sum::<i128>() <= gap * LINEAR_RATIO),
             levels,
+            has_run_time: heights.clone().any(|height| height == Height::RunTime),
             lanes: view.timeline.lanes.len() as i32,
             lanes_height: if is_low { LOW_LANES_HEIGHT } else { LANES_HEIGHT },
         }
@@ -66,14 +71,20 @@ impl Scale {
         self.start + ((fraction * self.size as f64) as u64).min(self.size - 1)
     }
 
+    pub fn y(&self, height: Height) -> Option<i32> {
+        let fixed = height.bytes().map(|bytes| self.y_of_bytes(bytes));
+        fixed.or((height == Height::RunTime).then_some(TOP))
+    }
+
     /// Where a large frame would flatten the pushes before it, half the height goes by rank.
-    pub fn y(&self, offset: i64) -> i32 {
-        let &[low, .., high] = &self.levels[..] else { return (TOP + LOWEST) / 2 };
+    pub fn y_of_bytes(&self, offset: i64) -> i32 {
+        let top = if self.has_run_time { TOP + RUN_TIME_BAND } else { TOP };
+        let &[low, .., high] = &self.levels[..] else { return (top + LOWEST) / 2 };
         let by_size = (offset as f64 - low as f64) / (high as f64 - low as f64).max(1.0);
         let rank = self.levels.partition_point(|&level| level < offset);
         let by_rank = rank as f64 / (self.levels.len() - 1) as f64;
         let fraction = if self.is_linear { by_size } else { f64::midpoint(by_size, by_rank) };
-        LOWEST - (fraction * f64::from(LOWEST - TOP)) as i32
+        LOWEST - (fraction * f64::from(LOWEST - top)) as i32
     }
 
     pub fn lane_pitch(&self) -> i32 {

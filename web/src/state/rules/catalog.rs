@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use unwind_protocol::example;
-use unwind_protocol::explore::{Catalog, Describe, FileItem, FileKind, Identify};
+use unwind_protocol::explore::{Catalog, Describe, FileItem, FileKind, FindCode, Identify};
 use unwind_protocol::message::{FileId, ProgramId};
 use unwind_protocol::share::MatchBuild;
 
@@ -80,8 +80,14 @@ pub fn adopt(turn: &mut Turn, catalog: Catalog) -> Ready<Succession> {
         }
     }
 
-    // The same build, opened again or from elsewhere, takes over from the program on show.
     let mut newcomer = fresh.first().copied();
+    // An archive may start with a member that has no code, as every `.rlib` does.
+    if let Some(first) = newcomer.filter(|it| it.member.is_some() && !is_linked(it)) {
+        let with_code = turn.ask(FindCode { file: first.file })?;
+        newcomer = with_code.ok().and_then(|member| *member).or(newcomer);
+    }
+
+    // The same build, opened again or from elsewhere, takes over from the program on show.
     if let Some((old, new)) = current.zip(newcomer)
         && (gone.contains(&old) || old.file == example::FILE)
         && has_build_on_show(turn, new)?

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use unwind_protocol::check::{FindingItem, ListFindings};
 use unwind_protocol::explore::{
-    Describe, Find, FindMember, FunctionPage, ListFunctions, Locate, Selection, ShowFunction,
+    Choice, Describe, Find, FindMember, FunctionPage, ListFunctions, Locate, Order, Selection,
+    ShowFunction,
 };
 use unwind_protocol::message::{Problem, ProgramId};
 use unwind_protocol::{Address, example};
@@ -24,7 +25,8 @@ pub fn show(turn: &mut Turn, spot: Option<Spot>) -> Ready {
         let described = program.map(|program| turn.ask(Describe { program })).transpose()?;
         let workspace = turn.workspace_mut();
         (workspace.program, workspace.code) = (None, None);
-        (workspace.functions.filter, workspace.findings) = (None, FindingChoice::default());
+        (workspace.functions.filter, workspace.functions.order) = (None, Order::default());
+        workspace.findings = FindingChoice::default();
         match described.transpose() {
             Ok(view) => workspace.program = view,
             Err(problem) => workspace.problems.push(problem),
@@ -171,18 +173,13 @@ pub fn jump_to(turn: &mut Turn, spot: Spot, jump: Jump) -> Ready {
 }
 
 fn find(turn: &mut Turn, mut program: ProgramId, text: &str) -> Ready {
-    let mut found = turn.ask(Find { program, text: text.to_owned() })?;
-
-    // In an archive, a name that the member on show lacks leads to the member that has it.
-    if found.is_err() && program.member.is_some() {
-        let member = turn.ask(FindMember { file: program.file, text: text.to_owned() })?;
-        if let Some(member) = member.ok().and_then(|member| *member) {
-            program.member = Some(member);
-            found = turn.ask(Find { program, text: text.to_owned() })?;
-        }
+    // In an archive, a whole name in any member beats a part of one in the member on show.
+    if program.member.is_some() && !text.trim_start().starts_with("0x") {
+        let member = turn.ask(FindMember { program, text: text.to_owned() })?;
+        program = member.ok().and_then(|member| *member).unwrap_or(program);
     }
 
-    match found {
+    match turn.ask(Find { program, text: text.to_owned() })? {
         Ok(pc) => {
             let format = turn.workspace().selection.and_then(|selection| selection.format);
             let selection = Some(Selection { pc: *pc, format, entry: None });
@@ -202,14 +199,15 @@ fn list_one(
     position: u32,
     around: Option<Address>,
 ) -> Known<FunctionPage> {
-    let list = &turn.workspace().functions;
-    let (filter, search) = (list.filter, list.search.clone());
+    let choice = turn.workspace().functions.choice();
     let range = position..position.saturating_add(1);
-    turn.ask(ListFunctions { program, filter, search, range, centre: None, around })
+    turn.ask(ListFunctions { program, choice, round: 0, range, centre: None, around })
 }
 
 fn go_through_functions(turn: &mut Turn, program: ProgramId, step: ListMove) -> Ready {
-    let (cursor, pc) = (turn.workspace().functions.cursor, turn.workspace().pc());
+    let (functions, pc) = (&turn.workspace().functions, turn.workspace().pc());
+    // Positions change when a list has been sorted, which may be long after it was asked for.
+    let cursor = functions.cursor.filter(|_| functions.order == Order::Address);
     let Ok(list) = list_one(turn, program, 0, pc)? else { return Ok(()) };
     let Some(position) = step.destination(cursor.or(list.around), list.total) else {
         return Ok(());
@@ -251,8 +249,8 @@ fn pick_finding(
 
 /// The same PC if a function is still there, or else the first function.
 pub fn nearest(turn: &mut Turn, program: ProgramId, old: Option<Selection>) -> Ready<Spot> {
-    let (filter, search, around) = (None, String::new(), old.map(|selection| selection.pc));
-    let query = ListFunctions { program, filter, search, range: 0..1, centre: None, around };
+    let (choice, around) = (Choice::default(), old.map(|selection| selection.pc));
+    let query = ListFunctions { program, choice, round: 0, range: 0..1, centre: None, around };
     let page = turn.ask(query)?.unwrap_or_default();
 
     let pc = page.around.and(around).or(page.items.first().map(|function| function.start));

@@ -160,3 +160,40 @@ fn closing_the_last_file_takes_it_out_of_the_address_bar() {
     tab.act(Intent::CloseFile(tab.workspace().catalog.files[0].id));
     assert_eq!((tab.workspace().program_id(), &*tab.address()), (None, "#v=1"));
 }
+
+#[test]
+fn an_archive_opens_on_its_first_member_with_code() {
+    let member = |(name, text): (&str, &str)| {
+        let mut elf = unwind_asm::assemble(text, TargetName::X86_64).elf.unwrap();
+        elf.resize(elf.len().next_multiple_of(2), 0);
+        let header = format!("{name:16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n", 0, 0, 0, 644, elf.len());
+        [header.into_bytes(), elf].concat()
+    };
+    let members = [("lib.rmeta/", ".section .rmeta\n.byte 1\n"), ("code.o/", &source("f"))];
+    let archive = [b"!<arch>\n".to_vec(), members.map(member).concat()].concat();
+
+    let mut tab = Tab::new();
+    tab.open([NamedFile::new("libx.rlib", archive)]);
+    assert_eq!(tab.workspace().catalog.programs.len(), 2);
+    assert_eq!(tab.workspace().program_id().unwrap().member, Some(1));
+}
+
+#[test]
+fn a_whole_name_in_any_member_beats_a_part_of_one_in_the_member_on_show() {
+    let mut tab = Tab::new();
+    tab.open([file("names.a", "faults/names/names.a")]);
+    // The first member has `snprintf`, which holds the addresses 0xadd and 0xdec.
+    for (typed, expected) in [
+        ("printf", "printf"),
+        ("add", "add"),
+        ("dec", "dec"),
+        ("nprint", "snprintf"),
+        ("0xadd", "snprintf"),
+        ("~Stack", "store::Stack<int>::~Stack()"),
+        ("settle", "<ledger::Book>::settle"),
+    ] {
+        tab.act(Intent::ShowProgram(tab.workspace().catalog.programs[0].id));
+        tab.find(typed);
+        assert_eq!(tab.function(), expected, "{typed}");
+    }
+}

@@ -1,6 +1,7 @@
 //! No key is lost to a slow answer, and a download can be tried again.
 
 use unwind_protocol::TargetName;
+use unwind_protocol::explore::Order;
 
 use super::samples::{file, source};
 use super::tab::Tab;
@@ -22,6 +23,22 @@ fn forty_presses_go_forty_functions_on_and_make_one_step() {
     }
     tab.settle();
     assert_eq!((tab.function(), tab.history.len()), ("f43", steps + 1));
+}
+
+#[test]
+fn the_keys_follow_the_order_of_the_list_which_ends_with_its_file() {
+    let text: String = ["c", "a", "d", "b"].map(source).concat();
+    let mut tab = Tab::new();
+    tab.open([NamedFile::new("x.o", unwind_asm::assemble(&text, TargetName::X86_64).elf.unwrap())]);
+    tab.find("a");
+    tab.act(Intent::SetOrder(Order::Name));
+    for expected in ["b", "c", "d"] {
+        tab.act(Intent::Go(Move::InFunctions(ListMove::By(1))));
+        assert_eq!(tab.function(), expected);
+    }
+
+    tab.open([file("a.so", "tables/targets/aarch64.so")]);
+    assert_eq!(tab.workspace().functions.order, Order::Address);
 }
 
 #[test]

@@ -1,0 +1,109 @@
+//! How far the stack pointer is below the CFA at each instruction, as the code itself shows.
+
+use std::ops::Range;
+
+use unwind_core::Cfa;
+use unwind_isa::EntryReturnAddress;
+use unwind_protocol::explore::{FrameSize, Height};
+use unwind_protocol::{Address, Text};
+
+use crate::checker::{Checker, unknown_effects};
+use crate::code::Analysis;
+use crate::machine::{Base, FrameState, Machine, Value};
+
+/// Code whose paths have been followed.
+pub struct Followed<'a> {
+    machine: &'a Machine,
+    analysis: Analysis,
+    code: Range<Address>,
+}
+
+/// What is true before one instruction.
+#[derive(Clone, Copy)]
+pub struct Moment<'a> {
+    machine: &'a Machine,
+    state: &'a FrameState,
+}
+
+impl Checker<'_> {
+    /// Follows a function, or says why it cannot be followed.
+    pub fn follow(&mut self, code: Range<Address>) -> Result<Followed<'_>, Text> {
+        let program = self.program;
+        let analyser = self.analyser.as_mut().ok_or_else(|| unknown_effects(program))?;
+        let is_called = || {
+            let is_start = program.function_at(code.start).is_some_and(|it| it.start == code.start);
+            is_start && !program.name_of(code.start).is_some_and(|it| it.name.contains(".cold"))
+        };
+
+        let analysis = match program.find(None, code.start) {
+            Some((table, id)) if table.info(id).signal => {
+                return Err("it is a signal frame, which the kernel builds".into());
+            }
+            Some((table, id))
+                if table.info(id).return_address != analyser.machine.abi.return_address =>
+            {
+                return Err("it has a calling convention of its own".into());
+            }
+            Some((table, id)) => analyser.entry(table, id),
+            None if is_called() => analyser.bare(code.clone()),
+            None => return Err("it is not known how the code is entered".into()),
+        };
+        let mut analysis = analysis.map_err(|why| why.explain())?;
+        analyser.keep_states(&mut analysis);
+
+        let followed = Followed { machine: &analyser.machine, analysis, code };
+        if followed.moments().all(|(_, moment)| moment.is_none()) {
+            return Err("it is too long to follow, or no way into it is known".into());
+        }
+        Ok(followed)
+    }
+}
+
+impl Followed<'_> {
+    /// Each instruction, with what is true before it if a path on this stack is known to lead there.
+    pub fn moments(&self) -> impl Iterator<Item = (Range<Address>, Option<Moment<'_>>)> {
+        let machine = self.machine;
+        let base = |state: &FrameState| state.get(machine.sp).base;
+        // A fragment may be entered at a depth that nothing states. That is no allocation.
+        let first = self.analysis.states().next().and_then(|(_, state)| state);
+        let unstated = first.map(base).filter(|&base| base != Base::Cfa);
+
+        let own = self.analysis.states().filter(|(it, _)| self.code.contains(&it.start));
+        own.map(move |(instruction, state)| {
+            let state = state.filter(|state| !state.switched && Some(base(state)) != unstated);
+            (instruction, state.map(|state| Moment { machine, state }))
+        })
+    }
+
+    /// The most stack that it is seen to use, with the return address that a call pushes.
+    pub fn frame_size(&self) -> Option<FrameSize> {
+        let depths = || self.moments().filter_map(|(_, moment)| Some(moment?.depth()));
+        let deepest = depths().filter_map(Height::bytes).max()?;
+        // On s390x the CFA lies 160 bytes into the caller's frame.
+        let callers_part = match self.machine.abi.entry_return_address {
+            EntryReturnAddress::LinkRegister => self.machine.abi.entry_cfa_offset,
+            EntryReturnAddress::OnStack(_) => 0,
+        };
+        Some(FrameSize {
+            bytes: u32::try_from(deepest - callers_part).unwrap_or(0),
+            grows: depths().any(|depth| depth == Height::RunTime),
+        })
+    }
+}
+
+impl Moment<'_> {
+    /// CFA − sp.
+    pub fn depth(self) -> Height {
+        let sp = self.state.get(self.machine.sp);
+        Value::CFA.distance_from(sp).map_or(Height::RunTime, Height::Depth)
+    }
+
+    /// What the depth would be if this rule were right.
+    pub fn depth_by(self, rule: &Cfa) -> Option<Height> {
+        let Cfa::Register { register, offset } = *rule else { return None };
+        let (machine, state) = (self.machine, self.state);
+        let cfa = machine.add(state.get(machine.reg(register)?), offset);
+        let fixed = cfa.distance_from(state.get(machine.sp)).map(Height::Depth);
+        fixed.or((cfa == Value::CFA).then_some(Height::RunTime))
+    }
+}
