@@ -7,7 +7,7 @@ use unwind_core::Input;
 use unwind_explorer::{Binary, Sheet};
 use unwind_protocol::explore::{Height, Layout, Trace};
 use unwind_protocol::{Address, TargetName};
-use unwind_test_support::target;
+use unwind_test_support::{fixture_bytes, target};
 
 use crate::compiling::{Build, compile};
 use crate::execution::{Cpu, Recording};
@@ -69,6 +69,13 @@ fn the_height_is_the_depth_whatever_the_rule_is_based_on() {
                 .to_owned(),
             "0 sp+0, 16 sp+16, 16 x29+16, 112 x29+16, 16 x29+16, 0 sp+0",
         ),
+        (
+            "arm",
+            ".syntax unified; .fnstart; push {r4, lr}; .save {r4, lr}; sub sp, sp, #8; .pad #8
+             add sp, sp, #8; pop {r4, pc}; .fnend"
+                .to_owned(),
+            "0 sp+16, 8 sp+16, 16 sp+16, 8 sp+16",
+        ),
         // With no table there are no labels.
         (
             "x86_64",
@@ -79,7 +86,8 @@ fn the_height_is_the_depth_whatever_the_rule_is_based_on() {
     for (key, body, expected) in cases {
         let timeline = sheet_of(key, &body).view().timeline;
         assert_eq!(words(&timeline.depth), expected, "{body}");
-        assert_eq!((timeline.fallback, timeline.stated), (None, None), "{body}");
+        // An EHABI entry describes only the finished frame.
+        assert_eq!((timeline.fallback, timeline.stated.is_some()), (None, key == "arm"), "{body}");
     }
 }
 
@@ -90,6 +98,15 @@ fn a_wrong_table_is_drawn_beside_the_true_depth() {
     let timeline = sheet_of("x86_64", body).view().timeline;
     assert_eq!(words(&timeline.depth), "8 rsp+8, 16 rsp+16, 24 rsp+16, 16 rsp+16, 8 rsp+8");
     assert_eq!(words(&timeline.stated.unwrap()), "8 rsp+8, 16 rsp+16, 8 rsp+8");
+}
+
+#[test]
+fn a_frame_that_holds_scalable_vectors_has_no_depth_in_bytes() {
+    // It is `addvl sp, sp, #-1`, `addvl sp, sp, #1` and `ret`.
+    let binary = open(fixture_bytes("check/aarch64.elf"));
+    let sheet = sheet_at(&binary, binary.index().find("right_scalable_frame").unwrap());
+    let heights = Vec::from_iter(sheet.view().timeline.depth.steps.iter().map(|it| it.height));
+    assert_eq!(heights, [Height::Depth(0), Height::RunTime, Height::Depth(0)]);
 }
 
 #[test]
@@ -115,21 +132,30 @@ fn code_that_cannot_be_followed_gets_the_rules_offsets_and_a_reason() {
 #[test]
 #[ignore = "live: needs the cross compilers and qemu-user"]
 fn every_depth_is_the_one_that_single_stepping_finds() {
-    for key in ["x86_64", "i386", "aarch64", "riscv64"] {
+    for key in
+        ["x86_64", "i386", "aarch64", "arm", "ppc64", "ppc64le", "riscv64", "riscv32", "s390x"]
+    {
         for flags in ["-O0 -fno-pic", "-O2 -fno-pic -fno-omit-frame-pointer", "-Os -fno-pic"] {
             let (build, cpu) = (Build::new(key), Cpu::named(key));
-            let program = build.link(&compile(target(key).tool("gcc"), flags)).unwrap();
+            let program = build.link(&compile(target(key), flags)).unwrap();
             let binary = open(std::fs::read(&program).unwrap());
 
+            // The s390x ABI puts the CFA this far above the caller's stack pointer.
+            let above = if key == "s390x" { 160 } else { 0 };
             let steps = Recording::of(cpu, &program).steps.into_iter().map(|step| {
                 let register = |number: u16| step.registers[usize::from(number)];
-                (Address(register(cpu.pc)), step.call.cfa.wrapping_sub(register(cpu.sp)) as i64)
+                (
+                    Address(register(cpu.pc)),
+                    (step.call.sp + above).wrapping_sub(register(cpu.sp)) as i64,
+                )
             });
-            let (mut sheet, mut fixed, mut varying) = (None::<Sheet>, 0, 0);
+            let (mut sheet, mut fixed, mut varying, mut unknown) = (None::<Sheet>, 0, 0, 0);
             for (pc, depth) in BTreeSet::from_iter(steps) {
                 sheet.take_if(|sheet| !sheet.subject.contains(pc));
                 match sheet.get_or_insert_with(|| sheet_at(&binary, pc)).point(pc).height {
                     Height::RunTime => varying += 1,
+                    // The targets of a computed `goto` cannot always be found.
+                    Height::Offset(_) | Height::Unknown => unknown += 1,
                     height => {
                         assert_eq!(
                             height,
@@ -141,8 +167,9 @@ fn every_depth_is_the_one_that_single_stepping_finds() {
                     }
                 }
             }
-            println!("{key} {flags}: {fixed} depths agree, and {varying} are set at run time");
-            assert!(0 < varying && varying < fixed / 2, "{key} {flags}: {varying} and {fixed}");
+            let counts = format!("{key} {flags}: {fixed} right, {varying} vary, {unknown} unknown");
+            println!("{counts}");
+            assert!(0 < varying && varying < fixed / 5 && unknown < fixed / 10, "{counts}");
         }
     }
 }

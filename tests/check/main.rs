@@ -4,12 +4,15 @@ mod cases;
 mod compiling;
 mod depth;
 mod derived;
+mod diff;
 mod execution;
 mod fixes;
+mod gate;
 mod handwritten;
 mod libraries;
 mod mutation;
 mod output;
+mod patches;
 mod shapes;
 
 use std::collections::BTreeMap;

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use unwind_core::Cfa;
-use unwind_isa::EntryReturnAddress;
+use unwind_core::{Cfa, RowKind};
 use unwind_protocol::explore::{FrameSize, Height};
 use unwind_protocol::{Address, Text};
 
-use crate::checker::{Checker, unknown_effects};
+use crate::checker::{Checker, is_cold_part, unknown_effects};
 use crate::code::Analysis;
 use crate::machine::{Base, FrameState, Machine, Value};
 
@@ -32,11 +31,13 @@ impl Checker<'_> {
         let analyser = self.analyser.as_mut().ok_or_else(|| unknown_effects(program))?;
         let is_called = || {
             let is_start = program.function_at(code.start).is_some_and(|it| it.start == code.start);
-            is_start && !program.name_of(code.start).is_some_and(|it| it.name.contains(".cold"))
+            is_start && !is_cold_part(program, code.start)
         };
 
         let analysis = match program.find(None, code.start) {
-            Some((table, id)) if table.info(id).signal => {
+            Some((table, id))
+                if table.row_at(id, code.start).is_ok_and(|row| row.kind == RowKind::Signal) =>
+            {
                 return Err("it is a signal frame, which the kernel builds".into());
             }
             Some((table, id))
@@ -44,6 +45,7 @@ impl Checker<'_> {
             {
                 return Err("it has a calling convention of its own".into());
             }
+            Some((table, id)) if table.traits.runs_on => analyser.at_calls(table, id, code.clone()),
             Some((table, id)) => analyser.entry(table, id),
             None if is_called() => analyser.bare(code.clone()),
             None => return Err("it is not known how the code is entered".into()),
@@ -75,35 +77,34 @@ impl Followed<'_> {
         })
     }
 
-    /// The most stack that it is seen to use, with the return address that a call pushes.
+    /// `None` for a part of another function.
     pub fn frame_size(&self) -> Option<FrameSize> {
-        let depths = || self.moments().filter_map(|(_, moment)| Some(moment?.depth()));
-        let deepest = depths().filter_map(Height::bytes).max()?;
-        // On s390x the CFA lies 160 bytes into the caller's frame.
-        let callers_part = match self.machine.abi.entry_return_address {
-            EntryReturnAddress::LinkRegister => self.machine.abi.entry_cfa_offset,
-            EntryReturnAddress::OnStack(_) => 0,
-        };
-        Some(FrameSize {
-            bytes: u32::try_from(deepest - callers_part).unwrap_or(0),
-            grows: depths().any(|depth| depth == Height::RunTime),
-        })
+        let mut moments = self.moments().filter_map(|(_, moment)| moment);
+        let grows = moments.any(|moment| moment.depth() == Height::RunTime);
+        Some(FrameSize { bytes: self.analysis.frame()?.size, grows })
     }
 }
 
 impl Moment<'_> {
     /// CFA − sp.
     pub fn depth(self) -> Height {
-        let sp = self.state.get(self.machine.sp);
-        Value::CFA.distance_from(sp).map_or(Height::RunTime, Height::Depth)
+        match self.state.cfa_from(self.machine, self.machine.sp) {
+            Some(Cfa::Register { offset, .. }) => Height::Depth(offset),
+            _ => Height::RunTime,
+        }
     }
 
     /// What the depth would be if this rule were right.
     pub fn depth_by(self, rule: &Cfa) -> Option<Height> {
         let Cfa::Register { register, offset } = *rule else { return None };
         let (machine, state) = (self.machine, self.state);
-        let cfa = machine.add(state.get(machine.reg(register)?), offset);
-        let fixed = cfa.distance_from(state.get(machine.sp)).map(Height::Depth);
-        fixed.or((cfa == Value::CFA).then_some(Height::RunTime))
+        let base = machine.reg(register)?;
+        let cfa = machine.add(state.get(base), offset);
+        if cfa == Value::CFA {
+            return Some(self.depth());
+        }
+        // Distances that count vectors are computed with a length that no CPU has.
+        let is_in_bytes = base == machine.sp || !state.is_scaled;
+        cfa.distance_from(state.get(machine.sp)).filter(|_| is_in_bytes).map(Height::Depth)
     }
 }

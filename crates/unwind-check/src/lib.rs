@@ -16,6 +16,7 @@ mod tables;
 mod toolchain;
 
 pub use checker::{Checker, Outcome};
+pub use code::{Adjustments, FrameFacts};
 pub use depth::{Followed, Moment};
 pub use derived::Derived;
 pub use sample::Sample;

@@ -115,7 +115,7 @@ pageTest("a file that changes on disk says so", async ({ page, scratch }) => {
   const path = join(scratch, "x.so");
   await buildLargeLibrary(path, "nop");
   await openFiles(page, path);
-  await page.getByTestId("function").first().waitFor();
+  await page.getByTestId("check-toggle").getByText("Check every function").waitFor();
   await buildLargeLibrary(path, "int3");
   await search(page, "f6000");
   await expectText(page.locator(".function-pane"), /The file has changed; open it again/);

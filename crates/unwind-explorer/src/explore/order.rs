@@ -96,10 +96,10 @@ impl Sorter {
     }
 }
 
-/// A function that shares an entry is followed with all of that entry.
+/// A function inside an entry of known length is followed with all of that entry.
 fn code_size(program: &Program, function: &Function) -> u64 {
-    let entry = program.find(None, function.start).map(|(table, id)| table.entry(id).size());
-    entry.unwrap_or(function.end - function.start)
+    let entry = program.find(None, function.start).filter(|(table, _)| !table.traits.runs_on);
+    entry.map_or(function.end - function.start, |(table, id)| table.entry(id).size())
 }
 
 /// As the list shows it: the function's own name, and then its scope.
