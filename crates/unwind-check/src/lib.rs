@@ -7,6 +7,7 @@
 mod bare;
 mod checker;
 mod code;
+mod depth;
 mod derived;
 mod finding;
 mod machine;
@@ -16,6 +17,7 @@ mod toolchain;
 
 pub use checker::{Checker, Outcome};
 pub use code::{Adjustments, FrameFacts};
+pub use depth::{Followed, Moment};
 pub use derived::Derived;
 pub use sample::Sample;
 pub use tables::structural_findings;

@@ -10,6 +10,7 @@ use unwind_protocol::explore::{Overview, TableSummary};
 use crate::binary::Binary;
 use crate::check::spread::over_functions;
 use crate::error::Error;
+use crate::explore::stubs::Stubs;
 use crate::print::look::Look;
 
 #[derive(Serialize)]
@@ -21,6 +22,7 @@ pub struct Info<'a> {
     build_id: Option<String>,
     code_size: u64,
     functions: u32,
+    plt_stubs: u32,
     formats: Vec<FormatInfo>,
     counts: BTreeMap<&'static str, u32>,
     pub frame_pointers: FramePointers,
@@ -72,8 +74,8 @@ impl Binary {
             let location = image.location(function.start);
             Uncovered { name, section: location.section, start: format!("{:#x}", location.offset) }
         };
-        let bare =
-            program.functions().iter().filter(|function| function.entries().next().is_none());
+        let stubs = Stubs::of(program);
+        let bare = stubs.others(program).filter(|function| function.entries().next().is_none());
         Info {
             file: &program.name,
             member: self.member.as_deref(),
@@ -84,6 +86,7 @@ impl Binary {
             build_id: image.build_id_hex(),
             code_size: overview.map.code_size,
             functions: overview.functions,
+            plt_stubs: overview.stubs,
             formats: overview.tables.iter().map(format).collect(),
             counts: overview
                 .counts
