@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use unwind_core::{Input, Program};
 use unwind_debug::Inspector;
-use unwind_explorer::Files;
+use unwind_explorer::{Files, Look};
 use unwind_protocol::scenario::{Method, Scenario, StackSource};
 use unwind_stack::{Capture, Layout};
 use unwind_test_support::{files_in, fixture, fixture_bytes};
@@ -44,7 +44,7 @@ pub(crate) fn profile(bytes: &[u8]) {
         });
     if let Ok(mut profiling) = files.profile(profile, &[program.into()]) {
         profiling.advance(usize::MAX);
-        black_box(profiling.view());
+        black_box(profiling.view(Look::default()));
     }
 }
 

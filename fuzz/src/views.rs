@@ -35,7 +35,8 @@ pub(crate) fn show(bytes: &[u8], pick: usize) -> Option<()> {
     let function = listed.items.get(pick.checked_rem(listed.items.len())?)?;
     let pc = function.start + (function.end - function.start) / 2;
 
-    let (selection, layout) = (pc.into(), Layout { compare: true, att_syntax: false });
+    let (selection, layout) =
+        (pc.into(), Layout { hides_source: false, compare: true, att_syntax: false });
     (function.end - function.start <= MAX_FUNCTION).then_some(())?;
     let subject = ask(engine, Locate { program, selection, layout })?.subject;
     for (part, _) in ask(engine, ShowFunction { subject, layout })?.parts {

@@ -107,12 +107,7 @@ impl Input {
     /// Whether it starts as an ELF file does that is no core, or as an archive that holds one.
     /// Only that much of it is decompressed.
     pub fn holds_code(&self) -> bool {
-        let mut head = self.head().unwrap_or_default();
-        if let Some(codec) = Codec::of_file(&head) {
-            let room = std::mem::take(&mut head).len().max(64) as u64;
-            // What was poured before any damage still tells.
-            codec.pour(&*self.source, room, &mut head).ok();
-        }
+        let head = self.inflated_head();
         if head.starts_with(ARCHIVE_MAGIC) {
             let is_elf = |it: &Member| it.input.head().is_ok_and(|it| it.starts_with(&ELFMAG));
             let opened = self.clone().open();
@@ -121,6 +116,17 @@ impl Input {
         let is_core = |headers: Headers| headers.kind == FileKind::Core;
         head.starts_with(&ELFMAG)
             && !Headers::read(&(Arc::new(head) as Arc<dyn Source>)).is_ok_and(is_core)
+    }
+
+    /// Its first bytes, once any compression is undone.
+    pub fn inflated_head(&self) -> Vec<u8> {
+        let mut head = self.head().unwrap_or_default();
+        if let Some(codec) = Codec::of_file(&head) {
+            let room = std::mem::take(&mut head).len().max(64) as u64;
+            // What was poured before any damage still tells.
+            codec.pour(&*self.source, room, &mut head).ok();
+        }
+        head
     }
 
     /// The build id of an ELF file that is not compressed, from its headers and notes alone.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use gimli::AttributeValue;
-use unwind_core::{Program, SectionExcerpt};
+use unwind_core::{Program, SectionExcerpt, decode_text};
 use unwind_protocol::Address;
 
 use crate::carried::{Carried, Stretch};
@@ -20,6 +20,7 @@ use crate::lines::{Call, LineError, SourceLine, is_called};
 const MAX_FILES: usize = 32;
 /// Of a line of source, no more characters are shown.
 const MAX_TEXT: usize = 400;
+const MAX_ATTACHED: u64 = 1 << 20;
 
 /// Who wrote a unit's instructions.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,8 +108,8 @@ impl Inspector {
             texts.clear();
         }
         let lines = texts.entry(path).or_insert_with_key(|path| {
-            let text =
-                read.file.embedded_text(address).or_else(|| self.companions.as_ref()?.text(path));
+            let text = read.file.embedded_text(address).or_else(|| attached_text(program, path));
+            let text = text.or_else(|| self.companions.as_ref()?.text(path));
             let shown = |line: &str| {
                 line.trim_end().chars().take(MAX_TEXT).collect::<String>().replace('\t', "    ")
             };
@@ -206,4 +207,11 @@ impl Inspector {
         let carried = Carried::of(program).unwrap_or_default();
         all.push_mut(Rc::new(Read { file, carried, inlined: RefCell::default() })).clone()
     }
+}
+
+/// The bundled programs hold each source file in a section, as gas cannot embed text in DWARF.
+fn attached_text(program: &Program, path: &str) -> Option<String> {
+    let name = format!(".unwindx.source.{}", path.rsplit('/').next()?);
+    let section = program.image.section_named(&name)?;
+    Some(decode_text(&program.image.read_section(section, 0, MAX_ATTACHED).ok()?))
 }

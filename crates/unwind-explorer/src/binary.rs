@@ -57,6 +57,7 @@ impl Binary {
             formats: program.tables().map(|table| table.format).collect(),
             build_id: image.build_id.clone(),
             sparse: image.is_excerpt,
+            has_lines: self.has_lines(),
             palette: self.palette(),
             problems: file_problems(program, program.problems()),
         }

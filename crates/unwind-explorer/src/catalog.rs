@@ -14,7 +14,7 @@ use crate::link::{OpenedLink, same_build};
 /// Whether it is named as the source of a compiled program is.
 pub fn is_source(name: &str) -> bool {
     const EXTENSIONS: &str =
-        "c h cc hh cp cpp hpp cxx hxx inl ipp tcc rs go zig d ml f90 adb swift";
+        "c h cc hh cp cpp hpp cxx hxx inl ipp tcc rs go zig d ml f90 adb swift s asm inc";
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     EXTENSIONS.split(' ').any(|known| known.eq_ignore_ascii_case(extension))
 }
@@ -103,7 +103,13 @@ impl Files {
                 let damage = archive.damage.iter().map(|why| format!("{name}: {why}"));
                 catalog.problems.extend(damage.map(|why| (id, Problem::warning(why))));
             }
-            Content::Other(..) if is_source(name) => return item(FileKind::Source, None),
+            Content::Other(..) if is_source(name) => {
+                let advice = format!(
+                    "{name} is source, not an ELF file: open a program that was built from it with -g to see its lines"
+                );
+                catalog.problems.extend(wholes.is_empty().then(|| (id, Problem::warning(advice))));
+                return item(FileKind::Source, None);
+            }
             Content::Other(_, not_elf) => {
                 use StackError::{Empty, NotText, NothingUnderstood, TextTooLarge};
                 let scenario = self.scenario(id, wholes).map_err(|error| match error {

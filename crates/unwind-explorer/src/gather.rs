@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use unwind_core::{Identity, Program};
+use unwind_core::{Identity, Input, Program};
 use unwind_protocol::message::FileId;
 use unwind_protocol::scenario::StackSource;
 use unwind_stack::Wanted;
 
+use crate::catalog::is_source;
 use crate::files::{Content, Files};
 use crate::stack::unwinder::file_of;
 
@@ -14,8 +15,27 @@ use crate::stack::unwinder::file_of;
 const ROUNDS: usize = 2;
 /// So many files of one name are opened.
 const MAX_NAMESAKES: usize = 8;
+/// So many programs of a folder are opened unasked.
+const MAX_BROWSED: usize = 32;
 
 impl Files {
+    /// The dump that lies least deep among a folder's files, or else the programs that do.
+    pub fn browse(&self, files: &[FileId]) -> Vec<FileId> {
+        let mut inputs =
+            Vec::from_iter(files.iter().filter_map(|&id| Some((id, self.input(id).ok()?))));
+        inputs.retain(|(_, input)| !is_source(&input.name));
+        inputs.sort_by_key(|(_, input)| input.name.matches('/').count());
+        if let Some(&(dump, _)) =
+            inputs.iter().find(|(_, input)| unwind_stack::is_binary_dump(input))
+        {
+            return vec![dump];
+        }
+        let is_program = |(id, input): &&(FileId, Input)| {
+            input.holds_code() && self.identity(*id).is_some_and(|it| !it.is_debug_file)
+        };
+        inputs.iter().filter(is_program).map(|&(id, _)| id).take(MAX_BROWSED).collect()
+    }
+
     /// What to open besides `open`: the files that the stack had loaded, and everyone's debug file.
     pub fn gather(&self, open: &[FileId], stack: Option<&StackSource>) -> Vec<FileId> {
         let mut all = open.to_vec();

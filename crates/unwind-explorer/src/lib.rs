@@ -30,6 +30,7 @@ pub use assemble::{Assembled, assemble};
 pub use binary::Binary;
 pub use catalog::is_source;
 pub use check::baseline::{Baseline, lasting_name};
+pub use check::builds::Builds;
 pub use check::diff::{DiffReport, Outline, diff};
 pub use check::groups::{grouped_findings, unchecked_caveat};
 pub use check::patch::Patch;

@@ -15,6 +15,7 @@ use unwind_walk::{End, Fault, Found, Process, Reason, Report, Stop, Walk};
 
 use crate::error::Error;
 use crate::files::{Content, Files};
+use crate::print::look::Look;
 
 /// The layouts of so many processes are kept.
 const MAX_PROCESSES: usize = 256;
@@ -23,7 +24,7 @@ const LARGEST_COPY: u32 = 65_528;
 
 pub struct Profiling {
     samples: Samples,
-    programs: Vec<(ProgramId, Arc<Program>)>,
+    programs: Vec<Arc<Program>>,
     processes: HashMap<i32, Running>,
     /// By file and start.
     checked: HashMap<(usize, Address), Option<Outcome>>,
@@ -51,9 +52,9 @@ struct Tally {
 impl Files {
     /// No sample is read yet.
     pub fn profile(&self, file: FileId, programs: &[ProgramId]) -> Result<Profiling, Error> {
-        let opened = programs.iter().filter_map(|&id| Some((id, self.binary(id).ok()?.program)));
+        let opened = programs.iter().filter_map(|&id| Some(self.binary(id).ok()?.program));
         let programs = Vec::from_iter(opened);
-        let targets = Vec::from_iter(programs.iter().map(|(_, program)| program.image.target));
+        let targets = Vec::from_iter(programs.iter().map(|program| program.image.target));
         let input = match &*self.content(file)? {
             Content::Other(input, _) => input.clone(),
             _ => self.input(file)?,
@@ -83,10 +84,11 @@ impl Profiling {
         }
     }
 
-    pub fn view(&self) -> ProfileView {
+    pub fn view(&self, look: Look) -> ProfileView {
         let cause = |Tally { cause, reasons }: &Tally| {
             let (_, reason) = reasons.values().max().cloned().unwrap_or_default();
-            Cause { reason, ..cause.clone() }
+            let function = cause.function.as_deref().map(|it| look.name(it.into()).into_owned());
+            Cause { function, reason, ..cause.clone() }
         };
         let mut causes = Vec::from_iter(self.tallies.values().map(cause));
         causes.sort_by_key(|cause| (std::cmp::Reverse(cause.samples), cause.example));
@@ -113,8 +115,7 @@ impl Profiling {
             if self.processes.len() >= MAX_PROCESSES {
                 self.processes.clear();
             }
-            let programs = Vec::from_iter(self.programs.iter().map(|(_, program)| program.clone()));
-            let layout = Layout::new(&sample.space, &programs, &BTreeMap::new());
+            let layout = Layout::new(&sample.space, &self.programs, &BTreeMap::new());
             // A file that this process lacks may be another's.
             let wrong = layout
                 .notes
@@ -156,14 +157,13 @@ impl Profiling {
             .module_name(if culprit == Culprit::MissingFile { last } else { index })
             .map(str::to_owned);
         let code = self.code(&report, index);
-        let start = code.and_then(|(file, pc)| Some(self.programs[file].1.function_at(pc)?.start));
+        let start = code.and_then(|(file, pc)| Some(self.programs[file].function_at(pc)?.start));
 
-        let (copy_size, programs) = (self.samples.copy_size, &self.programs);
+        let copy_size = self.samples.copy_size;
         let tally = self.tallies.entry((culprit, module.clone(), start)).or_insert_with(|| {
             let (message, cure) =
                 words(culprit, &report, fault.map(|(_, message)| message), copy_size);
-            let (function, code) =
-                (report.function(index), code.map(|(file, pc)| (programs[file].0, pc)));
+            let function = report.function(index);
             let cause = Cause {
                 function,
                 module,
@@ -173,7 +173,7 @@ impl Profiling {
                 message,
                 cure,
                 example: number,
-                code,
+                frame: index,
             };
             Tally { cause, reasons: HashMap::new() }
         });
@@ -194,7 +194,7 @@ impl Profiling {
     /// The checker's finding, if the frame's row is wrong.
     fn fault(&mut self, report: &Report, index: usize) -> Option<Text> {
         let (file, pc) = self.code(report, index)?;
-        let program = &self.programs[file].1;
+        let program = &self.programs[file];
         let function = program.function_at(pc)?;
         let outcome = self
             .checked

@@ -12,14 +12,17 @@ use crate::scenario::Scenario;
 use crate::{Address, Text};
 
 queries! {
-    CheckFunction { subject: Subject } -> FunctionReport;
+    /// Once the whole program is checked, the findings have the habits that only that shows.
+    CheckFunction { subject: Subject, after_program: bool } -> FunctionReport;
     /// All the directives that the code needs, whatever table it has.
     DeriveDirectives { subject: Subject } -> Derivation;
     /// Each `round` after round 0 checks some more functions. To cancel, stop asking.
     /// The answer has the marks from position `marks_from` on.
     CheckProgram { program: ProgramId, round: u32, marks_from: u32 } -> Progress;
     /// A stretch of the findings so far, the most severe first. `checked` tells the rounds apart.
-    ListFindings { program: ProgramId, kind: Option<Kind>, range: Range<u32>, checked: u32 } -> FindingPage;
+    ListFindings { program: ProgramId, only: Option<Only>, range: Range<u32>, checked: u32 } -> FindingPage;
+    /// A stretch of the changes from one build to another. Each `round` checks some more of both.
+    DiffBuilds { builds: [ProgramId; 2], round: u32, range: Range<u32> } -> DiffPage;
     /// The stack as it really is at a finding's `pc`, for the simulator to go wrong on.
     Demonstrate { subject: Subject, pc: Address, entry: Option<EntryId> } -> Demonstration;
 }
@@ -260,6 +263,8 @@ pub struct Progress {
     pub totals: Totals,
     /// How many findings there are of each kind that has any.
     pub kinds: Vec<(Kind, u32)>,
+    /// Says so if much of the program went unchecked.
+    pub caveat: Option<String>,
     /// The start of each function that has errors, with how many.
     pub marks: Vec<(Address, u32)>,
 }
@@ -269,6 +274,17 @@ impl Progress {
         self.checked == self.functions
     }
 }
+
+/// Narrows the list of findings.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Only {
+    Kind(Kind),
+    /// Every finding of one [`Finding::group`].
+    Group(String),
+}
+
+/// A larger group of findings is shown by one example.
+pub const SMALL_GROUP: usize = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FindingPage {
@@ -284,6 +300,8 @@ pub struct FindingItem {
     /// The code to show for it.
     pub selection: Option<Selection>,
     pub finding: Finding,
+    /// The size of its group, if it is listed for all of that.
+    pub stands_for: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -319,4 +337,15 @@ pub struct DiffTotals {
     pub removed: u32,
     pub changed: u32,
     pub same: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DiffPage {
+    /// How much of the two builds has been checked.
+    pub percent: u32,
+    /// `None` until both have been.
+    pub totals: Option<DiffTotals>,
+    pub first: u32,
+    /// With their names demangled.
+    pub items: Vec<FunctionChange>,
 }

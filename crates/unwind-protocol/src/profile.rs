@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::id::ProgramId;
-use crate::{Address, Text};
+use crate::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -31,8 +30,8 @@ pub struct Cause {
     pub cure: Text,
     /// The number of the first such sample.
     pub example: u32,
-    /// Where in that function the example is, if its file is open.
-    pub code: Option<(ProgramId, Address)>,
+    /// The frame of that function in the example.
+    pub frame: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

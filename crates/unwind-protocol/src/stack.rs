@@ -14,6 +14,7 @@ pub use report::*;
 use crate::explore::{ProgramItem, Selection};
 use crate::id::{FileId, ProgramId};
 use crate::problem::Problem;
+use crate::profile::ProfileView;
 use crate::question::queries;
 use crate::scenario::{Method, Scenario};
 use crate::{Address, Register, Text};
@@ -26,6 +27,11 @@ queries! {
     /// The address in the running program that a name, `name+offset` or number stands for.
     /// With `callee`, a bare name stands for a return address in that function.
     FindAddress { setting: Setting, text: String, callee: Option<u64> } -> u64;
+    ListThreads { setting: Setting } -> Vec<ThreadGroup>;
+    /// Every frame, as the CLI prints it.
+    WriteBacktrace { setting: Setting } -> String;
+    /// Each `round` walks some more samples, until the profile is finished.
+    WalkProfile { file: FileId, programs: Vec<ProgramId>, round: u32 } -> ProfileView;
     /// The text of a scenario file.
     SaveScenario { setting: Setting } -> String;
 }

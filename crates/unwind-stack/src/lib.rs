@@ -27,7 +27,7 @@ pub use hex::parse_hex;
 pub use layout::{Layout, Module, Placed, Wanted};
 pub use listed::Listed;
 pub use memory::Memory;
-pub use open::{open, recognise, wanted};
+pub use open::{is_binary_dump, open, recognise, wanted};
 pub use perf::{Sample, Samples};
 pub use spelled::spell_out;
 pub use text::MAX_TEXT;

@@ -107,6 +107,12 @@ pub fn wanted(
     }
 }
 
+/// Whether it is a core, a minidump or a profile, compressed or not.
+pub fn is_binary_dump(input: &Input) -> bool {
+    let head = input.inflated_head();
+    perf::recognises(&head) || binary_dump(&Input::from_bytes(&input.name, head)).is_some()
+}
+
 fn binary_dump(input: &Input) -> Option<BinaryReader> {
     let head = input.source.read_up_to(0, HEAD).ok()?;
     DUMPS.iter().find_map(|dump| match *dump {

@@ -69,7 +69,10 @@ impl Recorder {
             let around = if part == Part::Entry { row } else { subject.start };
             self.ask(ListFields { subject, part, first: None, around })?;
         }
-        self.ask(CheckFunction { subject }).map(drop)
+        for after_program in [false, true] {
+            self.ask(CheckFunction { subject, after_program })?;
+        }
+        Ok(())
     }
 
     fn check(&mut self, program: ProgramId) -> Result<()> {

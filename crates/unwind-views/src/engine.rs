@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use unwind_explorer::{
-    Check, Error, Files, Index, Look, Printing, Sheet, Source, Unwinder, glossary,
+    Builds, Check, Error, Files, Index, Look, Printing, Profiling, Sheet, Source, Unwinder,
+    glossary,
 };
 use unwind_protocol::explore::{Catalog, Layout, Subject};
 use unwind_protocol::message::{FileId, Problem, ProgramId, Query, Reply, Request, Response};
@@ -13,6 +14,7 @@ use crate::pictures;
 
 /// How many entries one request for the overview decodes.
 const ENTRIES_PER_ROUND: usize = 8_192;
+const SAMPLES_PER_ROUND: usize = 2_000;
 
 /// The open files, and what is known of the last program, function and stack asked about.
 #[derive(Default)]
@@ -21,6 +23,8 @@ pub struct Engine {
     index: Option<Index>,
     sheet: Option<Sheet>,
     check: Option<Check>,
+    builds: Option<Builds>,
+    profile: Option<(FileId, Vec<ProgramId>, Profiling)>,
     unwinder: Unwinder,
 }
 
@@ -38,13 +42,18 @@ impl Engine {
     /// Nothing is read until a request names the file.
     pub fn add_file(&mut self, id: FileId, name: String, source: Arc<dyn Source>) {
         self.files.add(id, name, source);
+        // It may be the source of the function on show.
+        self.sheet.take_if(|sheet| sheet.binary.has_lines());
     }
 
     pub fn remove_file(&mut self, id: FileId) {
         self.files.remove(id);
         self.index.take_if(|index| index.binary.id.uses(id));
-        self.sheet.take_if(|sheet| sheet.subject.program.uses(id));
+        self.sheet.take_if(|sheet| sheet.subject.program.uses(id) || sheet.binary.has_lines());
         self.check.take_if(|check| check.binary.id.uses(id));
+        self.builds.take_if(|builds| builds.checks.iter().any(|it| it.binary.id.uses(id)));
+        self.profile
+            .take_if(|(file, programs, _)| *file == id || programs.iter().any(|it| it.uses(id)));
         self.unwinder.forget(id);
     }
 
@@ -96,6 +105,10 @@ impl Engine {
         use explore::{Request, Response};
         Ok(match request {
             Request::Identify(ask) => Response::Identify(self.catalog(&ask.files)),
+            Request::Gather(ask) => {
+                Response::Gather(self.files.gather(&ask.open, ask.stack.as_ref()))
+            }
+            Request::Browse(ask) => Response::Browse(self.files.browse(&ask.files)),
             Request::Describe(ask) => Response::Describe(self.files.binary(ask.program)?.view()),
             Request::Summarise(ask) => {
                 Response::Summarise(self.index(ask.program)?.overview(ENTRIES_PER_ROUND))
@@ -154,6 +167,19 @@ impl Engine {
             Request::InspectFrame(ask) => {
                 Response::InspectFrame(unwind(&ask.setting)?.inspect(ask.frame))
             }
+            Request::ListThreads(ask) => {
+                Response::ListThreads(unwind(&ask.setting)?.thread_groups())
+            }
+            Request::WriteBacktrace(ask) => {
+                Response::WriteBacktrace(unwind(&ask.setting)?.backtrace())
+            }
+            Request::WalkProfile(stack::WalkProfile { file, programs, .. }) => {
+                let is_wanted = |(own, with, _): &(_, _, _)| own == file && with == programs;
+                let open = || Ok((*file, programs.clone(), self.files.profile(*file, programs)?));
+                let (.., profiling) = kept(&mut self.profile, is_wanted, open)?;
+                profiling.advance(SAMPLES_PER_ROUND);
+                Response::WalkProfile(profiling.view(Look { colour: false, demangle: true }))
+            }
             Request::SaveScenario(ask) => Response::SaveScenario(unwind(&ask.setting)?.save()),
             Request::FindAddress(ask) => {
                 Response::FindAddress(self.unwinder.find_address(&self.files, ask)?)
@@ -166,7 +192,12 @@ impl Engine {
         let binary = |subject: Subject| self.files.binary(subject.program);
         Ok(match request {
             Request::CheckFunction(ask) => {
-                Response::CheckFunction(binary(ask.subject)?.check_function(ask.subject))
+                let mut report = binary(ask.subject)?.check_function(ask.subject);
+                let whole = self.check.as_ref().filter(|it| it.binary.id == ask.subject.program);
+                if let Some(check) = whole.filter(|_| ask.after_program) {
+                    check.attribute(&mut report.findings);
+                }
+                Response::CheckFunction(report)
             }
             Request::DeriveDirectives(ask) => {
                 Response::DeriveDirectives(binary(ask.subject)?.derive(ask.subject)?)
@@ -184,7 +215,14 @@ impl Engine {
             Request::ListFindings(ask) => {
                 let check = self.whole_check(ask.program)?;
                 check.catch_up(ask.checked);
-                Response::ListFindings(check.page(ask.kind, ask.range))
+                Response::ListFindings(check.page(ask.only.as_ref(), ask.range))
+            }
+            Request::DiffBuilds(check::DiffBuilds { builds: [old, new], range, .. }) => {
+                let is_wanted =
+                    |it: &Builds| it.checks.each_ref().map(|it| it.binary.id) == [old, new];
+                let check = |id| self.files.binary(id).map(|binary| binary.check());
+                let begin = || Ok(Builds::new([check(old)?, check(new)?]));
+                Response::DiffBuilds(kept(&mut self.builds, is_wanted, begin)?.page(range)?)
             }
         })
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use unwind_protocol::check::{Kind, ListFindings};
+use unwind_protocol::check::{Kind, ListFindings, Only};
 use unwind_protocol::explore::{
     Choice, Filter, Find, FunctionItem, FunctionView, Identify, Layout, ListFields, ListFunctions,
     ListLines, ListTerms, Locate, Overview, PointView, Selection, ShowDirectives, ShowFunction,
@@ -78,7 +78,7 @@ fn terms_in(text: &Text) -> impl Iterator<Item = String> {
 
 /// Checks that a function's views fit together, and gives the glossary keys that they use.
 fn check_function(page: &mut Page, selection: Selection, context: &str) -> BTreeSet<String> {
-    let layout = Layout { compare: true, att_syntax: false };
+    let layout = Layout { compare: true, ..Layout::default() };
     let (point, view) = page.show(selection, layout);
     let subject = view.subject;
     assert!(subject.contains(selection.pc), "{context}");
@@ -269,8 +269,8 @@ fn an_examples_caller_is_marked_if_it_makes_no_such_call() {
 fn an_engine_that_ran_no_round_still_lists_the_findings() {
     // The example's `checksum` is written with a directive missing.
     let mut page = Page::open(&repository().join("web/example/reader.elf"));
-    let (program, kind) = (page.program, Some(Kind::CfaMismatch));
-    let found = page.ask(ListFindings { program, kind, range: 0..8, checked: 10 }).items;
+    let (program, only) = (page.program, Some(Only::Kind(Kind::CfaMismatch)));
+    let found = page.ask(ListFindings { program, only, range: 0..8, checked: 10 }).items;
     let places: Vec<_> = found.iter().map(|item| item.place.split('+').next()).collect();
     assert_eq!(places, [Some("checksum")]);
 }

@@ -10,10 +10,16 @@ questions=../../../tests/fixtures/lessons
 tools=${UNWIND_EXPLORER_TOOLS:-$HOME/.cache/unwind-explorer}
 gnu=$tools/binutils-2.46.1/bin/x86_64-conda-linux-gnu-
 
+lines=(-g --debug-prefix-map "$PWD"=.)
+c_lines=(-g1 -fdebug-prefix-map="$PWD"=.)
+
+# attach NAME SOURCE: the page shows the text of the source's lines from this section.
+attach() { "$tools/llvm/bin/llvm-objcopy" --add-section ".unwindx.source.${2##*/}=$2" "$out/$1.elf"; }
 # assemble NAME SOURCE [FLAG...]
-assemble() { "${gnu}as" -mx86-used-note=no "${@:3}" "$2" -o "$work/$1.o"; }
-link() { "${gnu}ld" -z noseparate-code -z noexecstack -x "$work/$1.o" -o "$out/$1.elf"; }
-build() { assemble "$@" && link "$1"; }
+assemble() { "${gnu}as" -mx86-used-note=no "${lines[@]}" "${@:3}" "$2" -o "$work/$1.o"; }
+# link NAME SOURCE
+link() { "${gnu}ld" -z noseparate-code -z noexecstack -x "$work/$1.o" -o "$out/$1.elf" && attach "$@"; }
+build() { assemble "$@" && link "$1" "$2"; }
 
 build cfa cfa.s
 build bytes bytes.s
@@ -26,22 +32,43 @@ build widths widths.s
 assemble methods methods.s --gsframe
 "$tools/kernels/6.12/objtool" --orc "$work/methods.o"
 "${gnu}objcopy" --remove-section={,.rela}.discard.unwind_hints "$work/methods.o"
-link methods
+link methods methods.s
 
 freestanding=(-fno-pie -fno-ident -fno-stack-protector -fasynchronous-unwind-tables -ffreestanding)
 clang "${freestanding[@]}" -O2 -gdwarf-5 -fdebug-compilation-dir=. -c types.c -o "$work/types.o"
-link types
+link types types.c
 
 static=(-no-pie -static -nostdlib "-Wl,-z,max-page-size=4096,-z,norelro,-x,--build-id=none")
-powerpc64-linux-gnu-gcc "${freestanding[@]}" "${static[@]}" ppc64.c -o "$out/elfv1.elf"
-powerpc64le-linux-gnu-gcc "${freestanding[@]}" "${static[@]}" ppc64.c -o "$out/elfv2.elf"
+powerpc64-linux-gnu-gcc "${freestanding[@]}" "${static[@]}" "${c_lines[@]}" ppc64.c -o "$out/elfv1.elf"
+powerpc64le-linux-gnu-gcc "${freestanding[@]}" "${static[@]}" "${c_lines[@]}" ppc64.c -o "$out/elfv2.elf"
+attach elfv1 ppc64.c
+attach elfv2 ppc64.c
 
-# These are test fixtures too, and have their sources and scripts there.
-cp "$questions/return-address-in-register/case.elf" "$out/sframe-3.elf"
-cp "$questions/return-address-in-register/v2-wrong.elf" "$out/sframe-2.elf"
-cp "$questions/custom-arm-frame/case.elf" "$out/arm.elf"
-cp "$questions/custom-arm-frame/nocfi.elf" "$out/arm-bare.elf"
-cp "$questions/exit-hook/O0.elf" "$out/hook-O0.elf"
-cp "$questions/exit-hook/O2.elf" "$out/hook-O2.elf"
+# The rest have their sources among the test fixtures.
+source=$questions/return-address-in-register/case.s
+for build in 3:2.46.1 2:2.45.1; do
+    prefix=$tools/binutils-${build#*:}/bin/x86_64-conda-linux-gnu-
+    "${prefix}as" --gsframe "${lines[@]}" "$source" -o "$work/case.o"
+    "${prefix}ld" -z noseparate-code --eh-frame-hdr "$work/case.o" -o "$out/sframe-${build%:*}.elf"
+    attach "sframe-${build%:*}" "$source"
+done
+
+# arm NAME [FLAG...]
+arm() {
+    local source=$questions/custom-arm-frame/case.s
+    arm-linux-gnueabihf-as "${lines[@]}" "${@:2}" "$source" -o "$work/case.o"
+    arm-linux-gnueabihf-ld -z max-page-size=4096 "$work/case.o" -o "$out/$1.elf"
+    attach "$1" "$source"
+}
+arm arm
+arm arm-bare --defsym NOCFI=1
+
+source=$questions/exit-hook/case.c
+for level in O0 O2; do
+    i686-linux-gnu-gcc -finstrument-functions -static -nostdlib -fno-stack-protector -fno-pie -no-pie \
+        -Wl,-z,noseparate-code,-z,norelro,--build-id=none "${c_lines[@]}" -"$level" "$source" \
+        -o "$out/hook-$level.elf"
+    attach "hook-$level" "$source"
+done
 
 chmod a-x "$out"/*.elf

@@ -51,7 +51,12 @@ pub async fn launch() {
         send(Intent::Notify(Problem::warning(NOT_RECOVERED)));
     }
     if let Some(name) = served {
-        spawn_local(open_served(name, parameter("at").filter(|_| !has_link)));
+        let others =
+            parameters.iter().flat_map(|it| it.get_all("with")).filter_map(|it| it.as_string());
+        spawn_local(open_served(
+            [name].into_iter().chain(others).collect(),
+            parameter("at").filter(|_| !has_link),
+        ));
     }
 
     let travel = |_: &Event| send(Intent::Travel(history::step(), history::fragment()));
@@ -67,7 +72,7 @@ fn recording() -> Option<Recording> {
 }
 
 fn preferences() -> HashMap<String, String> {
-    let keys = Editor::ALL.map(keys::last_target).into_iter().chain([keys::SYNTAX]);
+    let keys = Editor::ALL.map(keys::last_target).into_iter().chain([keys::SYNTAX, keys::SOURCE]);
     keys.filter_map(|key| Some((key.to_owned(), Store::Local.get(key)?))).collect()
 }
 
@@ -82,15 +87,18 @@ async fn recover(kept: &mut HashMap<String, String>) -> bool {
     is_whole
 }
 
-async fn open_served(name: String, place: Option<String>) {
-    let page = window().location().href().unwrap_or_default();
-    let url = Url::new_with_base(SERVED_FILE, &page).map(|url| url.href()).unwrap_or_default();
-    send(match fetch(&url, None).await {
-        Ok(file) => {
-            Intent::OpenServed(NamedFile { name, contents: Contents::Handle(Rc::new(file)) }, place)
+async fn open_served(names: Vec<String>, place: Option<String>) {
+    let (page, mut files) = (window().location().href().unwrap_or_default(), Vec::new());
+    for (number, name) in names.into_iter().enumerate() {
+        let path =
+            if number == 0 { SERVED_FILE.to_owned() } else { format!("{SERVED_FILE}-{number}") };
+        let url = Url::new_with_base(&path, &page).map(|url| url.href()).unwrap_or_default();
+        match fetch(&url, None).await {
+            Ok(file) => files.push(NamedFile { name, contents: Contents::Handle(Rc::new(file)) }),
+            Err(problem) => send(Intent::Notify(problem)),
         }
-        Err(problem) => Intent::Notify(problem),
-    });
+    }
+    send(Intent::OpenServed(files, place));
 }
 
 /// A link opens wherever it is pasted, except into source. Other text opens outside the boxes.

@@ -2,9 +2,11 @@
 
 mod chosen;
 mod effects;
+mod file_button;
 mod launch;
 mod store;
 
-pub use chosen::{FILE_INPUT, named_files, take_chosen_files};
+pub use chosen::{FILE_INPUT, dropped_files, take_chosen_files};
+pub use file_button::{FileButton, Wanted};
 pub use launch::launch;
 pub use store::{Revision, on, on_key, page, send, use_app, use_revision};

@@ -9,7 +9,7 @@ use yew::prelude::*;
 
 use crate::app::{on, use_app};
 use crate::state::intent::{Intent, Move, StackChange};
-use crate::ui::{Words, use_ink};
+use crate::ui::{Words, shown, use_ink};
 use crate::worker::use_query;
 
 /// A fix with more edits than this starts folded away.
@@ -42,6 +42,17 @@ pub fn FindingCard(FindingCardProps { finding, function }: &FindingCardProps) ->
                 <strong>{ finding.kind.title() }{ ": " }</strong>
                 <Words text={finding.message.clone()} />{ "." }
             </p>
+            if let Some(impact) = finding.impact {
+                <p class="finding-impact" data-testid="impact" data-impact={impact.key()}>
+                    { "It is " }{ impact.consequence() }{ ". " }{ finding.habit.clone() }
+                </p>
+            }
+            if !finding.rewrite.is_empty() {
+                <dl class="fix">
+                    <dt>{ "In place of its directives" }</dt>
+                    <dd class="code" data-testid="fix">{ finding.rewrite.join("\n") }</dd>
+                </dl>
+            }
             if finding.fix.len() > EDITS_SHOWN {
                 <details><summary>{ "The directives that it needs" }</summary>{ edits }</details>
             } else if !finding.fix.is_empty() {
@@ -50,6 +61,11 @@ pub fn FindingCard(FindingCardProps { finding, function }: &FindingCardProps) ->
             <p class="finding-links">
                 if let Some(pc) = finding.pc {
                     <Culprit {pc} blamed={finding.blamed} function={function.clone()} />
+                }
+                if let Some((path, line)) = &finding.source {
+                    <span class="code" data-testid="finding-source" title={shown(path)}>
+                        { shown(path.rsplit('/').next().unwrap_or(path)) }{ ":" }{ line }
+                    </span>
                 }
                 if let Some((subject, pc)) = query {
                     <ShowWalk query={Demonstrate { subject, pc, entry: finding.entry }} />

@@ -67,7 +67,7 @@ pub fn FunctionFindings() -> Html {
                     }
                 </div>
             }
-            if let Some(text) = report.sframe.clone().filter(|_| is_check_view) {
+            if let Some(text) = report.sframe.clone().filter(|_| is_check_view && app.workspace().wants_sframe()) {
                 <p class="note sframe-fit" data-testid="sframe-fit"><Words {text} /></p>
             }
         </>

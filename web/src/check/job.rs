@@ -54,9 +54,12 @@ pub struct CheckingProps {
 pub fn Checking(props: &CheckingProps) -> Html {
     let app = use_app();
     let subject = app.workspace().subject();
-    let report = use_query_at(Pace::Later, subject.map(|subject| CheckFunction { subject })).value;
-    let report = Report(report.filter(|report| Some(report.subject) == subject));
     let job = use_rounds(app.workspace_at(Desk::Files).program_id(), app.mode == Mode::Check);
+    let checked = job.progress.as_ref().filter(|it| it.is_complete()).map(|it| it.program);
+    let query =
+        subject.map(|it| CheckFunction { subject: it, after_program: checked == Some(it.program) });
+    let report = use_query_at(Pace::Later, query).value;
+    let report = Report(report.filter(|report| Some(report.subject) == subject));
     html! {
         <ContextProvider<Job> context={job}>
             <ContextProvider<Report> context={report}>{ props.children.clone() }</ContextProvider<Report>>

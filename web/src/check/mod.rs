@@ -8,4 +8,4 @@ mod totals;
 pub use finding::{FindingCard, tone};
 pub use function::{FunctionFindings, Verdict, use_overlay, use_report};
 pub use job::{Checking, use_job};
-pub use totals::{JobStatus, OverviewTotals, SframeTotals};
+pub use totals::{JobStatus, OverviewTotals, SframeTotals, kinds_shown};

@@ -1,6 +1,6 @@
 //! How far the whole-file check has come, and what it has found.
 
-use unwind_protocol::check::{Progress, Totals};
+use unwind_protocol::check::{Kind, Progress, Totals};
 use unwind_protocol::explore::{counted, grouped};
 use yew::prelude::*;
 
@@ -8,7 +8,8 @@ use super::job::{Job, use_job};
 use crate::app::{on, use_app};
 use crate::state::intent::Intent;
 use crate::state::mode::{Desk, Mode};
-use crate::ui::ProblemNote;
+use crate::state::page::PageState;
+use crate::ui::{ProblemNote, shown};
 
 #[component]
 pub fn JobStatus() -> Html {
@@ -27,6 +28,9 @@ pub fn JobStatus() -> Html {
     let Totals { agree, disagree, not_checked, .. } = progress.totals;
     html! {
         <div class="job" data-testid="check-status" aria-busy={job.is_running.to_string()}>
+            if let Some(caveat) = &progress.caveat {
+                <p class="job-caveat" data-testid="check-caveat">{ shown(caveat) }{ "." }</p>
+            }
             if progress.checked > 0 || progress.is_complete() {
                 <p class="tallies">
                     { figure("agrees", agree, "agree") }
@@ -66,12 +70,28 @@ fn controls(job: &Job, progress: &Progress) -> Html {
     }
 }
 
+/// How many findings there are of each kind that the user is to see.
+pub fn kinds_shown(app: &PageState, progress: &Progress) -> Vec<(Kind, u32)> {
+    let is_shown =
+        |&(kind, _): &(Kind, u32)| kind != Kind::NotInSframe || app.workspace().wants_sframe();
+    progress.kinds.iter().copied().filter(is_shown).collect()
+}
+
 /// How many functions each version of SFrame can express.
 #[component]
 pub fn SframeTotals() -> Html {
+    let app = use_app();
     let totals = use_job().progress.map(|progress| progress.totals).unwrap_or_default();
     if totals.sframe_tried == 0 {
         return Html::default();
+    } else if !app.workspace().wants_sframe() {
+        return html! {
+            <p class="sframe-totals">
+                <button type="button" class="link" data-testid="ask-sframe" onclick={on(|_| Intent::AskAboutSframe)}>
+                    { "Could SFrame express this file?" }
+                </button>
+            </p>
+        };
     }
     let [first, second, third] = totals.sframe_fits.map(|fits| grouped(fits.into()));
     let of = counted(totals.sframe_tried.into(), "function");
@@ -87,7 +107,7 @@ pub fn SframeTotals() -> Html {
 #[component]
 pub fn OverviewTotals() -> Html {
     let app = use_app();
-    let has_findings = use_job().progress.is_some_and(|progress| !progress.kinds.is_empty());
+    let has_findings = use_job().progress.is_some_and(|it| !kinds_shown(&app, &it).is_empty());
     if app.mode.desk() != Desk::Files {
         return Html::default();
     }

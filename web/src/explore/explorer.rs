@@ -6,10 +6,11 @@ use super::columns::{Columns, in_place_of_file};
 use super::function_list::FunctionList;
 use super::function_pane::FunctionPane;
 use super::overview::OverviewPane;
+use super::profile::ProfilePane;
 use crate::app::use_app;
 
 const HINT: &str = "An executable, library, object, kernel module or archive, \
-    with its debug file or a core file if you have one.";
+    with its debug file, a crash dump, a perf.data or a folder of them if you have one.";
 
 #[component]
 pub fn Explorer() -> Html {
@@ -24,7 +25,11 @@ pub fn Explorer() -> Html {
 
     let wants_stack = workspace.has_stack() || workspace.picks.is_pasting;
     let has_stack = wants_stack && workspace.arriving().is_none();
+    let class = classes!(workspace.profile().map(|_| "has-profile"));
     html! {
-        <Columns class="" name="functions" left={html! { <FunctionList /> }} {has_stack}>{ centre }</Columns>
+        <Columns {class} name="functions" left={html! { <FunctionList /> }} {has_stack}>
+            <ProfilePane />
+            { centre }
+        </Columns>
     }
 }

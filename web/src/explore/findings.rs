@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use unwind_protocol::check::{FindingItem, FindingPage, Kind, ListFindings, Progress};
+use unwind_protocol::check::{FindingItem, FindingPage, Impact, Kind, ListFindings, Only};
 use unwind_protocol::explore::grouped;
 use unwind_protocol::printable;
 use yew::prelude::*;
@@ -10,7 +10,7 @@ use yew::prelude::*;
 use super::columns::{Columns, in_place_of_file};
 use super::function_pane::FunctionPane;
 use crate::app::{on, on_key, use_app};
-use crate::check::{FindingCard, JobStatus, SframeTotals, tone, use_job};
+use crate::check::{FindingCard, JobStatus, SframeTotals, kinds_shown, tone, use_job};
 use crate::keys;
 use crate::state::intent::{Intent, Move};
 use crate::ui::{RowHeights, VirtualList, use_window};
@@ -54,29 +54,30 @@ pub fn CheckView() -> Html {
 fn FindingList() -> Html {
     let (app, progress) = (use_app(), use_job().progress);
     let choice = &app.workspace().findings;
-    let (kind, picked) = (choice.kind, choice.picked.as_ref());
+    let (only, picked) = (choice.only.as_ref(), choice.picked.as_ref());
     let (window, on_sight) = use_window(0..32, None);
     let query = progress.as_ref().map(|progress| ListFindings {
         program: progress.program,
-        kind,
+        only: only.cloned(),
         range: window,
         checked: progress.checked,
     });
     let page = use_query(query).value.unwrap_or_default();
 
     // Its position changes while findings are still coming in.
-    let is_picked = |item: &FindingItem| picked.is_some_and(|(_, picked)| **picked == *item);
+    let is_picked =
+        |item: &FindingItem| picked.is_some_and(|(_, picked)| picked.finding == item.finding);
     let active = page.items.iter().position(is_picked).map(|at| page.first + at as u32);
     let checked = progress.as_ref().map_or(0, |progress| progress.checked);
     let onkeydown = on_key(move |event| {
         Some(Intent::Go(Move::InFindings(keys::list_move(event, PAGE_STEP)?, checked)))
     });
+    let kinds = progress.as_ref().map(|it| kinds_shown(&app, it)).unwrap_or_default();
     html! {
         <nav class="finding-list" aria-label="Findings">
             <JobStatus />
-            if let Some(progress) = &progress {
-                { kinds(progress, kind) }
-            }
+            { chips(&kinds, only) }
+            { group_link(only, picked.map(|(_, item)| &**item), page.total) }
             if page.total > 0 {
                 <VirtualList
                     role="listbox"
@@ -85,7 +86,7 @@ fn FindingList() -> Html {
                     heights={RowHeights::even(ROW_HEIGHT)}
                     first={page.first}
                     reveal={picked.and_then(|(position, _)| *position)}
-                    content={kind.map_or("", Kind::key)}
+                    content={format!("{only:?}")}
                     active={active.map(option_id)}
                     {on_sight}
                     {onkeydown}
@@ -94,7 +95,7 @@ fn FindingList() -> Html {
                 </VirtualList>
             } else {
                 <p class="no-findings dim">
-                    if progress.is_some_and(|progress| progress.is_complete() && progress.kinds.is_empty()) {
+                    if progress.is_some_and(|progress| progress.is_complete() && kinds.is_empty()) {
                         { "Nothing to report." }
                     }
                 </p>
@@ -104,23 +105,40 @@ fn FindingList() -> Html {
     }
 }
 
-fn kinds(progress: &Progress, chosen: Option<Kind>) -> Html {
+fn chips(kinds: &[(Kind, u32)], chosen: Option<&Only>) -> Html {
     let button = |&(kind, findings): &(Kind, u32)| {
-        let is_on = chosen == Some(kind);
+        let is_on = chosen == Some(&Only::Kind(kind));
         html! {
             <button
                 type="button"
                 class={classes!("kind", tone(kind.severity()))}
                 aria-pressed={is_on.to_string()}
-                onclick={on(move |_| Intent::SetFindingKind((!is_on).then_some(kind)))}
+                onclick={on(move |_| Intent::NarrowFindings((!is_on).then_some(Only::Kind(kind))))}
             >
                 { kind.title() }{ " " }<strong>{ grouped(findings.into()) }</strong>
             </button>
         }
     };
     html! {
-        <div class="kinds" role="group" aria-label="Show only">{ for progress.kinds.iter().map(button) }</div>
+        <div class="kinds" role="group" aria-label="Show only">{ for kinds.iter().map(button) }</div>
     }
+}
+
+/// Opens the group that the picked finding stands for, or leaves it.
+fn group_link(only: Option<&Only>, picked: Option<&FindingItem>, listed: u32) -> Option<Html> {
+    let (label, next) = match (only, picked) {
+        (Some(Only::Group(_)), _) => {
+            (format!("← Back from these {} to all findings", grouped(listed.into())), None)
+        }
+        (_, item) => {
+            let label = format!("List all {} of this pattern", grouped(item?.stands_for?.into()));
+            (label, Some(Only::Group(item?.finding.group())))
+        }
+    };
+    let onclick = on(move |_| Intent::NarrowFindings(next.clone()));
+    Some(
+        html! { <p><button type="button" class="link" data-testid="finding-group" {onclick}>{ label }</button></p> },
+    )
 }
 
 fn option_id(index: u32) -> String {
@@ -130,6 +148,11 @@ fn option_id(index: u32) -> String {
 fn options(page: &FindingPage, active: Option<u32>) -> Html {
     let option = |(index, item): (u32, &FindingItem)| {
         let (severity, picked) = (item.finding.kind.severity(), Rc::new(item.clone()));
+        let weight = match item.finding.impact {
+            Some(Impact::Calls) => "error at calls",
+            Some(Impact::BetweenCalls) => "error between calls",
+            None => severity.key(),
+        };
         html! {
             <div
                 key={index}
@@ -144,7 +167,12 @@ fn options(page: &FindingPage, active: Option<u32>) -> Html {
                 onclick={on(move |_| Intent::Go(Move::Finding(index, picked.clone())))}
             >
                 <span class="place code">{ printable(&item.place).into_owned() }</span>
-                <span class="severity">{ " " }{ severity.key() }{ " " }</span>
+                <span class="severity">
+                    { " " }{ weight }{ " " }
+                    if let Some(count) = item.stands_for {
+                        <strong class="badge">{ "× " }{ grouped(count.into()) }</strong>{ " " }
+                    }
+                </span>
                 <span class="gist">{ printable(&item.finding.message.to_string()).into_owned() }</span>
             </div>
         }

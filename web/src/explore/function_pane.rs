@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use unwind_protocol::explore::FunctionView;
+use unwind_protocol::explore::{FunctionView, Layout};
 use unwind_protocol::{brief, printable};
 use yew::prelude::*;
 
@@ -99,7 +99,7 @@ fn Heading(HeadingProps { view, shows_checker }: &HeadingProps) -> Html {
                         <Verdict />
                     }
                 </p>
-                <div class="actions"><OpenInPlayground /><ExportMenu function={name.clone()} /></div>
+                <div class="actions"><SourceSwitch /><OpenInPlayground /><ExportMenu function={name.clone()} /></div>
             </header>
             for problem in &view.problems {
                 <ProblemNote problem={problem.clone()} />
@@ -108,6 +108,19 @@ fn Heading(HeadingProps { view, shows_checker }: &HeadingProps) -> Html {
                 <p class="note"><Words text={note.clone()} /></p>
             }
         </>
+    }
+}
+
+#[component]
+fn SourceSwitch() -> Html {
+    let app = use_app();
+    let toggled = Layout { hides_source: !app.layout.hides_source, ..app.layout };
+    html! {
+        if app.workspace().program.as_ref().is_some_and(|program| program.has_lines) {
+            <button type="button" class="link" data-testid="source-switch" onclick={on(move |_| Intent::SetLayout(toggled))}>
+                { if app.layout.hides_source { "Show source" } else { "Hide source" } }
+            </button>
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bytes;
 mod columns;
+mod diff;
 mod explorer;
 mod findings;
 mod function_item;
@@ -11,12 +12,14 @@ mod list_heading;
 mod overview;
 mod pending;
 mod pointer;
+mod profile;
 mod search_box;
 mod search_table;
 mod table;
 mod timeline;
 
 pub use columns::Columns;
+pub use diff::DiffView;
 pub use explorer::Explorer;
 pub use findings::CheckView;
 pub use function_pane::FunctionPane;

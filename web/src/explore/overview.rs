@@ -15,10 +15,11 @@ use super::search_table::SearchTable;
 use crate::app::{on, send, use_app};
 use crate::check::OverviewTotals;
 use crate::state::intent::{Intent, Move};
+use crate::state::mode::Mode;
 use crate::state::page::PageState;
 use crate::state::picks::Pick;
 use crate::ui::{ProblemNote, Words};
-use crate::worker::use_query;
+use crate::worker::use_rounds;
 
 #[derive(Properties, PartialEq)]
 pub struct OverviewPaneProps {
@@ -29,23 +30,22 @@ pub struct OverviewPaneProps {
 pub fn OverviewPane(OverviewPaneProps { program }: &OverviewPaneProps) -> Html {
     let app = use_app();
     // Counting takes many requests, so that a search can get in between them.
-    let round = use_state_eq(|| 0_u32);
-    let answer = use_query(Some(Summarise { program: program.id, round: *round }));
-    let unfinished = answer.fresh && answer.value.as_ref().is_some_and(|view| !view.is_complete);
-    use_effect_with((unfinished, *round), move |&(unfinished, done)| {
-        if unfinished {
-            round.set(done + 1);
-        }
-    });
+    let query = |round| Some(Summarise { program: program.id, round });
+    let answer = use_rounds(query, |overview: &Overview| overview.is_complete);
     let overview = answer.value;
     let problems = overview.as_ref().map_or(&program.problems, |overview| &overview.problems);
     html! {
         <article class="overview" data-testid="overview">
             <header>
                 <h2>{ printable(&program.name).into_owned() }</h2>
-                <button type="button" class="link" onclick={on(|_| Intent::Pick(Pick::PasteBox(true)))}>
-                    { "Paste a stack" }
-                </button>
+                <div class="stack-links">
+                    <button type="button" class="link" onclick={on(|_| Intent::SetMode(Mode::Diff))}>
+                        { "Diff with another build" }
+                    </button>
+                    <button type="button" class="link" onclick={on(|_| Intent::Pick(Pick::PasteBox(true)))}>
+                        { "Paste a stack" }
+                    </button>
+                </div>
             </header>
             for problem in problems.iter().chain(&answer.problem) {
                 <ProblemNote problem={problem.clone()} />

@@ -51,8 +51,10 @@ fn ShareDialog(props: &DialogProps) -> Html {
     });
     let (code, stack, embed) =
         (use_state_eq(|| true), use_state_eq(|| true), use_state_eq(|| false));
+    let lines = use_state_eq(|| false);
+    let has_lines = app.workspace().program.as_ref().is_some_and(|program| program.has_lines);
     let mut request =
-        app.linked().request(Extent { code: *code, stack: *stack, lines: false, as_typed: false });
+        app.linked().request(Extent { code: *code, stack: *stack, lines: *lines, as_typed: false });
     request.route.embed = *embed;
     let answer = use_query(Some(request));
     let close = {
@@ -70,6 +72,9 @@ fn ShareDialog(props: &DialogProps) -> Html {
             <div class="share-options">
                 if props.has_row && is_file {
                     { option("Include the machine code", "share-code", &code) }
+                }
+                if props.has_row && is_file && has_lines {
+                    { option("Include the source lines", "share-lines", &lines) }
                 }
                 if app.workspace().has_stack() && app.mode.desk() != Desk::Lessons {
                     { option("Include the stack", "share-stack", &stack) }

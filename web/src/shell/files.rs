@@ -2,14 +2,17 @@
 
 use std::rc::Rc;
 
-use unwind_protocol::explore::{Catalog, FileItem, FileKind, ProgramItem, ProgramView};
+use unwind_protocol::explore::{Catalog, FileItem, FileKind, ProgramItem, ProgramView, counted};
+use unwind_protocol::message::FileId;
 use web_sys::HtmlSelectElement;
+use yew::platform::spawn_local;
 use yew::prelude::*;
 
-use crate::app::{FILE_INPUT, named_files, on, send, take_chosen_files, use_app};
+use crate::app::{FILE_INPUT, dropped_files, on, send, take_chosen_files, use_app};
 use crate::browser::dom::{listen, window};
 use crate::state::intent::Intent;
 use crate::state::mode::Desk;
+use crate::state::workspace::Folder;
 use crate::ui::{Menu, close_menu, shown};
 
 #[component]
@@ -40,7 +43,8 @@ pub fn DropTarget() -> Html {
                 event.prevent_default();
                 hovering.set(name == "dragover");
                 if name == "drop" {
-                    send(Intent::OpenFiles(named_files(data.files())));
+                    let files = dropped_files(&data);
+                    spawn_local(async { send(Intent::OpenFiles(files.await)) });
                 }
             })
         });
@@ -48,7 +52,7 @@ pub fn DropTarget() -> Html {
     });
     html! {
         if *hovering {
-            <div class="drop-veil"><p>{ "Drop to open. Files stay in your browser." }</p></div>
+            <div class="drop-veil"><p>{ "Drop files or folders to open them. They stay in your browser." }</p></div>
         }
     }
 }
@@ -59,12 +63,16 @@ pub fn FileChip() -> Html {
     let app = use_app();
     let workspace = app.workspace();
     let (program, catalog) = (workspace.program.as_ref(), &workspace.catalog);
-    if app.mode.desk() != Desk::Files || program.is_none() && catalog.files.is_empty() {
+    if app.mode.desk() != Desk::Files
+        || program.is_none() && catalog.files.is_empty() && workspace.folders.is_empty()
+    {
         return Html::default();
     }
 
     let has_others = catalog.programs.iter().any(|item| Some(item.id) != workspace.program_id());
-    let lone_file = if let [file] = &catalog.files[..] { Some(file) } else { None };
+    let lone_file =
+        catalog.files.first().filter(|_| catalog.files.len() == 1 && workspace.folders.is_empty());
+    let count = counted((catalog.files.len() + workspace.folders.len()) as u64, "file");
     let name = program.map(|program| &program.name).or(lone_file.map(|file| &file.name));
     html! {
         <div class="chip file-chip">
@@ -80,10 +88,11 @@ pub fn FileChip() -> Html {
                 <span class="badge">{ "from a link" }</span>
             }
             if let Some(file) = lone_file {
-                { close_button(file) }
-            } else if !catalog.files.is_empty() {
-                <Menu label={format!("{} files", catalog.files.len())} testid="files" class="file-list">
+                { close_button(&file.name, Intent::CloseFile, file.id) }
+            } else if !catalog.files.is_empty() || !workspace.folders.is_empty() {
+                <Menu label={count} testid="files" class="file-list">
                     { for catalog.files.iter().map(file_item) }
+                    { for workspace.folders.iter().map(|folder| folder_item(folder)) }
                 </Menu>
             }
         </div>
@@ -105,18 +114,27 @@ fn file_item(file: &FileItem) -> Html {
         <li>
             <span class="file-name">{ shown(&file.name) }</span>
             <span class="dim">{ kind }</span>
-            { close_button(file) }
+            { close_button(&file.name, Intent::CloseFile, file.id) }
         </li>
     }
 }
 
-fn close_button(file: &FileItem) -> Html {
-    let id = file.id;
+fn folder_item(folder: &Folder) -> Html {
+    html! {
+        <li>
+            <span class="file-name">{ shown(&folder.name) }{ "/" }</span>
+            <span class="dim">{ "folder of " }{ counted(folder.files.len() as u64, "file") }</span>
+            { close_button(&folder.name, Intent::CloseFolder, folder.files[0].0) }
+        </li>
+    }
+}
+
+fn close_button(name: &str, close: fn(FileId) -> Intent, id: FileId) -> Html {
     let onclick = on(move |event: MouseEvent| {
         close_menu(&event);
-        Intent::CloseFile(id)
+        close(id)
     });
-    let label = format!("Close {}", shown(&file.name));
+    let label = format!("Close {}", shown(name));
     html! { <button type="button" class="close" aria-label={label} {onclick}>{ "×" }</button> }
 }
 

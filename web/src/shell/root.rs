@@ -27,7 +27,7 @@ pub fn Root() -> Html {
         let prefix = file.as_ref().map(|name| format!("{} · ", printable(name)));
         document().set_title(&(prefix.unwrap_or_default() + "Unwind Explorer"));
     });
-    use_effect_with(app.mode != Mode::Glossary, |&has_stack| {
+    use_effect_with(!matches!(app.mode, Mode::Diff | Mode::Glossary), |&has_stack| {
         let listener = has_stack.then(|| listen(&document(), "keydown", undo_stack));
         move || drop(listener)
     });
@@ -66,6 +66,7 @@ fn Page(props: &PageProps) -> Html {
     let view = match props.mode {
         Mode::Explore => html! { <explore::Explorer /> },
         Mode::Check => html! { <explore::CheckView /> },
+        Mode::Diff => html! { <explore::DiffView /> },
         Mode::Playground => html! { <playground::Playground /> },
         Mode::Designer => html! { <designer::Designer /> },
         Mode::Lessons => html! { <lessons::Lessons /> },

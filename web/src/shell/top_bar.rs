@@ -8,7 +8,7 @@ use super::files::{FileChip, OpenButton};
 use crate::app::{on, use_app};
 use crate::share::ShareButton;
 use crate::state::intent::{Intent, Move};
-use crate::state::mode::Mode;
+use crate::state::mode::{Desk, Mode};
 
 #[component]
 pub fn TopBar() -> Html {
@@ -28,6 +28,7 @@ fn title(mode: Mode) -> &'static str {
     match mode {
         Mode::Explore => "Explore",
         Mode::Check => "Check",
+        Mode::Diff => "Diff",
         Mode::Playground => "Playground",
         Mode::Designer => "Designer",
         Mode::Lessons => "Lessons",
@@ -38,10 +39,12 @@ fn title(mode: Mode) -> &'static str {
 #[component]
 fn Modes() -> Html {
     let app = use_app();
+    let has_builds = app.mode == Mode::Diff || app.workspace_at(Desk::Files).builds().is_some();
     html! {
         <nav aria-label="Views">
-            for mode in Mode::ALL {
+            for mode in Mode::ALL.into_iter().filter(|&mode| mode != Mode::Diff || has_builds) {
                 <button
+                    key={mode.key()}
                     type="button"
                     aria-current={(mode == app.mode).then_some("page")}
                     onclick={on(move |_| Intent::SetMode(mode))}
@@ -59,7 +62,7 @@ fn FormatSwitch() -> Html {
     let (Some(program), Some(subject)) = (&workspace.program, workspace.subject()) else {
         return Html::default();
     };
-    if program.formats.len() < 2 || app.mode == Mode::Glossary {
+    if program.formats.len() < 2 || matches!(app.mode, Mode::Diff | Mode::Glossary) {
         return Html::default();
     }
     let layout = app.layout;

@@ -7,9 +7,8 @@ use yew::platform::spawn_local;
 use yew::prelude::*;
 
 use super::field::{FieldBox, padded};
-use super::file_button::FileButton;
 use super::inspect::Inspector;
-use crate::app::{on, send, use_app};
+use crate::app::{FileButton, Wanted, on, send, use_app};
 use crate::browser::dom::{bring_into_view, document};
 use crate::browser::files::{blob, download};
 use crate::state::field::Field;
@@ -172,7 +171,7 @@ fn SaveAndLoad() -> Html {
             </p>
             <p><FileButton label="Load a scenario file" /></p>
             <p>
-                <FileButton label="Load a raw stack image" is_raw=true />
+                <FileButton label="Load a raw stack image" wanted={Wanted::RawImage} />
                 <span class="dim">{ ", such as gdb's dump memory writes." }</span>
             </p>
         </>

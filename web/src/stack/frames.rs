@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use unwind_protocol::brief;
 use unwind_protocol::stack::{Focus, FrameView, StackView, StopView};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
-use super::file_button::FileButton;
-use crate::app::{on, send};
+use crate::app::{FileButton, Wanted, on, send};
 use crate::browser::dom::value_of;
 use crate::state::intent::Intent;
 use crate::state::picks::Pick;
@@ -45,7 +45,10 @@ pub fn FrameList(props: &FrameListProps) -> Html {
                 role="status" data-testid="stop" data-reason={view.stop.reason.clone()}>
                 { stop(&view.stop, &ink) }
                 if view.stop.reason == "missing-module" {
-                    <FileButton label="add files" />
+                    <div class="stack-links">
+                        <FileButton label="add files" />
+                        <FileButton label="search a folder" wanted={Wanted::Folder} />
+                    </div>
                 }
             </div>
         </>
@@ -75,6 +78,9 @@ fn card(frame: &FrameView, props: &FrameListProps, ink: &Ink) -> Html {
                 <span class="stack-basis">{ " " }{ shown(&frame.basis) }</span>
             </button>
             // Lists of their own, so that the button keeps the focus as lines come and go.
+            for place in source_lines(frame) {
+                <p class="stack-source" data-testid="frame-source" title={shown(&place)}>{ shown(&brief(&place)) }</p>
+            }
             for line in &frame.details {
                 <p>{ ink.draw(line) }</p>
             }
@@ -83,6 +89,12 @@ fn card(frame: &FrameView, props: &FrameListProps, ink: &Ink) -> Html {
             }
         </li>
     }
+}
+
+/// The frame's own line, and then each call inlined there, from the outermost in.
+fn source_lines(frame: &FrameView) -> impl Iterator<Item = String> {
+    let calls = frame.inlined.iter().rev().map(|call| format!("↳ {call}, inlined"));
+    frame.source.clone().into_iter().chain(calls)
 }
 
 fn stop(stop: &StopView, ink: &Ink) -> Html {

@@ -3,13 +3,13 @@
 mod compare;
 mod drawers;
 mod field;
-mod file_button;
 mod frames;
 mod inspect;
 mod panel;
 mod paste;
 mod source;
 mod steps;
+mod threads;
 mod words;
 
 pub use panel::StackPanel;

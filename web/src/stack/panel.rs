@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use unwind_protocol::scenario::Method;
-use unwind_protocol::stack::StackView;
+use unwind_protocol::stack::{StackView, WriteBacktrace};
+use yew::platform::spawn_local;
 use yew::prelude::*;
 
 use super::compare::MethodComparison;
@@ -13,13 +14,14 @@ use super::frames::FrameList;
 use super::source::SourceBar;
 use super::steps::Stepper;
 use super::words::WordList;
-use crate::app::{on, use_app};
+use crate::app::{on, page, send, use_app};
 use crate::browser::dom::value_of;
 use crate::state::intent::{Intent, Move, StackChange};
 use crate::state::mode::Mode;
 use crate::state::picks::{Extra, Pick};
 use crate::state::workspace::Workspace;
-use crate::ui::{ProblemNote, use_chosen};
+use crate::ui::{ProblemNote, use_chosen, use_copier};
+use crate::worker::ask;
 
 #[component]
 pub fn StackPanel() -> Html {
@@ -85,6 +87,9 @@ fn unwound(workspace: &Workspace, view: &Rc<StackView>, from_bottom: bool) -> Ht
                 <MethodComparison />
             }
             <FrameList view={view.clone()} />
+            if workspace.stack.given().is_some() && view.frame_count > 0 {
+                <CopyBacktrace />
+            }
             { way_back(workspace, frame).unwrap_or_default() }
             <Drawers view={view.clone()} open={picks.drawer} is_example={workspace.stack.given().is_none()} />
         </>
@@ -108,6 +113,26 @@ fn MethodChooser(props: &MethodChooserProps) -> Html {
                 <option value={method.key()}>{ title }</option>
             }
         </select>
+    }
+}
+
+#[component]
+fn CopyBacktrace() -> Html {
+    let (copy, status) = use_copier();
+    let onclick = move |_| {
+        let (copy, setting) = (copy.clone(), page().workspace().stack_setting());
+        spawn_local(async move {
+            match ask(WriteBacktrace { setting }).await {
+                Ok(text) => copy.emit(text),
+                Err(problem) => send(Intent::Notify(problem)),
+            }
+        });
+    };
+    html! {
+        <div class="stack-links stack-copy">
+            <button type="button" class="link" data-testid="copy-backtrace" {onclick}>{ "Copy the backtrace" }</button>
+            { status }
+        </div>
     }
 }
 

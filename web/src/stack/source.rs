@@ -4,15 +4,14 @@ use unwind_protocol::scenario::StackSource;
 use yew::prelude::*;
 
 use super::field::FieldBox;
-use super::file_button::FileButton;
 use super::paste::PasteBox;
-use crate::app::{on, send, use_app};
-use crate::browser::dom::value_of;
+use super::threads::Threads;
+use crate::app::{FileButton, Wanted, on, use_app};
 use crate::state::field::Field;
 use crate::state::intent::{Direction, Intent, StackChange};
 use crate::state::picks::Pick;
 use crate::state::stack::Stack;
-use crate::ui::{shown, use_chosen};
+use crate::ui::shown;
 
 #[component]
 pub fn SourceBar() -> Html {
@@ -33,6 +32,7 @@ pub fn SourceBar() -> Html {
                     <button type="button" class="link" aria-expanded={shows_text.to_string()}
                         onclick={on(move |_| Intent::Pick(Pick::PasteBox(!shows_text)))}>{ "paste" }</button>
                     <FileButton label="core file" />
+                    <FileButton label="folder" wanted={Wanted::Folder} />
                 </div>
             </div>
             if shows_text {
@@ -43,7 +43,7 @@ pub fn SourceBar() -> Html {
                 { history_links(stack) }
             </div>
             if let Some(source) = source.filter(|source| !source.threads.is_empty()) {
-                <ThreadChooser threads={source.threads.clone()} chosen={source.thread} />
+                <Threads threads={source.threads.clone()} chosen={source.thread} />
             }
             if let StackSource::Raw { base, .. } = stack.scenario().source {
                 <div class="stack-setting">
@@ -71,31 +71,5 @@ fn history_links(stack: &Stack) -> Html {
                 }
             </div>
         }
-    }
-}
-
-#[derive(Properties, PartialEq)]
-struct ThreadChooserProps {
-    threads: Vec<(u32, String)>,
-    chosen: Option<u32>,
-}
-
-#[component]
-fn ThreadChooser(props: &ThreadChooserProps) -> Html {
-    let node = use_chosen(props.chosen.map(|id| id.to_string()).unwrap_or_default());
-    let onchange = |event: Event| {
-        if let Ok(thread) = value_of(&event).parse() {
-            send(Intent::Stack(StackChange::SelectThread(thread)));
-        }
-    };
-    html! {
-        <label class="stack-setting">
-            <span>{ "Thread" }</span>
-            <select ref={node} {onchange}>
-                for (id, title) in &props.threads {
-                    <option value={id.to_string()}>{ shown(title) }</option>
-                }
-            </select>
-        </label>
     }
 }

@@ -7,7 +7,8 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use unwind_protocol::message::{Problem, Query};
+use unwind_protocol::explore;
+use unwind_protocol::message::{Problem, Query, Request};
 use unwind_protocol::playground::{Job, Outcome};
 
 use super::effect::{Answer, Effect, Pace, Question, QuestionId, Reply};
@@ -86,6 +87,22 @@ impl Answers {
             None => !matches!(*asked.question, Question::Engine(_)),
         };
         effects.extend(self.asked.extract_if(.., is_stuck).map(|asked| Effect::Withdraw(asked.id)));
+    }
+
+    /// Has the code and the stack asked about again, as new files may hold their source lines.
+    pub(super) fn forget_sources(&mut self, effects: &mut Vec<Effect>) {
+        use explore::Request::{ListLines, Locate, ShowFunction};
+        let has_source = |asked: &mut Asked| {
+            matches!(
+                *asked.question,
+                Question::Engine(
+                    Request::Stack(_)
+                        | Request::Explore(Locate(_) | ShowFunction(_) | ListLines(_))
+                )
+            )
+        };
+        effects
+            .extend(self.asked.extract_if(.., has_source).map(|asked| Effect::Withdraw(asked.id)));
     }
 
     /// Ends an update: sends the new questions, and drops those that it did not ask.

@@ -14,12 +14,15 @@ use super::address::Visit;
 use super::bench::DraftText;
 use super::intent::{Move, StackChange};
 use super::lesson::LessonStep;
+use super::spot::Spot;
 
 pub enum Errand {
     Open(Vec<(FileId, String)>, Purpose),
     OpenRawImage(FileId, String),
     OpenExample,
     Close(FileId),
+    CloseFolder(FileId),
+    Show(Spot),
     ShowProgram(ProgramId),
     Go(Move),
     /// Goes to the selected frame's code, unasked.
@@ -40,6 +43,10 @@ pub enum Purpose {
     /// The user chose or dropped them.
     Chosen,
     ForStack,
+    /// None are named: the folders are searched for what is needed.
+    Folder,
+    /// To compare with the program on show.
+    OtherBuild,
     Served,
     /// The text of a link that the user pasted.
     Link,

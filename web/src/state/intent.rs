@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use unwind_protocol::check::{Demonstrate, Edit, FindingItem, Kind};
+use unwind_protocol::check::{Demonstrate, Edit, FindingItem, Only};
 use unwind_protocol::explore::{Filter, Layout, Order};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::playground::Source;
@@ -18,6 +18,7 @@ use super::mode::Mode;
 use super::picks::Pick;
 use super::stride::{ListMove, Stride};
 pub use super::undo::Direction;
+use super::workspace::DiffChoice;
 
 /// An intent applies to the workspace on show, unless it is about the user's files.
 pub enum Intent {
@@ -34,21 +35,30 @@ pub enum Intent {
     /// Downloads again what failed or hangs.
     Retry,
 
+    /// Those whose names have a `/` lie in a folder, and are opened only if they are needed.
     OpenFiles(Vec<NamedFile>),
-    /// The file that `unwindx open` serves, and the place that it was asked to show.
-    OpenServed(NamedFile, Option<String>),
+    /// The files that `unwindx open` serves, and the place that it was asked to show.
+    OpenServed(Vec<NamedFile>, Option<String>),
     /// Opens cores, libraries or scenario files, and stays at the program on show.
     AddFilesForStack(Vec<NamedFile>),
+    /// Opens another build beside the one on show, even if they have the same name.
+    AddBuild(Vec<NamedFile>),
     OpenRawImage(NamedFile),
     /// Text that was pasted outside any box: a link or a stack.
     Paste(String),
     CloseFile(FileId),
+    /// By its first file.
+    CloseFolder(FileId),
     ShowProgram(ProgramId),
 
     TypeSearch(String),
     SetFilter(Option<Filter>),
     SetOrder(Order),
-    SetFindingKind(Option<Kind>),
+    NarrowFindings(Option<Only>),
+    AskAboutSframe,
+    SetDiff(DiffChoice),
+    /// Leaves the view on show for this code, in the explorer.
+    Explore(ProgramId, Address),
     Go(Move),
     Stack(StackChange),
     Pick(Pick),
@@ -114,6 +124,8 @@ pub enum StackChange {
     UseExample,
     RemoveCaller(usize),
     SelectThread(u32),
+    /// Of an open profile, the sample with this number, and this frame of it.
+    SelectSample(FileId, u32, usize),
     SetMethod(Method),
     /// Past the end of the list, a new watch. Empty text removes one.
     SetWatch(usize, String),

@@ -5,6 +5,7 @@ use unwind_protocol::TargetName;
 use super::mode::{Editor, Mode};
 
 pub const PREFIX: &str = "unwind-explorer.v1.";
+pub const SOURCE: &str = "unwind-explorer.v1.source";
 pub const SYNTAX: &str = "unwind-explorer.v1.syntax";
 /// In session storage. Earlier releases kept typed text here, as names and texts between NULs.
 pub const UNSAVED: &str = "unwind-explorer.v1.unsaved";

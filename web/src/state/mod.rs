@@ -30,3 +30,5 @@ mod turn;
 mod undo;
 pub mod update;
 pub mod workspace;
+
+pub use rules::folders::MAX_FILES as MAX_FOLDER_FILES;

@@ -7,6 +7,7 @@ pub enum Mode {
     #[default]
     Explore,
     Check,
+    Diff,
     Playground,
     Designer,
     Lessons,
@@ -14,9 +15,10 @@ pub enum Mode {
 }
 
 impl Mode {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Explore,
         Self::Check,
+        Self::Diff,
         Self::Playground,
         Self::Designer,
         Self::Lessons,
@@ -28,6 +30,7 @@ impl Mode {
         match self {
             Self::Explore => "explore",
             Self::Check => "check",
+            Self::Diff => "diff",
             Self::Playground => "playground",
             Self::Designer => "designer",
             Self::Lessons => "lessons",
@@ -43,7 +46,7 @@ impl Mode {
 
     pub fn desk(self) -> Desk {
         match self {
-            Self::Explore | Self::Check | Self::Glossary => Desk::Files,
+            Self::Explore | Self::Check | Self::Diff | Self::Glossary => Desk::Files,
             Self::Playground => Desk::Playground,
             Self::Designer => Desk::Designer,
             Self::Lessons => Desk::Lessons,

@@ -12,6 +12,7 @@ use super::page::PageState;
 use super::rules::{
     address, build, files, keep, lessons, places, requests, stacks, start, views, writing,
 };
+use super::spot::Spot;
 use super::turn::Turn;
 
 #[derive(Default)]
@@ -63,7 +64,8 @@ fn take(turn: &mut Turn, intent: Intent) -> bool {
         Intent::Retry => requests::retry(turn),
 
         Intent::OpenFiles(files) => requests::open(turn, files, Purpose::Chosen),
-        Intent::OpenServed(file, place) => requests::open_served(turn, file, place),
+        Intent::OpenServed(files, place) => requests::open_served(turn, files, place),
+        Intent::AddBuild(files) => requests::open(turn, files, Purpose::OtherBuild),
         Intent::AddFilesForStack(files) => requests::open(turn, files, Purpose::ForStack),
         Intent::OpenRawImage(file) => {
             let errand = Errand::OpenRawImage(turn.add_file(file.clone()), file.name);
@@ -71,6 +73,7 @@ fn take(turn: &mut Turn, intent: Intent) -> bool {
         }
         Intent::Paste(text) => requests::paste(turn, &text),
         Intent::CloseFile(file) => turn.add_errand(Errand::Close(file)),
+        Intent::CloseFolder(first) => turn.add_errand(Errand::CloseFolder(first)),
         Intent::ShowProgram(program) => turn.add_errand(Errand::ShowProgram(program)),
 
         Intent::TypeSearch(text) => {
@@ -85,9 +88,14 @@ fn take(turn: &mut Turn, intent: Intent) -> bool {
             let list = &mut turn.workspace_mut().functions;
             (list.order, list.cursor) = (order, None);
         }
-        Intent::SetFindingKind(kind) => {
+        Intent::NarrowFindings(only) => {
             let list = &mut turn.workspace_mut().findings;
-            (list.kind, list.picked) = (kind, list.picked.take().map(|(_, item)| (None, item)));
+            (list.only, list.picked) = (only, list.picked.take().map(|(_, item)| (None, item)));
+        }
+        Intent::AskAboutSframe => turn.workspace_mut().findings.asks_about_sframe = true,
+        Intent::SetDiff(choice) => turn.workspace_mut().diff = choice,
+        Intent::Explore(program, pc) => {
+            turn.add_errand(Errand::Show(Spot { program, selection: Some(pc.into()) }));
         }
         Intent::Go(to) => requests::go(turn, to),
         Intent::Stack(change) => requests::change_stack(turn, change),
@@ -128,7 +136,12 @@ fn perform(turn: &mut Turn, errand: &Errand) -> Ready {
         Errand::Open(files, purpose) => files::open(turn, files, *purpose),
         Errand::OpenRawImage(file, name) => stacks::open_raw_image(turn, *file, name),
         Errand::OpenExample => places::show_example(turn),
-        Errand::Close(file) => files::close(turn, *file),
+        Errand::Close(file) => files::close(turn, |id| id == *file),
+        Errand::CloseFolder(first) => files::close_folder(turn, *first),
+        Errand::Show(spot) => {
+            turn.page.mode = Mode::Explore;
+            places::jump_to(turn, *spot, Jump::Single)
+        }
         Errand::ShowProgram(program) => places::show_program(turn, *program),
         Errand::Go(to) => places::go(turn, to),
         Errand::Follow(program, pc) => places::follow(turn, *program, *pc),

@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use unwind_protocol::check::{Demonstration, FindingItem, Kind};
+use unwind_protocol::check::{Demonstration, FindingItem, FunctionChange, Only};
 use unwind_protocol::explore::{
-    Catalog, Choice, Filter, FunctionView, LinePage, Order, PointView, ProgramItem, ProgramView,
-    Selection, Subject,
+    Catalog, Choice, FileItem, FileKind, Filter, FunctionView, LinePage, Order, PointView,
+    ProgramItem, ProgramView, Selection, Subject,
 };
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::StackSource;
 use unwind_protocol::stack::{Setting, StackView};
-use unwind_protocol::{Address, example};
+use unwind_protocol::{Address, Format, example};
 
 use super::errand::{Errand, Errands, Purpose};
 use super::field::Entry;
@@ -25,6 +25,7 @@ pub struct Workspace {
     pub(super) errands: Errands,
     /// The user's files. The bundled example is always at hand, and is not among them.
     pub catalog: Rc<Catalog>,
+    pub folders: Vec<Rc<Folder>>,
     /// What went wrong in the last attempt to open or find something.
     pub problems: Vec<Problem>,
 
@@ -36,6 +37,7 @@ pub struct Workspace {
 
     pub functions: FunctionChoice,
     pub findings: FindingChoice,
+    pub diff: DiffChoice,
 
     pub stack: Stack,
     pub picks: Picks,
@@ -80,9 +82,31 @@ impl FunctionChoice {
 
 #[derive(Clone, Default)]
 pub struct FindingChoice {
-    pub kind: Option<Kind>,
+    pub only: Option<Only>,
+    pub asks_about_sframe: bool,
     /// With its position in the list, if that is still known.
     pub picked: Option<(Option<u32>, Rc<FindingItem>)>,
+}
+
+#[derive(Clone, Default)]
+pub struct DiffChoice {
+    /// The old build and the new, once the user has chosen.
+    pub builds: Option<[ProgramId; 2]>,
+    /// With its position in the list.
+    pub picked: Option<(u32, Rc<FunctionChange>)>,
+}
+
+/// The engine has its files for as long as it is open, and searches them.
+pub struct Folder {
+    pub name: String,
+    /// In order of id, each with its path.
+    pub files: Vec<(FileId, String)>,
+}
+
+impl Folder {
+    pub fn path_of(&self, file: FileId) -> Option<&String> {
+        self.files.binary_search_by_key(&file, |&(id, _)| id).ok().map(|at| &self.files[at].1)
+    }
 }
 
 /// The engine's latest answer about the stack.
@@ -149,6 +173,25 @@ impl Workspace {
         self.catalog.links.iter().any(|link| link.file == program.file)
     }
 
+    /// Notes on SFrame are for a file that has it, and for a user who has asked.
+    pub fn wants_sframe(&self) -> bool {
+        let has_it = self.program.as_ref().is_some_and(|it| it.formats.contains(&Format::Sframe));
+        has_it || self.findings.asks_about_sframe
+    }
+
+    /// The two builds to compare: those chosen, or else the first two that are open.
+    pub fn builds(&self) -> Option<[ProgramId; 2]> {
+        let mut files = self.catalog.programs.chunk_by(|a, b| a.id.file == b.id.file);
+        let chosen = self.diff.builds.filter(|builds| builds.iter().all(|&it| self.is_open(it)));
+        chosen.or_else(|| Some([files.next()?[0].id, files.next()?[0].id]))
+    }
+
+    /// The last profile that was opened, and the programs that its samples may pass through.
+    pub fn profile(&self) -> Option<(&FileItem, Vec<ProgramId>)> {
+        let file = self.catalog.files.iter().rfind(|file| file.kind == FileKind::Profile)?;
+        Some((file, self.modules(None).iter().map(|item| item.id).collect()))
+    }
+
     /// Whether there is a stack to unwind: a real one, or an example for the selected PC.
     pub fn has_stack(&self) -> bool {
         self.selection.is_some() || self.stack.given().is_some()
@@ -163,6 +206,9 @@ impl Workspace {
         self.errands.iter().rev().find_map(|errand| match errand {
             Errand::Open(files, Purpose::Chosen | Purpose::Served | Purpose::Link) => {
                 files.first().map(|(_, name)| name.as_str())
+            }
+            Errand::Open(_, Purpose::Folder) if self.stack.given().is_none() => {
+                self.folders.last().map(|it| &*it.name)
             }
             _ => None,
         })

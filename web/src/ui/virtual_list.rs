@@ -18,7 +18,7 @@ const TALLEST_SPACER: f64 = 8_000_000.0;
 #[derive(Properties, PartialEq)]
 pub struct VirtualListProps {
     pub count: u32,
-    /// The rows get them as `--row-height` and `--extra-height`.
+    /// The rows get them as `--row-height`, `--extra-height` and `--caption-height`.
     pub heights: RowHeights,
     /// The index of the first child.
     pub first: u32,
@@ -148,12 +148,13 @@ pub fn VirtualList(props: &VirtualListProps) -> Html {
     };
     {
         let (place_rows, spacer) = (place_rows.clone(), spacer.clone());
-        let (full, RowHeights { row: height, extra, .. }) =
+        let (full, RowHeights { row: height, extra, caption, .. }) =
             (props.heights.top(props.count), props.heights.clone());
         let (content, row) = (props.content.clone(), props.reveal);
         use_effect(move || {
             set_css(&spacer, "--row-height", &format!("{height}px"));
             set_css(&spacer, "--extra-height", &format!("{extra}px"));
+            set_css(&spacer, "--caption-height", &format!("{caption}px"));
             set_css(&spacer, "height", &format!("{}px", full.min(TALLEST_SPACER) as u64));
             if let Some((scroller, geometry)) = measure() {
                 let now = Revealed { content, row, height: scroller.client_height(), geometry };

@@ -69,3 +69,19 @@ where
         _ => Answer { value: None, problem: None, fresh: query.is_none() },
     }
 }
+
+/// Asks for one round after another, from 0, until an answer is the last.
+///
+/// The count goes on when the question changes, as the engine only needs it to differ.
+#[hook]
+pub fn use_rounds<Q, F>(query: F, is_last: fn(&Q::Answer) -> bool) -> Answer<Q::Answer>
+where
+    Q: Query + Clone + PartialEq + 'static,
+    F: FnOnce(u32) -> Option<Q>,
+{
+    let round = use_state_eq(|| 0);
+    let answer = use_query_at(Pace::Later, query(*round));
+    let is_due = answer.fresh && answer.value.as_deref().is_some_and(|it| !is_last(it));
+    use_effect_with((is_due, *round), move |&(is_due, done)| round.set(done + u32::from(is_due)));
+    answer
+}

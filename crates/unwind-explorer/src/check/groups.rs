@@ -1,8 +1,8 @@
 //! Puts findings in order of what matters, and says when their absence means little.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use unwind_protocol::check::{Finding, Kind, Totals};
+use unwind_protocol::check::{Finding, Impact, Kind, Severity, Totals};
 use unwind_protocol::explore::grouped;
 
 /// From this share of the functions on, in percent, much of a file is unchecked.
@@ -10,16 +10,36 @@ const MUCH: u64 = 10;
 
 /// The findings of each pattern, the worst first.
 pub fn grouped_findings<T: AsRef<Finding>>(findings: impl IntoIterator<Item = T>) -> Vec<Vec<T>> {
-    let (mut groups, mut positions) = (Vec::<Vec<T>>::new(), HashMap::new());
+    let mut groups = Groups::default();
     for finding in findings {
-        let position = *positions.entry(finding.as_ref().group()).or_insert(groups.len());
-        match groups.get_mut(position) {
-            Some(group) => group.push(finding),
-            None => groups.push(vec![finding]),
-        }
+        groups.of(finding.as_ref()).push(finding);
     }
-    groups.sort_by_key(|group| group[0].as_ref().rank());
-    groups
+    groups.groups.into_values().collect()
+}
+
+/// The same for findings that come a few at a time.
+pub(super) struct Groups<T> {
+    pub groups: BTreeMap<Position, Vec<T>>,
+    positions: HashMap<String, Position>,
+}
+
+type Position = ((Severity, Option<Impact>), usize);
+
+impl<T> Default for Groups<T> {
+    fn default() -> Self {
+        Self { groups: BTreeMap::new(), positions: HashMap::new() }
+    }
+}
+
+impl<T> Groups<T> {
+    pub fn of(&mut self, finding: &Finding) -> &mut Vec<T> {
+        let next = (finding.rank(), self.groups.len());
+        self.groups.entry(*self.positions.entry(finding.group()).or_insert(next)).or_default()
+    }
+
+    pub fn named(&self, group: &str) -> Option<&Vec<T>> {
+        self.groups.get(self.positions.get(group)?)
+    }
 }
 
 /// How much went unchecked and mostly why, if that is much.

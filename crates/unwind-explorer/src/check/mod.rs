@@ -3,6 +3,7 @@
 mod assembly;
 pub(crate) mod baseline;
 mod blame;
+pub(crate) mod builds;
 pub(crate) mod diff;
 mod function;
 pub(crate) mod groups;

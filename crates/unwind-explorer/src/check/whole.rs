@@ -5,13 +5,14 @@ use std::ops::Range;
 
 use unwind_check::{Checker, FrameFacts, Outcome, structural_findings};
 use unwind_core::{Function, Program};
-use unwind_protocol::Address;
 use unwind_protocol::check::{
-    Finding, FindingItem, FindingPage, Kind, Progress, Severity, Totals, Verdict,
+    Finding, FindingItem, FindingPage, Kind, Only, Progress, SMALL_GROUP, Severity, Totals, Verdict,
 };
 use unwind_protocol::explore::Selection;
+use unwind_protocol::{Address, Format};
 
 use super::blame::blame;
+use super::groups::{Groups, unchecked_caveat};
 use super::spread::over_functions;
 use crate::binary::Binary;
 
@@ -28,6 +29,9 @@ pub struct Check {
     checked: Option<usize>,
     found: Harvest,
     kinds: BTreeMap<Kind, u32>,
+    /// Positions among the findings, of those that have been asked for so far.
+    groups: Groups<usize>,
+    grouped: usize,
 }
 
 #[derive(Default)]
@@ -76,6 +80,8 @@ impl Binary {
             checked: None,
             found: Harvest::default(),
             kinds: BTreeMap::new(),
+            groups: Groups::default(),
+            grouped: 0,
         }
     }
 
@@ -137,6 +143,8 @@ impl Check {
                 self.found.add(None, outcome);
             }
             self.found.unlisted.clear();
+            // A habit is a pattern of its own.
+            (self.groups, self.grouped) = Default::default();
             blame(&self.binary, &mut self.found.findings);
         }
         self.found.findings[known..]
@@ -150,7 +158,12 @@ impl Check {
         if functions == 0 {
             self.advance();
         }
+        let findings = self.found.findings.iter();
         Progress {
+            caveat: self
+                .is_complete()
+                .then(|| unchecked_caveat(self.found.totals, findings))
+                .flatten(),
             program: self.binary.id,
             functions: functions as u32,
             checked: self.checked.unwrap_or(0) as u32,
@@ -160,24 +173,60 @@ impl Check {
         }
     }
 
-    /// Some of the findings so far, by kind.
-    pub fn page(&self, only: Option<Kind>, range: Range<u32>) -> FindingPage {
-        let kinds = self.kinds.iter().filter(|&(&kind, _)| only.is_none_or(|only| only == kind));
-        let of_kind = |(&kind, _)| self.found.findings.iter().filter(move |it| it.kind == kind);
-        let wanted = kinds
-            .clone()
-            .flat_map(of_kind)
-            .skip(range.start as usize)
-            .take(range.len().min(MAX_PAGE));
+    pub fn is_complete(&self) -> bool {
+        self.checked == Some(self.binary.program.functions().len())
+    }
+
+    /// How many functions have been checked, and how many there are.
+    pub(super) fn extent(&self) -> [usize; 2] {
+        [self.checked.unwrap_or(0), self.binary.program.functions().len()]
+    }
+
+    /// Gives one function's findings what only the whole program shows of them.
+    pub fn attribute(&self, findings: &mut [Finding]) {
+        for finding in findings.iter_mut().filter(|it| it.resembles.is_some()) {
+            let key = |it: &Finding| (it.kind, it.pc, it.entry, it.resembles);
+            let mut twins = self.found.findings.iter().filter(|it| key(it) == key(finding));
+            if let Some(twin) = twins.find(|it| it.message == finding.message) {
+                finding.clone_from(twin);
+            }
+        }
+    }
+
+    /// Some of the findings so far, the worst first. Notes on SFrame are for a file that has it.
+    pub fn page(&mut self, only: Option<&Only>, range: Range<u32>) -> FindingPage {
+        let (program, findings) = (&*self.binary.program, &self.found.findings);
+        for (position, finding) in findings.iter().enumerate().skip(self.grouped) {
+            self.groups.of(finding).push(position);
+        }
+        self.grouped = findings.len();
+
+        let is_listed = |finding: &Finding| match only {
+            Some(Only::Kind(kind)) => finding.kind == *kind,
+            _ => finding.kind != Kind::NotInSframe || program.table(Format::Sframe).is_some(),
+        };
+        let mut listed = Vec::new();
+        if let Some(Only::Group(name)) = only {
+            listed.extend(self.groups.named(name).into_iter().flatten().map(|&at| (at, None)));
+        } else {
+            for group in self.groups.groups.values() {
+                let members = Vec::from_iter(group.iter().filter(|&&at| is_listed(&findings[at])));
+                let size = Some(members.len()).filter(|&size| size > SMALL_GROUP);
+                let shown = members.iter().take(size.map_or(usize::MAX, |_| 1));
+                listed.extend(shown.map(|&&at| (at, size.map(|size| size as u32))));
+            }
+        }
+
+        let wanted = listed.iter().skip(range.start as usize).take(range.len().min(MAX_PAGE));
         FindingPage {
-            total: kinds.map(|(_, count)| count).sum(),
+            total: listed.len() as u32,
             first: range.start,
-            items: wanted.map(|finding| item(&self.binary.program, finding)).collect(),
+            items: wanted.map(|&(at, size)| item(program, &findings[at], size)).collect(),
         }
     }
 }
 
-fn item(program: &Program, finding: &Finding) -> FindingItem {
+fn item(program: &Program, finding: &Finding, stands_for: Option<u32>) -> FindingItem {
     let covers = |pc| {
         let entry = finding.entry.and_then(|entry| program.entry(entry));
         entry.is_none_or(|(table, id)| table.entry(id).contains(pc))
@@ -193,5 +242,6 @@ fn item(program: &Program, finding: &Finding) -> FindingItem {
         place: pc.map_or_else(|| finding.kind.title().to_owned(), |pc| program.describe(pc)),
         selection: pc.map(|pc| Selection { pc, format, entry: finding.entry }),
         finding: finding.clone(),
+        stands_for,
     }
 }

@@ -45,7 +45,7 @@ impl Sheet {
         FieldPage {
             total: fields().count() as u32,
             first,
-            fields: shown.map(|field| field_view(&self.program.image, field)).collect(),
+            fields: shown.map(|field| field_view(&self.binary.program.image, field)).collect(),
         }
     }
 
@@ -71,7 +71,7 @@ impl Sheet {
         Ok(OpcodeStep {
             step: index as u32,
             total: opcodes.len() as u32,
-            opcode: field_view(&self.program.image, field),
+            opcode: field_view(&self.binary.program.image, field),
             record: record.title.to_owned(),
             location: field.pc.filter(|_| !is_shared).unwrap_or(self.subject.start),
             rules: marked(&state.row, true),
@@ -87,13 +87,13 @@ impl Sheet {
         for (address, directive) in table.directives(id) {
             if address != position {
                 position = address;
-                let place = printable(&self.program.describe(position)).replace("*/", "* /");
+                let place = printable(&self.binary.program.describe(position)).replace("*/", "* /");
                 writeln!(source, "/* {place} */").ok();
             }
             writeln!(
                 source,
                 "\t{}",
-                printable(&format!("{:#}", directive.text(self.program.image.target)))
+                printable(&format!("{:#}", directive.text(self.binary.program.image.target)))
             )
             .ok();
         }

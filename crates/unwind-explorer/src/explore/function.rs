@@ -18,7 +18,7 @@ const MAX_ALIASES: usize = 3;
 
 impl Sheet {
     pub fn view(&self) -> FunctionView {
-        let (image, subject) = (&self.program.image, self.subject);
+        let (image, subject) = (&self.binary.program.image, self.subject);
         let lines = self.lines(0..WHOLE_LINES).lines;
         let instructions = lines.iter().filter_map(|line| line.instruction.as_ref());
         let code_width = instructions.map(|text| text.to_string().len()).max().unwrap_or(0);
@@ -37,17 +37,18 @@ impl Sheet {
             code_width: code_width.try_into().unwrap_or(u16::MAX),
             stops: self.stops.iter().map(|&stop| stop - subject.start).collect(),
             row_lines: self.row_starts.iter().map(line_of).collect(),
+            source_lines: self.marks.iter().map(|mark| line_of(&mark.address)).collect(),
             lines: (lines.len() == self.stops.len()).then_some(lines),
             parts: parts(self),
         }
     }
 
     pub fn point(&self, pc: Address) -> PointView {
-        let label = self.program.describe(pc);
+        let label = self.binary.program.describe(pc);
         let found = self.tracks.first().and_then(|track| Some((track, track.row_at(pc)?)));
         let (cfa, sentence) = match found.zip(self.entry()) {
             Some(((track, row), (table, id))) => {
-                let rules = sentence(&self.program, table, id, row, pc);
+                let rules = sentence(&self.binary.program, table, id, row, pc);
                 let sentence = rules.then(cause(self, row.start)).then(handler(self, pc));
                 (format!("CFA = {}", track.wording.cfa(&row.cfa)), sentence)
             }
@@ -56,19 +57,20 @@ impl Sheet {
                 (String::new(), Text::from("At ").code(&label).plain(why))
             }
         };
+        let sentence = sentence.then(self.binary.provenance(pc));
         PointView { subject: self.subject, pc, label, cfa, height: self.depths.at(pc), sentence }
     }
 }
 
 fn name(sheet: &Sheet) -> String {
-    let (program, start) = (&sheet.program, sheet.subject.start);
+    let (program, start) = (&sheet.binary.program, sheet.subject.start);
     let own = sheet.entry().filter(|(table, id)| table.entry(*id).start == start);
     let name = own.and_then(|(table, id)| program.entry_name(table, id));
     name.map_or_else(|| program.describe(start), |name| demangle(&name).into_owned())
 }
 
 fn summary(sheet: &Sheet, name: &str) -> Text {
-    let (image, subject) = (&sheet.program.image, sheet.subject);
+    let (image, subject) = (&sheet.binary.program.image, sheet.subject);
     let start = image.location(subject.start);
     let end = start.offset.wrapping_add(subject.end - subject.start);
     let mut text = Text::from(format!("{start} – {end:#x}"));
@@ -131,7 +133,7 @@ fn notes(sheet: &Sheet) -> Vec<Text> {
 }
 
 fn problems(sheet: &Sheet) -> Vec<Problem> {
-    let (program, start) = (&sheet.program, sheet.subject.start);
+    let (program, start) = (&sheet.binary.program, sheet.subject.start);
     let Some((table, id)) = sheet.entry() else {
         return vec![Problem::warning(program.why_not_covered(None, start))];
     };
@@ -144,7 +146,7 @@ fn problems(sheet: &Sheet) -> Vec<Problem> {
 
 /// A stale index, or an EHABI entry that this function shares with another.
 fn misfit(sheet: &Sheet, table: &Table, id: EntryId) -> Option<unwind_core::Problem> {
-    let (program, start) = (&sheet.program, sheet.subject.start);
+    let (program, start) = (&sheet.binary.program, sheet.subject.start);
     let runs_on = || program.neighbours_covered(table, id).next();
     program.audit_at(table, id, start).or_else(runs_on)
 }
@@ -182,7 +184,7 @@ fn handler(sheet: &Sheet, pc: Address) -> Text {
         return Text::new();
     };
     Text::from(" An exception here lands at ")
-        .styled(Style::Link(pad), sheet.program.image.location(pad).to_string())
+        .styled(Style::Link(pad), sheet.binary.program.image.location(pad).to_string())
         .plain(": ")
         .code(actions(site))
         .plain(".")

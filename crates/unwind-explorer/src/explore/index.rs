@@ -31,7 +31,7 @@ impl Index {
     }
 
     pub fn functions(&mut self, ask: &ListFunctions) -> FunctionPage {
-        self.finder.page(&self.binary.program, &mut self.census, ask)
+        self.finder.page(&self.binary, &mut self.census, ask)
     }
 
     pub fn prepare_search(&mut self) {
@@ -40,7 +40,7 @@ impl Index {
 
     /// The code that the text names exactly, or else the best of the functions that it matches.
     pub fn find(&mut self, typed: &str) -> Result<Address, Error> {
-        let pc = self.finder.find(&self.binary.program, typed)?;
+        let pc = self.finder.find(&self.binary, typed)?;
         self.binary.subject_at(pc.into()).and(Ok(pc))
     }
 }

@@ -63,7 +63,14 @@ impl Sheet {
         let line = |&pc: &Address| {
             let starts_row = self.row_starts.binary_search(&pc).is_ok();
             let row = starts_row.then(|| row_view(self, &topics, pc));
-            Rc::new(Line { pc, instruction: code_line(self, pc).map(|line| line.text), row })
+            let mark = self.marks.binary_search_by_key(&pc, |mark| mark.address);
+            let source = mark.ok().map(|index| self.marks[index].clone());
+            Rc::new(Line {
+                pc,
+                source,
+                instruction: code_line(self, pc).map(|line| line.text),
+                row,
+            })
         };
         LinePage {
             subject: self.subject,
@@ -79,7 +86,7 @@ pub(super) fn code_line(sheet: &Sheet, pc: Address) -> Option<code::Line> {
     let index = listing.index_at(pc).filter(|&index| listing.address(index) == pc)?;
     let syntax = if sheet.layout.att_syntax { Syntax::Att } else { Syntax::Intel };
     let wording = code::Spelling { syntax, demangle: true };
-    listing.lines(&sheet.program.image, index..index + 1, wording).pop()
+    listing.lines(&sheet.binary.program.image, index..index + 1, wording).pop()
 }
 
 fn row_view(sheet: &Sheet, topics: &[Vec<Topic>], pc: Address) -> RowView {
@@ -133,7 +140,7 @@ fn cell(sheet: &Sheet, track: &Track, row: &Row, before: Option<&Row>, topic: To
     let field = place.and_then(|place| track.field(place));
     let source = match (origin, field) {
         (_, Some((record, field))) => {
-            let place = sheet.program.image.describe_place(field.place);
+            let place = sheet.binary.program.image.describe_place(field.place);
             format!(" Set by {} in the {}, at {place}.", field.name, record.title)
         }
         (Some(Origin::Implied), _) => " The format itself implies this.".to_owned(),

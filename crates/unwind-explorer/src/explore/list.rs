@@ -8,6 +8,7 @@ use super::census::Census;
 use super::item::{has_scopes, item};
 use super::names::Names;
 use super::order::Sorter;
+use crate::binary::Binary;
 use crate::error::Error;
 
 const MAX_PAGE: usize = 512;
@@ -38,7 +39,8 @@ impl Finder {
         self.names.get_or_insert_with(|| Names::new(program))
     }
 
-    fn search(&mut self, program: &Program, typed: &str) -> Vec<u32> {
+    fn search(&mut self, binary: &Binary, typed: &str) -> Vec<u32> {
+        let program = &*binary.program;
         let (name, _) = split_offset(typed);
         let is_address = typed.starts_with("0x") || typed.starts_with("0X");
         let found = match is_address {
@@ -48,14 +50,18 @@ impl Finder {
         if !found.is_empty() {
             return found;
         }
-        let function = program.resolve(typed).ok().and_then(|pc| program.function_index(pc));
+        let function = binary.resolve(typed).ok().and_then(|pc| program.function_index(pc));
         function.map(|index| index as u32).into_iter().collect()
     }
 
-    pub fn find(&mut self, program: &Program, typed: &str) -> Result<Address, Error> {
-        program.resolve(typed).or_else(|error| {
-            let is_name = !matches!(error, ResolveError::BadNumber(_) | ResolveError::Empty);
-            let found = if is_name { self.search(program, typed.trim()) } else { Vec::new() };
+    pub fn find(&mut self, binary: &Binary, typed: &str) -> Result<Address, Error> {
+        let program = &*binary.program;
+        binary.resolve(typed).or_else(|error| {
+            let is_name = !matches!(
+                error,
+                ResolveError::BadNumber(_) | ResolveError::Empty | ResolveError::NoLine(_)
+            );
+            let found = if is_name { self.search(binary, typed.trim()) } else { Vec::new() };
             let function = |index: &u32| &program.functions()[*index as usize];
             let address = match (split_offset(typed).1, &found[..]) {
                 (None, _) => found.first().map(|best| function(best).start),
@@ -70,11 +76,12 @@ impl Finder {
         })
     }
 
-    fn chosen(&mut self, program: &Program, census: &mut Census, choice: &Choice) -> Vec<u32> {
+    fn chosen(&mut self, binary: &Binary, census: &mut Census, choice: &Choice) -> Vec<u32> {
+        let program = &*binary.program;
         let (functions, typed) = (program.functions(), choice.search.trim());
         let mut found = match typed {
             "" => (0..functions.len() as u32).collect(),
-            _ => self.search(program, typed),
+            _ => self.search(binary, typed),
         };
 
         let wants_stubs = choice.filter == Some(Filter::PltStub);
@@ -94,16 +101,17 @@ impl Finder {
 
     pub fn page(
         &mut self,
-        program: &Program,
+        binary: &Binary,
         census: &mut Census,
         ask: &ListFunctions,
     ) -> FunctionPage {
+        let program = &*binary.program;
         let has_scopes = *self.has_scopes.get_or_insert_with(|| has_scopes(program));
         let sorting = self.sorter.advance(program, census.stubs(program), ask.choice.order);
         let order = if sorting.is_some() { Order::Address } else { ask.choice.order };
         let choice = Choice { order, ..ask.choice.clone() };
         let kept = self.last.take().filter(|(old, _)| *old == choice);
-        let last = kept.unwrap_or_else(|| (choice.clone(), self.chosen(program, census, &choice)));
+        let last = kept.unwrap_or_else(|| (choice.clone(), self.chosen(binary, census, &choice)));
         let matches = &self.last.insert(last).1;
 
         let position = |pc: Option<Address>| {

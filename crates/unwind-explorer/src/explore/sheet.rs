@@ -1,13 +1,12 @@
 //! Everything about one function, decoded once: its rows, its fields and its instructions.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use unwind_core::code::{Listing, NoCode};
 use unwind_core::{
     EntryId, EntryInfo, Field, Lsda, Program, Record, RecordKind, Row, Rows, Table, Wording,
 };
-use unwind_protocol::explore::{self, Layout, Part, Selection, Subject};
+use unwind_protocol::explore::{self, Layout, Part, Selection, SourceMark, Subject};
 
 use unwind_protocol::{Address, Format, Place, Register};
 
@@ -140,7 +139,7 @@ fn repeated(rows: &[Row], block: u64, end: Address) -> Vec<Row> {
 }
 
 pub struct Sheet {
-    pub(super) program: Arc<Program>,
+    pub binary: Binary,
     pub subject: Subject,
     pub layout: Layout,
     /// The subject's own format first. Empty if nothing covers it.
@@ -154,11 +153,13 @@ pub struct Sheet {
     /// Where each line starts: at every instruction and at every row.
     pub(super) stops: Vec<Address>,
     pub(super) depths: Depths,
+    /// Each is at one of the stops.
+    pub(super) marks: Vec<SourceMark>,
 }
 
 impl Sheet {
     pub fn new(binary: &Binary, subject: Subject, layout: Layout) -> Result<Self, Error> {
-        let program = binary.program.clone();
+        let program = &*binary.program;
         let own =
             subject.entry.map(|id| program.entry(id).ok_or(Error::NoSuchEntry)).transpose()?;
         let covering: Vec<_> = program
@@ -170,7 +171,7 @@ impl Sheet {
         };
         let shown = own.into_iter().chain(covering.iter().copied().filter(is_compared));
         let tracks: Vec<_> =
-            shown.map(|(table, id)| Track::new(&program, table, id, subject)).collect();
+            shown.map(|(table, id)| Track::new(program, table, id, subject)).collect();
 
         let edges =
             tracks.iter().flat_map(|track| &track.rows).flat_map(|row| [row.start, row.end]);
@@ -179,15 +180,20 @@ impl Sheet {
             Listing::new(&program.image, subject.start..subject.end, row_starts.iter().copied());
         let instructions =
             listing.iter().flat_map(|code| (0..code.len()).map(|at| code.address(at)));
-        let stops = in_order(instructions.chain(row_starts.iter().copied()).collect());
+        let stops: Vec<_> = in_order(instructions.chain(row_starts.iter().copied()).collect());
         let formats = covering.iter().map(|(table, _)| table.format).collect();
         let lsda = own.and_then(|(table, id)| table.lsda(id));
 
+        let code = (!layout.hides_source).then_some(subject.start..subject.end);
+        let mut marks = code.map(|code| binary.source_marks(code)).unwrap_or_default();
+        marks.retain(|mark| stops.binary_search(&mark.address).is_ok());
+
         let tables: Vec<_> = tracks.iter().map(|track| &track.rows[..]).collect();
         let depths =
-            Depths::new(&program, subject.start..subject.end, listing.as_ref().ok(), &tables);
+            Depths::new(program, subject.start..subject.end, listing.as_ref().ok(), &tables);
         Ok(Self {
-            program,
+            binary: binary.clone(),
+            marks,
             subject,
             layout,
             tracks,
@@ -206,7 +212,7 @@ impl Sheet {
     }
 
     pub(super) fn entry(&self) -> Option<(&Table, EntryId)> {
-        self.program.entry(self.subject.entry?)
+        self.binary.program.entry(self.subject.entry?)
     }
 
     pub(super) fn records(&self, part: Part) -> impl Iterator<Item = &Record> {

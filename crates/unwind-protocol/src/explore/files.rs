@@ -70,6 +70,7 @@ pub struct ProgramView {
     pub build_id: Option<Vec<u8>>,
     /// Only some of the file is here, as it came from a link.
     pub sparse: bool,
+    pub has_lines: bool,
     pub palette: Palette,
     pub problems: Vec<Problem>,
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::bytes::Part;
+use super::source::SourceMark;
 use super::timeline::{Height, Timeline};
 use crate::problem::Problem;
 use crate::selection::Subject;
@@ -17,6 +18,8 @@ pub struct Layout {
     pub compare: bool,
     /// Write x86 instructions in AT&T syntax.
     pub att_syntax: bool,
+    /// Leave out the source lines among the instructions.
+    pub hides_source: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +54,8 @@ pub struct FunctionView {
     pub stops: Vec<u64>,
     /// The lines at which a row starts.
     pub row_lines: Vec<u32>,
+    /// The lines before which a line of source stands.
+    pub source_lines: Vec<u32>,
     /// Every line, unless there are so many that they have to be asked for by range.
     pub lines: Option<Vec<Rc<Line>>>,
     /// The records that can be shown as bytes, with their titles.
@@ -105,6 +110,8 @@ impl LinePage {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Line {
     pub pc: Address,
+    /// The line of source that starts here.
+    pub source: Option<SourceMark>,
     pub instruction: Option<Text>,
     /// The rules, if a row starts here.
     pub row: Option<RowView>,

@@ -23,11 +23,16 @@ pub use timeline::*;
 use crate::Address;
 use crate::id::{FileId, ProgramId};
 use crate::question::queries;
+use crate::scenario::StackSource;
 pub use crate::selection::{EntryId, Selection, Subject};
 
 queries! {
     /// Says what each file is, and pairs debug files with their programs.
     Identify { files: Vec<FileId> } -> Catalog;
+    /// What to open from the user's folders for the `open` files and their stack.
+    Gather { open: Vec<FileId>, stack: Option<StackSource> } -> Vec<FileId>;
+    /// What to open from a folder that came alone: its first dump, or else its first programs.
+    Browse { files: Vec<FileId> } -> Vec<FileId>;
     Describe { program: ProgramId } -> ProgramView;
     /// Each `round` counts some more functions, until the overview is complete.
     Summarise { program: ProgramId, round: u32 } -> Overview;

@@ -9,9 +9,9 @@ use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-use unwind_explorer::Files;
 use unwind_serve::{Routes, Server};
 
+use crate::input::Search;
 use crate::output::Output;
 use crate::source;
 
@@ -31,6 +31,8 @@ pub(crate) struct Args {
     /// The folder of the built site [default: $UNWINDX_SITE, or `site` beside this program]
     #[arg(long, env = "UNWINDX_SITE", hide_env = true, value_name = "FOLDER")]
     site: Option<PathBuf>,
+    #[command(flatten)]
+    search: Search,
 }
 
 pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
@@ -40,15 +42,18 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
 
     let site = args.site.clone().map_or_else(find_site, Ok)?;
     ensure!(is_site(&site), "{} holds no built site", site.display());
-    try_first(&args, out)?;
+    let found = try_first(&args, out)?;
     let prefix = format!("/{:016x}/", RandomState::new().hash_one(()));
     let mut routes = Routes::default();
     routes.add_site(&prefix, &site).with_context(|| format!("cannot read {}", site.display()))?;
     routes.add_data(format!("{prefix}{OPENED_FILE}"), args.file.clone());
+    for (path, number) in found.iter().zip(1..) {
+        routes.add_data(format!("{prefix}{OPENED_FILE}-{number}"), path.clone());
+    }
 
     let port = args.port.unwrap_or(0);
     let server = Server::bind(port).with_context(|| format!("cannot listen on port {port}"))?;
-    let url = format!("{}{prefix}?{}", server.origin(), query(&args));
+    let url = format!("{}{prefix}?{}", server.origin(), query(&args, &found));
     if out.json {
         writeln!(out, "{}", serde_json::json!({ "url": url }))?;
     } else {
@@ -64,8 +69,10 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
 }
 
 /// Asks what the page will ask, so that a slip is reported where it was typed.
-fn try_first(args: &Args, out: &mut Output) -> Result<()> {
-    let mut files = Files::default();
+///
+/// Returns the files that the folders add.
+fn try_first(args: &Args, out: &mut Output) -> Result<Vec<PathBuf>> {
+    let mut files = args.search.files()?;
     let id = source::add(&mut files, &args.file)?;
     let catalog = files.identify(&[id]);
     if let ([], [(_, problem), ..]) = (&catalog.files[..], &catalog.problems[..]) {
@@ -76,7 +83,9 @@ fn try_first(args: &Args, out: &mut Output) -> Result<()> {
     {
         out.warn(&error.in_file(&files.name(id)?).to_string());
     }
-    Ok(())
+    let stack = catalog.files.first().and_then(|file| file.scenario.as_ref());
+    let found = args.search.gather(&files, &[id], stack.map(|scenario| &scenario.source));
+    found.into_iter().map(|id| Ok(files.name(id)?.into())).collect()
 }
 
 /// The sources also have an `index.html`, but no service worker beside it.
@@ -94,10 +103,12 @@ fn find_site() -> Result<PathBuf> {
     )
 }
 
-fn query(args: &Args) -> String {
-    let name = args.file.file_name().unwrap_or_default().to_string_lossy();
+fn query(args: &Args, found: &[PathBuf]) -> String {
+    let name =
+        |path: &Path| percent_encoded(&path.file_name().unwrap_or_default().to_string_lossy());
+    let others = String::from_iter(found.iter().map(|path| format!("&with={}", name(path))));
     let place = args.place.as_deref().map(|place| format!("&at={}", percent_encoded(place)));
-    format!("open={}{}", percent_encoded(&name), place.unwrap_or_default())
+    format!("open={}{others}{}", name(&args.file), place.unwrap_or_default())
 }
 
 fn percent_encoded(text: &str) -> String {

@@ -36,7 +36,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     profiling.advance(usize::MAX);
     files.ensure_unchanged()?;
 
-    let view = profiling.view();
+    let view = profiling.view(out.look);
     out.warn_all(&view.warnings);
     if out.json { print_json(&view, out) } else { print_text(&view, out) }?;
     Ok(ExitCode::SUCCESS)
@@ -45,7 +45,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
 fn print_json(view: &ProfileView, out: &mut Output) -> io::Result<()> {
     for cause in &view.causes {
         out.json_line(&json!({
-            "function": cause.function.as_deref().map(|name| out.look.name(name.into())),
+            "function": cause.function,
             "module": cause.module,
             "reason": cause.reason,
             "cause": cause.culprit,
@@ -67,8 +67,7 @@ fn print_text(view: &ProfileView, out: &mut Output) -> io::Result<()> {
 
     let (listed, rest) = view.causes.split_at(view.causes.len().min(MAX_LISTED));
     for Cause { function, module, samples, message, cure, example, .. } in listed {
-        let name = function.as_deref().map(|name| out.look.name(name.into()).into_owned());
-        let name = name.or_else(|| module.clone()).unwrap_or_else(|| "unknown code".to_owned());
+        let name = function.as_deref().or(module.as_deref()).unwrap_or("unknown code");
         let count = format!("{:>9} {:>6}  ", grouped((*samples).into()), share(*samples));
         let margin = " ".repeat(count.len());
         out.line(&Text::new())?;

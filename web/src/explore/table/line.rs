@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use unwind_protocol::explore::{Cell, FunctionView, Line, RowView};
+use unwind_protocol::explore::{Cell, FunctionView, Line, RowView, SourceMark};
 use unwind_protocol::{Address, Place, printable};
 use yew::prelude::*;
 
 use super::heading::starts_group;
 use super::widths::{CODE_WIDTH, DIFFERS, MIN_CODE_WIDTH, NO_RULES, RULE_WIDTH};
 use crate::explore::pointer::Pointer;
-use crate::ui::{Ink, use_ink};
+use crate::ui::{Ink, shown, use_ink};
 
 #[derive(Properties, PartialEq)]
 pub struct TableLineProps {
@@ -18,6 +18,8 @@ pub struct TableLineProps {
     pub index: u32,
     pub end: Address,
     pub is_current: bool,
+    /// It stands in the heading, away from its place.
+    pub is_pinned: bool,
     pub in_current_row: bool,
     /// An earlier line whose rules to repeat, as it may have scrolled out of sight.
     pub repeats: Option<Rc<Line>>,
@@ -46,7 +48,9 @@ pub fn TableLine(props: &TableLineProps) -> Html {
     let point_at_effect = props.on_point.reform(move |_| Pointer { field: None, row: Some(end) });
     let instruction = line.instruction.as_ref().map(|text| (text, text.to_string()));
     let is_cause = props.pointer.row == Some(end);
-    html! {
+    let source = line.source.as_ref().filter(|_| !props.is_pinned);
+    let source = source.map(|mark| source_line(mark, props.on_go.reform(move |_| pc)));
+    let line = html! {
         <div
             id={props.is_current.then(|| line_id(props.index))}
             {class}
@@ -85,6 +89,22 @@ pub fn TableLine(props: &TableLineProps) -> Html {
             } else if let Some(row) = props.repeats.as_ref().and_then(|line| line.row.as_ref()) {
                 { for row.cells.iter().enumerate().map(|(at, cell)| rule(props, &ink, at, cell)) }
             }
+        </div>
+    };
+    html! { <>{ source }{ line }</> }
+}
+
+fn source_line(
+    SourceMark { file, line, text, .. }: &SourceMark,
+    onclick: Callback<MouseEvent>,
+) -> Html {
+    let name = file.rsplit('/').next().unwrap_or(file);
+    html! {
+        <div class="source-line" role="row" data-testid="source-line" data-line={line.to_string()} {onclick}>
+            <div role="gridcell">
+                <span class="source-place" title={shown(file)}>{ format!("{}:{line} ", printable(name)) }</span>
+                { text.as_deref().map(|text| shown(text.trim_start())) }
+            </div>
         </div>
     }
 }

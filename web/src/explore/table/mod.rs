@@ -27,6 +27,7 @@ use crate::worker::use_query;
 const ROW_HEIGHT: u32 = 22;
 /// What a row gains when "Set by" goes below its rules.
 const SECOND_LINE: u32 = 13;
+const SOURCE_LINE: u32 = 18;
 /// With this many lines, it gives way to the rest of the pane.
 const LONG_TABLE: u32 = 10;
 /// Left for the table's own scroll bar.
@@ -63,13 +64,16 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
     let widths = use_widths(&frame, view, &page);
     // An embedded table has no room for a second line, and leaves "Set by" out.
     let has_second_lines = widths.wraps && !app.embed;
-    let heights = use_memo((view.clone(), has_second_lines), |(view, is_tall)| match is_tall {
-        true => RowHeights { row: ROW_HEIGHT, extra: SECOND_LINE, tall: view.row_lines[..].into() },
-        false => RowHeights::even(ROW_HEIGHT),
+    let heights = use_memo((view.clone(), has_second_lines), |(view, is_tall)| RowHeights {
+        row: ROW_HEIGHT,
+        extra: if *is_tall { SECOND_LINE } else { 0 },
+        tall: view.row_lines[..].into(),
+        caption: SOURCE_LINE,
+        captioned: view.source_lines[..].into(),
     });
 
     let first_key = use_first_key(&shown);
-    let draw = |index: u32, key: u32, line: &Rc<Line>| {
+    let draw = |index: u32, key: u32, line: &Rc<Line>, is_pinned: bool| {
         let end = view.line_start(index as usize + 1).unwrap_or(view.subject.end);
         let is_current = current == Some(index);
         html! {
@@ -80,6 +84,7 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
                 {index}
                 {end}
                 {is_current}
+                {is_pinned}
                 in_current_row={current_row.is_some() && row_line(index) == current_row}
                 repeats={row_start.filter(|_| is_current).cloned()}
                 pointer={concerning(props.pointer, line, end)}
@@ -93,12 +98,12 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
     let header = html! {
         <>
             { heading_row(&app, &ink, view) }
-            { pinned.map(|(index, line)| draw(index, 0, line)) }
+            { pinned.map(|(index, line)| draw(index, 0, line, true)) }
         </>
     };
     let class = classes!(
         "rule-table",
-        (count >= LONG_TABLE).then_some("is-long"),
+        (count + view.source_lines.len() as u32 >= LONG_TABLE).then_some("is-long"),
         widths.wraps.then_some("wraps"),
         widths.scrolls.then_some("scrolls")
     );
@@ -118,7 +123,7 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
                 {on_sight}
                 onkeydown={follow_keys(current.and_then(|line| page.get(line)))}
             >
-                { for shown.clone().zip(&page.lines).map(|(index, line)| draw(index, index.wrapping_sub(first_key), line)) }
+                { for shown.clone().zip(&page.lines).map(|(index, line)| draw(index, index.wrapping_sub(first_key), line, false)) }
             </VirtualList>
         </div>
     }

@@ -41,7 +41,7 @@ pub fn TimelineChart(props: &TimelineChartProps) -> Html {
         window().inner_height().ok().and_then(|it| it.as_f64()).is_some_and(|it| it < LOW_WINDOW);
     let view = props.view.clone();
     let scale =
-        use_memo((view.clone(), width, is_low), |(view, ..)| Scale::new(view, width, is_low));
+        use_memo((view.clone(), width, is_low), |(view, ..)| Scale::new(view, None, width, is_low));
     let judged = match props.truth {
         _ if !props.shows_checker => Judged::Hidden,
         Some(_) => Judged::Wrong,
@@ -99,6 +99,31 @@ pub fn TimelineChart(props: &TimelineChartProps) -> Html {
                     if view.subject.contains(props.pc) {
                         { cursor(props, &readout, &scale) }
                     }
+                }
+            </svg>
+        </div>
+    }
+}
+
+#[derive(Properties, PartialEq)]
+pub struct StillChartProps {
+    pub view: Rc<FunctionView>,
+    pub beside: Option<Rc<FunctionView>>,
+    pub is_wrong: bool,
+}
+
+/// A timeline with no PC, on the scale of the one beside it.
+#[component]
+pub fn StillChart(StillChartProps { view, beside, is_wrong }: &StillChartProps) -> Html {
+    let node = use_node_ref();
+    let (width, _) = use_size(&node);
+    let scale = Rc::new(Scale::new(view, beside.as_deref(), width, false));
+    let judged = if *is_wrong { Judged::Wrong } else { Judged::NotWrong };
+    html! {
+        <div ref={node} class="timeline still" data-testid="diff-timeline">
+            <svg width={width.to_string()} height={scale.height().to_string()} aria-hidden="true">
+                if width > 0 {
+                    <Chart view={view.clone()} {judged} {scale} />
                 }
             </svg>
         </div>

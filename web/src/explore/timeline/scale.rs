@@ -33,9 +33,16 @@ pub struct Scale {
 }
 
 impl Scale {
-    pub fn new(view: &FunctionView, width: i32, is_low: bool) -> Self {
-        let timeline = &view.timeline;
-        let traces = [&timeline.depth].into_iter().chain(&timeline.stated).chain(&timeline.others);
+    /// With a function `beside` it, a depth is as high in the charts of both.
+    pub fn new(
+        view: &FunctionView,
+        beside: Option<&FunctionView>,
+        width: i32,
+        is_low: bool,
+    ) -> Self {
+        let timelines = [view].into_iter().chain(beside).map(|view| &view.timeline);
+        let traces =
+            timelines.flat_map(|it| [&it.depth].into_iter().chain(&it.stated).chain(&it.others));
         let heights = traces.flat_map(|trace| &trace.steps).map(|step| step.height);
         let levels: std::collections::BTreeSet<i64> =
             heights.clone().filter_map(Height::bytes).collect();

@@ -6,20 +6,32 @@ use unwind_protocol::scenario::{MappedModule, Scenario, StackSource};
 use unwind_protocol::{example, hex_bytes};
 
 use super::catalog::{self, Succession};
-use super::{links, places, stacks};
+use super::{folders, links, places, stacks};
 use crate::state::address::Jump;
 use crate::state::answers::{Known, Ready};
+use crate::state::effect::Effect;
 use crate::state::errand::Purpose;
 use crate::state::mode::{Desk, Mode};
 use crate::state::spot::Spot;
 use crate::state::turn::Turn;
+use crate::state::workspace::DiffChoice;
 
 const NOT_UNDERSTOOD: &str =
     "The pasted text is neither a link, a debugger's output nor a scenario.";
 
 pub fn open(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) -> Ready {
+    let mut new = if new.is_empty() { folders::browse(turn)? } else { new.to_vec() };
+    let mut identified = identify_with(turn, &new, purpose)?;
+    if let Ok(catalog) = &identified {
+        let found = folders::gather(turn, catalog, |file| new.iter().any(|&(id, _)| id == file))?;
+        if !found.is_empty() {
+            new.extend(found);
+            identified = identify_with(turn, &new, purpose)?;
+        }
+    }
+
     let is_new = |file: FileId| new.iter().any(|&(id, _)| id == file);
-    let mut catalog = match identify_with(turn, new)? {
+    let mut catalog = match identified {
         Ok(catalog) => Catalog::clone(&catalog),
         Err(problem) => {
             turn.workspace_mut().problems.push(problem);
@@ -58,10 +70,20 @@ pub fn open(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) -> Read
         links::follow(turn, link, purpose)?;
     }
     if let Some(FileItem { id, kind, scenario: Some(scenario), .. }) = stack {
-        stacks::load(turn, scenario, (kind == FileKind::Core).then_some(id));
+        stacks::load(turn, scenario, (kind != FileKind::Stack).then_some(id));
         if turn.page.mode == Mode::Glossary {
             turn.page.mode = Mode::Explore;
         }
+    }
+
+    if purpose == Purpose::OtherBuild {
+        let builds = succession.current.zip(succession.newcomer).map(<[_; 2]>::from);
+        turn.workspace_mut().diff = DiffChoice { builds, picked: None };
+    } else if succession.newcomer.is_some()
+        && turn.workspace().stack.given().is_some()
+        && purpose == Purpose::Folder
+    {
+        stacks::follow(turn);
     }
 
     // A search that was typed meanwhile must not wait while the overview is worked out.
@@ -78,10 +100,11 @@ pub fn open(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) -> Read
 }
 
 /// The open files that the new ones do not replace, and the new ones.
-fn identify_with(turn: &mut Turn, new: &[(FileId, String)]) -> Known<Catalog> {
+fn identify_with(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) -> Known<Catalog> {
     let mut files = Vec::new();
     for old in &turn.workspace().catalog.clone().files {
-        if old.kind == FileKind::Link || !catalog::is_replaced(turn, old, new)? {
+        let stays = old.kind == FileKind::Link || purpose == Purpose::OtherBuild;
+        if stays || !catalog::is_replaced(turn, old, new)? {
             files.push(old.id);
         }
     }
@@ -137,14 +160,17 @@ fn choose(
 ) -> Option<Spot> {
     // The example makes way for the user's files, unless they are about it.
     let scenario = stack.and_then(|file| file.scenario.as_ref());
-    let keeps_example = purpose == Purpose::Pasted || scenario.is_some_and(is_about_example);
+    let brings_nothing = stack.is_none() && turn.workspace().catalog.programs.is_empty();
+    let keeps_example =
+        brings_nothing || purpose == Purpose::Pasted || scenario.is_some_and(is_about_example);
     let is_kept = |program: &ProgramId| {
         program.file != example::FILE || keeps_example && succession.newcomer.is_none()
     };
     let current = same_place(turn, succession.current.filter(is_kept));
 
     let newcomer = succession.newcomer.map(|program| Spot { program, selection: None });
-    let stays = purpose == Purpose::ForStack || succession.completes_link;
+    let stays =
+        matches!(purpose, Purpose::ForStack | Purpose::OtherBuild) || succession.completes_link;
     let chosen = if stays { current.or(newcomer) } else { newcomer.or(current) };
     chosen.or_else(|| overview_of_any(turn))
 }
@@ -191,9 +217,22 @@ fn different_build(turn: &mut Turn, succession: &Succession) -> Ready<Option<Pro
     Ok(Some(Problem::warning(message)))
 }
 
-pub fn close(turn: &mut Turn, file: FileId) -> Ready {
+/// Those of its files that are open close with it.
+pub fn close_folder(turn: &mut Turn, first: FileId) -> Ready {
+    let folders = &mut turn.workspace_mut().folders;
+    let Some(position) = folders.iter().position(|it| it.path_of(first).is_some()) else {
+        return Ok(());
+    };
+    let folder = folders.remove(position);
+    close(turn, |id| folder.path_of(id).is_some())?;
+    turn.effects.extend(folder.files.iter().map(|&(id, _)| Effect::RemoveFile(id)));
+    turn.answers.forget_sources(&mut turn.effects);
+    Ok(())
+}
+
+pub fn close(turn: &mut Turn, is_closed: impl Fn(FileId) -> bool) -> Ready {
     let open = turn.workspace().catalog.clone();
-    let rest = open.files.iter().map(|file| file.id).filter(|&id| id != file);
+    let rest = open.files.iter().map(|file| file.id).filter(|&id| !is_closed(id));
     let catalog = match catalog::identify(turn, rest)? {
         Ok(catalog) => Catalog::clone(&catalog),
         Err(problem) => {
@@ -202,7 +241,7 @@ pub fn close(turn: &mut Turn, file: FileId) -> Ready {
         }
     };
 
-    if turn.workspace().stack.given().is_some_and(|given| given.file == Some(file)) {
+    if turn.workspace().stack.given().is_some_and(|given| given.file.is_some_and(&is_closed)) {
         stacks::use_example(turn);
     }
     let succession = catalog::adopt(turn, catalog)?;

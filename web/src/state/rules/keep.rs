@@ -19,6 +19,8 @@ pub fn set_layout(turn: &mut Turn, layout: Layout) {
     turn.page.layout = layout;
     turn.effects
         .push(Effect::Remember(keys::SYNTAX, if layout.att_syntax { "att" } else { "intel" }));
+    turn.effects
+        .push(Effect::Remember(keys::SOURCE, if layout.hides_source { "hidden" } else { "shown" }));
 }
 
 pub fn store_changes(turn: &mut Turn) {

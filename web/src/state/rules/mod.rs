@@ -4,6 +4,7 @@ pub mod address;
 pub mod build;
 mod catalog;
 pub mod files;
+pub mod folders;
 pub mod keep;
 pub mod lessons;
 mod links;

@@ -224,8 +224,8 @@ fn go_through_functions(turn: &mut Turn, program: ProgramId, step: ListMove) -> 
 }
 
 fn go_through_findings(turn: &mut Turn, program: ProgramId, step: ListMove, checked: u32) -> Ready {
-    let FindingChoice { kind, picked } = turn.workspace().findings.clone();
-    let mut list = |range| turn.ask(ListFindings { program, kind, range, checked });
+    let FindingChoice { only, picked, .. } = turn.workspace().findings.clone();
+    let mut list = |range| turn.ask(ListFindings { program, only: only.clone(), range, checked });
     let total = list(0..0)?.map_or(0, |page| page.total);
     let current = picked.and_then(|(position, _)| position);
     let Some(position) = step.destination(current, total) else { return Ok(()) };

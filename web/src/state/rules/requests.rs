@@ -2,6 +2,7 @@
 
 use unwind_protocol::message::FileId;
 
+use super::folders;
 use crate::state::address::{Jump, looks_like_link};
 use crate::state::effect::{Effect, NamedFile};
 use crate::state::errand::{Errand, Purpose};
@@ -35,7 +36,9 @@ pub fn open(turn: &mut Turn, files: Vec<NamedFile>, purpose: Purpose) {
     if files.is_empty() {
         return;
     }
-    if purpose == Purpose::Chosen && !matches!(turn.page.mode, Mode::Explore | Mode::Check) {
+    if purpose == Purpose::Chosen
+        && !matches!(turn.page.mode, Mode::Explore | Mode::Check | Mode::Diff)
+    {
         set_mode(turn, Mode::Explore);
     }
 
@@ -49,13 +52,20 @@ pub fn open(turn: &mut Turn, files: Vec<NamedFile>, purpose: Purpose) {
     }
     turn.workspace_mut().problems.clear();
 
+    let (in_folders, files): (_, Vec<_>) = files.into_iter().partition(|it| it.name.contains('/'));
+    folders::add(turn, in_folders);
+    if purpose == Purpose::Chosen || purpose == Purpose::ForStack {
+        turn.answers.forget_sources(&mut turn.effects);
+    }
+    let purpose = if files.is_empty() { Purpose::Folder } else { purpose };
+
     let add = |file: NamedFile| -> (FileId, String) { (turn.add_file(file.clone()), file.name) };
     let files = files.into_iter().map(add).collect();
     turn.add_errand(Errand::Open(files, purpose));
 }
 
-pub fn open_served(turn: &mut Turn, file: NamedFile, place: Option<String>) {
-    open(turn, vec![file], Purpose::Served);
+pub fn open_served(turn: &mut Turn, files: Vec<NamedFile>, place: Option<String>) {
+    open(turn, files, Purpose::Served);
     if let Some(place) = place {
         turn.add_errand(Errand::Go(Move::Find(place)));
     }
@@ -84,6 +94,10 @@ pub fn go(turn: &mut Turn, to: Move) {
 pub fn change_stack(turn: &mut Turn, change: StackChange) {
     match change {
         StackChange::Paste(text) if looks_like_link(&text) => open_link(turn, &text, Purpose::Link),
+        StackChange::Paste(_) if !turn.workspace().folders.is_empty() => {
+            turn.add_errand(Errand::Stack(change));
+            turn.add_errand(Errand::Open(Vec::new(), Purpose::Folder));
+        }
         change => turn.add_errand(Errand::Stack(change)),
     }
 }

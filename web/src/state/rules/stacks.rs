@@ -50,6 +50,9 @@ pub fn change(turn: &mut Turn, change: &StackChange) -> Ready {
             }
         }
         StackChange::SelectThread(thread) => return select_thread(turn, *thread),
+        StackChange::SelectSample(file, number, frame) => {
+            select_sample(turn, *file, *number, *frame)
+        }
         StackChange::SetMethod(method) => edit(turn, |stack, _| stack.method = *method),
         StackChange::SetWatch(index, text) => edit(turn, |stack, _| {
             let count = stack.watches.len();
@@ -77,7 +80,7 @@ fn edit(turn: &mut Turn, change: impl FnOnce(&mut StackVersion, Option<FunctionI
 }
 
 /// Shows the new stack's first frame, once it has one.
-fn follow(turn: &mut Turn) {
+pub fn follow(turn: &mut Turn) {
     let workspace = turn.workspace_mut();
     workspace.follow = workspace.stack.given().map(|_| Follow::Quietly);
 }
@@ -159,6 +162,16 @@ fn select_thread(turn: &mut Turn, thread: u32) -> Ready {
         follow(turn);
     }
     Ok(())
+}
+
+fn select_sample(turn: &mut Turn, id: FileId, number: u32, frame: usize) {
+    let catalog = turn.workspace().catalog.clone();
+    let Some(item) = catalog.files.iter().find(|item| item.id == id) else { return };
+    let (serial, source) =
+        (turn.page.next_serial(), StackSource::Sample { file: item.name.clone(), number });
+    edit(turn, |stack, _| stack.give(serial, source, Some(id)));
+    turn.workspace_mut().picks.apply(Pick::Frame(frame));
+    follow(turn);
 }
 
 fn enter(turn: &mut Turn, entry: &Entry) -> Ready {

@@ -22,6 +22,8 @@ const EXAMPLE: &[u8] = include_bytes!("../../../example/reader.elf");
 pub fn start(turn: &mut Turn, start: Start) {
     let page = &mut turn.page;
     page.layout.att_syntax = start.kept.get(keys::SYNTAX).is_some_and(|syntax| syntax == "att");
+    page.layout.hides_source =
+        start.kept.get(keys::SOURCE).is_some_and(|source| source == "hidden");
     (page.embed, page.address.step) = (start.is_embedded, start.step);
     (page.storage.tab, page.storage.at_start) = (start.tab, Rc::new(start.kept));
 

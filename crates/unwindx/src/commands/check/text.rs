@@ -3,16 +3,13 @@
 use std::io::{self, Write};
 
 use unwind_explorer::{FindingReport, SummaryReport, grouped_findings};
-use unwind_protocol::check::{Kind, Severity};
+use unwind_protocol::check::{Kind, SMALL_GROUP, Severity};
 use unwind_protocol::explore::{counted, grouped};
 use unwind_protocol::{Style, Text};
 
 use super::sources::from_here;
 use super::whole_patch;
 use crate::output::Output;
-
-/// A larger group is shown by one example, and the names of this many more.
-const SMALL_GROUP: usize = 3;
 
 pub(super) struct Listing {
     pub lists_all: bool,
