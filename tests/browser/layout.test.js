@@ -72,6 +72,18 @@ pageTest("no \"Set by\" is cut off at 1440 pixels, however many registers are sa
   await expectWhole(/inner|middle/);
 });
 
+pageTest("a C++ or Rust function is listed with its whole name above its scope", async ({ page }) => {
+  await openFiles(page, fixture("faults/names/names.a"));
+  for (const [typed, name, scope] of [["~Stack", "~Stack()", "Stack"], ["settle", "settle", "Book"]]) {
+    await search(page, typed);
+    const item = page.getByTestId("function").filter({ hasText: name }).first();
+    const [own, outer] = [item.locator(".name"), item.locator(".scope")];
+    await eventually(async () => assert.deepEqual([await own.innerText(), await outer.innerText()], [name, scope]));
+    for (const line of [own, outer]) await expectInSight(line);
+    assert.ok((await boxOf(own)).y < (await boxOf(outer)).y);
+  }
+});
+
 pageTest("the main job fits a window of 1366 × 650", async ({ page }) => {
   const expectAll = async () => {
     const parts = ["search", "timeline", "sentence", "bytes"].map((part) => page.getByTestId(part));

@@ -27,6 +27,8 @@ pub struct AddressBar {
     pub browsed_at: Option<u64>,
     /// It holds a link that could not be read, which stays where the user can copy it.
     pub is_refused: bool,
+    /// The user has chosen a view since they last opened anything, so no link on its way may.
+    pub is_overtaken: bool,
     /// What it holds, or is about to.
     pub wanted: Option<Rc<Linked>>,
     pub wanted_at: u64,

@@ -48,7 +48,10 @@ pub fn salvage(turn: &mut Turn, purpose: Purpose) {
 pub fn follow(turn: &mut Turn, link: &LinkItem, purpose: Purpose) -> Ready {
     let LinkView { route, scenario, .. } = &link.view;
     let mode = Mode::of_route(route);
-    (turn.page.mode, turn.page.layout.compare) = (mode, route.compare);
+    if !turn.page.address.is_overtaken {
+        turn.page.mode = mode;
+    }
+    turn.page.layout.compare = route.compare;
     turn.page.embed |= route.embed;
 
     let recovered = match purpose {

@@ -20,6 +20,7 @@ pub fn set_mode(turn: &mut Turn, mode: Mode) {
     errands.cancel(|errand| matches!(errand, Errand::Transcribe(_)));
 
     (turn.page.mode, turn.desk) = (mode, mode.desk());
+    turn.page.address.is_overtaken = true;
     turn.jump(Jump::Single);
 }
 
@@ -38,6 +39,7 @@ pub fn open(turn: &mut Turn, files: Vec<NamedFile>, purpose: Purpose) {
     if purpose == Purpose::Chosen && !matches!(turn.page.mode, Mode::Explore | Mode::Check) {
         set_mode(turn, Mode::Explore);
     }
+    turn.page.address.is_overtaken = false;
 
     if !matches!(purpose, Purpose::ForStack | Purpose::Pasted) {
         turn.desk = Desk::Files;

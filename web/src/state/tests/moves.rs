@@ -60,6 +60,22 @@ fn what_is_typed_while_a_file_opens_applies_to_that_file() {
 }
 
 #[test]
+fn a_view_that_is_chosen_while_a_link_loads_stays_on_show() {
+    let mut sender = Tab::new();
+    sender.find("main");
+    let mut tab = Tab::new();
+    tab.send(Intent::Travel(None, sender.address()));
+    tab.show(Mode::Playground);
+    assert_eq!((tab.page().mode, tab.function()), (Mode::Playground, "sum_two"));
+    tab.show(Mode::Explore);
+    assert_eq!(tab.function(), "main");
+
+    tab.show(Mode::Glossary);
+    tab.follow(&sender.address());
+    assert_eq!(tab.page().mode, Mode::Explore);
+}
+
+#[test]
 fn a_failed_download_says_so_and_can_be_tried_again() {
     let mut tab = Tab::new();
     tab.profile.borrow_mut().is_offline = true;
