@@ -21,6 +21,7 @@ pub fn set_mode(turn: &mut Turn, mode: Mode) {
     errands.cancel(|errand| matches!(errand, Errand::Transcribe(_)));
 
     (turn.page.mode, turn.desk) = (mode, mode.desk());
+    turn.page.address.is_overtaken = true;
     turn.jump(Jump::Single);
 }
 
@@ -41,6 +42,7 @@ pub fn open(turn: &mut Turn, files: Vec<NamedFile>, purpose: Purpose) {
     {
         set_mode(turn, Mode::Explore);
     }
+    turn.page.address.is_overtaken = false;
 
     if !matches!(purpose, Purpose::ForStack | Purpose::Pasted) {
         turn.desk = Desk::Files;
