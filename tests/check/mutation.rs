@@ -131,6 +131,7 @@ fn try_changes(
             }
         } else if errors.iter().any(|pc| onsets.contains(pc) || !has_run(*pc)) {
             score.elsewhere += 1;
+            println!("elsewhere: {context}, wrong at {wrong:x?}");
         } else {
             println!("missed: {context}, wrong at {wrong:x?}");
         }

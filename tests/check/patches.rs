@@ -162,6 +162,7 @@ fn a_patch_keeps_the_files_habits_and_stays_out_of_macros_and_changed_files() {
     assert_eq!(patched(), [""; 0]);
 
     scratch.write("my case.s", MACRO);
+    assemble();
     apply_patch(scratch.path(), &object);
     let text = std::fs::read_to_string(&source).unwrap();
     assert!(

@@ -137,6 +137,7 @@ impl Checker<'_> {
                 fix.extend(edits);
                 outcome.truth = Some(explainer.overlay());
                 if let Some(caveat) = caveat {
+                    outcome.has_partial_fix = true;
                     message = message.plain("; the directives may not be enough, as ").then(caveat);
                 }
             }

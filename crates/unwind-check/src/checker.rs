@@ -14,6 +14,7 @@ use crate::code::{Adjustments, Analyser, Analysis, Explainer, FrameFacts};
 use crate::finding::finding;
 use crate::sample::Sample;
 use crate::tables::{self, Comparison, Fit};
+use crate::toolchain::is_linkers_routine;
 
 const SIGNAL_FRAME: &str = "it is a signal frame, which the kernel builds";
 /// In bytes.
@@ -28,6 +29,8 @@ pub struct Outcome {
     /// What it calls that has neither entry nor symbol.
     pub unlisted_callees: Vec<Address>,
     pub frame: Option<FrameFacts>,
+    /// Its fixes are known to leave something wrong.
+    pub has_partial_fix: bool,
     fit: Option<Fit>,
 }
 
@@ -50,6 +53,7 @@ impl Outcome {
 
     fn add_error(&mut self, error: Finding) {
         self.verdict = Verdict::Disagrees;
+        self.findings.retain(|old| old.kind != Kind::NotChecked);
         // Tables that are made from the same directives have the same faults.
         if !self.findings.iter().any(|old| (old.kind, old.pc) == (error.kind, error.pc)) {
             self.findings.push(error);
@@ -73,10 +77,10 @@ pub struct Checker<'p> {
 
 impl<'p> Checker<'p> {
     pub fn new(program: &'p Program) -> Self {
-        Self { program, analyser: Analyser::new(program), adjustments: Adjustments::new() }
+        Self { program, analyser: Analyser::new(program), adjustments: Adjustments::default() }
     }
 
-    /// `None` for a linker's stub, for padding, and for a symbol inside an entry that starts before it.
+    /// `None` for a linker's stub or routine, for padding, and for a symbol inside an entry that starts before it.
     pub fn check(&mut self, function: &Function) -> Option<Outcome> {
         let program = self.program;
         let entries =
@@ -84,6 +88,7 @@ impl<'p> Checker<'p> {
         let entries: Vec<_> = entries.collect();
         let mut outcome = match entries.first() {
             None if self.is_plt(function.start)
+                || is_linkers_routine(program, function.start)
                 || self.is_padding(function.start..function.end) =>
             {
                 return None;
@@ -281,6 +286,7 @@ impl<'p> Checker<'p> {
             explainer.doubt().into_iter().for_each(|(pc, reason)| outcome.give_up(pc, reason));
             return Some(analysis);
         }
+        outcome.has_partial_fix |= !analysis.is_mendable();
         for error in explainer.errors(table, id, &self.adjustments) {
             if error.kind == Kind::CfaMismatch && outcome.truth.is_none() {
                 outcome.truth = Some(explainer.overlay());

@@ -35,6 +35,7 @@ impl Sample {
             let base = match value.base {
                 Base::Other | Base::Unsure => SCRATCH,
                 Base::Zero => 0,
+                Base::Fields(_) => CALLERS,
                 Base::Cfa => CFA,
                 Base::Aligned(bits, offset) => {
                     CFA.wrapping_add_signed(offset.into()) >> bits << bits

@@ -1,6 +1,7 @@
 //! What the names and sections of a file say about who made a function.
 
 use unwind_core::{Image, Program};
+use unwind_isa::code::Decoder;
 use unwind_protocol::{Address, Format};
 
 use crate::machine::Convention;
@@ -36,6 +37,16 @@ pub(crate) fn is_start_up_code(program: &Program, start: Address) -> bool {
     !image.is_relocatable()
         && (matches!(section, Some(".init" | ".fini"))
             || program.name_of(start).is_some_and(|named| is_named_so(&named.name)))
+}
+
+/// Whether it is a routine that the linker supplies to save or restore its caller's registers.
+pub(crate) fn is_linkers_routine(program: &Program, start: Address) -> bool {
+    let image = &program.image;
+    let by_name = Decoder::new(image.target).and_then(Decoder::millicode);
+    let named = by_name.filter(|_| !image.is_relocatable()).zip(program.name_of(start));
+    named.is_some_and(|(by_name, named)| {
+        by_name(&named.name, image.target.address_size, &mut Vec::new()).is_some()
+    })
 }
 
 /// Tells apart the calling conventions of one program's functions.

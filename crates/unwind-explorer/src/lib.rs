@@ -27,7 +27,7 @@ pub use binary::Binary;
 pub use check::baseline::{Baseline, lasting_name};
 pub use check::diff::{DiffReport, Profile, diff};
 pub use check::groups::{grouped_findings, unchecked_caveat};
-pub use check::patch::Patch;
+pub use check::patch::{Patch, Unpatched};
 pub use check::report::{FindingReport, SummaryReport};
 pub use check::whole::Check;
 pub use entries::Entries;

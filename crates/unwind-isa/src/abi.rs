@@ -40,8 +40,12 @@ pub struct Abi {
     /// Scratch registers in which a compiler keeps a frame's size across calls that it knows to
     /// spare them. No result comes back in one.
     pub size_holders: &'static [u16],
+    /// The profiling hook that pops into the link register a word that its caller has pushed.
+    pub popping_hook: Option<&'static str>,
     /// The registers that keep their value for the life of a thread, like the thread pointer.
     pub fixed: &'static [u16],
+    /// The registers, first and last, that are too narrow or too special to keep a saved word in.
+    pub keep_no_word: Option<(u16, u16)>,
     /// The pseudo-register that says whether the return address is signed.
     pub sign_state: Option<Register>,
     pub fields: Option<Fields>,
@@ -66,6 +70,8 @@ pub struct Abi {
     pub(crate) misnumbered: Option<(u16, u16)>,
     /// What compilers put before a register's name in a directive. `None` if they write numbers.
     pub(crate) register_prefix: Option<&'static str>,
+    /// Some assembler takes no name without it.
+    pub(crate) needs_prefix: bool,
     /// The return address column that marks an older numbering, and the names that differ in it.
     pub(crate) older_numbering: Option<(Register, &'static [Names])>,
 }
@@ -84,6 +90,8 @@ pub enum FloatLayout {
 #[derive(Clone, Copy, Debug)]
 pub struct Fields {
     pub whole: Register,
+    /// The fields that calls preserve.
+    pub preserved: &'static [u16],
     /// The bits of the copy that a column vouches for.
     pub mask: fn(Target, Register) -> Option<u64>,
 }
@@ -153,7 +161,9 @@ impl Abi {
             callees_pop: false,
             has_go_frame_pointer: false,
             size_holders: &[],
+            popping_hook: None,
             fixed: &[],
+            keep_no_word: None,
             sign_state: None,
             fields: None,
             vector_length: None,
@@ -167,6 +177,7 @@ impl Abi {
             assembler_names: &[],
             misnumbered: None,
             register_prefix: Some(""),
+            needs_prefix: false,
             older_numbering: None,
         }
     }

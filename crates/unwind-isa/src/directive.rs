@@ -85,7 +85,7 @@ fn register_text(target: Target, register: Register, is_listing: bool) -> String
     let named = target.abi().and_then(|abi| {
         let (prefix, name) = (abi.register_prefix?, abi.assembler_name(register)?);
         let is_general = abi.general.contains(&register.0) || register == abi.return_address;
-        if is_listing {
+        if is_listing || abi.needs_prefix {
             is_general.then(|| format!("{prefix}{name}"))
         } else {
             Some(name.to_string())

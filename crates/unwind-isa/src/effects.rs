@@ -102,6 +102,12 @@ pub enum Effect {
     /// Overwrites a register with something that effects do not describe.
     Clobber(Reg),
     Swap(Reg, Reg),
+    /// Gathers fields of the condition register into one word. Bit 0 of `fields` stands for the
+    /// first that calls preserve. Setting a field from such a word takes its own part.
+    Pack {
+        to: Reg,
+        fields: u8,
+    },
     /// Compares the stack pointer with a register, for the branch that follows.
     CompareStack(Reg),
     /// Adds a pointer authentication code to a register, or removes it.

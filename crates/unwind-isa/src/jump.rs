@@ -110,6 +110,7 @@ impl<F: Fn(Reg) -> Option<i64>> Terms<F> {
             | Effect::Or { to, .. }
             | Effect::Align { to, .. }
             | Effect::Displace { to, .. }
+            | Effect::Pack { to, .. }
             | Effect::Clobber(to) => (to, INDEX),
             Effect::Swap(a, b) => {
                 return self.written.extend([(a, self.get(Some(b))), (b, self.get(Some(a)))]);

@@ -133,6 +133,9 @@ pub enum Habit {
     LlvmBareEpilogue,
     Go,
     OCaml,
+    GccProfilingCall,
+    GccRestoreRoutine,
+    LlvmEarlyDirective,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -48,8 +48,11 @@ impl Recording {
             let pc = step.registers[usize::from(self.cpu.pc)];
             let (_, row) =
                 rows.range(..=pc).next_back().filter(|(_, row)| row.rules.contains(pc))?;
+            // A call has the number of its first step, so a later one is a callee.
+            let has_called = number > 0 && self.steps[number - 1].call.number > step.call.number;
             let is_wrong = |is_calling| {
-                let unwinder = Unwinder { cpu: self.cpu, section: &section, row, step, is_calling };
+                let (cpu, section) = (self.cpu, &section);
+                let unwinder = Unwinder { cpu, section, row, step, is_calling, has_called };
                 unwinder.is_right() != Some(true)
             };
             let is_call =
@@ -95,6 +98,8 @@ struct Unwinder<'a> {
     step: &'a Step,
     /// The step's call has been made, so the link register is overwritten.
     is_calling: bool,
+    /// A callee has just returned.
+    has_called: bool,
 }
 
 impl Unwinder<'_> {
@@ -134,7 +139,10 @@ impl Unwinder<'_> {
         match self.row.rules.register(register) {
             None | Some(RegisterRule::SameValue) => self.read(register),
             Some(RegisterRule::Offset(offset)) => load(cfa.wrapping_add_signed(offset)),
-            Some(RegisterRule::Register(holder)) => self.read(holder),
+            // A copy in a scratch register outlasts a call only by luck.
+            Some(RegisterRule::Register(holder)) => self.read(holder).filter(|_| {
+                !(self.is_calling || self.has_called) || self.cpu.callee_saved.contains(&holder.0)
+            }),
             Some(RegisterRule::Expression(address)) => load(self.evaluate(address, Some(cfa))?),
             Some(other) => panic!("compilers do not write {other:?}"),
         }

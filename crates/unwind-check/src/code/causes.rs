@@ -50,6 +50,19 @@ impl Analysis {
         self.own_onsets().any(|onset| onset.judgement.wrong & !self.unproven(machine, onset) != 0)
     }
 
+    /// Whether directives can cover it all: it was followed to the end, and has a true CFA throughout.
+    pub fn is_mendable(&self) -> bool {
+        let ends_path = |doubt: &Doubt| {
+            matches!(
+                doubt,
+                Doubt::UnknownInstruction | Doubt::JumpsIntoInstruction | Doubt::TooManyPaths
+            )
+        };
+        !self.paths.states.is_empty()
+            && !self.paths.doubts.values().any(ends_path)
+            && !self.own_onsets().any(|onset| onset.is_adrift)
+    }
+
     /// In order of address.
     pub(super) fn causes(&self, machine: &Machine) -> Vec<Cause<'_>> {
         let mut onsets: Vec<_> = self.own_onsets().collect();

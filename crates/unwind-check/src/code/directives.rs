@@ -18,8 +18,14 @@ use super::paths::Reach;
 use super::writer::Writer;
 use crate::machine::{FrameState, Judgement, Machine, Rules, Subjects, members};
 
-/// Whether the source gave the CFA's offset at an address by an adjustment, as far as that is known.
-pub type Adjustments = BTreeMap<Address, bool>;
+/// Which of a source's directives count from earlier ones, as far as that is known.
+#[derive(Default)]
+pub struct Adjustments {
+    /// Whether it gave the CFA's offset at an address by an adjustment.
+    pub of_cfa: BTreeMap<Address, bool>,
+    /// It has `.cfi_rel_offset`, whose slot moves with any change to the CFA's offset.
+    pub has_relative_saves: bool,
+}
 
 /// Directives, and the position of the instruction that they go before.
 pub(super) type Insertion = (usize, Vec<Directive>);
@@ -69,9 +75,7 @@ impl Analysis {
         own: &[(Address, Directive)],
         known: &Adjustments,
     ) -> Vec<Insertion> {
-        let mend_as = |usual: bool| {
-            self.mend_as(machine, causes, own, |pc| known.get(&pc).copied().unwrap_or(usual))
-        };
+        let mend_as = |usual| self.mend_as(machine, causes, own, known, usual);
         match mend_as(true) {
             (insertions, true) => insertions,
             _ => mend_as(false).0,
@@ -84,8 +88,10 @@ impl Analysis {
         machine: &Machine,
         causes: &[Cause],
         mut own: &[(Address, Directive)],
-        is_relative: impl Fn(Address) -> bool,
+        known: &Adjustments,
+        is_usually_relative: bool,
     ) -> (Vec<Insertion>, bool) {
+        let is_relative = |pc| known.of_cfa.get(&pc).copied().unwrap_or(is_usually_relative);
         // A mistake can be carried back to an earlier address, round a loop or to a shared epilogue.
         let subjects = causes.iter().fold(0, |all, cause| all | cause.subjects);
         let is_first = |&index: &usize| {
@@ -97,6 +103,7 @@ impl Analysis {
             return (Vec::new(), false);
         };
         let mut writer = Writer::new(machine, *info, Row::at_entry(machine.abi));
+        writer.has_relative_saves = known.has_relative_saves;
         writer.unproven = self.paths.unrestored;
         let (empty, mut adds_up) = (Row::at_entry(machine.abi).cfa, false);
         let unmentioned = self.unmentioned(machine, self.own.clone());
@@ -165,6 +172,13 @@ impl Analysis {
             let judge = |state| Rules { row, info }.judge(machine, state, Address(0));
             states.iter().all(|state| judge(state) == Judgement::default())
         })
+    }
+
+    pub(super) fn calls_from_several_depths(&self, machine: &Machine) -> bool {
+        let is_call = |&index: &usize| matches!(self.region.instruction(index).flow, Flow::Call(_));
+        let states = self.own.clone().filter(is_call).filter_map(|index| self.state(index));
+        let mut depths = states.map(|state| state.get(machine.sp));
+        depths.next().is_some_and(|first| depths.any(|depth| depth != first))
     }
 
     /// Code that only an indirect jump leads to may start at any `nop` before it.

@@ -20,6 +20,7 @@ use crate::machine::{FrameState, Machine, Rules, SIGNING, Subjects, members};
 
 /// Past this many wrong registers, a message only names them.
 const REGISTERS_SPELLED_OUT: usize = 3;
+const SEVERAL_DEPTHS: &str = "; it calls from frames of different sizes, which one entry cannot describe, so keep the stack pointer still between its calls, or count from a frame pointer";
 
 #[derive(Clone, Copy)]
 pub(crate) struct Explainer<'a> {
@@ -51,9 +52,15 @@ impl Explainer<'_> {
         let entry = Some(table.entry_id(id));
         if let Some(write) = table.traits.write_entry {
             // One row serves every call, so there is one mistake however many it fails.
-            let rewrite = analysis.row_for_calls(machine).and_then(|row| write(&row));
-            let first = causes.first().and_then(|cause| self.error(cause, name));
-            let rewrite = rewrite.unwrap_or_default();
+            let row = analysis.row_for_calls(machine);
+            let mut first = causes.first().and_then(|cause| self.error(cause, name));
+            if let Some(error) = first
+                .as_mut()
+                .filter(|_| row.is_none() && analysis.calls_from_several_depths(machine))
+            {
+                error.message = take(&mut error.message).plain(SEVERAL_DEPTHS);
+            }
+            let rewrite = row.and_then(|row| write(&row)).unwrap_or_default();
             return Vec::from_iter(first.map(|error| Finding { entry, rewrite, ..error }));
         }
         let mut insertions = match table.traits.is_from_code {

@@ -51,8 +51,20 @@ impl Analysis {
         };
         let is_from_fp = matches!(rules.row.cfa, Cfa::Register { register, .. } if register == machine.dwarf(machine.fp));
         let is_large = self.paths.frame.size >= SMALL_FRAME;
-        let frees_stack = |index| matches!(*region.listing.effects(index), [Effect::Set { to, sum }] if to == machine.sp && sum.offset > 0);
-        if is_fp_reloaded && members(cause.subjects).all(is_computed) {
+        let frees_stack = |index| matches!(*region.listing.effects(index), [Effect::Set { to, sum }] if [machine.sp, machine.fp].contains(&to) && sum.offset > 0);
+        let is_unbuilt = match is_of_cfa {
+            true => state.get(machine.sp) == machine.entry_sp(),
+            false => members(cause.subjects & !SIGNING).all(|subject| {
+                matches!(rules.rule(machine, subject), Rule::Offset(_))
+                    && state.get(subject) == Value::entry(subject)
+            }),
+        };
+        let is_hook = region.instruction(onset.at).is_routine && machine.abi.popping_hook.is_some();
+        if is_undescribed && is_hook {
+            Some(Habit::GccProfilingCall)
+        } else if !is_undescribed && is_wrong(last) && region.instruction(last).is_routine {
+            Some(Habit::GccRestoreRoutine)
+        } else if is_fp_reloaded && members(cause.subjects).all(is_computed) {
             Some(Habit::GccRealignedFrame)
         } else if is_fp_reloaded && is_from_fp && is_late && is_large {
             Some(Habit::GccLargeFrame)
@@ -62,6 +74,8 @@ impl Analysis {
             Some(Habit::LlvmLateDirective)
         } else if is_undescribed {
             is_wrong(last).then_some(Habit::LlvmBareEpilogue)
+        } else if is_unbuilt {
+            (!is_wrong(last)).then_some(Habit::LlvmEarlyDirective)
         } else {
             (!is_wrong(last)).then_some(Habit::GccEarlyEpilogue)
         }

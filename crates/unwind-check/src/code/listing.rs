@@ -1,10 +1,11 @@
 //! One stretch of code, decoded to effects, with its jumps and calls resolved.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use unwind_core::{Absent, Image, Linked, code};
 use unwind_isa::code::{Decoded, Decoder, DecoderState, Reference};
-use unwind_isa::effects::{Destination, Effect, Flow, Sum};
+use unwind_isa::effects::{Destination, Effect, Flow, Reg, Sum};
 use unwind_protocol::Address;
 
 /// The longest function that is followed, in bytes.
@@ -25,6 +26,8 @@ pub(crate) struct Instruction {
     pub signs_with_pc: bool,
     /// It is a call that leaves its return address in another register than the usual one.
     pub has_odd_link: bool,
+    /// It leads to a routine, whose effects are taken as its own.
+    pub is_routine: bool,
     pub condition: Option<u8>,
     pub state: DecoderState,
     effects: Range<u32>,
@@ -94,9 +97,14 @@ impl Listing {
             .flatten();
         let mut pieces = scanned.iter().flat_map(code::Listing::pieces);
         let (mut address, mut rest, mut state) = (range.start, &code[..], DecoderState::default());
+        let links = LazyCell::new(|| jumped_through(decoder, range.start, &code));
+        let mut constants_end = range.start;
         while !rest.is_empty() {
             let done = self.effects.len();
             let decoded = match pieces.next() {
+                None if address < constants_end => {
+                    Decoded::data((constants_end - address).min(u8::MAX.into()) as usize)
+                }
                 None => decoder.decode(address, rest, state, Some(&mut self.effects)),
                 Some((bytes, None)) => Decoded::data(bytes.len()),
                 Some((bytes, Some(own))) => {
@@ -125,6 +133,15 @@ impl Listing {
                     Effect::Set { to, sum: Sum { base: None, index: None, scale: 0, offset } };
             }
             let Decoded { length, skippable, signs_with_pc, condition, .. } = decoded;
+            // Code learns the address of its constants by a call over them that never comes back.
+            if let (Flow::Jump(Destination::Direct(to)), [Effect::Set { to: link, sum }]) =
+                (flow, &self.effects[done..])
+                && (sum.base, sum.offset as u64) == (None, address.0 + u64::from(length))
+                && range.contains(&to)
+                && *links & link.bit() == 0
+            {
+                constants_end = to;
+            }
             let is_call = matches!(flow, Flow::Call(_));
             self.instructions.push(Instruction {
                 address,
@@ -134,6 +151,7 @@ impl Listing {
                 ends_far_call: decoded.completes != 0 && is_call,
                 signs_with_pc,
                 has_odd_link: is_call && !decoded.is_modelled,
+                is_routine: false,
                 condition,
                 state,
                 effects: done as u32..self.effects.len() as u32,
@@ -149,6 +167,7 @@ impl Listing {
         let start = self.effects.len() as u32;
         self.effects.extend(effects);
         let instruction = &mut self.instructions[index];
+        instruction.is_routine = true;
         (instruction.flow, instruction.effects) = (flow, start..self.effects.len() as u32);
     }
 
@@ -156,6 +175,21 @@ impl Listing {
         let Range { start, end } = self.instructions[index].effects;
         &self.effects[start as usize..end as usize]
     }
+}
+
+/// The registers that the code may jump through, wherever its instructions start.
+fn jumped_through(decoder: Decoder, start: Address, code: &[u8]) -> u128 {
+    let through = |at: usize| match decoder
+        .decode(start + at as u64, &code[at..], DecoderState::default(), None)
+        .flow
+    {
+        Flow::Jump(Destination::Computed(sum)) | Flow::Branch(Destination::Computed(sum), _) => {
+            sum.base.filter(|_| sum.index.is_none()).map(Reg::bit)
+        }
+        _ => None,
+    };
+    let starts = (0..code.len()).step_by(decoder.alignment(false) as usize);
+    starts.filter_map(through).fold(0, |all, link| all | link)
 }
 
 /// Unrelocated, `jmp abort` would read as a jump to the next instruction, and code would not name

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use unwind_core::Image;
 use unwind_isa::Abi;
 use unwind_isa::code::{Decoder, DecoderState};
-use unwind_isa::effects::{Destination, Effect, Flow, Reg};
+use unwind_isa::effects::{Destination, Effect, Flow, Reg, Sum};
 use unwind_protocol::Address;
 
 use super::listing::{Instruction, Listing};
@@ -21,6 +21,7 @@ pub(super) struct Millicode(HashMap<(Address, bool), Option<Rc<[Effect]>>>);
 impl Millicode {
     /// Puts the routine's effects in place of each call of one, from instruction `first` on.
     pub fn inline(&mut self, image: &Image, decoder: Decoder, listing: &mut Listing, first: usize) {
+        inline_hooks(image, listing, first);
         let Some((by_name, abi)) = decoder.millicode().zip(image.target.abi()) else { return };
         let Some((start, last)) = listing.instructions.get(first).zip(listing.instructions.last())
         else {
@@ -66,6 +67,35 @@ impl Millicode {
             }
         }
     }
+}
+
+/// The profiling hook that pops a word is no ordinary callee: its caller's frame ends above that.
+fn inline_hooks(image: &Image, listing: &mut Listing, first: usize) -> Option<()> {
+    let abi = image.target.abi()?;
+    let (hook, sp) = (abi.popping_hook?, abi.reg(abi.stack_pointer)?);
+    let above = |offset| Sum { base: Some(sp), index: None, scale: 0, offset };
+    let (link, size) = (abi.reg(abi.return_address)?, abi.word);
+    let pop = [
+        Effect::Load { to: link, address: above(0), size, signed: false },
+        Effect::Set { to: sp, sum: above(size.into()) },
+    ];
+    for index in first..listing.instructions.len() {
+        let call = &listing.instructions[index];
+        let Flow::Call(Destination::Direct(to)) = call.flow else { continue };
+        let is_hook =
+            |name: &[u8]| name.split(|&byte| byte == b'@').next() == Some(hook.as_bytes());
+        let is_hook = match image.is_code(to) {
+            true => image.symbols.at(to).iter().any(|it| is_hook(image.symbols.name_bytes(it))),
+            false => {
+                let relocations = image.relocations_in(call.address..call.end());
+                relocations.iter().any(|it| is_hook(it.symbol.as_bytes()))
+            }
+        };
+        if is_hook {
+            listing.replace(index, Flow::Next, pop.into_iter());
+        }
+    }
+    Some(())
 }
 
 fn symbol(image: &Image, instruction: &Instruction) -> Option<String> {

@@ -7,6 +7,9 @@ use unwind_protocol::{Address, Register};
 use super::Instruction;
 use crate::machine::{FrameState, Machine, Rules, SIGNING, Subjects, members};
 
+/// Stands for a rule that the assembler may have moved. No slot is there, so it is stated afresh.
+const MOVED: Rule = Rule::Offset(1);
+
 pub(super) struct Writer<'a> {
     machine: &'a Machine,
     info: EntryInfo,
@@ -15,6 +18,7 @@ pub(super) struct Writer<'a> {
     pub eager: Subjects,
     /// What the function is not seen to restore. It may only seem lost, so it is not called so.
     pub unproven: Subjects,
+    pub has_relative_saves: bool,
     /// The CFA's offset by the table's directives alone.
     stated_offset: i64,
     remembered: Vec<(Row, i64)>,
@@ -25,7 +29,17 @@ impl<'a> Writer<'a> {
     pub fn new(machine: &'a Machine, info: EntryInfo, row: Row) -> Self {
         let (remembered, directives) = Default::default();
         let stated_offset = machine.abi.entry_cfa_offset;
-        Self { machine, info, row, eager: 0, unproven: 0, stated_offset, remembered, directives }
+        Self {
+            machine,
+            info,
+            row,
+            eager: 0,
+            unproven: 0,
+            has_relative_saves: false,
+            stated_offset,
+            remembered,
+            directives,
+        }
     }
 
     pub fn rules(&self) -> Rules<'_> {
@@ -67,6 +81,11 @@ impl<'a> Writer<'a> {
             (Directive::NegateRaState, _) => self.row.signed ^= true,
             (&Directive::Undefined(column), _) => self.put(column, Some(Rule::Undefined)),
             (&Directive::SameValue(column), _) => self.put(column, Some(Rule::SameValue)),
+            (&Directive::Offset(column, _), &mut Cfa::Register { offset, .. })
+                if self.has_relative_saves && offset != self.stated_offset =>
+            {
+                self.put(column, Some(MOVED));
+            }
             (&Directive::Offset(column, at), _) => self.put(column, Some(Rule::Offset(at))),
             (&Directive::ValOffset(column, at), _) => self.put(column, Some(Rule::ValOffset(at))),
             (&Directive::Register(column, from), _) => self.put(column, Some(Rule::Register(from))),

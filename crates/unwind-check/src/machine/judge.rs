@@ -46,6 +46,10 @@ impl<'a> Rules<'a> {
             return self.info.return_address;
         }
         let own = machine.dwarf(subject);
+        if let Some([usual, whole]) = machine.field_columns(subject) {
+            let mut columns = [own, usual, whole].into_iter();
+            return columns.find(|&column| self.row.get(column).is_some()).unwrap_or(usual);
+        }
         machine.first_half(own).filter(|&half| self.row.get(half).is_some()).unwrap_or(own)
     }
 
@@ -74,6 +78,9 @@ impl<'a> Rules<'a> {
             let column = self.column(machine, subject);
             let rule = self.rule(machine, subject);
             if *rule != Rule::Undefined && self.info.tracks(column) {
+                // A column that stands for several registers leaves each where it is.
+                let own = if *rule == Rule::SameValue { machine.dwarf(subject) } else { column };
+                let column = if machine.fields.contains(&subject) { own } else { column };
                 match stopped.recover(column, rule, cfa) {
                     Some(found) => self.compare(stopped, subject, found, &mut judgement),
                     None => judgement.unsure |= subject.bit(),
@@ -86,7 +93,7 @@ impl<'a> Rules<'a> {
     fn compare(self, stopped: Stopped, subject: Reg, found: Value, judgement: &mut Judgement) {
         let Stopped { machine, state, .. } = stopped;
         let is_return_address = subject == machine.return_address;
-        if found == Value::entry(subject) || is_return_address && found == Value::SIGNED {
+        if machine.is_callers(subject, found) {
             if is_return_address && self.row.signed != (found == Value::SIGNED) {
                 judgement.wrong |= SIGNING;
             }
@@ -132,11 +139,16 @@ impl<'a> Rules<'a> {
         for subject in members(machine.preserved | machine.return_address.bit()) {
             let is_signed = self.row.signed && subject == machine.return_address;
             let value = if is_signed { Value::SIGNED } else { Value::entry(subject) };
+            let is_field = machine.fields.contains(&subject);
+            let copy = if is_field { Value::new(Base::Fields(u8::MAX)) } else { value };
             match *self.rule(machine, subject) {
                 Rule::Offset(offset) => {
-                    state.slots.push(Slot { address: machine.add(Value::CFA, offset), value });
+                    state
+                        .slots
+                        .push(Slot { address: machine.add(Value::CFA, offset), value: copy });
                 }
-                Rule::Register(holder) => state.put(machine.reg(holder)?, value),
+                Rule::Register(holder) => state.put(machine.reg(holder)?, copy),
+                Rule::SameValue if is_field => {}
                 Rule::SameValue => state.put(machine.reg(self.column(machine, subject))?, value),
                 Rule::Undefined => {}
                 Rule::ValOffset(_) | Rule::Expression(_) | Rule::ValExpression(_) => return None,
@@ -181,6 +193,13 @@ impl Algebra for Stopped<'_> {
     fn register(&self, register: Register) -> Option<Value> {
         if Some(register) == self.machine.abi.program_counter {
             return Some(self.number(self.pc.0 as i64));
+        } else if self
+            .machine
+            .abi
+            .keep_no_word
+            .is_some_and(|(low, high)| (low..=high).contains(&register.0))
+        {
+            return Some(Value::OTHER);
         }
         Some(self.state.get(self.machine.reg(register)?)).filter(|&value| value != Value::UNSURE)
     }

@@ -49,6 +49,8 @@ pub(crate) struct Machine {
     pub preserved: Subjects,
     /// Those of the target's C.
     preserved_by_c: Subjects,
+    /// The condition register's fields among them, in order.
+    pub fields: Vec<Reg>,
     /// The DWARF number of each register. A return address that no register holds comes last.
     numbers: Vec<Register>,
 }
@@ -67,7 +69,9 @@ impl Machine {
         let preserved = abi.callee_saved.iter().copied().chain(others).filter(is_whole);
         let preserved = preserved.filter_map(|n| reg(Register(n))).map(Reg::bit).sum();
         let constants = abi.size_holders.iter().copied().map(Register).chain(abi.vector_length);
+        let fields = abi.fields.iter().flat_map(|fields| fields.preserved);
         Some(Self {
+            fields: fields.filter_map(|&number| reg(Register(number))).collect(),
             constants: constants.filter_map(reg).map(Reg::bit).sum(),
             target,
             abi,
@@ -115,6 +119,30 @@ impl Machine {
     pub fn first_half(&self, register: Register) -> Option<Register> {
         let (whole, half) = self.abi.halves?;
         Some(Register(half.0 + 2 * register.0.checked_sub(whole.0)?))
+    }
+
+    /// Whether `value` gives back what the caller had in `subject`.
+    pub fn is_callers(&self, subject: Reg, value: Value) -> bool {
+        match value.base {
+            _ if value.offset != 0 => false,
+            Base::Entry(register) => register == subject,
+            Base::Signed => subject == self.return_address,
+            Base::Fields(held) => self
+                .fields
+                .iter()
+                .position(|&it| it == subject)
+                .is_some_and(|at| held >> at & 1 == 1),
+            _ => false,
+        }
+    }
+
+    /// The columns that may speak for a field: the first that vouches for its bits, and that of the
+    /// whole register.
+    pub fn field_columns(&self, field: Reg) -> Option<[Register; 2]> {
+        let fields = self.abi.fields.filter(|_| self.fields.contains(&field))?;
+        let mask = |column| (fields.mask)(self.target, column).unwrap_or(0);
+        let mut columns = fields.preserved.iter().copied().map(Register);
+        Some([columns.find(|&column| mask(column) & mask(self.dwarf(field)) != 0)?, fields.whole])
     }
 
     pub fn dwarf(&self, reg: Reg) -> Register {

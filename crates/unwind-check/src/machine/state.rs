@@ -3,14 +3,16 @@
 //! Only words that hold something of the frame are kept. Stores through pointers that are not
 //! known to be stack addresses are taken to miss them, as they do in any program that works.
 
-use unwind_isa::EntryReturnAddress;
 use unwind_isa::effects::{Effect, Reg, Sum};
+use unwind_isa::{Endian, EntryReturnAddress};
 
 use super::{Base, Machine, Subjects, VECTOR_LENGTH, Value, members};
 
 /// Past this many slots, only the caller's values get one. Locals that point at locals do not.
 const SLOTS_FOR_ADDRESSES: usize = 48;
 const MAX_SLOTS: usize = 128;
+/// The bytes in a copy of the condition register.
+const FIELDS_SIZE: u8 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Slot {
@@ -89,6 +91,15 @@ impl FrameState {
             .map_or(Value::OTHER, |slot| slot.value)
     }
 
+    fn load_sized(&self, machine: &Machine, address: Value, size: u8) -> Value {
+        let fields = (!machine.fields.is_empty() && size >= FIELDS_SIZE)
+            .then(|| self.load(fields_address(machine, address, size)));
+        let whole = || (size >= machine.word).then(|| self.load(address));
+        (fields.filter(|value| value.is_fields()))
+            .or_else(|| whole().filter(|value| !value.is_fields()))
+            .unwrap_or(Value::OTHER)
+    }
+
     pub fn sum(&self, machine: &Machine, sum: Sum) -> Value {
         let base = sum.base.map_or(Value::new(Base::Zero), |base| self.get(base));
         let Some(index) = sum.index.map(|index| self.get(index)) else {
@@ -148,10 +159,17 @@ impl FrameState {
                 (to, machine.align(from, bits).unwrap_or(displaced(from)))
             }
             Effect::Displace { to, from } => (to, displaced(self.get(from))),
-            Effect::Load { to, address, size, .. } if size >= machine.word => {
-                (to, self.load(self.sum(machine, address)))
+            Effect::Load { to, address, size, .. } => {
+                (to, self.load_sized(machine, self.sum(machine, address), size))
             }
-            Effect::Load { to, .. } => (to, Value::OTHER),
+            Effect::Pack { to, fields } => {
+                let intact =
+                    (0..).zip(&machine.fields).filter(|&(_, &it)| self.get(it) == Value::entry(it));
+                match fields & intact.map(|(at, _)| 1u8 << at).sum::<u8>() {
+                    0 => (to, Value::OTHER),
+                    held => (to, Value::new(Base::Fields(held))),
+                }
+            }
             Effect::Store { from, address, size } => {
                 return self.store(machine, from, address, size);
             }
@@ -177,6 +195,8 @@ impl FrameState {
         if to == machine.sp && !value.is_stack_address() {
             value = Value::new(Base::Moved(site));
             self.switched = true;
+        } else if machine.fields.contains(&to) {
+            value = if machine.is_callers(to, value) { Value::entry(to) } else { Value::OTHER };
         }
         self.put(to, value);
     }
@@ -186,16 +206,19 @@ impl FrameState {
         if !address.is_stack_address() {
             return;
         }
-        let value =
-            from.filter(|_| size >= machine.word).map_or(Value::OTHER, |from| self.get(from));
+        let width = |value: Value| if value.is_fields() { FIELDS_SIZE } else { machine.word };
+        let value = from.map(|from| self.get(from)).filter(|&value| size >= width(value));
+        let value = value.unwrap_or(Value::OTHER);
         // Any other pointer may have been advanced by a callee, out of our sight.
         let is_sure =
             sum.base == Some(machine.sp) || sum.base == Some(machine.fp) || value.is_callers();
-        let overlap = 1 - i64::from(machine.word)..i64::from(size);
         self.forget(|slot| {
+            let overlap = 1 - i64::from(width(slot.value))..i64::from(size);
             slot.address.distance_from(address).is_some_and(|distance| overlap.contains(&distance))
                 && (is_sure || !slot.value.is_callers())
         });
+        let address =
+            if value.is_fields() { fields_address(machine, address, size) } else { address };
         let room = if value.is_callers() { MAX_SLOTS } else { SLOTS_FOR_ADDRESSES };
         if value.is_of_frame() && self.slots.len() < room && self.load(address) == Value::OTHER {
             self.slots.push(Slot { address, value });
@@ -298,4 +321,10 @@ impl FrameState {
             .map(Reg::bit)
             .sum()
     }
+}
+
+/// Where the low bytes lie of the `size` at `address`, which are those that hold the fields.
+fn fields_address(machine: &Machine, address: Value, size: u8) -> Value {
+    let skipped = if machine.target.endian == Endian::Big { size - FIELDS_SIZE } else { 0 };
+    machine.add(address, skipped.into())
 }

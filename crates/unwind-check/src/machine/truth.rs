@@ -12,8 +12,9 @@ use super::{FrameState, Machine, VECTOR_LENGTH, Value, members};
 impl FrameState {
     /// Whether the caller's value of `subject` is anywhere.
     pub fn holds(&self, machine: &Machine, subject: Reg) -> bool {
-        self.has(Value::entry(subject))
-            || subject == machine.return_address && self.has(Value::SIGNED)
+        let in_registers = machine.registers().map(|reg| self.get(reg));
+        let mut values = self.slots.iter().map(|slot| slot.value).chain(in_registers);
+        values.any(|value| machine.is_callers(subject, value))
     }
 
     /// The CFA as `base` plus a constant, if it is one.
@@ -68,7 +69,7 @@ impl FrameState {
                         && record.return_address.is_some_and(|offset| {
                             // GCC copies the return address into a realigned frame, out of sight.
                             !fp.is_exact()
-                                || is_callers(machine, machine.return_address, word(fp, offset))
+                                || machine.is_callers(machine.return_address, word(fp, offset))
                         })
                 }),
         }
@@ -89,7 +90,7 @@ impl FrameState {
 
     /// A slot in the frame comes first, as it stays right when the register is reused.
     pub fn true_rule(&self, machine: &Machine, subject: Reg) -> Rule {
-        let is_it = |value| is_callers(machine, subject, value);
+        let is_it = |value| machine.is_callers(subject, value);
         let slots = || self.slots.iter().filter(|slot| is_it(slot.value));
         let offset = |slot: &Slot| {
             let distance = slot.address.distance_from(Value::CFA)?;
@@ -127,10 +128,6 @@ impl FrameState {
         let (base, offset) = from(machine.fp).or_else(|| from(machine.sp))?;
         Some(Expression::register_offset(machine.dwarf(base), offset))
     }
-}
-
-fn is_callers(machine: &Machine, subject: Reg, value: Value) -> bool {
-    value == Value::entry(subject) || subject == machine.return_address && value == Value::SIGNED
 }
 
 /// The registers that the CFA could be based on, the likeliest to last first.

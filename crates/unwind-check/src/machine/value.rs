@@ -18,6 +18,8 @@ pub(crate) enum Base {
     Entry(Reg),
     /// The return address with a pointer authentication code.
     Signed,
+    /// A copy of the condition register, with a bit for each field that is still the caller's.
+    Fields(u8),
     /// The CFA plus the constant, with this many low bits cleared.
     Aligned(u8, i16),
     /// A stack address whose distance from the CFA is known only at run time, as after `alloca`.
@@ -54,7 +56,11 @@ impl Value {
     }
 
     pub fn is_callers(self) -> bool {
-        matches!(self.base, Base::Entry(_) | Base::Signed)
+        matches!(self.base, Base::Entry(_) | Base::Signed | Base::Fields(_))
+    }
+
+    pub fn is_fields(self) -> bool {
+        matches!(self.base, Base::Fields(_))
     }
 
     /// Whether a rule could have a use for it.

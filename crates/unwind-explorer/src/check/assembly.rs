@@ -9,13 +9,13 @@ use std::rc::Rc;
 
 use unwind_check::{Adjustments, Checker};
 use unwind_core::Function;
-use unwind_core::code::Listing;
+use unwind_core::code::{Listing, Spelling};
 use unwind_debug::Inspector;
 use unwind_isa::effects::Flow;
 use unwind_protocol::Address;
-use unwind_protocol::check::{Edit, Finding};
+use unwind_protocol::check::{Edit, Finding, Kind, Severity};
 
-use super::patch::{Changes, Patch};
+use super::patch::{Changes, Patch, Unpatched};
 use crate::binary::Binary;
 
 const EXTENSIONS: [&str; 5] = [".s", ".S", ".sx", ".asm", ".inc"];
@@ -23,7 +23,8 @@ const EHABI_DIRECTIVES: [&str; 6] = [".save", ".vsave", ".pad", ".setfp", ".movs
 /// What makes the assembler read a line more than once, or not where it stands.
 const REPEATERS: [&str; 6] = [".macro", ".endm", ".rept", ".irp", ".irpc", ".endr"];
 
-type Reader<'a> = &'a dyn Fn(&str) -> Option<(String, String)>;
+/// Gives a source file's name in a patch, and its text.
+pub(super) type Reader<'a> = &'a dyn Fn(&str) -> Option<(String, String)>;
 
 pub(super) struct Assemblies<'a> {
     binary: &'a Binary,
@@ -36,6 +37,7 @@ struct File {
     name: String,
     text: Rc<str>,
     lines: Vec<Range<usize>>,
+    has_relative_saves: bool,
 }
 
 /// One function in its file.
@@ -53,34 +55,58 @@ impl<'a> Assemblies<'a> {
     }
 
     /// Also fits the finding's own fix to the way in which the source is written.
-    pub fn patch(&mut self, finding: &mut Finding) -> Option<Patch> {
-        let has_fix = !finding.fix.is_empty() || !finding.rewrite.is_empty();
-        let (path, _) = finding.source.as_ref().filter(|_| has_fix)?;
+    ///
+    /// A function's fixes build on each other, so it has all of them or none. The patch is empty if
+    /// another finding's mends this one too.
+    pub fn patch(&mut self, finding: &mut Finding) -> Result<Patch, Unpatched> {
+        let is_mendable =
+            finding.kind.severity() == Severity::Error || finding.kind == Kind::MissingFde;
+        if !is_mendable || finding.habit.is_some() {
+            return Err(Unpatched::NoFix);
+        }
+        let (path, _) = finding.source.as_ref().ok_or(Unpatched::NoSource)?;
         let program = &*self.binary.program;
-        let function = program.function_at(finding.blamed.or(finding.pc)?)?;
+        let function = finding.blamed.or(finding.pc).and_then(|at| program.function_at(at));
+        let function = function.ok_or(Unpatched::NoFix)?;
         let written = self.written(path, function)?;
 
         let mut checker = Checker::new(program);
         checker.adjustments = written.adjustments();
-        let mut again = checker.check(function)?.findings.into_iter();
-        finding.fix = again.find(|it| (it.kind, it.pc) == (finding.kind, finding.pc))?.fix;
+        let outcome = checker.check(function).ok_or(Unpatched::NoFix)?;
+        let is_same = |it: &&Finding| (it.kind, it.pc) == (finding.kind, finding.pc);
+        let own = outcome.findings.iter().find(is_same).ok_or(Unpatched::NoFix)?;
+        finding.fix.clone_from(&own.fix);
+        if outcome.has_partial_fix {
+            return Err(Unpatched::PartialFix);
+        }
+        let mut all = Changes::default();
+        let mut of_table = outcome.findings.iter().filter(|it| it.entry == own.entry);
+        of_table.try_for_each(|it| written.mend(it, &mut all)).ok_or(Unpatched::NoPlace)?;
+        if all.added.is_empty() {
+            return Err(Unpatched::NoFix);
+        }
 
         let mut patch = Patch::default();
-        let changes = patch.of(&written.file.name, &written.file.text);
-        finding.fix.iter().try_for_each(|edit| written.insert(edit, changes))?;
-        if !finding.rewrite.is_empty() {
-            written.rewrite(&finding.rewrite, changes)?;
+        if !own.fix.is_empty() || !own.rewrite.is_empty() {
+            written.mend(own, patch.of(&written.file.name, &written.file.text));
         }
-        (!changes.added.is_empty()).then_some(patch)
+        Ok(patch)
     }
 
-    fn written(&mut self, path: &str, function: &Function) -> Option<Written> {
+    fn written(&mut self, path: &str, function: &Function) -> Result<Written, Unpatched> {
         let (program, read) = (&self.binary.program, self.read);
-        let open = || File::new(read(path)?).map(Rc::new);
-        EXTENSIONS.iter().any(|extension| path.ends_with(extension)).then_some(())?;
-        let file = self.files.entry(path.to_owned()).or_insert_with(open).clone()?;
+        let is_assembly = EXTENSIONS.iter().any(|extension| path.ends_with(extension));
+        let open = || File::new(is_assembly.then(|| read(path))??).map(Rc::new);
+        let file = self.files.entry(path.to_owned()).or_insert_with(open).clone();
+        let file = file.ok_or(Unpatched::NoSource)?;
 
-        let listing = Listing::new(&program.image, function.start..function.end, []).ok()?;
+        // Constants among the instructions would hide where the next one starts.
+        let list = |starts| Listing::new(&program.image, function.start..function.end, starts);
+        let listing = list(Vec::new()).map_err(|_| Unpatched::NoFix)?;
+        let jumps =
+            (0..listing.len()).filter_map(|at| listing.flow(&program.image, at)?.destination());
+        let listing = list(jumps.collect()).map_err(|_| Unpatched::NoFix)?;
+
         let mut written = Written { file, starts: Vec::new(), gaps: vec![function.end] };
         for index in 0..listing.len() {
             let (address, Some(flow)) =
@@ -88,18 +114,25 @@ impl<'a> Assemblies<'a> {
             else {
                 continue;
             };
-            let source = self.inspector.line_at(program, address).filter(|it| it.path == path)?;
-            let line = usize::try_from(source.line).ok()?.checked_sub(1)?;
+            let source = self.inspector.line_at(program, address).filter(|it| it.path == path);
+            let line = source.and_then(|it| usize::try_from(it.line).ok()?.checked_sub(1));
+            let line = line.ok_or(Unpatched::NoPlace)?;
             match written.starts.last() {
                 Some(&(_, last)) if last == line => {
                     written.gaps.extend((flow == Flow::Padding).then_some(address));
                 }
-                Some(&(_, last)) if last > line => return None,
-                _ if !written.file.has_code(line) => return None,
+                Some(&(_, last)) if last > line => return Err(Unpatched::NoPlace),
+                _ if !written.file.has_code(line) => return Err(Unpatched::Changed),
                 _ => written.starts.push((address, line)),
             }
         }
-        Some(written)
+        let is_shifted = written.starts.last().is_some_and(|&(address, line)| {
+            let at = listing.index_at(address).unwrap_or_default();
+            let last = listing.lines(&program.image, at..at + 1, Spelling::default());
+            last.first()
+                .is_some_and(|last| written.file.has_moved_down(&last.text.to_string(), line))
+        });
+        if is_shifted { Err(Unpatched::Changed) } else { Ok(written) }
     }
 }
 
@@ -112,7 +145,8 @@ impl File {
             *end += line.len();
             Some(*end - line.len()..*end)
         });
-        Some(Self { name, lines: ends.collect(), text: text.into() })
+        let has_relative_saves = text.to_ascii_lowercase().contains("cfi_rel_offset");
+        Some(Self { name, lines: ends.collect(), has_relative_saves, text: text.into() })
     }
 
     fn line(&self, number: usize) -> &str {
@@ -133,6 +167,39 @@ impl File {
         word.starts_with(|c: char| c.is_alphabetic() || c == '_') && !is_cfi(word)
             || [".inst", ".insn", ".byte"].iter().any(|it| word.starts_with(it))
             || word.starts_with('.') && self.line(number).contains(';')
+    }
+
+    /// Whether a function's last instruction is not on its line, but on a later one of the function.
+    fn has_moved_down(&self, instruction: &str, line: usize) -> bool {
+        let mnemonic = instruction.split([' ', '.']).next().unwrap_or_default();
+        let has_it = |line: usize| {
+            self.line(line)
+                .to_ascii_lowercase()
+                .split(|c: char| !c.is_alphanumeric())
+                .any(|word| word.starts_with(mnemonic))
+        };
+        let is_inside = |&line: &usize| {
+            let word = self.word(line).to_ascii_lowercase();
+            !word.contains("end") && ![".size", ".type", ".globl", ".global"].contains(&&*word)
+        };
+        let mut later = (line + 1..self.lines.len()).take_while(is_inside);
+        !has_it(line) && later.any(|line| self.has_code(line) && has_it(line))
+    }
+
+    /// How a line of the preprocessor's or the assembler's conditions changes their depth.
+    fn condition(&self, number: usize) -> Option<i32> {
+        let word = self.line(number).trim_start().strip_prefix(['#', '.'])?.trim_start();
+        match word.split(|c: char| !c.is_ascii_alphabetic()).next()? {
+            "endif" => Some(-1),
+            "else" | "elif" | "elseif" | "elifdef" | "elifndef" => Some(0),
+            word => word.starts_with("if").then_some(1),
+        }
+    }
+
+    /// Whether what comes before these lines is assembled just when what comes after them is.
+    fn is_balanced(&self, lines: Range<usize>) -> bool {
+        let step = |depth: i32, change| (depth > 0 || change > 0).then_some(depth + change);
+        lines.filter_map(|line| self.condition(line)).try_fold(0, step) == Some(0)
     }
 
     /// Lines of directives, indented as line `like` is and ending as it does.
@@ -161,7 +228,18 @@ impl Written {
             (is_absolute || text.contains("cfi_adjust_cfa_offset"))
                 .then_some((address, !is_absolute))
         };
-        self.starts.windows(2).filter_map(style).collect()
+        let of_cfa = self.starts.windows(2).filter_map(style).collect();
+        Adjustments { of_cfa, has_relative_saves: self.file.has_relative_saves }
+    }
+
+    fn mend(&self, finding: &Finding, changes: &mut Changes) -> Option<()> {
+        let (&(_, first), &(_, last)) = (self.starts.first()?, self.starts.last()?);
+        // An entry that is opened under one condition must be closed under the same.
+        if finding.kind == Kind::MissingFde && !self.file.is_balanced(first..last) {
+            return None;
+        }
+        finding.fix.iter().try_for_each(|edit| self.insert(edit, changes))?;
+        if finding.rewrite.is_empty() { Some(()) } else { self.rewrite(&finding.rewrite, changes) }
     }
 
     fn insert(&self, edit: &Edit, changes: &mut Changes) -> Option<()> {
@@ -181,7 +259,19 @@ impl Written {
                         follows && (word.ends_with("align") || ["#", "//", "@"].contains(&word))
                     }
                 };
-                (floor..own).rfind(|&line| !is_passed(line)).map_or(floor, |line| line + 1)
+                // It is also assembled just when that one is, and after the directives already there.
+                let condition =
+                    (floor..own).find(|&line| follows && file.condition(line).is_some());
+                let limit = condition.map_or(own, |condition| {
+                    let last = (condition..own).rfind(|&line| is_cfi(file.word(line)));
+                    last.map_or(Some(condition), |last| {
+                        (last + 1..=own).find(|&end| file.is_balanced(floor..end))
+                    })
+                    .unwrap_or(own)
+                });
+                let is_kept = |&line: &usize| !is_passed(line) || file.condition(line).is_some();
+                let place = (floor..limit).rfind(is_kept).map_or(floor, |line| line + 1);
+                (!follows || file.is_balanced(floor..place)).then_some(place)?
             }
             None => {
                 let next = before.filter(|_| self.gaps.contains(&edit.at))? + 1;

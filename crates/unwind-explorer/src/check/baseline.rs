@@ -37,8 +37,16 @@ enum Line {
 /// How alike two findings of one kind in one function must be.
 #[derive(Clone, Copy)]
 struct Likeness {
-    same_file: bool,
+    file: Sameness,
     same_numbers: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sameness {
+    Path,
+    /// The file has moved, or its folder is spelled another way.
+    Name,
+    Any,
 }
 
 impl Baseline {
@@ -61,10 +69,11 @@ impl Baseline {
 
     /// Removes the accepted findings. `files` names every program that was checked.
     pub fn excuse(mut self, findings: &mut Vec<FindingReport>, files: &HashSet<String>) {
-        for (same_file, same_numbers) in
-            [(true, true), (true, false), (false, true), (false, false)]
+        let with_numbers = |file| [true, false].map(|same_numbers| Likeness { file, same_numbers });
+        for likeness in
+            [Sameness::Path, Sameness::Name, Sameness::Any].into_iter().flat_map(with_numbers)
         {
-            let likeness = Likeness { same_file, same_numbers };
+            let same_file = likeness.file == Sameness::Path;
             let mut unused: HashMap<_, Vec<Accepted>> = HashMap::new();
             // What was accepted in a file that is still there excuses nothing in another.
             for old in self.0.drain(..).filter(|old| same_file || !files.contains(&old.file)) {
@@ -91,7 +100,11 @@ impl Baseline {
 
 impl Likeness {
     fn key(self, file: &str, kind: &str, function: Option<&str>, message: &str) -> [String; 4] {
-        let file = if self.same_file { file } else { "" };
+        let file = match self.file {
+            Sameness::Path => file,
+            Sameness::Name => file.rsplit('/').next().unwrap_or(file),
+            Sameness::Any => "",
+        };
         let function = function.map(lasting_name).unwrap_or_default();
         let is_part = |c: char| c.is_alphanumeric() || "_.$@".contains(c);
         let words = message.split(|c| !is_part(c)).filter(|word| !word.is_empty());

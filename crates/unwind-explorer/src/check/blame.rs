@@ -1,17 +1,19 @@
 //! Traces findings to their source lines, and to the compiler whose habit they are.
 //!
 //! People make most of a compiler's mistakes too. So a habit is named only if the file shows who
-//! wrote the code, or the pattern is repeated more often than a person would repeat it.
+//! wrote the code, or the pattern is repeated more often than a person would repeat it. In the
+//! second case the fix is still given.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use unwind_core::Image;
 use unwind_debug::{Author, Inspector};
 use unwind_protocol::check::{Finding, Habit, Kind};
 
+use super::assembly::Reader;
 use crate::binary::Binary;
 
-/// How many functions must show a habit in a file that names no compiler.
+/// How many functions must show a habit where nothing says who wrote them.
 const REPEATS_IF_STRIPPED: usize = 10;
 const MAX_COMMENT: u64 = 64 << 10;
 
@@ -54,7 +56,7 @@ fn known(habit: Habit) -> Known {
         ),
         Habit::GccUnsavedLink => gcc(
             "gcc-unsaved-link",
-            1,
+            3,
             "a function that never returns overwrites its return address without saving it or saying so",
         ),
         Habit::GccEarlyEpilogue => gcc(
@@ -66,6 +68,20 @@ fn known(habit: Habit) -> Known {
             "gcc-split-epilogue",
             1,
             "a large frame is freed in two steps, and only the second is described",
+        ),
+        Habit::GccProfilingCall => gcc(
+            "gcc-profiling-call",
+            1,
+            "the word that is pushed for the profiling hook is not described",
+        ),
+        Habit::GccRestoreRoutine => gcc(
+            "gcc-restore-routine",
+            1,
+            "an epilogue's directives count what the routine that ends it has yet to restore",
+        ),
+        Habit::LlvmEarlyDirective => llvm(
+            "llvm-early-directive",
+            "a prologue's directives come before the instructions that they describe",
         ),
         Habit::LlvmLateDirective => llvm(
             "llvm-late-directive",
@@ -88,47 +104,81 @@ fn known(habit: Habit) -> Known {
     }
 }
 
-/// Gives each finding its source and habit. Code that no person wrote gets no directives.
-pub(super) fn blame(binary: &Binary, findings: &mut [Finding]) {
+/// Gives each finding its source and habit. What is sure to be a habit gets no directives.
+pub(super) fn blame(binary: &Binary, findings: &mut [Finding], read: Reader) {
     let (program, inspector) = (&binary.program, Inspector::default());
     let has_lines = program.image.section_named(".debug_line").is_some();
     let makers = Makers::of(&program.image);
-    let mut showing: BTreeMap<Habit, HashSet<_>> = BTreeMap::new();
+    // The functions that show each habit, and those of them that have no name to go by.
+    let mut showing: BTreeMap<Habit, [HashSet<_>; 2]> = BTreeMap::new();
     for finding in findings.iter() {
         if let Some(habit) = finding.resembles {
-            showing.entry(habit).or_default().insert(finding.entry.map(|entry| entry.index));
+            let [all, nameless] = showing.entry(habit).or_default();
+            let function = finding.entry.map(|entry| entry.index);
+            all.insert(function);
+            nameless.extend(finding.function.as_deref().is_none_or(is_mangled).then_some(function));
         }
     }
+    let mut assembly_lines = HashMap::new();
+    let mut is_inline_assembly = |(path, line): &(String, u64)| {
+        let find = || read(path).map_or_else(HashSet::new, |(_, text)| lines_of_assembly(&text));
+        assembly_lines.entry(path.clone()).or_insert_with(find).contains(line)
+    };
+    let source_at = |at| inspector.line_at(program, at).map(|line| (line.path, line.line));
 
     for finding in findings.iter_mut().filter(|finding| finding.kind != Kind::LeftoverFde) {
         let at = finding.blamed.or(finding.pc).filter(|_| has_lines);
-        let line = at.and_then(|at| inspector.line_at(program, at));
-        finding.source = line.map(|line| (line.path, line.line));
-        let author = at.and_then(|at| inspector.author_at(program, at));
+        finding.source = at.and_then(source_at);
+        let Some(habit) = finding.resembles else { continue };
 
-        let named = finding.resembles.and_then(|habit| {
-            let (known, count) = (known(habit), showing[&habit].len());
-            let is_signed = |text: &str| known.signatures.iter().any(|it| text.contains(it));
-            let certainty = match (&author, &makers) {
-                _ if known.signatures.is_empty() => "This is",
-                (Some(Author::Compiler(producer)), _) if is_signed(producer) => "This is",
-                (None, Makers::Named(comment)) if is_signed(comment) && count >= known.repeats => {
-                    "This is"
+        let (known, [count, nameless]) =
+            (known(habit), showing[&habit].each_ref().map(HashSet::len));
+        let is_signed = |text: &str| known.signatures.iter().any(|it| text.contains(it));
+        let is_repeated = count >= known.repeats;
+        let is_sure = match (at.and_then(|at| inspector.author_at(program, at)), &makers) {
+            _ if known.signatures.is_empty() => true,
+            (Some(Author::Compiler(producer)), _) if is_signed(&producer) => {
+                // A naked function is one statement.
+                let start = at.and_then(|at| source_at(program.function_at(at)?.start));
+                let may_be_naked = start == finding.source && !is_repeated;
+                if may_be_naked || finding.source.as_ref().is_some_and(&mut is_inline_assembly) {
+                    continue;
                 }
-                (None, Makers::Stripped) if count >= REPEATS_IF_STRIPPED => "This looks like",
-                _ => return None,
-            };
-            let Known { key, compiler, fault, .. } = known;
-            Some((key, format!("{certainty} a known habit of the {compiler} compiler: {fault}.")))
-        });
-        if named.is_some() || matches!(author, Some(Author::Compiler(_))) {
+                true
+            }
+            (None, Makers::Named(comment)) if is_signed(comment) && is_repeated => {
+                // An object has one source, but a linker joins compiled code to any other.
+                let is_compiled = program.image.is_relocatable()
+                    || finding.function.as_deref().is_some_and(is_mangled);
+                if !is_compiled && known.repeats > 1 && nameless < REPEATS_IF_STRIPPED {
+                    continue;
+                }
+                is_compiled
+            }
+            (None, Makers::Stripped) if nameless >= REPEATS_IF_STRIPPED => false,
+            _ => continue,
+        };
+        if is_sure {
             finding.fix.clear();
             finding.rewrite.clear();
         }
-        if let Some((key, words)) = named {
-            (finding.pattern, finding.habit) = (key.to_owned(), Some(words));
-        }
+        let Known { key, compiler, fault, .. } = known;
+        let certainty = if is_sure { "is" } else { "looks like" };
+        finding.habit =
+            Some(format!("This {certainty} a known habit of the {compiler} compiler: {fault}."));
+        key.clone_into(&mut finding.pattern);
     }
+}
+
+/// People do not write such names for C++ and Rust.
+fn is_mangled(name: &str) -> bool {
+    name.starts_with("_Z") || name.starts_with("_R")
+}
+
+/// The lines, counted from 1, on which a source has an `asm` statement.
+fn lines_of_assembly(text: &str) -> HashSet<u64> {
+    let has_asm = |line: &str| line.split(|c: char| !c.is_alphanumeric()).any(|word| word == "asm");
+    (1..).zip(text.lines()).filter(|(_, line)| has_asm(line)).map(|(number, _)| number).collect()
 }
 
 /// What a whole file says of its compilers.

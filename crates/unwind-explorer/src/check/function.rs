@@ -47,7 +47,7 @@ impl Binary {
             };
         };
         outcome.findings.retain(Finding::is_of_function);
-        blame(self, &mut outcome.findings);
+        blame(self, &mut outcome.findings, &|_| None);
         let errors =
             outcome.findings.iter().filter(|finding| finding.kind.severity() == Severity::Error);
         let summary = match outcome.verdict {

@@ -1,8 +1,8 @@
 //! Puts findings in order of what matters, and says when their absence means little.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use unwind_protocol::check::{Finding, Kind, Totals};
+use unwind_protocol::check::{Finding, Kind, Severity, Totals};
 use unwind_protocol::explore::grouped;
 
 /// From this share of the functions on, in percent, much of a file is unchecked.
@@ -33,7 +33,17 @@ pub fn unchecked_caveat<'a>(
         return None;
     }
 
-    let reasons = findings.filter(|it| matches!(it.kind, Kind::NotChecked | Kind::MissingFde));
+    // A function with no entry of its own has a verdict if it disagrees with the one before it.
+    let findings = Vec::from_iter(findings);
+    let errors = findings.iter().filter(|it| it.kind.severity() == Severity::Error);
+    let judged: HashSet<_> =
+        errors.filter_map(|it| Some((it.function.as_ref()?, it.entry?))).collect();
+    let is_judged =
+        |it: &Finding| it.function.as_ref().zip(it.entry).is_some_and(|it| judged.contains(&it));
+    let is_reason = |it: &&Finding| {
+        it.kind == Kind::NotChecked || it.kind == Kind::MissingFde && !is_judged(it)
+    };
+    let reasons = findings.iter().copied().filter(is_reason);
     let commonest = grouped_findings(reasons).into_iter().max_by_key(Vec::len)?;
     let why = match commonest[0].kind {
         Kind::MissingFde => "it has no unwind table of its own".to_owned(),

@@ -10,6 +10,21 @@ use similar::TextDiff;
 #[derive(Clone, Default)]
 pub struct Patch(BTreeMap<String, Changes>);
 
+/// Why a finding is not mended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+pub enum Unpatched {
+    #[error("no directives are known to mend it")]
+    NoFix,
+    #[error("the directives that are known would leave the table wrong")]
+    PartialFix,
+    #[error("a patch needs an assembly file that was built with -g")]
+    NoSource,
+    #[error("a fix falls inside a macro or a line, or across a condition")]
+    NoPlace,
+    #[error("the source has changed since it was built; build it again")]
+    Changed,
+}
+
 /// Lines are counted from 0, in the text as it is.
 #[derive(Clone, Default)]
 pub(super) struct Changes {
@@ -22,6 +37,11 @@ pub(super) struct Changes {
 impl Patch {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// The files that it changes.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
     }
 
     pub(super) fn of(&mut self, name: &str, text: &Rc<str>) -> &mut Changes {

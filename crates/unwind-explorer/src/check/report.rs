@@ -5,7 +5,7 @@ use unwind_protocol::check::{Finding, Impact, Severity, Totals};
 use unwind_protocol::{Address, Text};
 
 use super::assembly::Assemblies;
-use super::patch::Patch;
+use super::patch::{Patch, Unpatched};
 use super::whole::Check;
 use crate::binary::Binary;
 use crate::print::look::Look;
@@ -40,6 +40,8 @@ pub struct FindingReport {
     #[serde(skip)]
     pub finding: Finding,
     #[serde(skip)]
+    pub unpatched: Option<Unpatched>,
+    #[serde(skip)]
     pub member: Option<String>,
     /// `pc`, from the start of `section` if there is one.
     #[serde(skip)]
@@ -65,6 +67,14 @@ pub struct EditReport {
     pub place: Text,
 }
 
+impl FindingReport {
+    /// The file that holds the program, which may be an archive.
+    pub fn path(&self) -> &str {
+        let member = self.member.as_ref().map(|member| format!("({member})")).unwrap_or_default();
+        self.file.strip_suffix(&member).unwrap_or(&self.file)
+    }
+}
+
 impl AsRef<Finding> for FindingReport {
     fn as_ref(&self) -> &Finding {
         &self.finding
@@ -72,18 +82,18 @@ impl AsRef<Finding> for FindingReport {
 }
 
 impl Check {
-    /// Finishes the check. `read` gives an assembly file's text and its name in a patch.
+    /// Finishes the check. `read` gives a source file's name in a patch, and its text.
     pub fn reports(
         &mut self,
         look: Look,
         read: impl Fn(&str) -> Option<(String, String)>,
     ) -> (Vec<FindingReport>, Totals) {
         let binary = self.binary.clone();
-        let (findings, totals) = self.finish();
+        let (findings, totals) = self.finish_with(&read);
         let mut assemblies = Assemblies::new(&binary, &read);
         let report = |finding: &Finding| {
             let mut finding = finding.clone();
-            let patch = assemblies.patch(&mut finding).unwrap_or_default();
+            let patch = assemblies.patch(&mut finding);
             binary.report(finding, patch, look)
         };
         (findings.iter().map(report).collect(), totals)
@@ -110,7 +120,12 @@ impl Binary {
         })
     }
 
-    fn report(&self, finding: Finding, patch: Patch, look: Look) -> FindingReport {
+    fn report(
+        &self,
+        finding: Finding,
+        patch: Result<Patch, Unpatched>,
+        look: Look,
+    ) -> FindingReport {
         let image = &self.program.image;
         let hex = |address: Address| format!("{:#x}", image.location(address).offset);
         let severity = finding.kind.severity();
@@ -138,7 +153,8 @@ impl Binary {
             source: finding.source.clone().map(|(path, line)| SourceReport { path, line }),
             fix: (!directives.is_empty()).then(|| directives.join("; ")),
             edits: edits.collect(),
-            patch,
+            unpatched: patch.as_ref().err().copied(),
+            patch: patch.unwrap_or_default(),
             blamed: finding.blamed.map(hex),
             format: finding.entry.map(|entry| entry.format.key()),
             section: finding.pc.and_then(|pc| image.location(pc).section).map(str::to_owned),

@@ -11,6 +11,7 @@ use unwind_protocol::check::{
 };
 use unwind_protocol::explore::Selection;
 
+use super::assembly::Reader;
 use super::blame::blame;
 use super::spread::over_functions;
 use crate::binary::Binary;
@@ -87,7 +88,11 @@ impl Binary {
 
 impl Check {
     pub fn finish(&mut self) -> (&[Finding], Totals) {
-        self.run_to(self.binary.program.functions().len());
+        self.finish_with(&|_| None)
+    }
+
+    pub(super) fn finish_with(&mut self, read: Reader) -> (&[Finding], Totals) {
+        self.run_to(self.binary.program.functions().len(), read);
         (&self.found.findings, self.found.totals)
     }
 
@@ -104,7 +109,8 @@ impl Check {
             let rest = left.saturating_sub(cost);
             std::mem::replace(&mut left, rest) > 0
         };
-        self.run_to(done + self.binary.program.functions()[done..].iter().take_while(fits).count());
+        let count = self.binary.program.functions()[done..].iter().take_while(fits).count();
+        self.run_to(done + count, &|_| None);
     }
 
     /// The page may have had its rounds from the recording, or from a worker that has died.
@@ -116,7 +122,7 @@ impl Check {
         }
     }
 
-    fn run_to(&mut self, end: usize) {
+    fn run_to(&mut self, end: usize, read: Reader) {
         let (program, before) = (&*self.binary.program, self.checked.replace(end));
         let known = self.found.findings.len();
         let functions = &program.functions()[before.unwrap_or(0)..end];
@@ -137,7 +143,7 @@ impl Check {
                 self.found.add(None, outcome);
             }
             self.found.unlisted.clear();
-            blame(&self.binary, &mut self.found.findings);
+            blame(&self.binary, &mut self.found.findings, read);
         }
         self.found.findings[known..]
             .iter()

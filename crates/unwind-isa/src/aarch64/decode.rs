@@ -4,8 +4,7 @@
 //!
 //! What an instruction writes follows from its encoding group, so extensions that a disassembler
 //! does not know are still covered. Register 31 is `sp` in some fields and zero in the others.
-//! Scalable vector instructions are followed where they write a general register, or move a whole
-//! vector to or from memory.
+//! Of the scalable vectors' stores, only those of a whole vector are followed.
 
 use unwind_protocol::Address;
 
@@ -25,7 +24,11 @@ pub(super) fn decode(code: &Code, out: &mut Effects) -> Option<Decoded> {
     match word.bits(25, 4) {
         0b0000 if word.bits(16, 16) == 0 => flow = Flow::Trap,
         0b0000 if word.bit(31) => {}
-        0b0010 => out.extend(scalable_vector(word)),
+        0b0010 => match scalable_vector(word) {
+            Some(effect) => out.push(effect),
+            None => out
+                .extend((0..vectors_written(word)).map(|n| Effect::Clobber(word.later_vector(n)))),
+        },
         0b1001 if word.matches(0xffc0_001f, 0xf380_001f) => out.push(Effect::Sign(LINK, false)),
         0b1000 | 0b1001 => out.extend(with_immediate(word, code.address)),
         0b1010 | 0b1011 => flow = control(word, code, out),
@@ -108,6 +111,11 @@ impl Word {
 
     fn vector(self, low: u32) -> Reg {
         Reg(32 + self.bits(low, 5) as u8)
+    }
+
+    /// The one `n` after the first of a list.
+    fn later_vector(self, n: u32) -> Reg {
+        Reg(32 + ((self.bits(0, 5) + n) % 32) as u8)
     }
 
     /// The register that a load or store moves.
@@ -302,6 +310,34 @@ fn scalable_vector(w: Word) -> Option<Effect> {
     )
 }
 
+/// How many vectors a scalable instruction writes. The low half of each is a `d` register.
+fn vectors_written(w: Word) -> u32 {
+    /// Masks and values of those that write a predicate, a general register or nothing.
+    const OTHERS: [(u32, u32); 14] = [
+        (0xff20_e000, 0x0420_e000),
+        (0xff20_f000, 0x0420_5000),
+        (0xff20_e000, 0x0520_4000),
+        (0xff2e_e000, 0x0520_a000),
+        (0xff20_e000, 0x4520_8000),
+        (0xff20_4000, 0x6500_4000),
+        (0xff3c_e000, 0x6510_2000),
+        (0xffc0_e000, 0x8580_0000),
+        // Prefetches.
+        (0xffa0_8000, 0x8420_0000),
+        (0xffc0_8000, 0x85c0_0000),
+        (0xfe60_c000, 0x8400_c000),
+        (0xffe0_8000, 0xc460_8000),
+        (0xffa0_8000, 0xc420_0000),
+        (0xfe60_e000, 0xc400_e000),
+    ];
+    match w.bits(24, 8) {
+        0x24 | 0xe4 | 0xe5 => 0,
+        0x25 => (w.matches(0x20_c000, 0x20_c000) || w.matches(0x38_f800, 0x28_8000)).into(),
+        0xa4 | 0xa5 if w.bits(13, 3) == 6 || w.matches(0x10_e000, 0xe000) => w.bits(21, 2) + 1,
+        _ => (!OTHERS.iter().any(|&(mask, value)| w.matches(mask, value))).into(),
+    }
+}
+
 fn memory(w: Word, out: &mut Effects) {
     match (w.bits(28, 2), w.bit(26)) {
         (0b00, false) => exclusive(w, out),
@@ -339,7 +375,7 @@ fn vector_structure(w: Word, out: &mut Effects) {
     };
     let size = 8 << w.bits(30, 1);
     for n in 0..count {
-        let register = Reg(32 + ((w.bits(0, 5) + n) % 32) as u8);
+        let register = w.later_vector(n);
         if is_in_order {
             let address = Sum::at(base, i64::from(n) * i64::from(size));
             out.extend(transfer(Some(register), address, size, is_load, false));

@@ -22,7 +22,7 @@ pub(super) fn add(code: &Code, w: u32, out: &mut Effects) {
     };
     let is_special = field(w, 20, 5) & 0x19 == 0x10;
     let effect = match (w >> 28, field(w, 25, 3)) {
-        (15, 1) => float::vector_result(w),
+        (15, 1) => return float::vector_results(w, bit(24), out),
         (15, 2) if !bit(24) && !bit(20) => return float::structures(w, out),
         (15, ..=5) => None,
         (_, 0) if w & 0xf0 == 0x90 => match (bit(24), field(w, 21, 3)) {

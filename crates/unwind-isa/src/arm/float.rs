@@ -16,8 +16,50 @@ fn operand(w: u32, low: u32, extra: u32, is_double: bool) -> u32 {
     field(w, low, 4) | if is_double { field(w, extra, 1) << 4 } else { 0 }
 }
 
-pub(super) fn vector_result(w: u32) -> Option<Effect> {
-    Some(Effect::Clobber(double(operand(w, 12, 22, true))))
+/// Overwrites a `d` register, or the two that make a `q` register.
+fn overwrite(first: u32, is_quad: bool, out: &mut Effects) {
+    out.extend((first..=first + u32::from(is_quad)).map(double).map(Effect::Clobber));
+}
+
+/// Vector arithmetic. `u` is the one bit that ARM and Thumb have in different places.
+pub(super) fn vector_results(w: u32, u: bool, out: &mut Effects) {
+    let (bit, kind) = (|at| field(w, at, 1) == 1, field(w, 8, 4));
+    let is_quad = match (bit(23), bit(4), field(w, 20, 2)) {
+        (false, ..) => bit(6),
+        // Shifts, of which some narrow and one widens.
+        (_, true, _) if field(w, 19, 3) != 0 && (8..=10).contains(&kind) => kind == 10,
+        (_, true, _) => bit(6),
+        // Operands of different lengths, and then products with a scalar.
+        (.., ..3) if !bit(6) => kind != 4 && kind != 6,
+        (.., ..3) => u || bit(9) && kind < 12,
+        // `vtbl` and `vtbx`.
+        _ if u && kind >> 2 == 2 => false,
+        _ if u && field(w, 16, 2) == 2 => match kind {
+            // `vswp`, `vtrn`, `vuzp` and `vzip` write both their operands.
+            0 | 1 => {
+                overwrite(operand(w, 0, 5, true), bit(6), out);
+                bit(6)
+            }
+            2 | 6 if kind == 2 || !bit(7) => false,
+            3 | 7 if kind == 3 || !bit(7) => true,
+            _ => bit(6),
+        },
+        _ => bit(6),
+    };
+    overwrite(operand(w, 12, 22, true), is_quad, out);
+}
+
+/// How many registers a load of interleaved elements writes, and how far apart they are.
+fn interleaved(w: u32) -> (u32, u32) {
+    let (kind, count) = (field(w, 8, 4), field(w, 8, 2) + 1);
+    match (field(w, 23, 1), kind >> 2) {
+        (0, _) if kind == 3 => (4, 1),
+        (0, group) => (4 - group.min(2), 1 + (kind & 1)),
+        (_, 0) => (count, 1),
+        (_, 2) => (count, 1 + field(w, 6, 1)),
+        (_, 3) if count == 1 => (1 + field(w, 5, 1), 1),
+        _ => (count, 1 + field(w, 5, 1)),
+    }
 }
 
 /// `vld1` to `vld4`, and their stores.
@@ -33,7 +75,11 @@ pub(super) fn structures(w: u32, out: &mut Effects) {
         Some(last) => out.extend((0..=last as u32).map(|at| {
             Effect::transfer(double(first + at), Sum::at(base, i64::from(8 * at)), 8, is_load)
         })),
-        None => out.extend(is_load.then_some(Effect::Clobber(double(first)))),
+        None if is_load => {
+            let (count, step) = interleaved(w);
+            out.extend((0..count).map(|at| Effect::Clobber(double(first + at * step))));
+        }
+        None => {}
     }
     out.extend(match (w & 15, size) {
         (PC, _) => None,
@@ -53,6 +99,10 @@ pub(super) fn coprocessor(code: &Code, w: u32, out: &mut Effects) {
         (_, true) if bit(4) => clobber(t),
         // `vmsr`.
         (23, false) if bit(4) && !is_double => None,
+        // `vdup` to a `q` register.
+        (21 | 23, false) if bit(4) && is_float => {
+            return overwrite(operand(w, 16, 7, true), true, out);
+        }
         _ if bit(4) => written(operand(w, 16, 7, is_double)),
         // Comparisons, and conversions to the other size.
         (21 | 23, true) if bit(6) && w >> 28 != 15 => match n {

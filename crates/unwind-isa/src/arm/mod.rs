@@ -88,6 +88,7 @@ static ABI: Abi = Abi {
     callee_saved: &[4, 5, 6, 7, 8, 9, 10, 11],
     other_callee_saved: &[(80, 95), (264, 271)],
     stack_alignment: 8,
+    popping_hook: Some("__gnu_mcount_nc"),
     halves: Some((Register(256), Register(64))),
     odd_sizes: &[(256, 287, 8)],
     tracked: &[(0, 14), (256, 287)],

@@ -102,7 +102,7 @@ pub(super) fn add_wide(code: &Code, w: u32, out: &mut Effects) {
         }
         0xe8 => clobber(if bit(23) { m } else { d }),
         0xea | 0xeb => compute(Operand::shifted(m, field(w, 4, 2), amount)),
-        0xef | 0xff => float::vector_result(w),
+        0xef | 0xff => return float::vector_results(w, bit(28), out),
         0xec..=0xee | 0xfc..=0xfe => return float::coprocessor(code, w, out),
         0xf0..=0xf7 if bit(15) => match w & 0xffe0_d000 {
             0xf3e0_8000 => clobber(d),

@@ -1,7 +1,7 @@
 //! What ppc64 instructions do to registers and the stack.
 //!
-//! Source: Power ISA 3.1, appendix "Power ISA Instruction Set Sorted by Opcode". Of the vectors,
-//! only those that calls preserve are followed, and the condition register is not.
+//! Source: Power ISA 3.1, appendix "Power ISA Instruction Set Sorted by Opcode". Of the vectors
+//! and the condition register's fields, only those that calls preserve are followed.
 
 use unwind_protocol::Address;
 
@@ -9,10 +9,12 @@ use crate::effects::{Effect, Effects, Reg, Sum, field};
 use crate::instruction::signed;
 
 const SP: Reg = Reg(1);
-/// The condition register's place, which holds a value for the length of one instruction.
+/// The whole condition register's place, which holds a value for the length of one instruction.
 const SPARE: Reg = Reg(64);
 pub(super) const LINK: Reg = Reg(65);
 const COUNT: Reg = Reg(66);
+/// The comparisons and tests of primary opcode 60, which write only a condition.
+const VECTOR_TESTS: [u32; 11] = [35, 43, 53, 59, 61, 85, 93, 117, 125, 149, 181];
 
 fn float(number: u32) -> Reg {
     Reg(32 + number as u8)
@@ -20,6 +22,38 @@ fn float(number: u32) -> Reg {
 
 fn vector(number: u32) -> Option<Reg> {
     number.checked_sub(20).map(|index| Reg(67 + index as u8))
+}
+
+fn condition(number: u32) -> Option<Reg> {
+    (2..=4).contains(&number).then(|| Reg(77 + number as u8))
+}
+
+/// Adds what an instruction does with the condition register. `None` if it may do more.
+fn on_conditions(w: u32, out: &mut Effects) -> Option<()> {
+    let data = Reg(field(w, 21, 5) as u8);
+    let is_chosen = |number: &u32| field(w, 19 - number, 1) == 1;
+    match (w >> 26, field(w, 1, 10)) {
+        (31, 19) => {
+            let read = (2..=4).filter(|number| field(w, 20, 1) == 0 || is_chosen(number));
+            out.push(Effect::Pack { to: data, fields: read.map(|number| 1 << (number - 2)).sum() });
+        }
+        (31, 144) => out.extend(
+            (2..=4).filter(is_chosen).filter_map(condition).map(|to| Effect::copy(to, data, 0)),
+        ),
+        (10 | 11, _)
+        | (19, 0 | 33 | 129 | 193 | 225 | 257 | 289 | 417 | 449)
+        | (31, 0 | 32 | 192 | 224 | 512 | 576)
+        | (59, 130 | 162 | 642 | 674 | 675)
+        | (63, 0 | 32 | 64 | 128 | 130 | 132 | 160 | 162 | 164 | 642 | 644 | 708) => {
+            out.extend(condition(field(w, 23, 3)).map(Effect::Clobber));
+            return None;
+        }
+        (60, kind) if VECTOR_TESTS.contains(&(kind >> 2)) => {
+            out.extend(condition(field(w, 23, 3)).map(Effect::Clobber));
+        }
+        _ => return None,
+    }
+    Some(())
 }
 
 /// The first 32 hold the floats, and the rest are the vectors.
@@ -60,6 +94,9 @@ fn based(w: u32, offset: i64) -> Sum {
 }
 
 pub(super) fn add(w: u32, out: &mut Effects) {
+    if on_conditions(w, out).is_some() {
+        return;
+    }
     let (number, opcode) = (field(w, 21, 5), w >> 26);
     let (t, a, immediate) = (Reg(number as u8), Reg(field(w, 16, 5) as u8), signed(w & 0xffff, 16));
     let mut memory = |data, unused_bits: i64, size, is_load, updates| {
@@ -114,14 +151,6 @@ pub(super) fn add(w: u32, out: &mut Effects) {
         }
         61 if w & 3 == 1 => {
             return memory(vector_scalar(number, w & 8 != 0), 15, 16, w & 4 == 0, false);
-        }
-        // Comparisons and tests write only a condition.
-        60 if matches!(
-            field(w, 3, 8),
-            35 | 43 | 53 | 59 | 61 | 85 | 93 | 117 | 125 | 149 | 181
-        ) =>
-        {
-            None
         }
         60 if matches!(field(w, 2, 9), 347) && a.0 < 2 => Some(Effect::Clobber(t)),
         60 => vector_scalar(number, w & 1 == 1).map(Effect::Clobber),
@@ -196,7 +225,7 @@ fn extended(w: u32, out: &mut Effects) {
         266 => Some(Effect::Set { to: t, sum: Sum::indexed(Some(a), Some(b), 1) }),
         8 | 40 => Some(Effect::Set { to: t, sum: Sum::indexed(Some(b), Some(a), -1) }),
         104 => Some(Effect::Set { to: t, sum: Sum::indexed(None, Some(a), -1) }),
-        19 | 20 | 52 | 83 | 84 | 116 | 128 | 276 | 371 | 532 | 534 | 755 | 790 => {
+        20 | 52 | 83 | 84 | 116 | 128 | 276 | 371 | 532 | 534 | 755 | 790 => {
             Some(Effect::Clobber(t))
         }
         115 | 252 | 307 | 508 | 890 | 891 => Some(Effect::Clobber(a)),

@@ -86,6 +86,7 @@ static ABI: Abi = Abi {
     fixed: &[13],
     fields: Some(Fields {
         whole: Register(64),
+        preserved: &[70, 71, 72],
         mask: |target, Register(number)| match number {
             // In ELFv1, cr2 stands for all the fields.
             70 if target.has_function_descriptors() => Some(0xffff_ffff),
@@ -96,7 +97,7 @@ static ABI: Abi = Abi {
     odd_sizes: &[(64, 64, 4), (68, 75, 4)],
     odd_floats: Some((32, 63, FloatLayout::Doubles)),
     long_double: Some(FloatLayout::Doubles),
-    tracked: &[(0, 66), (97, 108)],
+    tracked: &[(0, 66), (97, 108), (70, 72)],
     names: &[
         Indexed(0, "r", 0, 31),
         Indexed(32, "f", 0, 31),

@@ -30,10 +30,8 @@ impl Word {
         Reg(self.nibble(at))
     }
 
-    /// DWARF has the even ones of each eight first.
     fn float(self, at: u32) -> Reg {
-        let number = self.nibble(at);
-        Reg(16 + (number & 8 | (number & 1) << 2 | number >> 1 & 3))
+        float(self.nibble(at))
     }
 
     /// In an address, register 0 stands for none.
@@ -59,6 +57,11 @@ impl Word {
         let first = self.nibble(2);
         (0..=self.nibble(3).wrapping_sub(first) & 15).map(move |step| Reg((first + step) & 15))
     }
+}
+
+/// DWARF has the even ones of each eight first.
+fn float(number: u8) -> Reg {
+    Reg(16 + (number & 8 | (number & 1) << 2 | number >> 1 & 3))
 }
 
 fn pair(even: Reg) -> [Effect; 2] {
@@ -230,6 +233,11 @@ fn others(w: Word, out: &mut Effects) {
         // Stores and tests write no vector. The first sixteen vectors hold the floats.
         (0xe7, 0x08..=0x0e | 0x1a | 0x1b | 0x3e | 0x3f | 0xca | 0xcb | 0xd8 | 0xd9 | 0xdb) => {
             return;
+        }
+        // `vlm`, whose last register may be among the second sixteen.
+        (0xe7, 0x36) if w.nibble(9) & 8 == 0 => {
+            let last = if w.nibble(9) & 4 == 0 { w.nibble(3) } else { 15 };
+            return out.extend((w.nibble(2)..=last).map(float).map(Effect::Clobber));
         }
         (0xe7, _) if w.nibble(9) & 8 == 0 => Effect::Clobber(w.float(2)),
         _ => return,

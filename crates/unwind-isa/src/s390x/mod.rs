@@ -88,6 +88,8 @@ static ABI: Abi = Abi {
     callee_saved: &[6, 7, 8, 9, 10, 11, 12, 13],
     other_callee_saved: &[(24, 31)],
     stack_alignment: 8,
+    // The control and access registers, and the status word.
+    keep_no_word: Some((32, 64)),
     odd_floats: Some((16, 31, FloatLayout::LeftAligned)),
     tracked: &[(0, 31)],
     names: &[
@@ -113,6 +115,7 @@ static ABI: Abi = Abi {
     aliases: &[("sp", 15), ("pc", 65)],
     misnumbered: Some((16, 83)),
     register_prefix: Some("%"),
+    needs_prefix: true,
     ..Abi::new(8, 15, 11, 14)
 };
 

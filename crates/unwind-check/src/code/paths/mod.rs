@@ -217,9 +217,23 @@ impl<'a, 'p> Explorer<'a, 'p> {
 
     fn apply(&mut self, index: usize, state: &mut FrameState) {
         for &effect in self.region.listing.effects(index) {
+            let effect = self.add_constant(effect, state).unwrap_or(effect);
             state.apply(self.machine, effect, index as u16);
         }
         self.paths.switches_stacks |= state.switched && !state.guessed;
+    }
+
+    /// A size that is too large for an instruction is read from among the program's constants.
+    fn add_constant(&self, effect: Effect, state: &FrameState) -> Option<Effect> {
+        let (machine, image) = (self.machine, self.callees.image());
+        let Effect::AddLoaded { to, address, size } = effect else { return None };
+        (to == machine.sp && size == machine.word).then_some(())?;
+        let at = Address(state.sum(machine, address).as_number()? as u64);
+        image
+            .section_at(at)
+            .filter(|section| section.name.starts_with(".rodata") || section.is_code())?;
+        let offset = image.read_uint(at, size)? as i64;
+        Some(Effect::Set { to, sum: Sum { base: Some(to), index: None, scale: 0, offset } })
     }
 
     /// Brings a state to the start of a block.

@@ -4,7 +4,7 @@ mod sarif;
 mod sources;
 mod text;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -149,6 +149,7 @@ impl Found {
             None => {}
         }
         let (mut reports, mut totals) = binary.check().reports(out.look, sources::read);
+        reports.iter_mut().for_each(sources::refuse_if_newer);
         files.ensure_unchanged()?;
 
         let has_sframe = binary.view().formats.contains(&Format::Sframe);
@@ -170,10 +171,15 @@ fn whole_patch(reports: &[FindingReport]) -> Patch {
 }
 
 fn warn_of_unpatched(reports: &[FindingReport], out: &mut Output) {
-    let is_left = |it: &&FindingReport| Gate::Warning.stops(&it.finding) && it.patch.is_empty();
-    if let left @ 1.. = reports.iter().filter(is_left).count() {
+    let mut left = BTreeMap::<_, usize>::new();
+    let shown = reports.iter().filter(|it| Gate::Warning.stops(&it.finding));
+    shown.filter_map(|it| it.unpatched).for_each(|why| *left.entry(why).or_default() += 1);
+    for (why, count) in left {
+        out.warn(&format!("the patch leaves {count} of the findings: {why}"));
+    }
+    if let Some(name) = whole_patch(reports).names().find(|name| name.starts_with('/')) {
         out.warn(&format!(
-            "the patch leaves {left} of the findings; one needs an assembly file that was built with -g, and a fix that lies outside macros"
+            "{name} is outside this folder, where `patch -p1` does not reach; run both commands in a folder that holds the sources"
         ));
     }
 }

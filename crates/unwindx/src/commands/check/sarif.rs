@@ -17,8 +17,8 @@ struct Run {
     /// The sections that addresses count from, and the position of each.
     addresses: Vec<Value>,
     sections: HashMap<String, usize>,
-    /// How often each fingerprint's text has occurred.
-    seen: HashMap<String, u32>,
+    /// How often each fingerprint's text has occurred in each file.
+    seen: HashMap<[String; 2], u32>,
 }
 
 /// `failures` say which inputs could not be checked.
@@ -81,7 +81,7 @@ impl Run {
         if let Some((path, line @ 1..)) = &finding.source {
             result["relatedLocations"] = result["locations"].clone();
             result["locations"][0]["physicalLocation"] = json!({
-                "artifactLocation": { "uri": uri(from_here(path)) },
+                "artifactLocation": { "uri": uri(&from_here(path)) },
                 "region": { "startLine": line },
             });
         }
@@ -89,10 +89,8 @@ impl Run {
     }
 
     fn location(&mut self, report: &FindingReport) -> Value {
-        let member = report.member.as_ref().map(|member| format!("({member})")).unwrap_or_default();
-        let path = report.file.strip_suffix(&member).unwrap_or(&report.file);
         let mut location =
-            json!({ "physicalLocation": { "artifactLocation": { "uri": uri(path) } } });
+            json!({ "physicalLocation": { "artifactLocation": { "uri": uri(report.path()) } } });
         if let Some(name) = &report.function {
             location["logicalLocations"] = json!([{ "name": name, "kind": "function" }]);
         }
@@ -122,7 +120,7 @@ impl Run {
         let function = report.finding.function.as_deref().map(lasting_name).unwrap_or_default();
         let identity =
             format!("{function}/{}/{}", report.finding.kind.key(), report.finding.pattern);
-        let count = self.seen.entry(identity.clone()).or_default();
+        let count = self.seen.entry([report.file.clone(), identity.clone()]).or_default();
         *count += 1;
         format!("{identity}:{count}")
     }
