@@ -12,7 +12,9 @@ mod libraries;
 mod mutation;
 mod output;
 mod patches;
+mod registers;
 mod shapes;
+mod sources;
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -17,7 +17,7 @@ const ROUNDS: usize = 6;
 /// They mostly fall in different functions.
 const CHANGES_IN_A_ROUND: usize = 10;
 
-fn apply_patch(folder: &Path, program: &Path) {
+pub fn apply_patch(folder: &Path, program: &Path) {
     let patch = check().current_dir(folder).arg("--patch").arg(program).outcome().stdout;
     let mut command = Command::new("patch");
     command.current_dir(folder).args(["-p1", "--fuzz=0", "--binary"]);

@@ -135,6 +135,7 @@ pub enum Habit {
     OCaml,
     GccProfilingCall,
     GccRestoreRoutine,
+    GccLateCondition,
     LlvmEarlyDirective,
 }
 

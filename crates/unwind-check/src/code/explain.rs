@@ -169,6 +169,9 @@ impl Explainer<'_> {
         let (machine, subjects) = (self.machine, cause.subjects & !SIGNING);
         let place = |subject: Reg, rule: &Rule| match rule {
             Rule::Undefined => "overwritten".into(),
+            Rule::SameValue if machine.fields.contains(&subject) => {
+                Text::from("still in ").then(wording.register(machine.dwarf(subject)))
+            }
             Rule::SameValue => {
                 Text::from("still in ").then(wording.register(rules.column(machine, subject)))
             }

@@ -70,6 +70,8 @@ impl Analysis {
             Some(Habit::GccLargeFrame)
         } else if is_late && is_large && frees_stack(blamed) && frees_stack(onset.at) {
             Some(Habit::GccSplitEpilogue)
+        } else if is_late && members(cause.subjects).all(|it| machine.fields.contains(&it)) {
+            Some(Habit::GccLateCondition)
         } else if is_late {
             Some(Habit::LlvmLateDirective)
         } else if is_undescribed {

@@ -79,8 +79,8 @@ impl<'a> Rules<'a> {
             let rule = self.rule(machine, subject);
             if *rule != Rule::Undefined && self.info.tracks(column) {
                 // A column that stands for several registers leaves each where it is.
-                let own = if *rule == Rule::SameValue { machine.dwarf(subject) } else { column };
-                let column = if machine.fields.contains(&subject) { own } else { column };
+                let stays = *rule == Rule::SameValue && machine.fields.contains(&subject);
+                let column = if stays { machine.dwarf(subject) } else { column };
                 match stopped.recover(column, rule, cfa) {
                     Some(found) => self.compare(stopped, subject, found, &mut judgement),
                     None => judgement.unsure |= subject.bit(),

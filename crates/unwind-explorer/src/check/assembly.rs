@@ -80,7 +80,9 @@ impl<'a> Assemblies<'a> {
             return Err(Unpatched::PartialFix);
         }
         let mut all = Changes::default();
-        let mut of_table = outcome.findings.iter().filter(|it| it.entry == own.entry);
+        // A function that borrows another's entry gets its own by the fix for its error.
+        let is_of_table = |it: &&Finding| it.entry == own.entry || own.kind == Kind::MissingFde;
+        let mut of_table = outcome.findings.iter().filter(is_of_table);
         of_table.try_for_each(|it| written.mend(it, &mut all)).ok_or(Unpatched::NoPlace)?;
         if all.added.is_empty() {
             return Err(Unpatched::NoFix);

@@ -79,6 +79,11 @@ fn known(habit: Habit) -> Known {
             1,
             "an epilogue's directives count what the routine that ends it has yet to restore",
         ),
+        Habit::GccLateCondition => gcc(
+            "gcc-late-condition",
+            3,
+            "the condition register's save is described only after one of its fields is overwritten",
+        ),
         Habit::LlvmEarlyDirective => llvm(
             "llvm-early-directive",
             "a prologue's directives come before the instructions that they describe",

@@ -36,10 +36,8 @@ pub fn unchecked_caveat<'a>(
     // A function with no entry of its own has a verdict if it disagrees with the one before it.
     let findings = Vec::from_iter(findings);
     let errors = findings.iter().filter(|it| it.kind.severity() == Severity::Error);
-    let judged: HashSet<_> =
-        errors.filter_map(|it| Some((it.function.as_ref()?, it.entry?))).collect();
-    let is_judged =
-        |it: &Finding| it.function.as_ref().zip(it.entry).is_some_and(|it| judged.contains(&it));
+    let judged: HashSet<_> = errors.filter_map(|it| it.function.as_ref()).collect();
+    let is_judged = |it: &Finding| it.function.as_ref().is_some_and(|name| judged.contains(name));
     let is_reason = |it: &&Finding| {
         it.kind == Kind::NotChecked || it.kind == Kind::MissingFde && !is_judged(it)
     };

@@ -38,6 +38,7 @@ pub(crate) static ARCH: Arch = Arch {
     },
     linking: Linking {
         patch,
+        operand_bits: |kind| (kind == R_390_PC32DBL).then_some(u64::MAX),
         counts_from: CountsFrom::InstructionStart,
         plt: Plt::Stubs { alignment: 4, usual_size: 32, got: None },
         hash_word: 8,
