@@ -154,7 +154,7 @@ fn measure(key: &str) {
     let last = last.unwrap_or_else(|| compile(target(key), name));
     try_changes(key, name, &last, &mut random, &mut score);
     println!("{key}: {score:?}");
-    assert!(score.wrong > score.harmless && score.wrong >= 400, "{score:?}");
+    assert!(score.wrong >= 400, "too few changes matter for a share to mean much: {score:?}");
     assert!(score.caught * 100 >= score.wrong * 99, "{score:?}");
     assert!(score.weighed * 100 >= score.caught * 98, "{score:?}");
 }

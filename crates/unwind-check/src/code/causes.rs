@@ -4,7 +4,7 @@
 //! caller, then our account is incomplete, and a mismatch about that register may be ours.
 
 use unwind_core::Cfa;
-use unwind_isa::effects::Reg;
+use unwind_isa::effects::{Flow, Reg};
 use unwind_protocol::check::Impact;
 
 use super::Analysis;
@@ -13,6 +13,8 @@ use crate::machine::{FrameState, Machine, Rules, SIGNING, Subjects, Value, membe
 
 /// Past this many in one function, the rest are put down to the last.
 const MAX_CAUSES: usize = 50;
+/// How many instructions a directive may come before the one that it describes, and count as early.
+const MAX_EARLINESS: usize = 8;
 
 pub(super) struct Cause<'a> {
     pub onset: &'a Onset,
@@ -143,8 +145,24 @@ impl Analysis {
             self.paths.reach[index] != Reach::Yes
                 || self.paths.wrong[index] & (subject.bit() | machine.sp.bit()) != 0
         };
-        cause.subjects & subject.bit() != 0 && is_same_mistake() == Some(true)
+        // A row that is only early here can be remembered for code where it is never right.
+        let is_alike = || {
+            self.is_early(machine, subject, later) || !self.is_early(machine, subject, cause.onset)
+        };
+        cause.subjects & subject.bit() != 0 && is_same_mistake() == Some(true) && is_alike()
             || (cause.onset.at + 1..later.at).all(stays_wrong)
+    }
+
+    /// Whether a directive starts the fault, and the instructions straight after it make it true.
+    fn is_early(&self, machine: &Machine, subject: Reg, onset: &Onset) -> bool {
+        let region = &self.region;
+        let is_right =
+            |index: usize| self.paths.wrong[index] & (subject.bit() | machine.sp.bit()) == 0;
+        let follows = |&index: &usize| {
+            region.runs_into(index) && region.instruction(index - 1).flow == Flow::Next
+        };
+        onset.after.is_some_and(|after| after + 1 == onset.at && !region.share_row(after, onset.at))
+            && (onset.at + 1..region.len()).take(MAX_EARLINESS).take_while(follows).any(is_right)
     }
 
     /// The first instruction that could not be checked, and why.
