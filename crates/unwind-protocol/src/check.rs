@@ -136,6 +136,10 @@ pub enum Habit {
     LlvmBareEpilogue,
     Go,
     OCaml,
+    GccProfilingCall,
+    GccRestoreRoutine,
+    GccLateCondition,
+    LlvmEarlyDirective,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Puts findings in order of what matters, and says when their absence means little.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use unwind_protocol::check::{Finding, Impact, Kind, Severity, Totals};
 use unwind_protocol::explore::grouped;
@@ -53,7 +53,15 @@ pub fn unchecked_caveat<'a>(
         return None;
     }
 
-    let reasons = findings.filter(|it| matches!(it.kind, Kind::NotChecked | Kind::MissingFde));
+    // A function with no entry of its own has a verdict if it disagrees with the one before it.
+    let findings = Vec::from_iter(findings);
+    let errors = findings.iter().filter(|it| it.kind.severity() == Severity::Error);
+    let judged: HashSet<_> = errors.filter_map(|it| it.function.as_ref()).collect();
+    let is_judged = |it: &Finding| it.function.as_ref().is_some_and(|name| judged.contains(name));
+    let is_reason = |it: &&Finding| {
+        it.kind == Kind::NotChecked || it.kind == Kind::MissingFde && !is_judged(it)
+    };
+    let reasons = findings.iter().copied().filter(is_reason);
     let commonest = grouped_findings(reasons).into_iter().max_by_key(Vec::len)?;
     let why = match commonest[0].kind {
         Kind::MissingFde => "it has no unwind table of its own".to_owned(),

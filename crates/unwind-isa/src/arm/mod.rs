@@ -95,6 +95,7 @@ static ABI: Abi = Abi {
     other_callee_saved: &[(80, 95), (264, 271)],
     stack_alignment: 8,
     fixed: &[PSP, PSP + 1, PSP + 2, PSP + 3, PSP + 4],
+    popping_hook: Some("__gnu_mcount_nc"),
     halves: Some((Register(256), Register(64))),
     odd_sizes: &[(256, 287, 8)],
     tracked: &[(0, 14), (256, 287)],

@@ -38,6 +38,7 @@ pub(crate) static ARCH: Arch = Arch {
     },
     linking: Linking {
         patch,
+        operand_bits: |kind| (kind == R_390_PC32DBL).then_some(u64::MAX),
         counts_from: CountsFrom::InstructionStart,
         plt: Plt::Stubs { alignment: 4, usual_size: 32, got: None },
         hash_word: 8,
@@ -89,6 +90,8 @@ static ABI: Abi = Abi {
     callee_saved: &[6, 7, 8, 9, 10, 11, 12, 13],
     other_callee_saved: &[(24, 31)],
     stack_alignment: 8,
+    // The control and access registers, and the status word.
+    keep_no_word: Some((32, 64)),
     odd_floats: Some((16, 31, FloatLayout::LeftAligned)),
     tracked: &[(0, 31)],
     names: &[
@@ -114,6 +117,7 @@ static ABI: Abi = Abi {
     aliases: &[("sp", 15), ("pc", 65)],
     misnumbered: Some((16, 83)),
     register_prefix: Some("%"),
+    needs_prefix: true,
     ..Abi::new(8, 15, 11, 14)
 };
 
