@@ -1,4 +1,8 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+
 import { eventually, fixture, libc, openFiles, pageTest, pcsOf, search } from "./harness/index.js";
 
 const WRONG = "cases/missing-cfi-after-push/case.elf";
@@ -61,5 +65,48 @@ pageTest("a whole-file check can be cancelled and resumed", async ({ page }) => 
   await toggle.getByText("Resume").click();
   await toggle.waitFor({ state: "detached", timeout: 120_000 });
   assert.match(await status.innerText(), /^\d,\d{3} agree/);
+  assert.equal(await page.getByRole("button", { name: /^Not expressible in SFrame/ }).count(), 0);
+  await page.getByTestId("ask-sframe").click();
   assert.match(await page.getByTestId("sframe-totals").innerText(), /can express \d,\d{3}/);
+});
+
+/** Assembles a library of functions that each push rbx, with these directives after it. @param {string} path @param {Record<string, string>} functions */
+async function buildLibrary(path, functions) {
+  const define = (/** @type {string[]} */ [name, body]) =>
+    `.type ${name}, %function\n${name}: .cfi_startproc\npush %rbx\n${body}\npop %rbx\n.cfi_def_cfa_offset 8\nret\n.cfi_endproc\n.size ${name}, . - ${name}\n`;
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(`${path}.s`, Object.entries(functions).map(define).join(""));
+  execFileSync("cc", ["-g", "-shared", "-nostdlib", "-o", path, `${path}.s`]);
+  return path;
+}
+
+const RIGHT = ".cfi_def_cfa_offset 16";
+
+pageTest("what breaks calls comes first, and a pattern is listed once", async ({ page, scratch }) => {
+  const late = Object.fromEntries([1, 2, 3, 4, 5].map((n) => [`late${n}`, `nop\n${RIGHT}`]));
+  await openFiles(page, await buildLibrary(join(scratch, "lib.so"), { ...late, calling: "call *%rdi" }));
+  await showCheckView(page);
+  const items = page.getByTestId("finding-item");
+  await eventually(async () => assert.match((await items.allInnerTexts()).join("|"), /^calling[^|]*at calls[^|]*\|late1[^|]*between calls\s+× 5[^|]*$/));
+
+  await items.nth(1).click();
+  await page.locator('[data-testid="impact"][data-impact="between-calls"]').waitFor();
+  assert.equal(await page.getByTestId("finding-source").innerText(), "lib.so.s:3");
+  await page.getByTestId("finding-group").click();
+  await eventually(async () => assert.equal(await items.count(), 5));
+});
+
+pageTest("two builds of one name are compared, side by side", async ({ page, scratch }) => {
+  const grown = "sub $32, %rsp\n.cfi_def_cfa_offset 48\nadd $32, %rsp\n.cfi_def_cfa_offset 16";
+  await openFiles(page, await buildLibrary(join(scratch, "old/lib.so"), { kept: RIGHT, grows: RIGHT, dropped: RIGHT }));
+  await page.getByRole("button", { name: "Diff with another build" }).click();
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.getByRole("button", { name: "open another build" }).click()]);
+  await chooser.setFiles(await buildLibrary(join(scratch, "new/lib.so"), { grows: `${RIGHT}\n${grown}`, kept: RIGHT }));
+
+  assert.match(await page.getByTestId("diff-summary").innerText(), /1 changed\s+0 added\s+1 removed\s+1 the same/);
+  assert.match(await page.getByTestId("diff-item").first().innerText(), /grows[^]*grew from 16 to 48 bytes/);
+  await eventually(async () => assert.equal(await page.getByTestId("diff-timeline").count(), 2));
+
+  await page.getByRole("button", { name: "swap" }).click();
+  await page.getByTestId("diff-item").getByText(/from 48 to 16 bytes/).waitFor();
 });

@@ -28,6 +28,7 @@ pageTest("the code follows the slots, and a link carries them", async ({ page, v
   await openDesigner(page);
   await expectCode(page, /\.cfi_offset fp, -16\n[^]*\.cfi_offset lr, -20\n[^]*\.cfi_def_cfa fp, 0\n/);
   await expectFourFrames(page);
+  await page.getByTestId("verdict").getByText("agrees with the code", { exact: true }).waitFor();
   await page.getByLabel("Bytes in slot 2").fill("40");
   await expectCode(page, /\.cfi_offset fp, -44\n/);
   await page.getByTestId("slot").nth(2).getByRole("radio").check();
