@@ -61,7 +61,7 @@ pageTest("one dropped folder gives every thread, with the text of its lines", as
   await groups.filter({ hasText: "read_request" }).click();
   await expectFrames(page, await truePcs("whole-core", "last"));
 
-  await page.context().grantPermissions(["clipboard-read"]);
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await page.getByTestId("copy-backtrace").click();
   await eventually(async () => assert.match(await page.evaluate(() => navigator.clipboard.readText()), /ring_wait[^]*reader[^]*server\.c:35/));
 });
@@ -128,7 +128,7 @@ pageTest("source lines are found, and shared only if ticked", async ({ page, vis
 });
 
 pageTest("the example has its source, which can be hidden for good", async ({ page }) => {
-  await page.getByTestId("source-line").getByText("copy_block").first().waitFor();
+  await page.getByTestId("source-line").getByText("got = fill(reader, to, size);").waitFor();
   await page.getByTestId("source-switch").click();
   await page.getByTestId("source-line").first().waitFor({ state: "detached" });
   await page.reload();

@@ -79,7 +79,7 @@ pub fn FileChip() -> Html {
             if has_others {
                 <ProgramChooser catalog={catalog.clone()} program={program.cloned()} />
             } else if let Some(name) = name {
-                <span class="file-name">{ shown(name) }</span>
+                <span class="file-name">{ name_first(name) }</span>
             }
             <span class="dim">{ program.map(|program| program.target_title.clone()) }</span>
             if workspace.shows_example() {
@@ -99,6 +99,14 @@ pub fn FileChip() -> Html {
     }
 }
 
+/// A path is often cut short, so its folder comes last.
+fn name_first(path: &str) -> String {
+    match path.rsplit_once('/') {
+        Some((folder, name)) => shown(&format!("{name} · {folder}")),
+        None => shown(path),
+    }
+}
+
 fn file_item(file: &FileItem) -> Html {
     let kind = match file.kind {
         FileKind::Program => "ELF file",
@@ -112,7 +120,7 @@ fn file_item(file: &FileItem) -> Html {
     };
     html! {
         <li>
-            <span class="file-name">{ shown(&file.name) }</span>
+            <span class="file-name">{ name_first(&file.name) }</span>
             <span class="dim">{ kind }</span>
             { close_button(&file.name, Intent::CloseFile, file.id) }
         </li>
@@ -170,7 +178,7 @@ fn ProgramChooser(props: &ProgramChooserProps) -> Html {
         }
     };
     let options = |items: &[ProgramItem]| {
-        let option = |item: &ProgramItem| html! { <option>{ shown(&item.name) }</option> };
+        let option = |item: &ProgramItem| html! { <option>{ name_first(&item.name) }</option> };
         let options: Html = items.iter().map(option).collect();
         let file = props.catalog.files.iter().find(|file| file.id == items[0].id.file);
         match file.filter(|file| file.kind == FileKind::Archive) {
