@@ -74,10 +74,12 @@ fn flow_fits(cpu: &str, text: &str, ours: &Spelled) -> bool {
         "arm" => [&["bl", "blx"], &["b", "b.n", "b.w", "tbb"], &["bx lr"]],
         "ppc64" => [&["bl", "bctrl"], &["b", "bctr"], &["blr"]],
         "riscv64" => [&["jal", "jalr"], &["j"], &["ret"]],
-        _ => [&["brasl", "bras"], &["j", "jg"], &["br %r14"]],
+        _ => [&["brasl %r14", "bras %r14"], &["j", "jg"], &["br %r14"]],
     };
-    let mnemonic = text.split(' ').next().unwrap_or_default();
-    let is_among = |names: &[&str]| names.contains(&mnemonic) || names.contains(&text);
+    // Through any register but the link register, `ret` goes wherever that points.
+    let text = text.replace("ret x", "br x");
+    let [mnemonic, to_comma] = [' ', ','].map(|end| text.split(end).next().unwrap_or_default());
+    let is_among = |names: &[&str]| names.contains(&mnemonic) || names.contains(&to_comma);
     let flow = ours.decoded.flow;
     let is_linked = |to| ours.text.0.iter().any(|token| token.style == Style::Link(to));
     let shows_destination = mnemonic.ends_with('r') || flow.destination().is_none_or(is_linked);

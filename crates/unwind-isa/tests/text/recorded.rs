@@ -65,6 +65,8 @@ fn flow_depends_on_conditions_and_registers() {
         ("beqlr", "ppc64", &[0x4d, 0x82, 0x00, 0x20], &[Branch(None)]),
         ("basr %r13,%r0 only reads the PC", "s390x", &[0x0d, 0xd0], &[Next]),
         ("basr %r14,%r1", "s390x", &[0x0d, 0xe1], &[Call(None)]),
+        ("bras %r13 skips constants", "s390x", &[0xa7, 0xd5, 0, 6], &[Jump(Some(Address(0x100c)))]),
+        ("ret x15", "aarch64", &[0xe0, 0x01, 0x5f, 0xd6], &[Jump(None)]),
         ("nopr %r7", "s390x", &[0x07, 0x07], &[Next]),
         (
             "auipc ra,0x1; jalr -8(ra)",
