@@ -77,6 +77,19 @@ pub fn difference(walk: &Value, expected: &[Value]) -> Option<String> {
     (count != expected.len()).then(|| format!("{count} frames, not {}: {stop}", expected.len()))
 }
 
+/// gdb's frames, less the registers that the walk lost in a frame with no table. gdb takes such a
+/// register to be unchanged, even where `abort` has overwritten it.
+pub fn without_guesses(walk: &Value, expected: &[Value]) -> Vec<Value> {
+    let mut expected = expected.to_vec();
+    for (ours, theirs) in list(&walk["frames"]).iter().zip(&mut expected) {
+        theirs["registers"].as_object_mut().expect("a frame has registers").retain(|name, _| {
+            let why = ours["registers"][name]["unknown"].as_str().unwrap_or_default();
+            !why.ends_with("keeps no copy") && !why.starts_with("the back chain")
+        });
+    }
+    expected
+}
+
 #[track_caller]
 pub fn assert_frames(walk: &Value, expected: &[Value]) {
     assert_eq!(difference(walk, expected), None, "{}", walk["warnings"]);
@@ -97,18 +110,13 @@ pub fn core_differences(core: &Path, libraries: &[PathBuf]) -> Vec<String> {
         let signalled = list(&walk["threads"]).iter().filter(|it| !it["signal"].is_null());
         assert!(signalled.count() <= 1, "{}: {}", core.display(), walk["threads"]);
         let warning = list(&walk["warnings"]).first().map(Value::to_string);
-        // These C libraries have functions with no table. There gdb guesses from the prologue.
-        let last = list(&walk["frames"]).last().expect("a core has a frame");
-        let has_no_table = matches!(walk["target"].as_str(), Some("arm" | "riscv64"))
-            && matches!(walk["stop"]["reason"].as_str(), Some("no-fde" | "cannot-unwind"))
-            && matches!(
-                last["function"].as_str(),
-                Some("abort" | "start_thread" | "__pthread_clockjoin_ex")
-            );
-        let frames = if has_no_table { &frames[..list(&walk["frames"]).len()] } else { frames };
-        let ending = (walk["stop"]["reason"] != "outermost" && !has_no_table)
-            .then(|| walk["stop"].to_string());
-        let difference = difference(&walk, frames).or(warning).or(ending)?;
+        // ARM's `clone` marks the start of a thread with `.cantunwind`.
+        let stop = &walk["stop"];
+        let is_end =
+            stop["reason"] == "outermost" || is_threaded && stop["reason"] == "cannot-unwind";
+        let ending = (!is_end).then(|| stop.to_string());
+        let difference =
+            difference(&walk, &without_guesses(&walk, frames)).or(warning).or(ending)?;
         Some(format!("{}: {difference}", core.display()))
     });
     differences.collect()

@@ -56,7 +56,8 @@ fn with_no_symbols_either_the_frames_that_are_found_are_true() {
         let program = without(&core, &[&TABLES[..], &[".symtab"]].concat(), &scratch);
         let (walk, truth) = (json(unwind(&core).arg(program)), answers_for(&core));
         let count = list(&walk["frames"]).len();
-        assert_eq!(difference(&walk, &truth[..count.min(truth.len())]), None, "{core:?}");
+        let truth = without_guesses(&walk, &truth[..count.min(truth.len())]);
+        assert_eq!(difference(&walk, &truth), None, "{core:?}");
         found += count - 1;
     }
     assert!(found > 100, "{found}");

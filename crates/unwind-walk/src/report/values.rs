@@ -110,6 +110,12 @@ impl Report<'_> {
             Reason::NotTracked { frame } => {
                 let method = match self.rules(frame as usize).map(|rules| &rules.basis) {
                     Some(Basis::Table(entry)) => self.title(entry.format.method()).to_owned(),
+                    Some(Basis::Code { is_on_chain: false, .. }) => {
+                        return format!(
+                            "the code of frame {frame} may overwrite it, and keeps no copy"
+                        )
+                        .into();
+                    }
                     _ => format!("the {}", self.basis(frame as usize)),
                 };
                 format!("{method} does not say what frame {frame} did with it").into()
