@@ -148,8 +148,8 @@ pageTest("a table that disagrees with another is marked where it does", async ({
 });
 
 pageTest("markup in a name stays text, and inline script is forbidden", async ({ page, scratch, faults }) => {
-  const bytes = await readFile(example);
-  bytes.write("<img src=x>\x1b", bytes.indexOf("parse_header"), "latin1");
+  // The name is among the symbols, in the debug info and in the source.
+  const bytes = Buffer.from((await readFile(example, "latin1")).replaceAll("parse_header", "<img src=x>\x1b"), "latin1");
   const path = join(scratch, "<b>.elf");
   await writeFile(path, bytes);
   await openFiles(page, path);

@@ -160,9 +160,7 @@ fn choose(
 ) -> Option<Spot> {
     // The example makes way for the user's files, unless they are about it.
     let scenario = stack.and_then(|file| file.scenario.as_ref());
-    let brings_nothing = stack.is_none() && turn.workspace().catalog.programs.is_empty();
-    let keeps_example =
-        brings_nothing || purpose == Purpose::Pasted || scenario.is_some_and(is_about_example);
+    let keeps_example = purpose == Purpose::Pasted || scenario.is_some_and(is_about_example);
     let is_kept = |program: &ProgramId| {
         program.file != example::FILE || keeps_example && succession.newcomer.is_none()
     };
