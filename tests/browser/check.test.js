@@ -107,6 +107,10 @@ pageTest("two builds of one name are compared, side by side", async ({ page, scr
   assert.match(await page.getByTestId("diff-item").first().innerText(), /grows[^]*grew from 16 to 48 bytes/);
   await eventually(async () => assert.equal(await page.getByTestId("diff-timeline").count(), 2));
 
-  await page.getByRole("button", { name: "swap" }).click();
+  await page.getByRole("listbox", { name: "Changes" }).press("End");
+  await page.getByText("It is not in this build.").waitFor();
+
+  await page.getByRole("button", { name: "swap" }).press("Enter");
+  await page.locator(":focus", { hasText: "swap" }).waitFor();
   await page.getByTestId("diff-item").getByText(/from 48 to 16 bytes/).waitFor();
 });

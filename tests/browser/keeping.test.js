@@ -247,3 +247,14 @@ pageTest("a debug file with its binary's name joins it, and a rebuild replaces i
   await expectText(page.getByTestId("instruction").first(), /^stp/);
   assert.equal(await page.locator(".file-chip").innerText(), "x.so\nAArch64\n×");
 });
+
+pageTest("a long paste with the keyboard replaces the selection, and is kept", async ({ page }) => {
+  const text = `large:\n${"\t.byte 1,2,3,4,5,6,7,8,9\n".repeat(40_000)}`;
+  await click(page, "Playground");
+  await append(page, "# older");
+  await page.keyboard.press("Control+a");
+  await paste(page, text);
+  await expectValue(page.getByTestId("source"), text);
+  await page.reload();
+  await expectValue(page.getByTestId("source"), text);
+}, CLIPBOARD);

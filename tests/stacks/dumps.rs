@@ -40,6 +40,9 @@ fn what_logs_add_to_each_line_changes_nothing() {
         ("web-1  | ", ""),
         ("worker/NN stderr: ", ""),
         ("> ", ""),
+        ("4,8NN,18913NN,-;", ""),
+        ("2026-03-14 09:26:53.5NN  4312-4312  DEBUG      pid-4312      A  ", ""),
+        ("2026-03-14 09:26:53.5NN 4312-4312/? A/DEBUG: ", ""),
     ];
     let cases = TEXTS.iter().flat_map(|case| margins.map(|margin| (case, margin)));
     check_each(cases, |(case, (before, after))| {
@@ -125,6 +128,14 @@ fn a_link_to_a_capture_gives_its_frames() {
             ["pc", "sp", "function"].iter().all(|it| field(&linked, it) == field(&whole, it));
         is_same.then_some(()).ok_or_else(|| format!("{:?}", field(&linked, "function")))
     });
+}
+
+#[test]
+fn a_link_holds_the_thread_that_is_chosen() {
+    let mut link = Command::new(env!("CARGO_BIN_EXE_unwindx"));
+    link.args(["link", "core.xz", "--search", "sysroot", "--thread", "25341"]);
+    let link = link.current_dir(fixture("dumps/whole-core")).succeed();
+    assert_eq!(field(&json(&mut unwind(link.stdout.trim())), "function")[1], "read_request");
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod exceptions;
 mod foreign;
 mod frames;
 mod lines;
+mod lists;
 mod live;
 mod made;
 mod minidumps;

@@ -47,8 +47,20 @@ pub enum LineError {
 
 /// Whether `typed` is the path, or its last parts.
 pub(crate) fn is_called(path: &str, typed: &str) -> bool {
-    let before = path.strip_suffix(typed.trim_start_matches("./"));
-    before.is_some_and(|before| before.is_empty() || before.ends_with(['/', '\\']))
+    parts(path).ends_with(&parts(typed))
+}
+
+/// Without `.`, and with each `..` carried out as far as the text allows.
+fn parts(path: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    for part in path.split(['/', '\\']) {
+        match part {
+            ".." => drop(parts.pop()),
+            "." => {}
+            _ => parts.push(part),
+        }
+    }
+    parts
 }
 
 impl DebugFile {
@@ -134,5 +146,15 @@ impl DebugFile {
             .filter_map(|header| self.unit_from(header))
             .flat_map(|it| of_unit(&it))
             .collect()
+    }
+}
+
+#[test]
+fn a_path_is_called_by_its_last_parts_however_it_is_spelled() {
+    for typed in ["q.cc", "./q.cc", "src/q.cc", "../src/q.cc", "/app/src/q.cc"] {
+        assert!(is_called("/app/build/../src/q.cc", typed), "{typed}");
+    }
+    for typed in ["cc", "/src/q.cc", "build/q.cc"] {
+        assert!(!is_called("/app/build/../src/q.cc", typed), "{typed}");
     }
 }

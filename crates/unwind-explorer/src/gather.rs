@@ -1,5 +1,6 @@
 //! Picks from the user's folders the files that a stack or a program needs.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use unwind_core::{Identity, Input, Program};
@@ -71,13 +72,21 @@ impl Files {
     }
 
     fn namesakes(&self, path: &str) -> Vec<FileId> {
-        let programs =
-            self.shelf.namesakes(path).into_iter().filter(|(_, item)| item.input.holds_code());
+        let mut found = self.shelf.namesakes(path);
+        if found.is_empty() && path.ends_with(".ko") {
+            // The kernel spells a module's `-` as `_`.
+            found = self.shelf.matching(|item| {
+                let name = item.input.name.rsplit('/').next().unwrap_or_default();
+                name.replace('-', "_").starts_with(path)
+            });
+        }
+        let programs = found.into_iter().filter(|(_, item)| item.input.holds_code());
         programs.map(|(id, _)| id).take(MAX_NAMESAKES).collect()
     }
 
-    /// The right build under any name. Failing that, its debug file, and then a namesake.
-    fn find(&self, Wanted { path, build_id }: &Wanted) -> Option<FileId> {
+    /// The right build under any name. Failing that, its debug file, and then the likeliest namesake.
+    fn find(&self, wanted: &Wanted) -> Option<FileId> {
+        let Wanted { path, build_id, .. } = wanted;
         let first = |ids: &[FileId], is_wanted: &dyn Fn(&Identity) -> bool| {
             ids.iter().copied().find(|&id| self.identity(id).is_some_and(|it| is_wanted(&it)))
         };
@@ -88,7 +97,10 @@ impl Files {
                 first(&copies, &|it| !it.is_debug_file).or_else(|| first(&copies, &|_| true))
             })
         });
-        by_build.or_else(|| first(&namesakes, &|it| !it.is_debug_file))
+        let programs =
+            namesakes.iter().filter(|&&id| first(&[id], &|it| !it.is_debug_file).is_some());
+        let fit = |&id: &FileId| self.binary(id.into()).map_or(0, |it| wanted.fit(&it.program));
+        by_build.or_else(|| programs.copied().min_by_key(|id| Reverse(fit(id))))
     }
 
     fn debug_file_of(&self, program: FileId) -> Option<FileId> {

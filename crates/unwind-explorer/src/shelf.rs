@@ -51,7 +51,7 @@ impl Shelf {
         self.0.borrow().get(&id).cloned()
     }
 
-    fn matching(&self, is_wanted: impl Fn(&Item) -> bool) -> Vec<(FileId, Rc<Item>)> {
+    pub fn matching(&self, is_wanted: impl Fn(&Item) -> bool) -> Vec<(FileId, Rc<Item>)> {
         let all = self.0.borrow();
         all.iter()
             .filter(|(_, item)| is_wanted(item))

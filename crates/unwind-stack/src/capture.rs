@@ -57,6 +57,10 @@ pub(crate) struct Hints {
     pub modules_from: ModulesFrom,
     /// The frames that another unwinder found, innermost first.
     pub listed: Vec<Listed>,
+    /// The path of the executable, where only that is known of it.
+    pub program: Option<String>,
+    /// It is one of many processes, so a file that it lacks may be another's.
+    pub has_siblings: bool,
     pub auxv: Auxv,
     pub annotations: Vec<Annotation>,
 }

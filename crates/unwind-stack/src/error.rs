@@ -39,7 +39,7 @@ pub enum StackError {
     NotProfile,
     #[error("the profile is damaged: {0}")]
     BadProfile(String),
-    #[error("the profile is compressed; `perf inject -i perf.data -o plain.data` undoes that")]
+    #[error("the profile's records are compressed, and such are not read; record it without `-z`")]
     CompressedProfile,
     #[error(
         "the profile has no copies of the stack; record it with `perf record --call-graph dwarf`"
@@ -58,6 +58,8 @@ pub enum StackError {
     NothingUnderstood(String),
     #[error("the stack does not say which CPU it is from; add its program")]
     TargetUnknown,
+    #[error("the list does not say which CPU it is from; add one of its files: {0}")]
+    ListWithoutFiles(String),
     #[error("the registers are {stack}'s, but the program is for {program}")]
     WrongTarget { stack: String, program: String },
     #[error("the scenario is of version {0}, and this program reads only version 1")]

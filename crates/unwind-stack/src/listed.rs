@@ -1,8 +1,11 @@
 //! A frame that another unwinder found, as it printed it.
 
+use std::collections::BTreeSet;
+
 use unwind_isa::Target;
 
 use crate::capture::Annotation;
+use crate::mappings::file_name;
 use crate::text::clean::{counted, line_span};
 use crate::{Capture, Note, StackError};
 
@@ -39,7 +42,14 @@ impl Capture {
         kind: &str,
         target: Option<Target>,
     ) -> Result<Self, StackError> {
-        let mut capture = Self::new(target.ok_or(StackError::TargetUnknown)?);
+        let unknown = || {
+            let paths = frames.iter().filter_map(|frame| frame.module.as_deref());
+            match Vec::from_iter(BTreeSet::from_iter(paths.map(file_name))) {
+                names if names.is_empty() => StackError::TargetUnknown,
+                names => StackError::ListWithoutFiles(names.join(", ")),
+            }
+        };
+        let mut capture = Self::new(target.ok_or_else(unknown)?);
         capture.set_list(frames, kind);
         Ok(capture)
     }

@@ -102,7 +102,7 @@ pub fn wanted(
             Samples::open(file, &targets).map(Samples::files).unwrap_or_default()
         }
         _ => open(source, file, &targets)
-            .map(|capture| Layout::new(&capture, programs, &BTreeMap::new()).wanted())
+            .map(|capture| Layout::new(&capture, programs, &BTreeMap::new()).wanted(&capture))
             .unwrap_or_default(),
     }
 }

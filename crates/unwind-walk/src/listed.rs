@@ -11,7 +11,7 @@ use crate::rules::table;
 use crate::stop::{End, Stop};
 
 /// A list may name the call where a walk names the address after it.
-const LONGEST_CALL: u64 = 4;
+pub(crate) const LONGEST_CALL: u64 = 4;
 /// The PC of a frame whose address is not known. No module holds it.
 const NOWHERE: u64 = u64::MAX;
 

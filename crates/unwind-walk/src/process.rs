@@ -124,7 +124,7 @@ impl Process {
             };
             let is_inside = match image.symbols.function_at(at) {
                 Some((symbol, _)) => symbol.address == entry,
-                None => !frame.is_interrupted && at - entry < START_SIZE,
+                None => (!frame.is_interrupted || at == entry) && at - entry < START_SIZE,
             };
             is_inside && entry.0 != 0
         })

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
-use unwind_explorer::{Files, is_source, parse_hex};
+use unwind_explorer::{Error, Files, is_source, parse_hex};
 use unwind_protocol::explore::FileKind;
 use unwind_protocol::message::ProgramId;
 use unwind_protocol::scenario::{Scenario, StackSource};
@@ -15,11 +15,42 @@ use crate::input::Search;
 use crate::output::Output;
 use crate::source;
 
+/// Which of a dump's stacks is meant.
+#[derive(Default, clap::Args)]
+pub(crate) struct Which {
+    /// Take this thread of a core file, instead of the one that stopped the program
+    #[arg(long, value_name = "ID")]
+    thread: Option<u32>,
+    /// Take this sample of a perf.data, counting from 0
+    #[arg(long, value_name = "NUMBER")]
+    sample: Option<u32>,
+}
+
+impl Which {
+    pub fn is_given(&self) -> bool {
+        self.thread.or(self.sample).is_some()
+    }
+
+    fn choose(&self, source: &mut StackSource, name: &str) -> Result<()> {
+        match source {
+            StackSource::Core { thread, .. } if self.sample.is_none() => *thread = self.thread,
+            _ if self.thread.is_some() => bail!(Error::NoThreads.in_file(name)),
+            StackSource::Sample { number, .. } => *number = self.sample.unwrap_or(0),
+            _ if self.sample.is_some() => {
+                bail!("{name}: only a perf.data has samples to choose from")
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
 /// The stack is the setting's one file.
 pub(crate) fn setting(
     stack: &OsStr,
     programs: &[OsString],
     search: &Search,
+    which: &Which,
     out: &mut Output,
 ) -> Result<(Files, Setting)> {
     let mut files = search.files()?;
@@ -56,6 +87,7 @@ pub(crate) fn setting(
         },
         None => files.scenario(stack, &programs(&ids)).map_err(|error| error.in_file(name))?,
     };
+    which.choose(&mut scenario.source, name)?;
     let open = [&ids[..], &[stack][..usize::from(!ids.contains(&stack))]].concat();
     ids.extend(search.gather(&files, &open, Some(&scenario.source)));
 

@@ -6,8 +6,11 @@ use std::rc::Rc;
 use js_sys::{Math, Reflect, Uint8Array};
 use unwind_protocol::example::Recording;
 use unwind_protocol::message::Problem;
-use wasm_bindgen::JsCast;
-use web_sys::{ClipboardEvent, Event, Url, UrlSearchParams};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{
+    ClipboardEvent, Event, HtmlTextAreaElement, InputEvent, InputEventInit, Url, UrlSearchParams,
+};
+use yew::TargetCast;
 use yew::platform::spawn_local;
 
 use super::store::send;
@@ -101,6 +104,9 @@ async fn open_served(names: Vec<String>, place: Option<String>) {
     send(Intent::OpenServed(files, place));
 }
 
+/// Chromium inserts a paste line by line, and takes a minute over a megabyte.
+const LONG_PASTE: usize = 64 << 10;
+
 /// A link opens wherever it is pasted, except into source. Other text opens outside the boxes.
 fn paste(event: &ClipboardEvent) {
     let Some(text) = event.clipboard_data().and_then(|data| data.get_data("text").ok()) else {
@@ -110,5 +116,19 @@ fn paste(event: &ClipboardEvent) {
     if is_link || !is_in_text_box(event) {
         event.prevent_default();
         send(Intent::Paste(text));
+    } else if text.len() > LONG_PASTE
+        && let Some(area) =
+            event.target_dyn_into::<HtmlTextAreaElement>().filter(|it| !it.read_only())
+    {
+        event.prevent_default();
+        insert(&area, &text).ok();
     }
+}
+
+fn insert(area: &HtmlTextAreaElement, text: &str) -> Result<bool, JsValue> {
+    let (start, end) = (area.selection_start()?.unwrap_or(0), area.selection_end()?.unwrap_or(0));
+    area.set_range_text_with_start_and_end_and_mode(text, start, end, "end")?;
+    let init = InputEventInit::new();
+    init.set_bubbles(true);
+    area.dispatch_event(&InputEvent::new_with_event_init_dict("input", &init)?.into())
 }

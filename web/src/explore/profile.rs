@@ -35,7 +35,11 @@ pub fn ProfilePane() -> Html {
         <details class="profile" open=true data-testid="profile">
             <summary>
                 <h2>{ shown(&file.name) }</h2>
-                { answer.value.as_deref().map(share) }
+                if let Some(view) = answer.value.as_deref() {
+                    { share(view) }
+                } else if answer.problem.is_none() {
+                    <progress aria-label="Samples walked" />
+                }
             </summary>
             if let Some(problem) = answer.problem {
                 <ProblemNote {problem} />

@@ -82,10 +82,13 @@ impl SourceMap {
     /// `None` inside a macro or a repeat, which has no such place in the source.
     fn place_for(&self, at: Address, function: &Range<Address>) -> Option<(u32, Option<u32>)> {
         let is_end = at == function.end;
-        let found = self
-            .instructions
-            .iter()
-            .find(|it| at == if is_end { it.addresses.end } else { it.addresses.start })?;
+        let mut inside =
+            self.instructions.iter().filter(|it| function.contains(&it.addresses.start));
+        // Constants may follow the last instruction.
+        let found = match is_end {
+            true => inside.max_by_key(|it| it.addresses.end),
+            false => inside.find(|it| it.addresses.start == at),
+        }?;
         let siblings: Vec<_> = self
             .instructions
             .iter()
@@ -95,6 +98,13 @@ impl SourceMap {
         let is_unbroken =
             siblings.windows(2).all(|pair| pair[0].addresses.end == pair[1].addresses.start);
         (is_at_edge && is_unbroken).then_some((found.line, (!is_end).then_some(found.column)))
+    }
+
+    pub fn has_startproc(&self, text: &str, at: Address) -> bool {
+        let there = self.directives.iter().filter(|it| it.addresses.start == at);
+        there
+            .filter_map(|it| text.lines().nth(it.line as usize - 1))
+            .any(|line| line.contains(".cfi_startproc"))
     }
 
     /// The lines of the directives that set rules inside a function.
@@ -144,7 +154,11 @@ fn with_directives(line: &str, places: Option<&BTreeMap<usize, Vec<String>>>) ->
     let mut start = 0;
     for (&before, directives) in places.into_iter().flatten() {
         let end = line.char_indices().nth(before).map_or(line.len(), |(offset, _)| offset);
-        parts.push(line[start..end].trim_end().to_owned());
+        parts.push(format!(
+            "{}{}",
+            if start > 0 { indent } else { "" },
+            line[start..end].trim_end()
+        ));
         parts.extend(directives.iter().map(|directive| format!("{indent}{directive}")));
         start = end;
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use unwind_protocol::check::{Demonstration, FindingItem, FunctionChange, Only};
+use unwind_protocol::check::{Demonstration, FindingItem, Only};
 use unwind_protocol::explore::{
     Catalog, Choice, FileItem, FileKind, Filter, FunctionView, LinePage, Order, PointView,
     ProgramItem, ProgramView, Selection, Subject,
@@ -92,8 +92,8 @@ pub struct FindingChoice {
 pub struct DiffChoice {
     /// The old build and the new, once the user has chosen.
     pub builds: Option<[ProgramId; 2]>,
-    /// With its position in the list.
-    pub picked: Option<(u32, Rc<FunctionChange>)>,
+    /// A position in the list of changes.
+    pub picked: u32,
 }
 
 /// The engine has its files for as long as it is open, and searches them.
@@ -169,7 +169,7 @@ impl Workspace {
     }
 
     /// Whether a program is only the part of a file that a link holds.
-    pub(super) fn is_excerpt(&self, program: ProgramId) -> bool {
+    pub fn is_excerpt(&self, program: ProgramId) -> bool {
         self.catalog.links.iter().any(|link| link.file == program.file)
     }
 
@@ -179,11 +179,13 @@ impl Workspace {
         has_it || self.findings.asks_about_sframe
     }
 
-    /// The two builds to compare: those chosen, or else the first two that are open.
+    /// The two builds to compare: those chosen, or else the first two whole files that are open.
     pub fn builds(&self) -> Option<[ProgramId; 2]> {
-        let mut files = self.catalog.programs.chunk_by(|a, b| a.id.file == b.id.file);
-        let chosen = self.diff.builds.filter(|builds| builds.iter().all(|&it| self.is_open(it)));
-        chosen.or_else(|| Some([files.next()?[0].id, files.next()?[0].id]))
+        let is_whole = |&id: &ProgramId| self.is_open(id) && !self.is_excerpt(id);
+        let files = self.catalog.programs.chunk_by(|a, b| a.id.file == b.id.file);
+        let mut files = files.map(|programs| programs[0].id).filter(is_whole);
+        let chosen = self.diff.builds.filter(|builds| builds.iter().all(is_whole));
+        chosen.or_else(|| Some([files.next()?, files.next()?]))
     }
 
     /// The last profile that was opened, and the programs that its samples may pass through.

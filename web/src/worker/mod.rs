@@ -4,4 +4,4 @@ pub mod client;
 mod connection;
 mod query;
 
-pub use query::{ask, use_query, use_query_at, use_rounds};
+pub use query::{Answer, ask, use_query, use_query_at, use_rounds};

@@ -70,6 +70,6 @@ pub fn unchecked_caveat<'a>(
     let (share, were) = (unchecked * 100 / all, if unchecked == 1 { "was" } else { "were" });
     let [unchecked, all, count] = [unchecked, all, commonest.len() as u64].map(grouped);
     Some(format!(
-        "{unchecked} of {all} functions ({share}%) {were} not checked; the reason for {count} is that {why}"
+        "{unchecked} of {all} functions ({share}%) {were} not checked; for each of {count}, {why}"
     ))
 }

@@ -1,7 +1,8 @@
 //! Finds the file and the address of each frame of a list.
 
+use unwind_core::code::follows_call;
 use unwind_core::{FileKind, Program, Symbol};
-use unwind_protocol::hex_bytes;
+use unwind_protocol::{Address, hex_bytes};
 
 use super::matching::{is_executable, stem};
 use super::module::{Basis, File, Module, PAGE};
@@ -100,6 +101,16 @@ fn symbol<'a>(frame: &Listed, program: &'a Program) -> Option<&'a Symbol> {
 /// Its address as the file was linked.
 fn offset(frame: &Listed, program: &Program) -> Option<u64> {
     frame.offset.or_else(|| Some(symbol(frame, program)?.address.0.wrapping_add(frame.distance?)))
+}
+
+/// Whether the file has code where the frame says, at the same place in its page, and after a call.
+pub(super) fn is_possible(frame: &Listed, program: &Program) -> bool {
+    offset(frame, program).is_some_and(|offset| {
+        let follows = || follows_call(&program.image, Address(offset)) != Some(false);
+        program.image.is_code(Address(offset))
+            && frame.pc.is_none_or(|pc| pc.wrapping_sub(offset).is_multiple_of(PAGE))
+            && (!frame.is_return || follows())
+    })
 }
 
 /// The bias of the file that has these frames, unless only their names can tell it.

@@ -8,8 +8,9 @@ mod link_map;
 mod listed;
 mod matching;
 mod module;
+mod wanted;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use unwind_core::{FileKind, Image, Input, Program};
@@ -20,6 +21,7 @@ use unwind_protocol::scenario::MappedModule;
 pub use self::listed::Placed;
 pub use self::module::Module;
 use self::module::{Basis, File, Loaded};
+pub use self::wanted::Wanted;
 use crate::capture::ModulesFrom;
 use crate::loaded::link_address;
 use crate::mappings::{VDSO, file_name};
@@ -35,13 +37,6 @@ pub struct Layout {
     /// The frames that the source lists for the chosen thread, innermost first.
     pub listed: Vec<Placed>,
     pub notes: Vec<Note>,
-}
-
-/// A file that the program had loaded, and that the user has not added.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Wanted {
-    pub path: String,
-    pub build_id: Option<Vec<u8>>,
 }
 
 impl Layout {
@@ -110,7 +105,7 @@ impl Layout {
         }
         layout.note_unknown_addresses(capture);
         layout.note_missing_headers(capture);
-        layout.note_missing_files();
+        layout.note_missing_files(capture);
         layout
     }
 
@@ -169,7 +164,9 @@ impl Layout {
                 false => "the dump names no file with its build id or name",
             };
             let message = format!("{name} was not used: {why}");
-            return self.notes.push(Note::warning(message));
+            return self
+                .notes
+                .extend((!capture.hints.has_siblings).then(|| Note::warning(message)));
         }
         let (bias, basis) =
             annotations::bias(capture, program, &mut self.notes).unwrap_or((0, Basis::AsLinked));
@@ -219,28 +216,13 @@ impl Layout {
         }
     }
 
-    fn note_missing_files(&mut self) {
-        let wanted = self.wanted();
+    fn note_missing_files(&mut self, capture: &Capture) {
+        let wanted = self.wanted(capture);
         let names: Vec<_> = wanted.iter().map(|file| file_name(&file.path)).collect();
         if !names.is_empty() {
             self.notes
                 .push(Note::understood(format!("loaded but not added: {}", names.join(", "))));
         }
-    }
-
-    pub fn wanted(&self) -> Vec<Wanted> {
-        let missing = self.modules.iter().filter(|module| module.program.is_none());
-        let missing =
-            missing.map(|it| Wanted { path: it.path.clone(), build_id: it.build_id.clone() });
-        let listed =
-            self.listed.iter().filter(|it| !it.has_file).filter_map(|Placed { listed, .. }| {
-                Some(Wanted { path: listed.module.clone()?, build_id: listed.build_id.clone() })
-            });
-        let mut seen = BTreeSet::new();
-        missing
-            .chain(listed)
-            .filter(|it| seen.insert((file_name(&it.path).to_owned(), it.build_id.clone())))
-            .collect()
     }
 
     /// Where modules overlap, the first whose code holds the address.

@@ -135,7 +135,7 @@ impl Samples {
     pub(crate) fn files(mut self) -> Vec<Wanted> {
         self.by_ref().for_each(drop);
         let Spaces { paths, mut build_ids, .. } = self.spaces;
-        paths.into_iter().map(|path| Wanted { build_id: build_ids.remove(&path), path }).collect()
+        paths.into_iter().map(|path| Wanted::new(path.clone(), build_ids.remove(&path))).collect()
     }
 
     fn complain(warnings: &mut Vec<String>, error: impl std::fmt::Display) {
@@ -243,6 +243,7 @@ impl Spaces {
             let mut capture = Capture::new(target);
             capture.set_mappings(space.mappings.values().cloned().collect());
             capture.hints_mut().modules_from = ModulesFrom::Dump;
+            capture.hints_mut().has_siblings = true;
             capture
                 .modules
                 .iter_mut()

@@ -17,32 +17,58 @@ use crate::{Capture, Listed, Note, StackError};
 
 pub(crate) const DUMP: Dump = Dump::Text { recognises, read };
 
+const DEBUGGERS: &str = "a debugger's backtrace";
 const SIGNAL: &str = "<signal handler called>";
 
 /// A debugger's list only names the frames, if registers or memory come with it.
 fn recognises(lines: &[Line]) -> bool {
-    let numbered = first_stack(lines).0;
-    let is_debuggers = numbered.iter().any(|it| it.is_debuggers);
     let has_state = || registers::has_pc(lines) || lines.iter().any(rows::is_row);
-    match numbered.is_empty() {
-        true => lines.iter().any(|line| glibc(line).is_some()) && !registers::has_pc(lines),
-        false => !is_debuggers || !has_state(),
+    match chosen_stack(lines).0 {
+        numbered if numbered.is_empty() => {
+            lines.iter().any(|line| glibc(line).is_some()) && !registers::has_pc(lines)
+        }
+        numbered => !is_debuggers(&numbered) || !has_state(),
     }
 }
 
+fn is_debuggers(stack: &[Numbered]) -> bool {
+    stack.iter().any(|it| it.is_debuggers)
+}
+
 fn read(lines: &[Line], program: Option<Target>) -> Result<Capture, StackError> {
-    let (numbered, next_stack) = first_stack(lines);
-    let mut capture = match numbered.iter().any(|it| it.is_debuggers) {
+    let (numbered, other_stack) = chosen_stack(lines);
+    let mut capture = match is_debuggers(&numbered) {
         _ if numbered.is_empty() => {
             Capture::of_list(lines.iter().filter_map(glibc).collect(), "glibc's backtrace", program)
         }
-        true => Capture::of_list(debuggers_frames(numbered), "a debugger's backtrace", program),
+        true => Capture::of_list(debuggers_frames(numbered), DEBUGGERS, program),
         false => Capture::of_list(sanitizers_frames(numbered), "a sanitizer's report", program),
     }?;
-    let left = next_stack
-        .map(|line| format!("only the first stack was read; another starts on line {line}"));
-    capture.notes.extend(left.map(Note::understood));
+    let files = super::apply_files(lines, &mut capture);
+    let left =
+        other_stack.map(|line| format!("only one stack was read; another starts on line {line}"));
+    capture.notes.extend(files.into_iter().chain(left.map(Note::understood)));
     Ok(capture)
+}
+
+/// With registers and no memory, the debugger's own list has the callers.
+pub(super) fn add_callers(lines: &[Line], capture: &mut Capture) {
+    let (numbered, _) = chosen_stack(lines);
+    if is_debuggers(&numbered) && numbered.len() > 1 && !lines.iter().any(rows::is_row) {
+        let mut frames = debuggers_frames(numbered);
+        frames[0].pc = frames[0].pc.or(capture.registers.pc);
+        capture.set_list(frames, DEBUGGERS);
+    }
+}
+
+/// Splits `path(inside)`. A demangled name has parentheses of its own.
+fn before_last_parentheses(text: &str) -> Option<(&str, &str)> {
+    let (text, mut depth) = (text.strip_suffix(')')?, 1);
+    let (at, _) = text.rmatch_indices(['(', ')']).find(|&(_, sign)| {
+        depth += if sign == ")" { 1 } else { -1 };
+        depth == 0
+    })?;
+    Some((&text[..at], &text[at + 1..]))
 }
 
 fn glibc(line: &Line) -> Option<Listed> {
@@ -53,12 +79,11 @@ fn glibc(line: &Line) -> Option<Listed> {
         is_return: true,
         ..Listed::default()
     };
-    let (path, inside) =
-        match before.trim_end().strip_suffix(')').and_then(|it| it.rsplit_once('(')) {
-            Some(parts) => parts,
-            None if before.ends_with(' ') => return None,
-            None => (before, ""),
-        };
+    let (path, inside) = match before_last_parentheses(before.trim_end()) {
+        Some(parts) => parts,
+        None if before.ends_with(' ') => return None,
+        None => (before, ""),
+    };
     if let Some((symbol, number)) = inside.rsplit_once('+') {
         match symbol {
             "" => frame.offset = parse_prefixed(number),
@@ -83,21 +108,38 @@ struct Numbered {
     is_debuggers: bool,
 }
 
-/// Its lines, and where the numbers start again.
-fn first_stack(lines: &[Line]) -> (Vec<Numbered>, Option<usize>) {
-    let mut stack: Vec<Numbered> = Vec::new();
-    for found in lines.iter().filter_map(numbered) {
-        match stack.last() {
-            // gdb shows frame 0 on opening a core, before it is asked for them all.
-            Some(_)
-                if stack.len() == 1
-                    && found.frame.function == stack[0].frame.function
-                    && found.number == 0 => {}
-            Some(last) if found.number <= last.number => return (stack, Some(found.frame.line)),
-            _ => stack.push(found),
+/// The stack of the thread that gdb stopped in, or else the first. And the line of some other.
+fn chosen_stack(lines: &[Line]) -> (Vec<Numbered>, Option<usize>) {
+    let mut stacks: Vec<(Option<&str>, Vec<Numbered>)> = Vec::new();
+    let (mut heading, mut stopped) = (None, None);
+    for line in lines {
+        let words = Vec::from_iter(line.text.splitn(5, ' '));
+        match words[..] {
+            ["[Current", "thread", "is", number, ..] => stopped = Some(number),
+            ["Thread", number, ..] if line.text.ends_with("):") => heading = Some(number),
+            ["Thread", number, name, ..] if name.starts_with('"') => stopped = Some(number),
+            _ => {}
+        }
+        let Some(found) = numbered(line) else { continue };
+        match stacks.last_mut() {
+            Some((_, stack)) if stack.last().is_some_and(|last| last.number < found.number) => {
+                stack.push(found);
+            }
+            _ => stacks.push((heading.take(), vec![found])),
         }
     }
-    (stack, None)
+
+    // gdb shows frame 0 on opening a core, before it is asked for them all.
+    if let [(None, banner), _, ..] = &stacks[..]
+        && banner.len() == 1
+        && is_debuggers(banner)
+    {
+        stacks.remove(0);
+    }
+    let is_stopped = |&(thread, _): &(_, _)| stopped.is_some() && thread == stopped;
+    let at = stacks.iter().position(is_stopped).unwrap_or(0);
+    let chosen = if stacks.is_empty() { Vec::new() } else { stacks.remove(at).1 };
+    (chosen, stacks.first().map(|(_, other)| other[0].frame.line))
 }
 
 fn numbered(line: &Line) -> Option<Numbered> {

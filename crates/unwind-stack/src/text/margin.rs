@@ -43,8 +43,15 @@ fn after_quote(text: &str) -> Option<&str> {
     match text.as_bytes() {
         _ if is_quote || matches!(word, "#" | "//") => Some(rest),
         [b'<', b'0'..=b'7', b'>', ..] => Some(&text[3..]),
+        _ if let Some(rest) = after_record_fields(text) => Some(rest),
         _ => Some(split(rest)).filter(|(bar, _)| *bar == "|").map(|(_, rest)| rest),
     }
+}
+
+/// `/dev/kmsg`'s `4,812,1891368,-;`.
+fn after_record_fields(text: &str) -> Option<&str> {
+    let (fields, rest) = text.split_once(';')?;
+    (fields.splitn(4, ',').take_while(|it| is_number(it)).count() == 3).then_some(rest)
 }
 
 /// Whether it starts with a date or a time of day.
@@ -77,6 +84,8 @@ fn after_tag(text: &str, is_log: bool) -> Option<&str> {
     let is_level = |word: &str| matches!(word, "V" | "D" | "I" | "W" | "E" | "F" | "A");
     let after_colon =
         || Some(text.split_once(": ").map_or("", |(_, rest)| rest)).filter(|_| text.contains(':'));
+    let is_ids =
+        |word: &str| word.split_once('-').is_some_and(|(a, b)| is_number(a) && is_number(b));
     let is_program = |word: &str| word == "kernel:" || word.ends_with("]:");
     match words[..] {
         // logcat's `F/DEBUG ( 4312):`, and `4312 4312 F DEBUG :`.
@@ -86,6 +95,11 @@ fn after_tag(text: &str, is_log: bool) -> Option<&str> {
             if is_number(process) && is_number(thread) && is_level(level) =>
         {
             after_colon()
+        }
+        // Android Studio's `4312-4312 DEBUG pid-4312 A`, and `4312-4312/? A/DEBUG:`.
+        [ids, _, _, rest] if is_ids(ids) && is_level(split(rest).0) => Some(split(rest).1),
+        [first, ..] if first.split_once('/').is_some_and(|(ids, _)| is_ids(ids)) => {
+            Some(split(text).1)
         }
         [first, ..] if is_program(first) => after_colon(),
         [_, second, ..] if is_program(second) => after_colon(),

@@ -55,11 +55,17 @@ fn read(lines: &[Line], program: Option<Target>) -> Result<Capture, StackError> 
     if understood.is_empty() {
         return Err(nothing(capture.notes.first()));
     }
-    understood
-        .extend(apply_mappings(lines, &mut capture).or_else(|| apply_images(lines, &mut capture)));
+    understood.extend(apply_files(lines, &mut capture));
     capture.hints_mut().annotations = lines.iter().flat_map(annotations::in_line).collect();
     tidy_notes(&mut capture.notes, understood);
+    backtrace::add_callers(lines, &mut capture);
     Ok(capture)
+}
+
+/// Takes what the text says of the program's files.
+fn apply_files(lines: &[Line], capture: &mut Capture) -> Option<Note> {
+    capture.hints_mut().program = lines.iter().find_map(|line| maps::program(&line.text));
+    apply_mappings(lines, capture).or_else(|| apply_images(lines, capture))
 }
 
 fn apply_mappings(lines: &[Line], capture: &mut Capture) -> Option<Note> {

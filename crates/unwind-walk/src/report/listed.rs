@@ -8,6 +8,7 @@ use unwind_stack::Listed;
 
 use super::Report;
 use crate::frame::FoundBy;
+use crate::listed::LONGEST_CALL;
 
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
@@ -17,6 +18,14 @@ impl<'a> Report<'a> {
     pub fn listed(&self, index: usize) -> Option<&'a Listed> {
         let FoundBy::List(position) = self.frame(index).found_by else { return None };
         Some(&self.process.layout.listed.get(position as usize)?.listed)
+    }
+
+    /// The same, or the list's entry for a frame that the walk found in no file.
+    pub(super) fn as_listed(&self, index: usize) -> Option<&'a Listed> {
+        let placed = self.process.layout.listed.get(index).filter(|it| !it.has_file);
+        let is_same = |at: u64| at.abs_diff(self.frame(index).pc) <= LONGEST_CALL;
+        self.listed(index)
+            .or(placed.filter(|it| it.address.is_some_and(is_same)).map(|it| &it.listed))
     }
 
     /// In the running program. If a list does not tell that, as the file was linked.
@@ -33,18 +42,18 @@ impl<'a> Report<'a> {
 
     /// The name of its file, whether or not that was added.
     pub fn module_name(&self, index: usize) -> Option<&'a str> {
-        let listed = || self.listed(index)?.module.as_deref().map(file_name);
+        let listed = || self.as_listed(index)?.module.as_deref().map(file_name);
         self.module(index).map(|module| &*module.name).or_else(listed)
     }
 
     /// A return address at the start of a function belongs to the one before it.
     pub(super) fn listed_function(&self, index: usize) -> Option<String> {
-        let listed = self.listed(index).filter(|it| !it.is_return || it.distance != Some(0))?;
+        let listed = self.as_listed(index).filter(|it| !it.is_return || it.distance != Some(0))?;
         listed.function.clone()
     }
 
     pub(super) fn listed_location(&self, index: usize) -> Option<String> {
-        let listed = self.listed(index)?;
+        let listed = self.as_listed(index)?;
         match (self.listed_function(index), listed.distance) {
             (Some(name), Some(distance @ 1..)) => {
                 Some(format!("{}+{distance:#x}", demangle(&name)))
@@ -74,7 +83,14 @@ impl<'a> Report<'a> {
         let is_odd = place.is_some_and(|(program, at)| {
             !is_signal && follows_call(&program.image, at + 1) == Some(false)
         });
-        let odd = "No call comes before this return address. Is the file the build that ran?";
+        let odd = match index.checked_sub(1).filter(|&callee| self.rules(callee).is_none()) {
+            Some(callee) => format!(
+                "No call comes before this address, so frame {callee} may be a signal's. Its file would tell."
+            ),
+            None => {
+                "No call comes before this return address. Is the file the build that ran?".into()
+            }
+        };
         Vec::from_iter(is_odd.then(|| odd.into()))
     }
 

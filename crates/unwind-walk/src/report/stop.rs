@@ -145,6 +145,11 @@ impl Report<'_> {
             .and_then(|it| it.build_id.as_ref())
             .or(self.listed(last).and_then(|it| it.build_id.as_ref()));
         let advice = match id.map(|id| hex_bytes(id)) {
+            _ if name == "[vdso]" => Text::from("It is part of the kernel. ")
+                .code("perf record")
+                .plain(" keeps a copy under ")
+                .code("~/.debug")
+                .plain("; search that folder."),
             None => Text::from("Add the same build of ").code(name).plain(" to go on."),
             Some(id) => (Text::from("Add the same build of ").code(name))
                 .plain(format!(" to go on. Its build id is {id}; "))

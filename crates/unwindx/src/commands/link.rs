@@ -15,7 +15,7 @@ use unwind_protocol::share::{
 use super::place::PlaceArgs;
 use crate::input::InputArgs;
 use crate::output::Output;
-use crate::setting::setting;
+use crate::setting::{Which, setting};
 use crate::source;
 
 #[derive(clap::Args)]
@@ -25,6 +25,8 @@ pub(crate) struct Args {
     /// If INPUT is a stack of any kind that `unwind` takes, WHERE and these are its programs
     #[arg(value_name = "ELF")]
     files: Vec<OsString>,
+    #[command(flatten)]
+    which: Which,
     /// The address of the site that the link leads to
     #[arg(long, value_name = "URL", env = "UNWIND_EXPLORER_BASE_URL", default_value = PUBLIC_BASE.unwrap_or(LOCAL_BASE))]
     base: String,
@@ -42,6 +44,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
             args.files.is_empty(),
             "only a stack is followed by several files; a program takes one WHERE"
         );
+        ensure!(!args.which.is_given(), "only a stack has threads or samples to choose from");
         return args.place.for_each(out, |located, out| {
             print(located.link(args.code, args.lines)?, &args.base, out)
         });
@@ -55,7 +58,8 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
         .map(OsString::from)
         .chain(others.debug_file.iter().map(OsString::from));
     let programs = Vec::from_iter(first.chain(args.files));
-    let (files, mut setting) = setting(input.as_os_str(), &programs, &others.search, out)?;
+    let (files, mut setting) =
+        setting(input.as_os_str(), &programs, &others.search, &args.which, out)?;
     let mut unwinder = Unwinder::default();
     let unwound = unwinder
         .unwind(&files, &setting)

@@ -12,7 +12,7 @@ use unwind_protocol::{Style, Text};
 
 use crate::input::Search;
 use crate::output::Output;
-use crate::setting::setting;
+use crate::setting::{Which, setting};
 
 /// In text, the smaller causes after so many are only counted.
 const MAX_LISTED: usize = 20;
@@ -30,7 +30,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
-    let (files, setting) = setting(&args.profile, &args.files, &args.search, out)?;
+    let (files, setting) =
+        setting(&args.profile, &args.files, &args.search, &Which::default(), out)?;
     let programs = Vec::from_iter(setting.programs.iter().map(|item| item.id));
     let mut profiling = files.profile(setting.files[0], &programs)?;
     profiling.advance(usize::MAX);

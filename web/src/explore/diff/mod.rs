@@ -2,6 +2,7 @@
 
 mod pair;
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use unwind_protocol::check::{Change, DiffBuilds, DiffPage, DiffTotals, FunctionChange};
@@ -18,7 +19,7 @@ use crate::keys;
 use crate::state::intent::Intent;
 use crate::state::workspace::DiffChoice;
 use crate::ui::{ProblemNote, RowHeights, VirtualList, shown, use_chosen, use_window};
-use crate::worker::use_rounds;
+use crate::worker::{Answer, use_rounds};
 
 const ROW_HEIGHT: u32 = 62;
 const PAGE_STEP: i32 = 10;
@@ -32,80 +33,80 @@ pub fn DiffView() -> Html {
         return placeholder;
     }
     let Some(builds) = workspace.builds() else {
+        let is_excerpt = workspace.program_id().is_some_and(|id| workspace.is_excerpt(id));
         return html! {
             <p class="placeholder">
-                { "To see which functions gained or lost unwind data or a frame pointer, and whose frames grew, " }
-                <FileButton label="open another build" wanted={Wanted::Build} />{ "." }
+                if is_excerpt {
+                    { "A link holds only part of a file. To compare two builds, " }
+                    <FileButton label="open the old one, and then the new" wanted={Wanted::Build} />{ "." }
+                } else {
+                    { "To see which functions gained or lost unwind data or a frame pointer, and whose frames grew, " }
+                    <FileButton label="open another build" wanted={Wanted::Build} />{ "." }
+                }
             </p>
         };
     };
 
-    let picked = workspace.diff.picked.clone().filter(|_| workspace.diff.builds == Some(builds));
-    let position = picked.as_ref().map(|&(position, _)| position);
-    let left = html! { <ChangeList key={format!("{builds:?}")} {builds} {position} /> };
+    let position = if workspace.diff.builds == Some(builds) { workspace.diff.picked } else { 0 };
+    let key = format!("{builds:?}");
+    let left = html! {
+        <nav class="finding-list" aria-label="Changes">
+            <div key="builds" class="diff-builds">
+                <BuildChooser {builds} side=0 />
+                <BuildChooser {builds} side=1 />
+                <div class="stack-links">
+                    <button type="button" class="link" onclick={on(move |_| choose([builds[1], builds[0]]))}>{ "swap" }</button>
+                    <FileButton label="open another build" wanted={Wanted::Build} />
+                </div>
+            </div>
+            <ChangeList key={&*key} {builds} {position} />
+        </nav>
+    };
     html! {
         <Columns class="check-view" name="findings" {left} has_stack=false>
-            <Pair {builds} change={picked.map(|(_, change)| change)} />
+            <PickedChange {key} {builds} {position} />
         </Columns>
     }
 }
 
 #[derive(Properties, PartialEq)]
-struct ChangeListProps {
+struct ChangesProps {
     builds: [ProgramId; 2],
-    position: Option<u32>,
+    position: u32,
+}
+
+#[hook]
+fn use_changes(builds: [ProgramId; 2], range: Range<u32>) -> Answer<DiffPage> {
+    use_rounds(
+        |round| Some(DiffBuilds { builds, round, range }),
+        |page: &DiffPage| page.totals.is_some(),
+    )
 }
 
 #[component]
-fn ChangeList(&ChangeListProps { builds, position }: &ChangeListProps) -> Html {
+fn PickedChange(&ChangesProps { builds, position }: &ChangesProps) -> Html {
+    let page = use_changes(builds, position..position + 1).value;
+    let change = page.and_then(|page| page.items.first().cloned().map(Rc::new));
+    html! { <Pair {builds} {change} /> }
+}
+
+#[component]
+fn ChangeList(&ChangesProps { builds, position }: &ChangesProps) -> Html {
     let (range, on_sight) = use_window(0..32, None);
-    let query = |round| Some(DiffBuilds { builds, round, range });
-    let answer = use_rounds(query, |page: &DiffPage| page.totals.is_some());
+    let answer = use_changes(builds, range);
     let page = answer.value.unwrap_or_default();
     let count = page.totals.map_or(0, |it| it.changed + it.added + it.removed);
 
-    let pick = {
-        let page = page.clone();
-        move |index: u32| {
-            let change = page.items.get(index.checked_sub(page.first)? as usize)?;
-            let picked = Some((index, Rc::new(change.clone())));
-            Some(Intent::SetDiff(DiffChoice { builds: Some(builds), picked }))
-        }
-    };
-    // The first change is shown until the user picks another.
-    let first = pick.clone();
-    use_effect_with(position.is_none() && count > 0, move |&is_due| {
-        first(0).filter(|_| is_due).into_iter().for_each(send);
-    });
-
-    let option = |(index, change): (u32, &FunctionChange)| {
-        let pick = pick.clone();
-        item(
-            index,
-            change,
-            position == Some(index),
-            (move |_| pick(index).into_iter().for_each(send)).into(),
-        )
-    };
+    let pick = move |picked| Intent::SetDiff(DiffChoice { builds: Some(builds), picked });
+    let option = |(index, change)| item(index, change, position == index, on(move |_| pick(index)));
     let options: Html = (page.first..).zip(&page.items).map(option).collect();
     let held = page.first..page.first + page.items.len() as u32;
-    let active = position.filter(|it| held.contains(it)).map(|it| format!("change-{it}"));
+    let active = held.contains(&position).then(|| format!("change-{position}"));
     let onkeydown = on_key(move |event| {
-        let wanted = keys::list_move(event, PAGE_STEP)?.destination(position, count)?;
-        pick(wanted.clamp(held.start, held.end.checked_sub(1)?))
+        keys::list_move(event, PAGE_STEP)?.destination(Some(position), count).map(pick)
     });
-
-    let swap = on(move |_| choose([builds[1], builds[0]]));
     html! {
-        <nav class="finding-list" aria-label="Changes">
-            <div class="diff-builds">
-                <BuildChooser {builds} side=0 />
-                <BuildChooser {builds} side=1 />
-                <div class="stack-links">
-                    <button type="button" class="link" onclick={swap}>{ "swap" }</button>
-                    <FileButton label="open another build" wanted={Wanted::Build} />
-                </div>
-            </div>
+        <>
             if let Some(problem) = answer.problem {
                 <ProblemNote {problem} />
             } else if let Some(totals) = page.totals {
@@ -115,18 +116,18 @@ fn ChangeList(&ChangeListProps { builds, position }: &ChangeListProps) -> Html {
             }
             if count > 0 {
                 <VirtualList role="listbox" label="Changes" {count} heights={RowHeights::even(ROW_HEIGHT)}
-                    first={page.first} reveal={position} {active} {on_sight} {onkeydown}>
+                    first={page.first} reveal={Some(position)} {active} {on_sight} {onkeydown}>
                     { options }
                 </VirtualList>
             } else if page.totals.is_some() {
                 <p class="no-findings dim">{ "Every function has the same rules in both." }</p>
             }
-        </nav>
+        </>
     }
 }
 
 fn choose(builds: [ProgramId; 2]) -> Intent {
-    Intent::SetDiff(DiffChoice { builds: Some(builds), picked: None })
+    Intent::SetDiff(DiffChoice { builds: Some(builds), picked: 0 })
 }
 
 fn tallies(DiffTotals { added, removed, changed, same }: DiffTotals) -> Html {
@@ -170,8 +171,10 @@ struct BuildChooserProps {
 
 #[component]
 fn BuildChooser(&BuildChooserProps { builds, side }: &BuildChooserProps) -> Html {
-    let catalog = use_app().workspace().catalog.clone();
-    let position = catalog.programs.iter().position(|item| item.id == builds[side]);
+    let app = use_app();
+    let mut programs = app.workspace().catalog.programs.clone();
+    programs.retain(|item| !app.workspace().is_excerpt(item.id));
+    let position = programs.iter().position(|item| item.id == builds[side]);
     let node = use_chosen(position.unwrap_or(0).to_string());
 
     // Two builds often have one name.
@@ -179,11 +182,9 @@ fn BuildChooser(&BuildChooserProps { builds, side }: &BuildChooserProps) -> Html
         let label = format!("{}. {}", position + 1, printable(&item.name));
         html! { <option value={position.to_string()}>{ label }</option> }
     };
-    let options: Html = catalog.programs.iter().enumerate().map(option).collect();
+    let options: Html = programs.iter().enumerate().map(option).collect();
     let onchange = move |event: Event| {
-        if let Some(item) =
-            value_of(&event).parse().ok().and_then(|at: usize| catalog.programs.get(at))
-        {
+        if let Some(item) = value_of(&event).parse().ok().and_then(|at: usize| programs.get(at)) {
             let mut builds = builds;
             builds[side] = item.id;
             send(choose(builds));

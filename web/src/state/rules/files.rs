@@ -53,6 +53,13 @@ pub fn open(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) -> Read
     if let Some(link) = &mut link {
         links::prefer_example(turn, link)?;
     }
+    let source = catalog.files.iter().find(|it| is_new(it.id) && it.kind == FileKind::Source);
+    if let Some(FileItem { name, .. }) = source.filter(|_| catalog.programs.is_empty()) {
+        let message = format!(
+            "{name} is a source file. To see it, open a program that was built from it with -g."
+        );
+        problems.push(Problem::warning(message));
+    }
     drop_spent_files(&mut catalog, link.as_ref(), is_new);
 
     let succession = catalog::adopt(turn, catalog)?;
@@ -78,7 +85,16 @@ pub fn open(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) -> Read
 
     if purpose == Purpose::OtherBuild {
         let builds = succession.current.zip(succession.newcomer).map(<[_; 2]>::from);
-        turn.workspace_mut().diff = DiffChoice { builds, picked: None };
+        turn.workspace_mut().diff = DiffChoice { builds, picked: 0 };
+        problems.extend(
+            new.iter().filter(|_| succession.newcomer.is_none() && !succession.completes_link).map(
+                |(_, name)| {
+                    Problem::warning(format!(
+                        "{name} is not a program, so there is nothing to compare."
+                    ))
+                },
+            ),
+        );
     } else if succession.newcomer.is_some()
         && turn.workspace().stack.given().is_some()
         && purpose == Purpose::Folder
@@ -101,9 +117,17 @@ pub fn open(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) -> Read
 
 /// The open files that the new ones do not replace, and the new ones.
 fn identify_with(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) -> Known<Catalog> {
+    // Of two builds with one name that are being compared, a rebuild replaces the later.
+    let workspace = turn.workspace();
+    let name =
+        |id: FileId| workspace.catalog.files.iter().find(|it| it.id == id).map(|it| &it.name);
+    let builds = workspace.builds().map(|builds| builds.map(|it| it.file));
+    let earlier = builds.filter(|&[a, b]| a != b && name(a) == name(b)).map(|[a, b]| a.min(b));
+
     let mut files = Vec::new();
     for old in &turn.workspace().catalog.clone().files {
-        let stays = old.kind == FileKind::Link || purpose == Purpose::OtherBuild;
+        let stays =
+            old.kind == FileKind::Link || purpose == Purpose::OtherBuild || Some(old.id) == earlier;
         if stays || !catalog::is_replaced(turn, old, new)? {
             files.push(old.id);
         }

@@ -21,6 +21,8 @@ use crate::state::turn::Turn;
 
 const IN_MACRO: &str =
     "A directive would have to go inside a macro or a repeat, so nothing was changed.";
+const OTHERS_KEPT: &str =
+    "The .cfi directives are written. Those of the other table are as they were.";
 
 /// The texts that a target starts from.
 fn presets(editor: Editor, target: TargetName) -> Vec<String> {
@@ -165,20 +167,32 @@ fn apply(turn: &mut Turn, edits: &[Edit], replaces_rules: bool, caveat: Option<T
 }
 
 pub fn derive_directives(turn: &mut Turn, of: &DraftText) -> Ready {
-    let is_current = turn.page.bench(Editor::Playground).current().is_some_and(|it| it.of == *of);
-    let Some(subject) = turn.workspace().subject().filter(|_| is_current) else { return Ok(()) };
+    let built = turn.page.bench(Editor::Playground).current().filter(|it| it.of == *of).cloned();
+    let Some((built, subject)) = built.zip(turn.workspace().subject()) else { return Ok(()) };
 
     let derivation = turn.ask(DeriveDirectives { subject })?;
-    let (mut edits, caveat) = match derivation.map(Rc::unwrap_or_clone) {
+    let (mut edits, mut caveat) = match derivation.map(Rc::unwrap_or_clone) {
         Ok(derivation) => (derivation.edits, derivation.caveat),
         Err(problem) => (Vec::new(), Some(problem.message.into())),
     };
+    let is_inside =
+        |line: &&u32| built.map.address_of(**line, &of.1).is_some_and(|at| subject.contains(at));
+    if let Some(line) =
+        built.opaque_lines.iter().filter(is_inside).min().filter(|_| caveat.is_some())
+    {
+        let why = format!(
+            "The instruction on line {line} is not known here, so the directives after it are missing."
+        );
+        caveat = Some(why.into());
+    }
     if let Some(why) = caveat.clone().filter(|_| edits.is_empty()) {
         turn.page.bench_mut(Editor::Playground).say(why);
         return Ok(());
     }
 
-    if subject.entry.is_none() {
+    let has_other_table = subject.entry.is_some_and(|entry| !entry.format.is_dwarf());
+    if subject.entry.is_none() || has_other_table && !built.map.has_startproc(&of.1, subject.start)
+    {
         let edit = |at, directive: &str| Edit {
             at,
             place: Text::new(),
@@ -187,7 +201,7 @@ pub fn derive_directives(turn: &mut Turn, of: &DraftText) -> Ready {
         edits.insert(0, edit(subject.start, ".cfi_startproc"));
         edits.push(edit(subject.end, ".cfi_endproc"));
     }
-    apply(turn, &edits, true, caveat);
+    apply(turn, &edits, true, caveat.or_else(|| has_other_table.then(|| OTHERS_KEPT.into())));
     Ok(())
 }
 

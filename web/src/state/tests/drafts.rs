@@ -204,3 +204,27 @@ fn a_reload_from_the_first_release_keeps_its_unsaved_text() {
         assert_eq!(tab.text(), "# newer\n");
     }
 }
+
+#[test]
+fn directives_are_written_before_constants_and_beside_another_table() {
+    let cases = [
+        (
+            "ppc64le",
+            "f:\n stdu 1,-32(1)\n addi 1,1,32\n blr\n .long 0\n .size f,.-f\n",
+            " blr\n .cfi_endproc\n .long",
+        ),
+        (
+            "arm",
+            "f:\n .fnstart\n push {r4,lr}\n .save {r4,lr}\n pop {r4,pc}\n .fnend\n .size f,.-f\n",
+            " .cfi_startproc\n push",
+        ),
+    ];
+    for (key, source, expected) in cases {
+        let mut tab = in_editor(&Rc::default(), Editor::Playground);
+        tab.write(Writing::SetTarget(*TargetName::ALL.iter().find(|it| it.key() == key).unwrap()));
+        tab.write(Writing::Type(format!(".type f,%function\n{source}").into()));
+        tab.write(Writing::DeriveDirectives);
+        let bench = tab.page().bench(Editor::Playground);
+        assert!(tab.text().contains(expected) && !bench.report.is_faulty(), "{}", tab.text());
+    }
+}

@@ -197,3 +197,21 @@ fn a_whole_name_in_any_member_beats_a_part_of_one_in_the_member_on_show() {
         assert_eq!(tab.function(), expected, "{typed}");
     }
 }
+
+#[test]
+fn a_rebuild_replaces_the_later_of_two_builds_and_a_link_is_neither() {
+    let names = |tab: &Tab| tab.workspace().builds().map(|builds| builds.map(|it| it.file));
+    let mut tab = Tab::new();
+    tab.open([file("lib.so", LIBRARY)]);
+    tab.find("medium_frame");
+    tab.act(Intent::AddBuild(vec![file("lib.so", "tables/targets/x86_64.so")]));
+    let [old, new] = names(&tab).unwrap();
+
+    tab.open([file("lib.so", SCRAMBLE.0)]);
+    let [kept, rebuilt] = names(&tab).unwrap();
+    assert!(kept == old && rebuilt > new && tab.file_names().len() == 2);
+
+    let mut tab = Tab::visit(Default::default(), &link_across_two_files().0);
+    tab.act(Intent::AddBuild(vec![file("other.so", LIBRARY)]));
+    assert_eq!(names(&tab), None);
+}

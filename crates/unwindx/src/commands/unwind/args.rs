@@ -3,15 +3,15 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use unwind_explorer::{Error, Files};
-use unwind_protocol::scenario::{Method, StackSource};
+use unwind_explorer::Files;
+use unwind_protocol::scenario::Method;
 use unwind_protocol::stack::Setting;
 
 use crate::input::Search;
 use crate::output::Output;
-use crate::setting::{setting, split_address};
+use crate::setting::{Which, setting, split_address};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -25,15 +25,11 @@ pub(crate) struct Args {
     /// How to find each caller [default: auto, or a scenario's own]
     #[arg(long, value_parser = method_parser())]
     pub method: Option<Method>,
-    /// Unwind this thread of a core file, instead of the one that stopped the program
-    #[arg(long, value_name = "ID")]
-    pub thread: Option<u32>,
+    #[command(flatten)]
+    pub which: Which,
     /// Unwind every thread. In text, those with the same frames are shown once
     #[arg(long, conflicts_with_all = ["thread", "save"])]
     pub all_threads: bool,
-    /// Unwind this sample of a perf.data, counting from 0
-    #[arg(long, value_name = "NUMBER")]
-    pub sample: Option<u32>,
     #[command(flatten)]
     pub search: Search,
     /// Change a register or a word of memory first, as in pc=0x401136 or 0x7ffc0010=0x0
@@ -61,18 +57,9 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) fn setting(&self, out: &mut Output) -> Result<(Files, Setting)> {
-        let (files, mut setting) = setting(&self.stack, &self.files, &self.search, out)?;
-        let (name, scenario) =
-            (files.name(setting.files[0])?, std::rc::Rc::make_mut(&mut setting.scenario));
-        match &mut scenario.source {
-            StackSource::Core { thread, .. } if self.sample.is_none() => *thread = self.thread,
-            _ if self.thread.is_some() => bail!(Error::NoThreads.in_file(&name)),
-            StackSource::Sample { number, .. } => *number = self.sample.unwrap_or(0),
-            _ if self.sample.is_some() => {
-                bail!("{name}: only a perf.data has samples to choose from")
-            }
-            _ => {}
-        }
+        let (files, mut setting) =
+            setting(&self.stack, &self.files, &self.search, &self.which, out)?;
+        let scenario = std::rc::Rc::make_mut(&mut setting.scenario);
         scenario.method = self.method.unwrap_or(scenario.method);
         scenario.watches.extend(self.watches.iter().cloned());
         Ok((files, setting))
