@@ -5,10 +5,10 @@
 //!
 //! Source: Linux `tools/perf/Documentation/perf.data-file-format.txt`.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::sync::Arc;
 
-use unwind_core::{Source, Stream};
+use unwind_core::Source;
 use unwind_isa::Endian;
 
 use crate::StackError;
@@ -109,10 +109,9 @@ fn whole_records(
     start: u64,
     limit: u64,
 ) -> Result<(u64, u32), StackError> {
-    let (mut stream, mut at, mut samples) = (Stream::buffered(source.clone()), start, 0_u32);
-    let mut head = [0; 8];
-    let mut is_readable = stream.seek(SeekFrom::Start(start)).is_ok();
-    while is_readable && at + 8 <= limit && stream.read_exact(&mut head).is_ok() {
+    // Nearly all of a profile is copies of stacks, so only each record's head is read.
+    let (mut at, mut samples, mut head) = (start, 0_u32, [0; 8]);
+    while at + 8 <= limit && source.read_at(at, &mut head).is_ok() {
         let (kind, size) = (endian.read(&head[..4]), endian.read(&head[6..]));
         if COMPRESSED.contains(&kind) {
             return Err(StackError::CompressedProfile);
@@ -123,7 +122,6 @@ fn whole_records(
             break;
         }
         (at, samples) = (at + size, samples.saturating_add((kind == SAMPLE).into()));
-        is_readable = stream.seek_relative(size as i64 - 8).is_ok();
     }
     Ok((at, samples))
 }
