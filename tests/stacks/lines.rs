@@ -18,7 +18,7 @@ const LIBRARY: &str = "inlined.so";
 fn build(target: Target, compiler: &str, flags: &[&str]) -> Scratch {
     let scratch = Scratch::new();
     for name in ["inlined.c", "inlined.h"] {
-        scratch.write(name, fixture_text(&format!("stacks/src/{name}")));
+        scratch.write(name, fixture_text(format!("stacks/src/{name}")));
     }
     for name in ["first", "second"] {
         let mut command = target.tool("gcc");

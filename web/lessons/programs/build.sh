@@ -10,8 +10,8 @@ questions=../../../tests/fixtures/lessons
 tools=${UNWIND_EXPLORER_TOOLS:-$HOME/.cache/unwind-explorer}
 gnu=$tools/binutils-2.46.1/bin/x86_64-conda-linux-gnu-
 
-lines=(-g --debug-prefix-map "$PWD"=.)
-c_lines=(-g1 -fdebug-prefix-map="$PWD"=.)
+lines=(-g --debug-prefix-map "$PWD=.")
+c_lines=(-g1 -fdebug-prefix-map="$PWD=.")
 
 # attach NAME SOURCE: the page shows the text of the source's lines from this section.
 attach() { "$tools/llvm/bin/llvm-objcopy" --add-section ".unwindx.source.${2##*/}=$2" "$out/$1.elf"; }

@@ -39,7 +39,7 @@ pub(super) fn decode(code: &Code, out: &mut Effects) -> Option<Decoded> {
     let flow = match condition {
         0 => flow.conditional(Condition::Equal),
         1 => flow.conditional(Condition::NotEqual),
-        ..ALWAYS => flow.conditional(Condition::Other),
+        2..ALWAYS => flow.conditional(Condition::Other),
         _ => flow,
     };
     match (out.are_wanted(), code.state.is_thumb, length) {
