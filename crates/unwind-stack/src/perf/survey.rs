@@ -5,10 +5,10 @@
 //!
 //! Source: Linux `tools/perf/Documentation/perf.data-file-format.txt`.
 
-use std::io;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
-use unwind_core::Source;
+use unwind_core::{Source, Stream};
 use unwind_isa::Endian;
 
 use crate::StackError;
@@ -109,9 +109,11 @@ fn whole_records(
     start: u64,
     limit: u64,
 ) -> Result<(u64, u32), StackError> {
-    // Nearly all of a profile is copies of stacks, so only each record's head is read.
+    // Nearly all of a profile is copies of stacks, which a larger buffer would read for nothing.
+    let mut stream = BufReader::with_capacity(256, Stream::new(source.clone()));
     let (mut at, mut samples, mut head) = (start, 0_u32, [0; 8]);
-    while at + 8 <= limit && source.read_at(at, &mut head).is_ok() {
+    let mut is_readable = stream.seek(SeekFrom::Start(start)).is_ok();
+    while is_readable && at + 8 <= limit && stream.read_exact(&mut head).is_ok() {
         let (kind, size) = (endian.read(&head[..4]), endian.read(&head[6..]));
         if COMPRESSED.contains(&kind) {
             return Err(StackError::CompressedProfile);
@@ -122,6 +124,7 @@ fn whole_records(
             break;
         }
         (at, samples) = (at + size, samples.saturating_add((kind == SAMPLE).into()));
+        is_readable = stream.seek_relative(size as i64 - 8).is_ok();
     }
     Ok((at, samples))
 }

@@ -28,7 +28,7 @@ pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
         ("type", "Page: typing in search, to the list", "ms", TWO_FRAMES),
         ("longTasks", "Page: main-thread tasks over 50 ms", "", Goal::AtMost(0.0)),
         ("memory", "Page: the worker's memory", "MB", library.memory_goal),
-        ("download", "Page: download before the first example", "KB gzipped", Goal::AtMost(600.0)),
+        ("download", "Page: download before the first example", "KB gzipped", Goal::AtMost(550.0)),
     ];
     for (key, job, unit, goal) in lines {
         let value = figures.get(key).with_context(|| format!("bench.js gave no {key}"))?;
