@@ -40,11 +40,13 @@ impl Comparison {
 
     fn add(&mut self, target: Target, line: &Line, ours: &Spelled) {
         self.total += 1;
+        // s390x traps by a jump into its own second half.
+        let is_trap = line.bytes == [0xa7, 0xf4, 0, 1] && ours.decoded.flow == Flow::Trap;
         let list = if usize::from(ours.decoded.length) != line.bytes.len() {
             &mut self.wrong_length
         } else if !ours.is_known {
             &mut self.undecoded
-        } else if !flow_fits(family(target), &line.text, ours) {
+        } else if !flow_fits(family(target), &line.text, ours) && !is_trap {
             &mut self.wrong_flow
         } else if !reads_alike(target, &ours.text.to_string(), &line.text) {
             &mut self.other_text

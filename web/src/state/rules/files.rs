@@ -53,13 +53,6 @@ pub fn open(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) -> Read
     if let Some(link) = &mut link {
         links::prefer_example(turn, link)?;
     }
-    let source = catalog.files.iter().find(|it| is_new(it.id) && it.kind == FileKind::Source);
-    if let Some(FileItem { name, .. }) = source.filter(|_| catalog.programs.is_empty()) {
-        let message = format!(
-            "{name} is a source file. To see it, open a program that was built from it with -g."
-        );
-        problems.push(Problem::warning(message));
-    }
     drop_spent_files(&mut catalog, link.as_ref(), is_new);
 
     let succession = catalog::adopt(turn, catalog)?;
@@ -136,7 +129,11 @@ fn identify_with(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) ->
     let identified = catalog::identify(turn, files.clone())?;
 
     // A scenario that names no target takes the program's.
-    let lacks_target = |it: &Catalog| it.programs.is_empty() && !it.problems.is_empty();
+    let lacks_target = |it: &Catalog| {
+        let is_source =
+            |id| it.files.iter().any(|file| file.id == id && file.kind == FileKind::Source);
+        it.programs.is_empty() && it.problems.iter().any(|&(id, _)| !is_source(id))
+    };
     if turn.workspace().shows_example() && identified.as_deref().is_ok_and(lacks_target) {
         return catalog::identify(turn, [example::FILE].into_iter().chain(files));
     }
