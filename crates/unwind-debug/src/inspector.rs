@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use gimli::AttributeValue;
 use unwind_core::{Program, SectionExcerpt, decode_text};
-use unwind_protocol::Address;
+use unwind_protocol::{Address, file_name};
 
 use crate::carried::{Carried, Stretch};
 use crate::companions::Companions;
@@ -211,7 +211,7 @@ impl Inspector {
 
 /// The bundled programs hold each source file in a section, as gas cannot embed text in DWARF.
 fn attached_text(program: &Program, path: &str) -> Option<String> {
-    let name = format!(".unwindx.source.{}", path.rsplit('/').next()?);
+    let name = format!(".unwindx.source.{}", file_name(path));
     let section = program.image.section_named(&name)?;
     Some(decode_text(&program.image.read_section(section, 0, MAX_ATTACHED).ok()?))
 }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use unwind_core::{Identity, Input, Program};
+use unwind_protocol::file_name;
 use unwind_protocol::message::FileId;
 use unwind_protocol::scenario::StackSource;
 use unwind_stack::Wanted;
@@ -75,10 +76,9 @@ impl Files {
         let mut found = self.shelf.namesakes(path);
         if found.is_empty() && path.ends_with(".ko") {
             // The kernel spells a module's `-` as `_`.
-            found = self.shelf.matching(|item| {
-                let name = item.input.name.rsplit('/').next().unwrap_or_default();
-                name.replace('-', "_").starts_with(path)
-            });
+            found = self
+                .shelf
+                .matching(|item| file_name(&item.input.name).replace('-', "_").starts_with(path));
         }
         let programs = found.into_iter().filter(|(_, item)| item.input.holds_code());
         programs.map(|(id, _)| id).take(MAX_NAMESAKES).collect()

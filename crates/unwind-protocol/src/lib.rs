@@ -28,4 +28,4 @@ pub use address::{Address, Location, Place, Register, SectionId};
 pub use brief::{brief, own_name_and_scope, split_scope};
 pub use format::Format;
 pub use target::TargetName;
-pub use text::{Style, Text, Token, hex_bytes, printable};
+pub use text::{Style, Text, Token, file_name, hex_bytes, printable};

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use unwind_isa::Target;
+use unwind_protocol::file_name;
 
 use crate::capture::Annotation;
-use crate::mappings::file_name;
 use crate::text::clean::{counted, line_span};
 use crate::{Capture, Note, StackError};
 

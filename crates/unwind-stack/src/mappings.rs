@@ -72,7 +72,3 @@ pub(crate) fn modules(mappings: &[Mapping]) -> Vec<MappedModule> {
         .map(|(module, _)| module)
         .collect()
 }
-
-pub(crate) fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use unwind_protocol::Address;
 use unwind_protocol::check::{Demonstrate, Edit, Finding, Kind, Severity};
 use unwind_protocol::explore::{FunctionView, ListLines};
+use unwind_protocol::{Address, file_name};
 use yew::prelude::*;
 
 use crate::app::{on, use_app};
@@ -64,7 +64,7 @@ pub fn FindingCard(FindingCardProps { finding, function }: &FindingCardProps) ->
                 }
                 if let Some((path, line)) = &finding.source {
                     <span class="code" data-testid="finding-source" title={shown(path)}>
-                        { shown(path.rsplit('/').next().unwrap_or(path)) }{ ":" }{ line }
+                        { shown(file_name(path)) }{ ":" }{ line }
                     </span>
                 }
                 if let Some((subject, pc)) = query {

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use unwind_core::{decode_text, demangle};
+use unwind_protocol::file_name;
 
 use super::report::FindingReport;
 use crate::error::Error;
@@ -102,7 +103,7 @@ impl Likeness {
     fn key(self, file: &str, kind: &str, function: Option<&str>, message: &str) -> [String; 4] {
         let file = match self.file {
             Sameness::Path => file,
-            Sameness::Name => file.rsplit('/').next().unwrap_or(file),
+            Sameness::Name => file_name(file),
             Sameness::Any => "",
         };
         let function = function.map(lasting_name).unwrap_or_default();

@@ -6,10 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use unwind_core::{FileKind, Program, Symbol, demangle};
+use unwind_protocol::file_name;
 
 use super::module::{Basis, PAGE};
 use crate::capture::Annotation;
-use crate::mappings::file_name;
 use crate::{Capture, Note};
 
 /// Each costs a pass over the symbols.

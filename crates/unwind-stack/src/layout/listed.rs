@@ -2,12 +2,11 @@
 
 use unwind_core::code::follows_call;
 use unwind_core::{FileKind, Program, Symbol};
-use unwind_protocol::{Address, hex_bytes};
+use unwind_protocol::{Address, file_name, hex_bytes};
 
 use super::matching::{is_executable, stem};
 use super::module::{Basis, File, Module, PAGE};
 use crate::listed::KERNEL;
-use crate::mappings::file_name;
 use crate::{Listed, Note};
 
 /// A frame of a list, with its address in a layout if that can be told.

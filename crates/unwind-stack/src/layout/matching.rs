@@ -2,14 +2,14 @@
 
 use object::elf;
 use unwind_core::{FileKind, Image, Program, Segment};
-use unwind_protocol::hex_bytes;
 use unwind_protocol::scenario::MappedModule;
+use unwind_protocol::{file_name, hex_bytes};
 
 use super::module::{Basis, File, Loaded, PAGE};
 use crate::Capture;
 use crate::loaded::link_address;
 
-use crate::mappings::{Mapping, VDSO, file_name};
+use crate::mappings::{Mapping, VDSO};
 
 /// The most load addresses that are tried against the mappings of one module.
 const MAX_CANDIDATES: usize = 16;

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use unwind_core::{FileKind, Image, Input, Program};
 use unwind_isa::Target;
+use unwind_protocol::file_name;
 
 use unwind_protocol::scenario::MappedModule;
 
@@ -24,7 +25,7 @@ use self::module::{Basis, File, Loaded};
 pub use self::wanted::Wanted;
 use crate::capture::ModulesFrom;
 use crate::loaded::link_address;
-use crate::mappings::{VDSO, file_name};
+use crate::mappings::VDSO;
 use crate::{Capture, Note};
 
 /// Real ones have two to four pages.

@@ -5,10 +5,8 @@ use std::sync::Arc;
 
 use unwind_core::{FileKind, Image, Program};
 
-use unwind_protocol::Address;
 use unwind_protocol::scenario::MappedModule;
-
-use crate::mappings::file_name;
+use unwind_protocol::{Address, file_name};
 
 use crate::loaded::link_address;
 

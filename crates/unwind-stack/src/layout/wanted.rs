@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use unwind_core::Program;
+use unwind_protocol::file_name;
 
 use super::{Layout, listed, matching};
-use crate::mappings::file_name;
 use crate::{Capture, Listed};
 
 #[derive(Clone, Debug)]

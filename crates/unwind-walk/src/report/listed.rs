@@ -3,16 +3,12 @@
 use unwind_check::Checker;
 use unwind_core::code::follows_call;
 use unwind_core::{ProblemKind, demangle};
-use unwind_protocol::{Format, Style, Text};
+use unwind_protocol::{Format, Style, Text, file_name};
 use unwind_stack::Listed;
 
 use super::Report;
 use crate::frame::FoundBy;
 use crate::listed::LONGEST_CALL;
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
 
 impl<'a> Report<'a> {
     pub fn listed(&self, index: usize) -> Option<&'a Listed> {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use unwind_protocol::explore::{Cell, FunctionView, Line, RowView, SourceMark};
-use unwind_protocol::{Address, Place, printable};
+use unwind_protocol::{Address, Place, file_name, printable};
 use yew::prelude::*;
 
 use super::heading::starts_group;
@@ -98,7 +98,7 @@ fn source_line(
     SourceMark { file, line, text, .. }: &SourceMark,
     onclick: Callback<MouseEvent>,
 ) -> Html {
-    let name = file.rsplit('/').next().unwrap_or(file);
+    let name = file_name(file);
     html! {
         <div class="source-line" role="row" data-testid="source-line" data-line={line.to_string()} {onclick}>
             <div role="gridcell">

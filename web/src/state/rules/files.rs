@@ -3,7 +3,7 @@
 use unwind_protocol::explore::{Catalog, Describe, FileItem, FileKind, LinkItem, Selection};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::{MappedModule, Scenario, StackSource};
-use unwind_protocol::{example, hex_bytes};
+use unwind_protocol::{example, file_name, hex_bytes};
 
 use super::catalog::{self, Succession};
 use super::{folders, links, places, stacks};
@@ -79,15 +79,13 @@ pub fn open(turn: &mut Turn, new: &[(FileId, String)], purpose: Purpose) -> Read
     if purpose == Purpose::OtherBuild {
         let builds = succession.current.zip(succession.newcomer).map(<[_; 2]>::from);
         turn.workspace_mut().diff = DiffChoice { builds, picked: 0 };
-        problems.extend(
-            new.iter().filter(|_| succession.newcomer.is_none() && !succession.completes_link).map(
-                |(_, name)| {
-                    Problem::warning(format!(
-                        "{name} is not a program, so there is nothing to compare."
-                    ))
-                },
-            ),
-        );
+        if succession.newcomer.is_none() && !succession.completes_link {
+            problems.extend(new.iter().map(|(_, name)| {
+                Problem::warning(format!(
+                    "{name} is not a program, so there is nothing to compare."
+                ))
+            }));
+        }
     } else if succession.newcomer.is_some()
         && turn.workspace().stack.given().is_some()
         && purpose == Purpose::Folder
@@ -199,7 +197,7 @@ fn modules_of(scenario: &Scenario) -> Option<&[MappedModule]> {
 }
 
 fn is_named(module: &MappedModule, name: &str) -> bool {
-    module.path.rsplit('/').next() == Some(name)
+    file_name(&module.path) == name
 }
 
 fn is_about_example(scenario: &Scenario) -> bool {
