@@ -52,5 +52,16 @@ pub(crate) fn show(bytes: &[u8], pick: usize) -> Option<()> {
     ask(engine, ShowStack { setting: setting.clone(), focus: focus.clone() });
     ask(engine, ExportStack { setting: setting.clone(), focus });
     let (route, extent) = (Route::default(), Extent { code: true, ..Extent::ADDRESS_BAR });
-    ask(engine, MakeLink { setting, selection, route, texts: Default::default(), extent }).map(drop)
+    ask(
+        engine,
+        MakeLink {
+            setting,
+            selection,
+            route,
+            texts: Default::default(),
+            parts: Default::default(),
+            extent,
+        },
+    )
+    .map(drop)
 }

@@ -103,7 +103,7 @@ fn an_unusable_link_says_why() {
         (ROW[..data + 3].to_owned(), "cut short"),
         (ROW[..data - 2].to_owned(), "cut short"),
         (format!("{}AAAA{}", &ROW[..data + 60], &ROW[data + 64..]), "corrupt"),
-        (ROW.replace("v=1", "v=2"), "newer version"),
+        (ROW.replace("v=1", "v=3"), "newer version"),
         (ROW.replace("pc=0x", "pc=zz"), "no value for pc"),
         (ROW.replace("&d=", "&format=eh_frame&entry=7&d="), "an entry that it does not hold"),
         ("https://example.org/unwind/".to_owned(), "not an Unwind Explorer link"),

@@ -28,7 +28,14 @@ fn fragment(files: &Files, selection: Selection, code: bool) -> String {
     let setting = Setting { program: Some(FileId(0).into()), ..Setting::default() };
     let (route, texts) = Default::default();
     let extent = Extent { code, stack: false, lines: code, as_typed: false };
-    let ask = MakeLink { setting, selection: Some(selection), route, texts, extent };
+    let ask = MakeLink {
+        setting,
+        selection: Some(selection),
+        route,
+        texts,
+        parts: Default::default(),
+        extent,
+    };
     files.link(&mut Unwinder::default(), ask).unwrap().fragment
 }
 

@@ -33,7 +33,8 @@ fn a_link_carries_the_code_that_a_walk_read() {
         };
         let (route, texts) = Default::default();
         let extent = Extent { lines: false, code: false, stack: true, as_typed: false };
-        let ask = MakeLink { setting, selection: None, route, texts, extent };
+        let ask =
+            MakeLink { setting, selection: None, route, texts, parts: Default::default(), extent };
         let fragment = files.link(&mut Unwinder::default(), ask).unwrap().fragment;
         let scratch = Scratch::new();
         let link = scratch

@@ -28,8 +28,8 @@ pub use image::excerpt::{
     ExcerptError, ImageExcerpt, LINES_SECTION, SectionExcerpt, SymbolExcerpt,
 };
 pub use image::{
-    Absent, DebugLink, FileKind, Image, Linked, Mapping, Relocation, Section, SectionData, Segment,
-    Symbol, SymbolKind, Symbols, demangle, own_identifier,
+    Absent, DebugLink, FileKind, Filling, Fixup, Image, Linked, Mapping, Relocation, Section,
+    SectionData, Segment, Symbol, SymbolKind, Symbols, demangle, own_identifier,
 };
 pub use open::{Archive, Elf, Identity, Input, Member, OpenError, Opened, Refusal};
 pub use problem::{Problem, ProblemKind};

@@ -24,10 +24,10 @@ const MAX_CODE: u64 = 256 << 10;
 
 impl Files {
     pub fn link(&self, unwinder: &mut Unwinder, ask: MakeLink) -> Result<MadeLink, Error> {
-        let MakeLink { setting, selection, route, texts, extent } = ask;
+        let MakeLink { setting, selection, route, texts, parts, extent } = ask;
         let binary = setting.program.map(|id| self.binary(id)).transpose()?;
         let unwound = extent.stack.then(|| unwinder.unwind(self, &setting).ok());
-        let mut draft = Draft::new(Link { route, data: Data { texts, ..Data::default() } });
+        let mut draft = Draft::new(Link { route, data: Data { texts, parts, ..Data::default() } });
         match (&binary, selection) {
             (Some(binary), Some(selection)) => draft.show(&binary.program, selection, extent.code),
             (Some(binary), None) => drop(draft.cutter(&binary.program)),

@@ -47,6 +47,7 @@ impl OpenedLink {
             build_id: shown.and_then(|program| program.image.build_id.clone()),
             scenario: data.stack.map(|stack| scenario(stack, shown.zip(selection))),
             texts: data.texts,
+            parts: data.parts,
             selection,
             route,
         };

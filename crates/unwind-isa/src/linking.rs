@@ -14,6 +14,7 @@ pub struct Linking {
     pub paired: &'static [RelocationType],
     pub counts_from: CountsFrom,
     pub plt: Plt,
+    pub dynamic: Dynamic,
     pub(crate) has_descriptors: fn(Endian, u32) -> bool,
     /// Where there are no descriptors, how many bytes of a function its own file's calls may skip.
     pub local_entry: u64,
@@ -30,11 +31,37 @@ impl Linking {
         paired: &[],
         counts_from: CountsFrom::Field,
         plt: Plt::Unknown,
+        dynamic: Dynamic::NONE,
         has_descriptors: |_, _| false,
         local_entry: 0,
         hash_word: 4,
         has_split_info: false,
     };
+}
+
+/// The relocations that the dynamic linker applies. Any other gives a value that no file tells.
+pub struct Dynamic {
+    /// The load bias plus the addend.
+    pub relative: RelocationType,
+    /// What the function at that address returns.
+    pub indirect: RelocationType,
+    /// A symbol's address plus the addend.
+    pub absolute: RelocationType,
+    /// A symbol's address, in the GOT and for the PLT.
+    pub slots: [RelocationType; 2],
+    /// A copy of a library's object.
+    pub copy: RelocationType,
+}
+
+impl Dynamic {
+    const NONE: Self = Self::new([RelocationType(0); 6]);
+
+    /// In the order of the fields.
+    pub(crate) const fn new(
+        [relative, indirect, absolute, got, plt, copy]: [RelocationType; 6],
+    ) -> Self {
+        Self { relative, indirect, absolute, slots: [got, plt], copy }
+    }
 }
 
 /// With S the symbol, A the addend, P the place and V the stored value. Widths are in bits.

@@ -12,6 +12,8 @@ pub struct Data {
     pub stack: Option<Stack>,
     /// What the user typed into the playground and the designer, by name.
     pub texts: BTreeMap<String, String>,
+    /// What format 1 has no place for, by name. A reader passes over names that it does not know.
+    pub parts: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -11,10 +11,10 @@ use crate::limits::{LinkError, MAX_TEXT, REACH, VERSION};
 /// Link scanners and redirectors each encode a link once more.
 const MAX_ENCODINGS: usize = 3;
 
-/// A route, and its data as it is packed.
-type Parts = (Route, Option<String>);
+/// A version, a route, and its data as it is packed.
+pub(crate) type Parts = (u32, Route, Option<String>);
 
-pub(crate) fn write(route: &Route, packed: Option<&str>) -> String {
+pub(crate) fn write(version: u32, route: &Route, packed: Option<&str>) -> String {
     let pairs = [
         ("pc", route.pc.map(|pc| pc.to_string())),
         ("format", route.format.map(|format| format.key().to_owned())),
@@ -25,7 +25,7 @@ pub(crate) fn write(route: &Route, packed: Option<&str>) -> String {
         ("embed", route.embed.then(|| "1".to_owned())),
         ("d", packed.map(str::to_owned)),
     ];
-    let mut fragment = format!("v={VERSION}");
+    let mut fragment = format!("v={version}");
     for (key, value) in pairs.into_iter().filter_map(|(key, value)| Some((key, value?))) {
         // Writing to a string cannot fail.
         let _ = write!(fragment, "&{key}={value}");
@@ -52,14 +52,14 @@ fn read(fragment: &str) -> Result<Parts, LinkError> {
     let mut packed = None;
     let mut pairs = fragment.split('&').map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     let version = leading(pairs.next().unwrap_or_default().1, |c| c.is_ascii_digit());
-    if version.parse() != Ok(VERSION) {
+    let Some(number) = version.parse().ok().filter(|number| (1..=VERSION).contains(number)) else {
         let is_zero = version.bytes().all(|digit| digit == b'0');
         return Err(if is_zero {
             corrupt("v", version)
         } else {
             LinkError::Newer(version.chars().take(10).collect())
         });
-    }
+    };
     for (key, value) in pairs {
         let word = leading(value, |c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'));
         match key {
@@ -84,7 +84,7 @@ fn read(fragment: &str) -> Result<Parts, LinkError> {
     if packed.is_none() && route.pc.is_some() && route.lesson.is_none() {
         return Err(LinkError::NoData);
     }
-    Ok((route, packed))
+    Ok((number, route, packed))
 }
 
 fn corrupt(key: &str, value: &str) -> LinkError {

@@ -9,6 +9,7 @@ mod fragment;
 mod limits;
 mod packing;
 mod v1;
+mod v2;
 
 use unwind_protocol::share::Route;
 
@@ -26,14 +27,20 @@ impl Link {
     /// What follows the `#`.
     pub fn fragment(&self) -> Result<String, LinkError> {
         let has_data = self.data != Data::default();
-        let packed = has_data.then(|| packing::pack(&v1::encode(&self.data)?)).transpose()?;
-        Ok(fragment::write(&self.route, packed.as_deref()))
+        let version = if self.data.parts.is_empty() { 1 } else { 2 };
+        let encode = if version == 1 { v1::encode } else { v2::encode };
+        let packed = has_data.then(|| packing::pack(&encode(&self.data)?)).transpose()?;
+        Ok(fragment::write(version, &self.route, packed.as_deref()))
     }
 
     /// Reads a link to any host, however a mail client or a chat has treated it.
     pub fn parse(text: &str) -> Result<Self, LinkError> {
-        let decode = |(route, packed): (Route, Option<String>)| {
-            let data = packed.map(|packed| v1::decode(&packing::unpack(&packed)?)).transpose()?;
+        let decode = |(version, route, packed): fragment::Parts| {
+            let read = |bytes: Vec<u8>| match version {
+                1 => v1::decode(&bytes).map(|(data, _)| data),
+                _ => v2::decode(&bytes),
+            };
+            let data = packed.map(|packed| read(packing::unpack(&packed)?)).transpose()?;
             Ok(Self { route, data: data.unwrap_or_default() })
         };
         let links = fragment::read_all(text)?.into_iter().map(|parts| parts.and_then(decode));

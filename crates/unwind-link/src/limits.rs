@@ -1,7 +1,7 @@
 //! What can be read, and why a link cannot be.
 
-/// The newest format that can be read, and the one that is written.
-pub(crate) const VERSION: u32 = 1;
+/// The newest format that can be read. The oldest that can hold a link is written.
+pub(crate) const VERSION: u32 = 2;
 /// The most characters that a link, with whatever surrounds it, may have.
 pub const MAX_TEXT: usize = 8 << 20;
 /// A link starts within this many bytes of the top of whatever was pasted with it.

@@ -31,4 +31,5 @@ pub struct LinkView {
     pub selection: Option<Selection>,
     pub scenario: Option<Scenario>,
     pub texts: BTreeMap<String, String>,
+    pub parts: BTreeMap<String, String>,
 }

@@ -18,6 +18,7 @@ queries! {
         selection: Option<Selection>,
         route: Route,
         texts: BTreeMap<String, String>,
+        parts: BTreeMap<String, String>,
         extent: Extent
     } -> MadeLink;
     /// Whether `file` is the build that the link's `excerpt` was cut from.

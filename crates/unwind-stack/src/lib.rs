@@ -24,7 +24,7 @@ pub mod scenario_file;
 pub use capture::{Capture, Note, Registers, Thread};
 pub use error::StackError;
 pub use hex::parse_hex;
-pub use layout::{Layout, Module, Placed, Wanted};
+pub use layout::{Layout, Module, Placed, Pointee, Wanted};
 pub use listed::Listed;
 pub use memory::Memory;
 pub use open::{is_binary_dump, open, recognise, wanted};

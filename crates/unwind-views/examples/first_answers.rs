@@ -56,7 +56,14 @@ impl Recorder {
         let setting = Setting { programs, program: Some(program), selection, ..Setting::default() };
         self.ask(ShowStack { setting: setting.clone(), focus: Focus::default() })?;
         let (route, extent) = (Route::default(), Extent::ADDRESS_BAR);
-        self.ask(MakeLink { setting, selection, route, texts: Default::default(), extent })?;
+        self.ask(MakeLink {
+            setting,
+            selection,
+            route,
+            texts: Default::default(),
+            parts: Default::default(),
+            extent,
+        })?;
         Ok(())
     }
 

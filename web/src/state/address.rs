@@ -77,6 +77,7 @@ impl Linked {
             selection: self.selection,
             route: self.route.clone(),
             texts: texts.collect(),
+            parts: Default::default(),
             extent,
         }
     }

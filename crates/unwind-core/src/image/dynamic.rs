@@ -54,7 +54,7 @@ fn version_named(image: &Image, name: &str) -> Option<u16> {
 /// What fills each relocated word, in order of address.
 #[derive(Default)]
 pub(crate) struct Slots {
-    relocations: Vec<(RawRelocation, unwind_protocol::SectionId)>,
+    pub(super) relocations: Vec<(RawRelocation, unwind_protocol::SectionId)>,
     /// The answers that a link carries in place of relocations.
     named: BTreeMap<Address, String>,
 }
@@ -66,11 +66,15 @@ impl Slots {
 }
 
 impl Image {
-    fn slots(&self) -> &Slots {
+    pub(super) fn slots(&self) -> &Slots {
         self.slots.get_or_init(|| {
             let mut relocations = Vec::new();
             for table in relocation_tables(self) {
                 let all = elf::relocations(self.target, table.kind, &table.load().0);
+                relocations.extend(all.into_iter().map(|relocation| (relocation, table.id)));
+            }
+            if let Some(table) = self.section_of_kind(consts::SHT_RELR) {
+                let all = elf::relative_relocations(self.target, &table.load().0);
                 relocations.extend(all.into_iter().map(|relocation| (relocation, table.id)));
             }
             relocations.sort_by_key(|(relocation, _)| relocation.offset);

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{
-    Crel, CrelIterator, Dyn, FileHeader, NoteIterator, ProgramHeader, SectionHeader, Sym,
+    Crel, CrelIterator, Dyn, FileHeader, NoteIterator, ProgramHeader, RelrIterator, SectionHeader,
+    Sym,
 };
 use object::{Endianness, Pod};
 use unwind_isa::{Endian, Target};
@@ -312,6 +313,16 @@ fn relocations_of<Elf: FileHeader<Endian = Endianness>>(
         let Ok(all) = CrelIterator::new(table) else { return Vec::new() };
         let has_addend = all.is_rela();
         all.map_while(Result::ok).map(|r| plain(r, has_addend)).collect()
+    }
+}
+
+/// Those of an `SHT_RELR` table.
+pub(crate) fn relative_relocations(target: Target, table: &[u8]) -> Vec<RawRelocation> {
+    let (e, kind) = (endianness(target), target.arch.linking.dynamic.relative.0);
+    let at = |offset: u64| RawRelocation { offset, symbol: 0, kind, addend: None };
+    match target.address_size {
+        8 => RelrIterator::<Elf64>::new(e, items(table)).map(at).collect(),
+        _ => RelrIterator::<Elf32>::new(e, items(table)).map(|offset| at(offset.into())).collect(),
     }
 }
 

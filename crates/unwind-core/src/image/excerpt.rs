@@ -26,7 +26,7 @@ pub struct ImageExcerpt {
     pub mappings: Vec<(Address, Mapping)>,
     /// The names of what some pointer slots will hold.
     pub slots: Vec<(Address, String)>,
-    /// Those in the code of a relocatable file, in order of address.
+    /// Those in the code of a relocatable file, or in the data of another, in order of address.
     pub relocations: Vec<Relocation>,
 }
 

@@ -9,6 +9,7 @@ pub(crate) mod dynamic;
 pub(crate) mod elf;
 pub(crate) mod excerpt;
 pub(crate) mod inflate;
+mod loaded;
 pub(crate) mod packed_core;
 pub(crate) mod packed_relocations;
 pub(crate) mod relocate;
@@ -23,6 +24,7 @@ use unwind_protocol::{Address, Location, Place, SectionId, hex_bytes};
 
 pub use demangle::{demangle, own_identifier};
 pub use elf::FileKind;
+pub use loaded::{Filling, Fixup};
 pub use relocate::{Linked, Relocation};
 pub use section::{Section, SectionData, Segment};
 pub use symbols::{Mapping, Symbol, SymbolKind, Symbols};

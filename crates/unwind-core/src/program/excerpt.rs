@@ -10,7 +10,7 @@ use unwind_protocol::{Address, Format, Place, SectionId};
 use super::Program;
 use crate::formats::{self, EntryId, Record, Seed, Table};
 use crate::image::excerpt::{ExcerptError, ImageExcerpt, SectionExcerpt, SymbolExcerpt};
-use crate::image::{Image, Mapping, Relocation, Symbol, SymbolKind};
+use crate::image::{Image, Mapping, Relocation, Section, Symbol, SymbolKind};
 
 /// An entry that covers many functions, as in EHABI, brings the names of only this many.
 const MAX_NEIGHBOURS: usize = 16;
@@ -143,6 +143,18 @@ impl<'a> Cutter<'a> {
         if let Some(place) = self.program.image.place_of(range.start) {
             self.add_place(place, range.end - range.start);
         }
+    }
+
+    /// The bytes at some addresses, and what the dynamic linker makes of them.
+    pub fn add_data(&mut self, range: Range<Address>) {
+        let image = &*self.program.image;
+        let overlaps = |it: &&Section| it.address < range.end && range.start < it.end();
+        for section in image.by_address.iter().map(|&id| image.section(id)).filter(overlaps) {
+            let (start, end) = (range.start.max(section.address), range.end.min(section.end()));
+            let size = if section.has_bytes() { end - start } else { 0 };
+            self.add_place(section.place(start - section.address), size);
+        }
+        self.relocations.extend(image.dynamic_relocations(range));
     }
 
     /// Machine code, with the labels, mapping symbols and relocations that it is read by.

@@ -11,7 +11,7 @@ use unwind_protocol::{Register, TargetName};
 use crate::abi::Names::{Indexed, Listed};
 use crate::instruction::InstructionSet;
 use crate::kernel::{FloatNote, Kernel, MinidumpContext, Trampoline, VectorLength, Words};
-use crate::linking::{Linking, Patch, Plt};
+use crate::linking::{Dynamic, Linking, Patch, Plt};
 use crate::{Abi, Arch, Chain, Endian, FrameRecord, Sframe};
 
 pub(crate) static ARCH: Arch = Arch {
@@ -32,6 +32,14 @@ pub(crate) static ARCH: Arch = Arch {
             R_AARCH64_ADD_ABS_LO12_NC => Some(0xfff),
             _ => None,
         },
+        dynamic: Dynamic::new([
+            R_AARCH64_RELATIVE,
+            R_AARCH64_IRELATIVE,
+            R_AARCH64_ABS64,
+            R_AARCH64_GLOB_DAT,
+            R_AARCH64_JUMP_SLOT,
+            R_AARCH64_COPY,
+        ]),
         plt: Plt::Stubs { alignment: 4, usual_size: 16, got: None },
         ..Linking::UNKNOWN
     },

@@ -19,7 +19,7 @@ use self::exception::PSP;
 use crate::abi::Names::{Indexed, Listed};
 use crate::instruction::InstructionSet;
 use crate::kernel::{FloatNote, Kernel, MinidumpContext, Trampoline, Words};
-use crate::linking::{Linking, Patch, Plt};
+use crate::linking::{Dynamic, Linking, Patch, Plt};
 use crate::{Abi, Arch, Chain, Endian, FrameRecord};
 
 pub(crate) static ARCH: Arch = Arch {
@@ -47,6 +47,14 @@ pub(crate) static ARCH: Arch = Arch {
             R_ARM_PREL31 => Some(Patch::Relative(31)),
             _ => None,
         },
+        dynamic: Dynamic::new([
+            R_ARM_RELATIVE,
+            R_ARM_IRELATIVE,
+            R_ARM_ABS32,
+            R_ARM_GLOB_DAT,
+            R_ARM_JUMP_SLOT,
+            R_ARM_COPY,
+        ]),
         plt: Plt::Stubs { alignment: 4, usual_size: 12, got: None },
         ..Linking::UNKNOWN
     },

@@ -13,7 +13,7 @@ use crate::abi::Fields;
 use crate::abi::Names::{Indexed, Listed};
 use crate::instruction::InstructionSet;
 use crate::kernel::{FloatNote, Kernel, MinidumpContext, Trampoline, Words};
-use crate::linking::{Linking, Patch, Plt};
+use crate::linking::{Dynamic, Linking, Patch, Plt};
 use crate::{Abi, Arch, BackLink, Chain, Endian, FloatLayout};
 
 pub(crate) static ARCH: Arch = Arch {
@@ -25,6 +25,14 @@ pub(crate) static ARCH: Arch = Arch {
     chain: Chain::Back { links: &[BackLink { link: 0, return_address: 16 }], is_required: true },
     linking: Linking {
         patch,
+        dynamic: Dynamic::new([
+            R_PPC64_RELATIVE,
+            R_PPC64_IRELATIVE,
+            R_PPC64_ADDR64,
+            R_PPC64_GLOB_DAT,
+            R_PPC64_JMP_SLOT,
+            R_PPC64_COPY,
+        ]),
         plt: Plt::Listed {
             tag: DT_PPC64_GLINK,
             offset: 32,

@@ -11,7 +11,7 @@ use unwind_protocol::{Register, TargetName};
 use crate::abi::Names::{Indexed, Listed};
 use crate::instruction::{Code, Decoded, InstructionSet, Syntax};
 use crate::kernel::{FloatNote, Kernel, MinidumpContext, Trampoline, VectorLength, Words};
-use crate::linking::{Linking, Patch, Plt};
+use crate::linking::{Dynamic, Linking, Patch, Plt};
 use crate::{Abi, Arch, Chain, Endian, FrameRecord};
 
 pub(crate) static RV64: Arch = Arch {
@@ -25,7 +25,7 @@ pub(crate) static RV64: Arch = Arch {
         FrameRecord::new(8, -8, None, Some(0)),
     ]),
     attribute_flags: Some(zcm::flags),
-    linking: LINKING,
+    linking: linking(R_RISCV_64),
     kernel: kernel(
         &[
             Trampoline::new(4, SIGRETURN, &[(0, 304), (4, 304)]),
@@ -46,7 +46,7 @@ pub(crate) static RV32: Arch = Arch {
         FrameRecord::new(8, -4, None, Some(0)),
     ]),
     attribute_flags: Some(zcm::flags),
-    linking: LINKING,
+    linking: linking(R_RISCV_32),
     kernel: kernel(
         &[
             Trampoline::new(4, SIGRETURN, &[(0, 288), (4, 288)]),
@@ -74,12 +74,22 @@ const PADDED_SIGRETURN: &[u32] = &[0x0000_0017, SIGRETURN[0], SIGRETURN[1]];
 /// The CSR that holds a vector's length in bytes.
 const VLENB: u16 = 4096 + 0xc22;
 
-const LINKING: Linking = Linking {
-    patch,
-    paired: &[R_RISCV_PCREL_LO12_I, R_RISCV_PCREL_LO12_S],
-    plt: Plt::Stubs { alignment: 4, usual_size: 16, got: None },
-    ..Linking::UNKNOWN
-};
+const fn linking(word: RelocationType) -> Linking {
+    Linking {
+        patch,
+        paired: &[R_RISCV_PCREL_LO12_I, R_RISCV_PCREL_LO12_S],
+        dynamic: Dynamic::new([
+            R_RISCV_RELATIVE,
+            R_RISCV_IRELATIVE,
+            word,
+            word,
+            R_RISCV_JUMP_SLOT,
+            R_RISCV_COPY,
+        ]),
+        plt: Plt::Stubs { alignment: 4, usual_size: 16, got: None },
+        ..Linking::UNKNOWN
+    }
+}
 
 /// `vlenb` of `struct __riscv_v_regset_state`.
 const fn vlenb(size: usize) -> VectorLength {

@@ -13,7 +13,7 @@ use unwind_protocol::{Register, TargetName};
 use crate::abi::Names::{Indexed, Listed};
 use crate::instruction::InstructionSet;
 use crate::kernel::{FloatNote, Kernel, Trampoline, Words};
-use crate::linking::{CountsFrom, Linking, Patch, Plt};
+use crate::linking::{CountsFrom, Dynamic, Linking, Patch, Plt};
 use crate::{Abi, Arch, BackLink, Chain, Endian, FloatLayout, Sframe};
 
 pub(crate) static ARCH: Arch = Arch {
@@ -40,6 +40,14 @@ pub(crate) static ARCH: Arch = Arch {
         patch,
         operand_bits: |kind| (kind == R_390_PC32DBL).then_some(u64::MAX),
         counts_from: CountsFrom::InstructionStart,
+        dynamic: Dynamic::new([
+            R_390_RELATIVE,
+            R_390_IRELATIVE,
+            R_390_64,
+            R_390_GLOB_DAT,
+            R_390_JMP_SLOT,
+            R_390_COPY,
+        ]),
         plt: Plt::Stubs { alignment: 4, usual_size: 32, got: None },
         hash_word: 8,
         ..Linking::UNKNOWN

@@ -12,7 +12,7 @@ use crate::abi::Names::{Indexed, Listed};
 use crate::effects::Reg;
 use crate::instruction::InstructionSet;
 use crate::kernel::{FloatNote, Kernel, MinidumpContext, Trampoline, Words};
-use crate::linking::{CountsFrom, Linking, Patch, Plt};
+use crate::linking::{CountsFrom, Dynamic, Linking, Patch, Plt};
 use crate::{Abi, Arch, Chain, Endian, EntryReturnAddress, FloatLayout, FrameRecord, Sframe};
 
 pub(crate) static X86_64: Arch = Arch {
@@ -41,6 +41,14 @@ pub(crate) static X86_64: Arch = Arch {
             matches!(kind, R_X86_64_PC32 | R_X86_64_32 | R_X86_64_32S).then_some(!0)
         },
         counts_from: CountsFrom::InstructionEnd,
+        dynamic: Dynamic::new([
+            R_X86_64_RELATIVE,
+            R_X86_64_IRELATIVE,
+            R_X86_64_64,
+            R_X86_64_GLOB_DAT,
+            R_X86_64_JUMP_SLOT,
+            R_X86_64_COPY,
+        ]),
         plt: Plt::Stubs { alignment: 8, usual_size: 16, got: None },
         ..Linking::UNKNOWN
     },
@@ -107,6 +115,14 @@ pub(crate) static I386: Arch = Arch {
             _ => None,
         },
         counts_from: CountsFrom::InstructionEnd,
+        dynamic: Dynamic::new([
+            R_386_RELATIVE,
+            R_386_IRELATIVE,
+            R_386_32,
+            R_386_GLOB_DAT,
+            R_386_JMP_SLOT,
+            R_386_COPY,
+        ]),
         plt: Plt::Stubs { alignment: 8, usual_size: 16, got: Some(Reg(3)) },
         ..Linking::UNKNOWN
     },

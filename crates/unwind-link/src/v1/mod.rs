@@ -28,11 +28,13 @@ pub(crate) fn encode(data: &Data) -> Result<Vec<u8>, LinkError> {
     postcard::to_allocvec(&payload).map_err(|error| LinkError::Corrupt(error.to_string()))
 }
 
-pub(crate) fn decode(bytes: &[u8]) -> Result<Data, LinkError> {
+/// Also gives the bytes that follow.
+pub(crate) fn decode(bytes: &[u8]) -> Result<(Data, &[u8]), LinkError> {
     let malformed =
         || LinkError::Corrupt("its data is not laid out as format 1 lays it out".to_owned());
-    let payload: Payload = postcard::from_bytes(bytes).map_err(|_| malformed())?;
-    Ok(Data {
+    let (payload, rest): (Payload, _) =
+        postcard::take_from_bytes(bytes).map_err(|_| malformed())?;
+    let data = Data {
         programs: payload
             .programs
             .into_iter()
@@ -41,5 +43,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Data, LinkError> {
             .ok_or_else(malformed)?,
         stack: payload.stack.map(|stack| stack.thaw().ok_or_else(malformed)).transpose()?,
         texts: payload.texts.into_iter().collect(),
-    })
+        ..Data::default()
+    };
+    Ok((data, rest))
 }

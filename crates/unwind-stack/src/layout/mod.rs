@@ -5,6 +5,7 @@
 
 mod annotations;
 mod link_map;
+mod linked;
 mod listed;
 mod matching;
 mod module;
@@ -19,6 +20,7 @@ use unwind_protocol::file_name;
 
 use unwind_protocol::scenario::MappedModule;
 
+pub use self::linked::Pointee;
 pub use self::listed::Placed;
 pub use self::module::Module;
 use self::module::{Basis, File, Loaded};

@@ -70,8 +70,14 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     setting.program = program;
     let selection = pc.map(|pc| Selection { pc, format: None, entry: None });
     let extent = Extent { code: args.code, stack: true, lines: args.lines, as_typed: false };
-    let ask =
-        MakeLink { setting, selection, route: Route::default(), texts: Default::default(), extent };
+    let ask = MakeLink {
+        setting,
+        selection,
+        route: Route::default(),
+        texts: Default::default(),
+        parts: Default::default(),
+        extent,
+    };
     print(files.link(&mut unwinder, ask)?, &args.base, out)?;
     Ok(ExitCode::SUCCESS)
 }
