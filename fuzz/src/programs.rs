@@ -1,6 +1,5 @@
 //! Opens a file, and asks of it what the page and the CLI would.
 
-use std::collections::BTreeMap;
 use std::hint::black_box;
 use std::sync::Arc;
 
@@ -10,8 +9,7 @@ use unwind_explorer::{Binary, Printing, Sheet};
 use unwind_protocol::explore::{self, ListFields, Part, Selection};
 use unwind_protocol::share::TableExport;
 use unwind_protocol::{TargetName, brief};
-use unwind_stack::{Capture, Layout};
-use unwind_walk::Process;
+use unwind_walk::Examples;
 
 use crate::{stacks, views};
 
@@ -117,10 +115,7 @@ fn explore_entry(program: &Arc<Program>, table: &Table, id: EntryId) {
         rows.iter().take(SAMPLE).for_each(|row| drop(black_box(sheet.point(row.start))));
     }
     if let Some(row) = rows.get(rows.len() / 2) {
-        let capture = Capture::new(program.image.target);
-        let layout = Layout::new(&capture, std::slice::from_ref(program), &BTreeMap::new());
-        let mut process = Process::new(capture, layout);
-        process.plant_example(row.start.0, &[row.end.0]);
+        let process = Examples::default().make(program, row.start.into(), &[row.end]).process;
         stacks::walk(&process, Default::default());
     }
 }

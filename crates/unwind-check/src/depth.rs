@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use unwind_core::{Cfa, RowKind};
+use unwind_core::{Cfa, Row, RowKind};
 use unwind_protocol::explore::{FrameSize, Height};
 use unwind_protocol::{Address, Text};
 
 use crate::checker::{Checker, is_cold_part, unknown_effects};
 use crate::code::Analysis;
+use crate::derived::row_of;
 use crate::machine::{Base, FrameState, Machine, Value};
 
 /// Code whose paths have been followed.
@@ -22,6 +23,16 @@ pub struct Followed<'a> {
 pub struct Moment<'a> {
     machine: &'a Machine,
     state: &'a FrameState,
+}
+
+/// What an example stack needs to be true to the code before one instruction.
+pub struct TrueFrame {
+    pub instruction: Range<Address>,
+    /// CFA − sp, unless that is known only at run time.
+    pub depth: Option<u64>,
+    /// The right rules, where the table's are wrong: for a frame that is stopped here, and for one
+    /// whose call here is in progress.
+    pub rows: [Option<Box<Row>>; 2],
 }
 
 impl Checker<'_> {
@@ -75,6 +86,29 @@ impl Followed<'_> {
             let state = state.filter(|state| !state.switched && Some(base(state)) != unstated);
             (instruction, state.map(|state| Moment { machine, state }))
         })
+    }
+
+    /// In order of address, for the instructions that a path leads to.
+    pub fn true_frames(&self) -> Vec<TrueFrame> {
+        let faults = self.analysis.states().zip(self.analysis.faults());
+        let faults = faults.filter(|((it, _), _)| self.code.contains(&it.start));
+        let frames =
+            self.moments().zip(faults).filter_map(|((instruction, moment), (_, faults))| {
+                let Moment { machine, state } = moment?;
+                let row = |is_calling: bool| {
+                    let mut state = faults[usize::from(is_calling)].then(|| state.clone())?;
+                    if is_calling {
+                        state.call(machine, 0);
+                    }
+                    row_of(machine, &state).map(Box::new)
+                };
+                let depth = match moment?.depth() {
+                    Height::Depth(depth) if !state.is_scaled => u64::try_from(depth).ok(),
+                    _ => None,
+                };
+                Some(TrueFrame { instruction, depth, rows: [false, true].map(row) })
+            });
+        frames.collect()
     }
 
     /// `None` for a part of another function.

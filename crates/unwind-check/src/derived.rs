@@ -134,7 +134,7 @@ impl Checker<'_> {
     }
 }
 
-fn row_of(machine: &Machine, state: &FrameState) -> Option<Row> {
+pub(crate) fn row_of(machine: &Machine, state: &FrameState) -> Option<Row> {
     let from_fp = state.cfa_from(machine, machine.fp).filter(|_| state.has_frame_pointer(machine));
     state.true_row(machine, from_fp.or_else(|| state.true_cfa(machine)))
 }

@@ -16,8 +16,8 @@ mod tables;
 mod toolchain;
 
 pub use checker::{Checker, Outcome};
-pub use code::{Adjustments, FrameFacts};
-pub use depth::{Followed, Moment};
+pub use code::{Adjustments, FrameFacts, never_returns};
+pub use depth::{Followed, Moment, TrueFrame};
 pub use derived::Derived;
 pub use sample::Sample;
 pub use tables::structural_findings;

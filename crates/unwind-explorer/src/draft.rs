@@ -6,6 +6,7 @@ use std::sync::Arc;
 use unwind_core::code::Listing;
 use unwind_core::{Cutter, Entry, Excerpt, Function, Program, Table};
 use unwind_debug::Inspector;
+use unwind_isa::code::LONGEST_INSTRUCTION;
 use unwind_link::{Data, Link, Stack};
 use unwind_protocol::Address;
 use unwind_protocol::explore::Selection;
@@ -34,7 +35,14 @@ impl Files {
             (None, _) => {}
         }
         match &unwound {
-            Some(Some(unwound)) => draft.add_walk(unwound, extent),
+            Some(Some(unwound)) => {
+                let start = unwound.moment.as_ref().map_or(unwound, |moment| &moment.start);
+                let (code, memory) = unwinder.footprint(self, &setting).unwrap_or_default();
+                draft.add_walk(start, extent, &memory);
+                if unwound.moment.is_some() {
+                    draft.add_run(unwound, &code, &memory);
+                }
+            }
             Some(None) => draft.add_scenario(&setting.scenario),
             None => {}
         }
@@ -117,7 +125,9 @@ impl<'a> Draft<'a> {
     }
 
     /// The stack, and every function of its walk.
-    fn add_walk(&mut self, unwound: &'a Unwound, extent: Extent) {
+    ///
+    /// `used_later` is the memory that a run from it reads.
+    fn add_walk(&mut self, unwound: &'a Unwound, extent: Extent, used_later: &[Range<u64>]) {
         let Unwound { process, walk, scenario, .. } = unwound;
         let is_example = matches!(scenario.source, StackSource::Example { .. });
         let mut addresses: Vec<_> = walk.frames.iter().map(|frame| frame.lookup_pc()).collect();
@@ -125,7 +135,10 @@ impl<'a> Draft<'a> {
         addresses.extend(unwound.callers.iter().map(|caller| caller.0.wrapping_sub(1)));
         addresses.sort_unstable();
         addresses.dedup();
-        let mut used = Vec::new();
+        // The code gives an example its shape, and a source in the link gives the code away anyway.
+        let with_code = is_example && (scenario.run.is_some() || !self.link.data.texts.is_empty());
+        let modules = used_later.iter().filter_map(|range| process.layout.module_at(range.start));
+        let mut used = Vec::from_iter(modules.map(|module| module.load_address));
         for address in addresses {
             let Some(module) = process.layout.module_at(address) else { continue };
             used.push(module.load_address);
@@ -135,6 +148,15 @@ impl<'a> Draft<'a> {
                 cutter.add_layout();
             }
             cutter.add_function(module.to_file(address));
+            if let Some(function) =
+                program.function_at(module.to_file(address)).filter(|_| with_code)
+            {
+                add_code(
+                    cutter,
+                    program,
+                    function.start..function.end.min(function.start.saturating_add(MAX_CODE)),
+                );
+            }
         }
         // A list's frames are placed by their names, which may not be their functions' first.
         for placed in &process.layout.listed {
@@ -166,9 +188,65 @@ impl<'a> Draft<'a> {
         }
         let functions = counted(walk.entries().len() as u64, "function");
         self.contents.push(format!("The names and unwind bytes of the walk's {functions}"));
-        let (stack, words) = stack(unwound, &read, &used, extent.as_typed);
+        let (stack, words) = stack(unwound, &[&read, used_later].concat(), &used, extent.as_typed);
         self.contents.push(words);
         self.link.data.stack = Some(stack);
+    }
+
+    /// The run, the functions that it goes through and the files' data that it reads.
+    fn add_run(&mut self, now: &'a Unwound, code: &[u64], memory: &[Range<u64>]) {
+        let (layout, mut size) = (&now.process.layout, 0);
+        let place = |address| {
+            let module = layout.module_at(address)?;
+            Some((module.program.as_ref()?, module.to_file(address)))
+        };
+        let mut pieces = Vec::from_iter(code.iter().filter_map(|&pc| {
+            let (program, at) = place(pc)?;
+            let function = program.function_at(at).map(|it| it.start..it.end);
+            let whole = function.filter(|it| it.end - it.start <= MAX_CODE);
+            let range = whole.unwrap_or(at..at.saturating_add(LONGEST_INSTRUCTION as u64));
+            Some((pc.wrapping_sub(at - range.start), program, range))
+        }));
+        pieces.sort_by_key(|piece| piece.0);
+        pieces.dedup_by_key(|piece| piece.0);
+        for (_, program, range) in pieces {
+            let cutter = self.cutter(program);
+            cutter.add_function(range.start);
+            cutter.add_bytes(range.clone());
+            size += add_code(cutter, program, range);
+        }
+
+        for module in &layout.modules {
+            let Some(program) = &module.program else { continue };
+            let own = memory
+                .iter()
+                .filter(|it| it.start < module.range.end && module.range.start < it.end);
+            for range in own.map(|it| module.to_file(it.start)..module.to_file(it.end)) {
+                self.cutter(program).add_data(range);
+            }
+            let Some((_, cutter)) = self.cutters.iter_mut().find(|it| Arc::ptr_eq(it.0, program))
+            else {
+                continue;
+            };
+            cutter.add_linkage(
+                now.scenario
+                    .run
+                    .as_ref()
+                    .and_then(|run| run.arguments.as_deref())
+                    .unwrap_or_default(),
+            );
+            if !matches!(now.scenario.source, StackSource::Example { .. }) {
+                cutter.add_layout();
+            }
+        }
+        if let Some(stack) = &mut self.link.data.stack {
+            (stack.scenario.run, stack.scenario.watches) =
+                (now.scenario.run.clone(), now.scenario.watches.clone());
+        }
+        self.contents.push(format!(
+            "The run, with {} of the code that it goes through and the data that it reads",
+            counted(size, "byte")
+        ));
     }
 
     /// A stack that cannot be walked yet, such as text that is half typed.

@@ -10,6 +10,10 @@ use unwind_walk::CALLER_LIMIT;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
+    #[error("{0} is not code, so it cannot be run")]
+    NotCode(String),
+    #[error(transparent)]
+    Run(#[from] unwind_run::StartError),
     #[error(transparent)]
     Open(#[from] OpenError),
     #[error(transparent)]

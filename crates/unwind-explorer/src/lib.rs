@@ -48,6 +48,7 @@ pub use print::job::Printing;
 pub use print::look::{Look, write_json};
 pub use profile::Profiling;
 pub use stack::report::{Detail, FrameReport, MethodReport, StackReport};
+pub use stack::trace::Trace;
 pub use stack::unwinder::{Unwinder, parse_hex};
 pub use stack::unwound::Unwound;
 pub use unwind_core::Source;

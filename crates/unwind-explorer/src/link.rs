@@ -72,7 +72,10 @@ fn scenario(stack: Stack, shown: Option<(&Arc<Program>, Selection)>) -> Scenario
     if let (StackSource::Example { callers }, Some(then), Some((program, selection))) =
         (&scenario.source, example, shown)
     {
-        let (process, _) = Examples::default().make(program, selection, callers);
+        let origin = scenario.run.as_ref().and_then(|run| run.origin);
+        let process = Examples::default()
+            .make(program, origin.map_or(selection, Into::into), callers)
+            .process;
         let now = unwind_stack::spell_out(&process.capture, &process.layout, &[EVERYTHING]);
         if (MachineState { modules: Vec::new(), ..now }) != then {
             scenario.source = StackSource::Explicit(then);

@@ -35,6 +35,23 @@ pub struct Located<'a> {
 }
 
 impl Binary {
+    /// Where a run of the function that the user names starts. A link has a function of its own.
+    pub fn function_to_run(&self, typed: Option<&str>) -> Result<Address, Error> {
+        let program = &*self.program;
+        let own =
+            self.selection.filter(|_| typed.is_none()).and_then(|it| program.function_at(it.pc));
+        let resolve = || self.resolve(typed.unwrap_or_default().trim());
+        let start = own
+            .map_or_else(resolve, |it| Ok(it.start))
+            .map_err(|it| program.with_nearest_name(it))?;
+        let start = Address(program.image.target.code_address(start.0));
+        program
+            .image
+            .is_code(start)
+            .then_some(start)
+            .ok_or_else(|| Error::NotCode(program.describe(start)))
+    }
+
     pub fn locate<'a>(&'a self, place: Place<'a>) -> Result<Located<'a>, Error> {
         let program = &*self.program;
         tables(program, place.format)?;

@@ -114,7 +114,7 @@ impl Decoder {
         })
     }
 
-    fn code(self, address: Address, bytes: &[u8], state: DecoderState) -> Code<'_> {
+    pub(crate) fn code(self, address: Address, bytes: &[u8], state: DecoderState) -> Code<'_> {
         let (endian, address_mask) = (self.target.code_endian(), self.target.address_mask());
         Code { address, bytes, state, endian, address_mask, flags: self.target.flags }
     }

@@ -2,27 +2,29 @@
 
 use unwind_protocol::TargetName;
 
+use crate::exact::Semantics;
 use crate::instruction::InstructionSet;
 use crate::{Arch, Endian, Target, aarch64, arm, others, ppc64, riscv, s390x, x86};
 
-/// Two lists, so that a program which decodes nothing, as the assembler, links no decoder.
+/// Separate lists, so that a program which decodes nothing, as the assembler, links no decoder.
 macro_rules! cpus {
-    ($($arch:path, $code:path;)*) => {
+    ($($arch:path, $code:path, $semantics:path;)*) => {
         static ARCHES: &[&Arch] = &[$(&$arch),*];
         static INSTRUCTION_SETS: &[&InstructionSet] = &[$(&$code),*];
+        static SEMANTICS: &[&Semantics] = &[$(&$semantics),*];
     };
 }
 
 // Pasted registers are taken to be from the first CPU whose telling names they have.
 cpus! {
-    x86::X86_64, x86::CODE_64;
-    x86::I386, x86::CODE_32;
-    s390x::ARCH, s390x::CODE;
-    ppc64::ARCH, ppc64::CODE;
-    riscv::RV64, riscv::CODE;
-    riscv::RV32, riscv::CODE;
-    aarch64::ARCH, aarch64::CODE;
-    arm::ARCH, arm::CODE;
+    x86::X86_64, x86::CODE_64, x86::exact::RUN_64;
+    x86::I386, x86::CODE_32, x86::exact::RUN_32;
+    s390x::ARCH, s390x::CODE, s390x::exact::RUN;
+    ppc64::ARCH, ppc64::CODE, ppc64::exact::RUN;
+    riscv::RV64, riscv::CODE, riscv::exact::RUN;
+    riscv::RV32, riscv::CODE, riscv::exact::RUN;
+    aarch64::ARCH, aarch64::CODE, aarch64::exact::RUN;
+    arm::ARCH, arm::CODE, arm::exact::RUN;
 }
 
 impl Target {
@@ -46,8 +48,15 @@ impl Target {
     }
 
     pub(crate) fn instruction_set(self) -> Option<&'static InstructionSet> {
-        let position = ARCHES.iter().position(|&arch| std::ptr::eq(arch, self.arch))?;
-        Some(INSTRUCTION_SETS[position])
+        Some(INSTRUCTION_SETS[self.position()?])
+    }
+
+    pub fn semantics(self) -> Option<&'static Semantics> {
+        Some(SEMANTICS[self.position()?])
+    }
+
+    fn position(self) -> Option<usize> {
+        ARCHES.iter().position(|&arch| std::ptr::eq(arch, self.arch))
     }
 }
 

@@ -115,6 +115,26 @@ pub enum Effect {
 }
 
 impl Effect {
+    /// The registers that it changes.
+    pub fn written(self) -> impl Iterator<Item = Reg> {
+        let both = match self {
+            Self::Set { to, .. }
+            | Self::SetExtended { to, .. }
+            | Self::Insert { to, .. }
+            | Self::Or { to, .. }
+            | Self::Align { to, .. }
+            | Self::Displace { to, .. }
+            | Self::Load { to, .. }
+            | Self::AddLoaded { to, .. }
+            | Self::Pack { to, .. }
+            | Self::Clobber(to)
+            | Self::Sign(to, _) => [Some(to), None],
+            Self::Swap(one, other) => [Some(one), Some(other)],
+            Self::Store { .. } | Self::CompareStack(_) => [None, None],
+        };
+        both.into_iter().flatten()
+    }
+
     pub(crate) fn copy(to: Reg, from: Reg, offset: i64) -> Self {
         Self::Set { to, sum: Sum::at(from, offset) }
     }
@@ -227,6 +247,11 @@ impl Flow {
             *own = to.map_or(Destination::Unknown, Destination::Direct);
         }
         self
+    }
+
+    /// Whether it returns, if it is taken.
+    pub fn is_return(self) -> bool {
+        matches!(self, Self::Return { .. } | Self::Branch(Destination::Caller, _))
     }
 
     /// Whether it is a call or a jump to a place that it does not name.

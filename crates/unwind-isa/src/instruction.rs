@@ -35,7 +35,7 @@ pub enum Syntax {
 }
 
 /// What earlier instructions say about the next one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct DecoderState {
     pub is_thumb: bool,
     /// Each CPU's own business: the rest of an IT block, or the `auipc` or `pacm` just before.

@@ -143,6 +143,13 @@ impl Trampoline {
         self.code.len() * self.unit
     }
 
+    pub fn bytes(&self, endian: Endian) -> Vec<u8> {
+        let mut bytes = vec![0; self.size()];
+        let units = bytes.chunks_exact_mut(self.unit).zip(self.code);
+        units.for_each(|(unit, &value)| endian.write(value.into(), unit));
+        bytes
+    }
+
     /// Whether `bytes` start with it.
     pub fn starts(&self, bytes: &[u8], endian: Endian) -> bool {
         let units = bytes.chunks_exact(self.unit).map(|unit| endian.read(unit) as u32);

@@ -1,7 +1,7 @@
 //! What is particular to each CPU. Other crates ask a target's [`Arch`], and never which CPU it is.
 //!
 //! Each CPU has a folder and a line in `cpus.rs`. The folder's `mod.rs` holds the facts,
-//! `decode.rs` says what an instruction does, and `text.rs` spells it.
+//! `decode.rs` says what an instruction does, `exact` works out its results, and `text.rs` spells it.
 #![doc(hidden)]
 
 mod aarch64;
@@ -23,6 +23,7 @@ mod x86;
 
 pub mod code;
 pub mod effects;
+pub mod exact;
 pub mod jump;
 pub mod kernel;
 pub mod linking;

@@ -27,7 +27,7 @@ impl Link {
     /// What follows the `#`.
     pub fn fragment(&self) -> Result<String, LinkError> {
         let has_data = self.data != Data::default();
-        let version = if self.data.parts.is_empty() { 1 } else { 2 };
+        let version = if v2::parts(&self.data).is_empty() { 1 } else { 2 };
         let encode = if version == 1 { v1::encode } else { v2::encode };
         let packed = has_data.then(|| packing::pack(&encode(&self.data)?)).transpose()?;
         Ok(fragment::write(version, &self.route, packed.as_deref()))

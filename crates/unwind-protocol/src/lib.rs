@@ -20,6 +20,7 @@ pub mod explore;
 pub mod message;
 pub mod playground;
 pub mod profile;
+pub mod run;
 pub mod scenario;
 pub mod share;
 pub mod stack;

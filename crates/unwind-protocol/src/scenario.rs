@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use crate::format::Method;
+use crate::run::Run;
 use crate::{Address, Register, TargetName};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +20,8 @@ pub struct Scenario {
     pub method: Method,
     /// Watch expressions as typed. Each may use the names that earlier ones define.
     pub watches: Vec<String>,
+    /// The code runs on from the stack that the rest describes.
+    pub run: Option<Run>,
 }
 
 /// Where the registers and memory come from.

@@ -16,6 +16,7 @@ use crate::id::{FileId, ProgramId};
 use crate::problem::Problem;
 use crate::profile::ProfileView;
 use crate::question::queries;
+use crate::run::{Goal, Progress, RunView};
 use crate::scenario::{Method, Scenario};
 use crate::{Address, Register, Text};
 
@@ -27,6 +28,8 @@ queries! {
     /// The address in the running program that a name, `name+offset` or number stands for.
     /// With `callee`, a bare name stands for a return address in that function.
     FindAddress { setting: Setting, text: String, callee: Option<u64> } -> u64;
+    /// Takes the scenario's run some way towards a goal.
+    RunOn { setting: Setting, goal: Goal } -> Progress;
     ListThreads { setting: Setting } -> Vec<ThreadGroup>;
     /// Every frame, as the CLI prints it.
     WriteBacktrace { setting: Setting } -> String;
@@ -83,6 +86,7 @@ pub struct StackView {
     pub registers: Vec<RegisterView>,
     /// From the selected frame to its caller, if they were asked for.
     pub steps: Vec<WalkStep>,
+    pub run: Option<RunView>,
 }
 
 /// What is known of a stack before it is walked.
@@ -135,6 +139,8 @@ pub struct WordView {
     pub address: u64,
     pub value: Option<u64>,
     pub is_edited: bool,
+    /// The instruction that has just run wrote it.
+    pub is_changed: bool,
     /// The frame that the word lies in.
     pub frame: Option<usize>,
     pub role: Option<SlotRole>,
@@ -175,6 +181,8 @@ pub struct RegisterView {
     /// What an edit changes, if the value is stored anywhere.
     pub home: Option<Home>,
     pub is_edited: bool,
+    /// The instruction that has just run changed it.
+    pub is_changed: bool,
 }
 
 /// Something that the user can edit.

@@ -28,6 +28,13 @@ struct Run {
 }
 
 impl Memory {
+    /// All of an address space, in which a read fails where a byte is unknown.
+    pub fn of(space: Arc<dyn Source>) -> Self {
+        let mut memory = Self::default();
+        memory.map(0, space, 0, u64::MAX);
+        memory
+    }
+
     /// Puts `bytes` at `address`, in place of whatever was there.
     pub fn insert(&mut self, address: u64, bytes: Vec<u8>) {
         let size = bytes.len() as u64;
@@ -117,7 +124,7 @@ impl Memory {
         self.ranges_within(0..u64::MAX)
     }
 
-    pub(crate) fn ranges_within(&self, bounds: Range<u64>) -> Vec<Range<u64>> {
+    pub fn ranges_within(&self, bounds: Range<u64>) -> Vec<Range<u64>> {
         let first = self.run_at(bounds.start).map_or(bounds.start, |(start, _)| start);
         let mut ranges: Vec<Range<u64>> = Vec::new();
         for (&start, run) in self.runs.range(first..bounds.end.max(first)) {

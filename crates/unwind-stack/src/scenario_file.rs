@@ -155,6 +155,7 @@ pub fn parse(text: &str, program: Option<Target>) -> Result<Scenario, StackError
             .collect(),
         method: chosen("method", file.method, &Method::ALL, Method::key)?.unwrap_or_default(),
         watches: file.watches,
+        run: None,
     })
 }
 

@@ -180,6 +180,9 @@ impl Engine {
                 profiling.advance(SAMPLES_PER_ROUND);
                 Response::WalkProfile(profiling.view(Look { colour: false, demangle: true }))
             }
+            Request::RunOn(ask) => {
+                Response::RunOn(self.unwinder.run_on(&self.files, &ask.setting, ask.goal)?)
+            }
             Request::SaveScenario(ask) => Response::SaveScenario(unwind(&ask.setting)?.save()),
             Request::FindAddress(ask) => {
                 Response::FindAddress(self.unwinder.find_address(&self.files, ask)?)

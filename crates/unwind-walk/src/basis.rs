@@ -98,12 +98,12 @@ impl Rules {
                 }))
     }
 
-    pub(crate) fn bias(&self) -> u64 {
+    pub fn bias(&self) -> u64 {
         self.entry().map_or(0, |entry| entry.bias)
     }
 
     /// Whether silence about `register` means that the frame leaves it alone.
-    pub(crate) fn tracks(&self, register: Register) -> bool {
+    pub fn tracks(&self, register: Register) -> bool {
         match &self.basis {
             Basis::Table(entry) => entry.info.tracks(register),
             Basis::FramePointer { .. } | Basis::Trampoline { .. } => false,

@@ -13,7 +13,7 @@ use unwind_protocol::Register;
 use crate::value::{ExpressionError, Fault, OPERATION_LIMIT};
 
 /// What a rule can read: one frame's registers, and memory.
-pub(crate) trait Machine {
+pub trait Machine {
     fn target(&self) -> Target;
     fn register(&mut self, register: Register) -> Option<u64>;
     fn load(&mut self, address: u64, size: u8) -> Option<u64>;

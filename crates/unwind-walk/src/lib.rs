@@ -21,13 +21,14 @@ mod walk;
 pub mod watch;
 
 pub use basis::{Basis, Rules, TableEntry};
-pub use example::CALLER_LIMIT;
-pub use example::callers::CallSites;
-pub use example::maker::Examples;
+pub use example::maker::{Example, Examples};
+pub use example::{CALLER_LIMIT, example_cfa};
+pub use expression::Machine;
 pub use frame::Frame;
 pub use process::{Preferred, Process};
 pub use report::{Report, Slot, compare, method_title};
 pub use rules::Found;
+pub use step::{Location, compute_cfa, locate};
 pub use stop::{End, FRAME_LIMIT, Stop};
 pub use value::{ExpressionError, Fault, Origin, Reason, Recovered};
 pub use walk::Walk;

@@ -15,7 +15,7 @@ use crate::value::{Fault, Origin, Reason, Recovered};
 
 /// Where a rule finds a register's value.
 #[derive(Clone, Copy)]
-pub(crate) enum Location {
+pub enum Location {
     Nowhere,
     Register(Register),
     Memory(u64),
@@ -23,7 +23,8 @@ pub(crate) enum Location {
 }
 
 /// `None` if the row has no rule for the CFA.
-pub(crate) fn compute_cfa(cfa: &Cfa, machine: &mut impl Machine) -> Option<Result<u64, Fault>> {
+#[inline]
+pub fn compute_cfa(cfa: &Cfa, machine: &mut impl Machine) -> Option<Result<u64, Fault>> {
     let mask = machine.target().address_mask();
     Some(match cfa {
         Cfa::Undefined => return None,
@@ -35,7 +36,8 @@ pub(crate) fn compute_cfa(cfa: &Cfa, machine: &mut impl Machine) -> Option<Resul
     })
 }
 
-pub(crate) fn locate(
+#[inline]
+pub fn locate(
     register: Register,
     rule: &Rule,
     cfa: u64,

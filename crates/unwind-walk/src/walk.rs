@@ -29,21 +29,32 @@ pub struct Walk {
 
 impl Process {
     pub fn walk(&self, method: Method) -> Walk {
-        self.walk_with(method, false, &mut Found::default())
+        self.walk_with(method, false, FRAME_LIMIT, &mut Found::default())
     }
 
     /// As a profiler would: by the tables alone. `found` serves every walk with the same layout.
     pub fn walk_by_tables(&self, found: &mut Found) -> Walk {
-        self.walk_with(Method::Auto, true, found)
+        self.walk_some(Method::Auto, FRAME_LIMIT, found)
     }
 
-    fn walk_with(&self, method: Method, needs_tables: bool, found: &mut Found) -> Walk {
+    /// The same, by one method and for no more than `limit` frames.
+    pub fn walk_some(&self, method: Method, limit: usize, found: &mut Found) -> Walk {
+        self.walk_with(method, true, limit, found)
+    }
+
+    pub(crate) fn walk_with(
+        &self,
+        method: Method,
+        needs_tables: bool,
+        limit: usize,
+        found: &mut Found,
+    ) -> Walk {
         let mut frames = Vec::new();
         let Some(abi) = self.target().abi() else {
             return Walk { method, frames, stop: Stop::UnknownMachine };
         };
         let finder = Finder { process: self, abi, method, needs_tables, found };
-        let Err(stop) = self.walk_into(&mut frames, finder);
+        let Err(stop) = self.walk_into(&mut frames, limit, finder);
         let stop = listed::go_on(self, abi, method, &mut frames, stop);
         Walk { method, frames, stop }
     }
@@ -51,6 +62,7 @@ impl Process {
     fn walk_into(
         &self,
         frames: &mut Vec<Frame>,
+        limit: usize,
         mut finder: Finder,
     ) -> Result<std::convert::Infallible, Stop> {
         let mut loops = LoopWatch::default();
@@ -84,7 +96,7 @@ impl Process {
             let mut caller = exception::cross(self, caller?, last as u32)?;
             caller.is_late = caller.is_interrupted && reports_late(self, &frames[last]);
             loops.check(frames, &caller)?;
-            if frames.len() == FRAME_LIMIT {
+            if frames.len() >= limit {
                 return Err(Stop::FrameLimit);
             } else if work > WORK_LIMIT {
                 return Err(Stop::WorkLimit);

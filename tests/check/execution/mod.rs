@@ -3,11 +3,9 @@
 //! The right answer at each step is what the registers held when the function was called. A change
 //! to a directive leaves the code alone, so one recording serves for every changed table.
 
-mod cpu;
 mod recording;
-mod stub;
 mod unwinding;
 
-pub use cpu::Cpu;
 pub use recording::Recording;
+pub use unwind_test_support::Cpu;
 pub use unwinding::Wrong;

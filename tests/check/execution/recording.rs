@@ -10,9 +10,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
-
-use super::cpu::Cpu;
-use super::stub::Stub;
+use unwind_test_support::{Cpu, Stub};
 
 /// How many bytes below the stack pointer are wiped.
 const STALE: u64 = 320;

@@ -10,7 +10,7 @@ use gimli::{
 };
 use object::{Object, ObjectSection};
 
-use super::cpu::Cpu;
+use super::Cpu;
 use super::recording::{Recording, Step};
 
 type Section<'a> = EhFrame<EndianSlice<'a, RunTimeEndian>>;

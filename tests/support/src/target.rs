@@ -65,6 +65,36 @@ impl Target {
         command
     }
 
+    /// The source of `_start`, which calls `drive`, and `exit_now`, which ends the process with status 0.
+    pub fn start(self) -> String {
+        let (opening, call, exit) = match self.key {
+            "x86_64" => ("_start:", "call drive", "mov $60, %eax; xor %edi, %edi; syscall"),
+            "i386" => ("_start:", "call drive", "mov $1, %eax; xor %ebx, %ebx; int $0x80"),
+            "aarch64" => ("_start:", "bl drive", "mov x0, 0; mov x8, 93; svc 0"),
+            "arm" => (
+                ".arch armv7-a; .globl __aeabi_unwind_cpp_pr0, __aeabi_unwind_cpp_pr1; \
+             __aeabi_unwind_cpp_pr0: __aeabi_unwind_cpp_pr1: _start:",
+                "bl drive",
+                "mov r0, #0; mov r7, #1; svc 0",
+            ),
+            "ppc64" => (
+                ".section .opd, \"aw\"; _start: .quad 1f, .TOC.@tocbase, 0; .text; 1:",
+                "stdu 1, -128(1); bl drive; nop",
+                "li 3, 0; li 0, 1; sc",
+            ),
+            "ppc64le" => (
+                ".abiversion 2; _start: lis 2, .TOC.@ha; addi 2, 2, .TOC.@l;",
+                "stdu 1, -128(1); bl drive; nop",
+                "li 3, 0; li 0, 1; sc",
+            ),
+            "s390x" => ("_start:", "aghi %r15, -160; brasl %r14, drive", "lghi %r2, 0; svc 1"),
+            _ => ("_start:", "call drive", "li a0, 0; li a7, 93; ecall"),
+        };
+        format!(
+            ".text; .globl _start, exit_now\n{opening} {call}\n.type exit_now, %function\nexit_now: {exit}\n"
+        )
+    }
+
     /// The folder that stands for `/` to this target's programs.
     pub fn sysroot(self) -> PathBuf {
         let cross = PathBuf::from("/usr").join(self.triple);

@@ -71,7 +71,7 @@ fn registers(view: &StackView, ink: &Ink) -> Html {
         let hue = register.register.map_or("hue-ra", |register| ink.register_class(register));
         let text = padded(register.value, view.word_size);
         html! {
-            <li key={register.name.clone()}>
+            <li key={register.name.clone()} class={classes!(register.is_changed.then_some("changed"))}>
                 <span class={classes!("code", hue)}>{ &register.name }</span>
                 if let Some(home) = register.home {
                     <FieldBox field={Field::At(home)} {text} size={view.word_size}

@@ -7,6 +7,7 @@ mod frames;
 mod inspect;
 mod panel;
 mod paste;
+mod run;
 mod source;
 mod steps;
 mod threads;

@@ -11,6 +11,7 @@ use super::compare::MethodComparison;
 use super::drawers::Drawers;
 use super::field::Entries;
 use super::frames::FrameList;
+use super::run::{RunBar, calls_made};
 use super::source::SourceBar;
 use super::steps::Stepper;
 use super::words::WordList;
@@ -37,6 +38,9 @@ pub fn StackPanel() -> Html {
         <ContextProvider<Entries> context={Entries::of(workspace)}>
             <div class="stack-panel">
                 <SourceBar />
+                if workspace.has_stack() {
+                    <RunBar />
+                }
                 // A list of its own, so that the paste box above stays mounted as problems come and go.
                 for problem in problems {
                     <ProblemNote {problem} />
@@ -72,6 +76,7 @@ fn unwound(workspace: &Workspace, view: &Rc<StackView>, from_bottom: bool) -> Ht
     html! {
         <>
             <WordList view={view.clone()} {lit} {from_bottom} />
+            { view.run.as_ref().map(calls_made) }
             <div class="stack-heading">
                 <h2 class="panel-title">{ "Unwinding" }</h2>
                 <div class="stack-links">

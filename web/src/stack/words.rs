@@ -95,7 +95,12 @@ fn WordLine(props: &WordLineProps) -> Html {
         SlotRole::Saved(register) | SlotRole::Operand(register) => ink.register_class(register),
     });
 
-    let class = classes!(props.band, props.is_lit.then_some("lit"), word.is_key.then_some("key"));
+    let class = classes!(
+        props.band,
+        props.is_lit.then_some("lit"),
+        word.is_key.then_some("key"),
+        word.is_changed.then_some("changed")
+    );
     let full = format!("{address:#x}");
     html! {
         <li {class}>
@@ -126,7 +131,7 @@ fn scroll_to_selected(list: &Element, from_bottom: bool) -> Option<()> {
     let base = lowest(".in-selected, .key")?.get_bounding_client_rect();
     let mut distance = base.bottom() - window.bottom();
     if let Some(line) =
-        lowest(".lit").or_else(highest_key).map(|line| line.get_bounding_client_rect())
+        lowest(".lit, .changed").or_else(highest_key).map(|line| line.get_bounding_client_rect())
     {
         distance = distance.min(line.top() - line.height() - window.top());
         distance = distance.max(line.bottom() - window.bottom());

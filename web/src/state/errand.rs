@@ -12,7 +12,7 @@ use unwind_protocol::playground::{ListCode, Outcome, Source};
 
 use super::address::Visit;
 use super::bench::DraftText;
-use super::intent::{Move, StackChange};
+use super::intent::{Move, RunChange, StackChange};
 use super::lesson::LessonStep;
 use super::spot::Spot;
 
@@ -86,10 +86,14 @@ impl Errand {
         }
     }
 
+    pub fn is_long_run(&self) -> bool {
+        matches!(self, Self::Stack(StackChange::Run(RunChange::GoOn(_))))
+    }
+
     /// Whether it was typed into the stack on screen, and so must not wait for that to change.
     fn is_about_screen(&self) -> bool {
-        use StackChange::{Enter, Retype, SetWatch};
-        matches!(self, Self::Stack(Enter(_) | Retype(_) | SetWatch(..)))
+        use StackChange::{Enter, Retype, Run, SetWatch};
+        matches!(self, Self::Stack(Enter(_) | Retype(_) | SetWatch(..) | Run(RunChange::Type(_))))
     }
 
     /// One errand that does the work of this and then `next`.

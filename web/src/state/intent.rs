@@ -7,6 +7,7 @@ use unwind_protocol::check::{Demonstrate, Edit, FindingItem, Only};
 use unwind_protocol::explore::{Filter, Layout, Order};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::playground::Source;
+use unwind_protocol::run::Goal;
 use unwind_protocol::scenario::{Method, Scenario};
 use unwind_protocol::{Address, Format, TargetName};
 
@@ -135,6 +136,27 @@ pub enum StackChange {
     Demonstrate(Demonstrate),
     /// A lesson's experiment.
     Load(Scenario),
+    Run(RunChange),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RunChange {
+    /// What the box of arguments holds.
+    Type(Rc<str>),
+    /// Starts a run from a call of the function on show.
+    Call,
+    /// With no run, one starts from the stack on show.
+    Go(Goal),
+    ToSelection,
+    /// The next slice of a long way.
+    GoOn(Goal),
+    Pause,
+    Back,
+    /// Says whether a branch on an unknown is taken.
+    Choose(bool),
+    Interrupt,
+    Restart,
+    End,
 }
 
 /// For the playground or the designer, whichever is on show.

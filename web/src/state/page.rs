@@ -122,7 +122,9 @@ impl PageState {
         Linked {
             route,
             setting: workspace.map(Workspace::stack_setting).unwrap_or_default(),
-            selection: workspace.and_then(|workspace| workspace.selection),
+            selection: workspace.and_then(|it| {
+                it.selection.filter(|_| it.stack_setting().program == it.program_id())
+            }),
             texts,
         }
     }

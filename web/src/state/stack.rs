@@ -9,12 +9,14 @@ use std::rc::Rc;
 
 use unwind_protocol::Address;
 use unwind_protocol::message::{FileId, ProgramId};
+use unwind_protocol::run::Run;
 use unwind_protocol::scenario::{Edits, Method, Scenario, StackSource};
 
 use super::spot::{FunctionId, Spot};
 use super::undo::{Direction, UndoHistory};
 
-/// A stack that came from the user: pasted, or in a core, a scenario file or a link.
+/// A stack that came from the user: pasted, or in a core, a scenario file or a link. An example
+/// becomes one while its code runs, as it then no longer follows the PC.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GivenStack {
     /// Tells it from any other, and stays the same as it is edited.
@@ -25,6 +27,9 @@ pub struct GivenStack {
     pub file: Option<FileId>,
     pub edits: Edits,
     pub load_addresses: BTreeMap<String, u64>,
+    pub run: Option<Run>,
+    /// The program of an example that runs.
+    pub program: Option<ProgramId>,
     /// The register edits of the threads that are not on show. Threads share only their memory.
     other_threads: HashMap<u32, Edits>,
 }
@@ -36,7 +41,7 @@ impl GivenStack {
 
     pub fn switch_thread(&mut self, from: u32, to: u32) {
         let StackSource::Core { thread, .. } = Rc::make_mut(&mut self.source) else { return };
-        *thread = Some(to);
+        (*thread, self.run) = (Some(to), None);
 
         let words = mem::take(&mut self.edits.words);
         self.other_threads.insert(from, mem::take(&mut self.edits));
@@ -50,6 +55,8 @@ pub struct Example {
     /// If empty, the engine chooses.
     pub callers: Vec<Address>,
     pub edits: Edits,
+    /// What to call the function with, as typed.
+    pub arguments: String,
 }
 
 /// All that undo restores.
@@ -87,6 +94,8 @@ impl StackVersion {
             file,
             edits: Edits::default(),
             load_addresses: BTreeMap::new(),
+            run: None,
+            program: None,
             other_threads: HashMap::new(),
         }));
     }
@@ -99,24 +108,50 @@ impl StackVersion {
         file: Option<FileId>,
         function: Option<FunctionId>,
     ) {
-        let Scenario { source, edits, load_addresses, method, watches } = scenario;
+        let Scenario { source, edits, load_addresses, method, watches, run } = scenario;
         (self.method, self.watches) = (method, watches);
 
-        if let StackSource::Example { callers } = source {
-            self.given = None;
-            let example = Rc::new(Example { callers, edits });
-            self.examples.extend(function.map(|function| (function, example)));
-            return;
+        let is_example = matches!(source, StackSource::Example { .. });
+        match (source, run.as_ref().zip(function)) {
+            (StackSource::Example { callers }, None) => {
+                self.given = None;
+                let example = Rc::new(Example { callers, edits, ..Example::default() });
+                self.examples.extend(function.map(|function| (function, example)));
+                return;
+            }
+            (source, running) => {
+                if let Some((Run { origin: Some(start), arguments: Some(typed), .. }, function)) =
+                    running
+                {
+                    self.example_mut(FunctionId { start: *start, ..function }).arguments =
+                        typed.clone();
+                }
+                self.give(serial, source, file.filter(|_| !is_example));
+            }
         }
-        self.give(serial, source, file);
         if let Some(given) = self.given_mut() {
-            (given.edits, given.load_addresses) = (edits, load_addresses);
+            (given.edits, given.load_addresses, given.run) = (edits, load_addresses, run);
+            given.program = function.filter(|_| is_example).map(|function| function.program);
+        }
+    }
+
+    pub fn run_mut(&mut self) -> Option<&mut Run> {
+        self.given.as_mut().filter(|given| given.run.is_some()).map(Rc::make_mut)?.run.as_mut()
+    }
+
+    /// Goes back to the stack that the run began from.
+    pub fn end_run(&mut self) {
+        self.given.take_if(|given| given.program.is_some());
+        if self.run_mut().is_some() {
+            self.given_mut().into_iter().for_each(|given| given.run = None);
         }
     }
 
     /// Drops every change to the stack on show.
     pub fn reset(&mut self, function: Option<FunctionId>) {
-        if let Some(given) = self.given_mut() {
+        if let Some(run) = self.run_mut() {
+            run.events.clear();
+        } else if let Some(given) = self.given_mut() {
             given.edits = Edits::default();
             given.load_addresses.clear();
             given.other_threads.clear();
@@ -132,7 +167,7 @@ impl StackVersion {
             }
             None => {
                 let example = function.and_then(|function| self.examples.get(&function));
-                let Example { callers, edits } =
+                let Example { callers, edits, .. } =
                     example.map(|it| (**it).clone()).unwrap_or_default();
                 (StackSource::Example { callers }, edits, BTreeMap::new())
             }
@@ -143,6 +178,7 @@ impl StackVersion {
             load_addresses,
             method: self.method,
             watches: self.watches.clone(),
+            run: self.given.as_ref().and_then(|given| given.run.clone()),
         }
     }
 }
@@ -173,6 +209,15 @@ impl Stack {
 
     pub fn function(&self) -> Option<FunctionId> {
         self.function
+    }
+
+    pub fn run(&self) -> Option<&Run> {
+        self.given()?.run.as_ref()
+    }
+
+    /// What the user has changed in the example of the function on show.
+    pub fn example(&self) -> Option<&Example> {
+        self.now.examples.get(&self.function?).map(|example| &**example)
     }
 
     /// What the engine walks.
@@ -253,6 +298,9 @@ impl Stack {
         self.rewrite(|version| {
             let examples = mem::take(&mut version.examples).into_iter();
             version.examples = examples.map(|(function, it)| (rename(function), it)).collect();
+            if version.given.as_ref().is_some_and(|given| given.program == Some(old)) {
+                version.given_mut().into_iter().for_each(|given| given.program = Some(heir));
+            }
         });
         let steps = self.history.sides_mut().into_iter().flatten();
         steps.filter_map(|(_, spot)| spot.as_mut()).for_each(|spot| spot.hand_over(old, heir));
@@ -261,7 +309,11 @@ impl Stack {
 
     /// Forgets the examples of closed programs, and the steps that changed nothing else.
     pub(super) fn forget_examples(&mut self, is_open: impl Fn(ProgramId) -> bool) {
-        self.rewrite(|version| version.examples.retain(|function, _| is_open(function.program)));
+        self.rewrite(|version| {
+            version.examples.retain(|function, _| is_open(function.program));
+            version.given.take_if(|given| given.program.is_some_and(|program| !is_open(program)));
+        });
+        self.refresh();
 
         for steps in self.history.sides_mut() {
             let mut nearer = self.now.clone();
@@ -276,8 +328,11 @@ impl Stack {
         steps.map(|(version, _)| version).chain([&mut self.now]).for_each(change);
     }
 
-    /// Returns the version that it replaced, if anything changed.
-    fn overwrite(&mut self, change: impl FnOnce(&mut StackVersion)) -> Option<StackVersion> {
+    /// Makes a change that is no step to undo. Returns the version that it replaced, if any.
+    pub(super) fn overwrite(
+        &mut self,
+        change: impl FnOnce(&mut StackVersion),
+    ) -> Option<StackVersion> {
         let before = self.now.clone();
         change(&mut self.now);
         self.now.examples.retain(|_, example| **example != Example::default());

@@ -14,7 +14,7 @@ use unwind_protocol::{Address, Format, example};
 
 use super::errand::{Errand, Errands, Purpose};
 use super::field::Entry;
-use super::intent::StackChange;
+use super::intent::{RunChange, StackChange};
 use super::picks::Picks;
 use super::spot::{FunctionId, Spot};
 use super::stack::Stack;
@@ -216,6 +216,20 @@ impl Workspace {
         })
     }
 
+    /// Whether a run is on a long way, which the user can cut short.
+    pub fn is_running(&self) -> bool {
+        self.errands.iter().any(Errand::is_long_run)
+    }
+
+    /// What the box of arguments holds.
+    pub fn arguments(&self) -> &str {
+        let waiting = self.errands.iter().rev().find_map(|errand| match errand {
+            Errand::Stack(StackChange::Run(RunChange::Type(text))) => Some(&**text),
+            _ => None,
+        });
+        waiting.or(self.stack.example().map(|example| &*example.arguments)).unwrap_or_default()
+    }
+
     pub fn is_transcribing(&self) -> bool {
         self.errands.iter().any(|errand| matches!(errand, Errand::Transcribe(_)))
     }
@@ -260,6 +274,9 @@ impl Workspace {
                 selection: self.selection,
                 scenario,
             },
+            Some(given) if given.program.is_some() => {
+                Setting { program: given.program, scenario, ..Setting::default() }
+            }
             Some(given) => {
                 let mut programs = self.modules(given.file);
                 programs.extend(on_show.filter(|_| self.shows_example()));

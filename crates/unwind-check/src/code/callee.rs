@@ -164,13 +164,18 @@ impl<'p> Callees<'p> {
         };
         let last = code.iter().rfind(|instruction| instruction.flow != Flow::Padding)?;
         let runs_on = matches!(last.flow, Flow::Next | Flow::Branch(..));
-        let never_returns = || !runs_on && !code.iter().any(may_leave);
-        code.iter().find_map(pops).or_else(|| never_returns().then_some(Callee::NeverReturns))
+        let is_endless = || !runs_on && !code.iter().any(may_leave);
+        code.iter().find_map(pops).or_else(|| is_endless().then_some(Callee::NeverReturns))
     }
 }
 
 fn by_name(symbol: &str) -> Callee {
+    if never_returns(symbol) { Callee::NeverReturns } else { Callee::Unknown }
+}
+
+/// Whether a library's function is known by its name not to return.
+pub fn never_returns(symbol: &str) -> bool {
     let name = symbol.split('@').next().unwrap_or(symbol);
     let throws = name.starts_with("_ZSt") && name.contains("__throw_");
-    if throws || NEVER_RETURN.contains(&name) { Callee::NeverReturns } else { Callee::Unknown }
+    throws || NEVER_RETURN.contains(&name)
 }

@@ -18,6 +18,7 @@ use unwind_core::{EntryId, Program, Table};
 use unwind_isa::effects::{Destination, Flow};
 use unwind_protocol::Address;
 
+pub use callee::never_returns;
 pub use directives::Adjustments;
 pub(crate) use explain::Explainer;
 pub(crate) use listing::{Instruction, Listing};
@@ -73,6 +74,14 @@ impl Analysis {
             (is_wrong || in_call).then_some((instruction.address..instruction.end(), !is_wrong))
         };
         self.own.clone().filter_map(astray).collect()
+    }
+
+    /// Whether some rule is wrong before each instruction of `states`, and while it calls.
+    pub fn faults(&self) -> impl Iterator<Item = [bool; 2]> {
+        self.own.clone().map(|index| {
+            let is_wrong = self.paths.wrong[index] != 0 && !self.region.is_for_calls();
+            [is_wrong, is_wrong || self.paths.wrong_calls.get(&index).is_some_and(|&it| it != 0)]
+        })
     }
 
     /// Whether its one row is right where the frame is at its largest. It needs the states.

@@ -6,7 +6,7 @@ use object::elf as consts;
 use unwind_protocol::Address;
 
 use super::elf::{self, RawRelocation, RawSymbol};
-use super::{Image, Relocation, Section, SymbolKind, dynamic};
+use super::{Image, Relocation, Section, Symbol, SymbolKind, dynamic};
 
 /// Bytes that differ between the file and the loaded program.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -139,7 +139,43 @@ impl Image {
         }
         let is_defined = |kind| matches!(kind, SymbolKind::Function | SymbolKind::Data);
         let symbol = self.symbols.named(name).find(|it| it.global && is_defined(it.kind))?;
-        Some(symbol.address + u64::from(symbol.thumb))
+        Some(self.pointer_to(symbol))
+    }
+
+    /// What a pointer to a symbol holds: with Thumb's bit, or the address of its descriptor.
+    pub fn pointer_to(&self, symbol: &Symbol) -> Address {
+        let is_described =
+            symbol.kind == SymbolKind::Function && self.target.has_function_descriptors();
+        let descriptors = self.section_named(".opd").filter(|_| is_described);
+        let mut places =
+            descriptors.into_iter().flat_map(|it| (it.address.0..it.end().0).step_by(8));
+        let descriptor = places.find(|&at| self.pointer_at(Address(at)) == Some(symbol.address));
+        descriptor.map_or(symbol.address + u64::from(symbol.thumb), Address)
+    }
+
+    /// What the register holds that the file's code finds its data by.
+    pub fn data_pointer(&self) -> Option<Address> {
+        const TOC_BIAS: u64 = 0x8000;
+        let (_, name) = self.target.semantics()?.data_pointer?;
+        let is_toc = name == ".TOC.";
+        let by_got = || Some(self.section_named(".got").filter(|_| is_toc)?.address + TOC_BIAS);
+        let by_descriptor = || self.pointer_at(self.section_named(".opd")?.address + 8);
+        match self.is_relocatable() {
+            true => is_toc.then_some(Address(0)),
+            false => self.linkers_symbol(name).or_else(by_descriptor).or_else(by_got),
+        }
+    }
+
+    /// The value of a symbol that the linker defines, which may belong to no section.
+    fn linkers_symbol(&self, name: &str) -> Option<Address> {
+        let tables =
+            [consts::SHT_SYMTAB, consts::SHT_DYNSYM].map(|kind| self.section_of_kind(kind));
+        let raw = tables.into_iter().flatten().filter(|_| !self.is_excerpt).find_map(|table| {
+            let strings = self.data(self.sections.get(table.link as usize)?);
+            let mut all = elf::symbols(self.target, self.data(table).bytes());
+            all.find(|it| is_defined(it) && strings.string(it.name.into()) == name.as_bytes())
+        });
+        raw.map(|it| Address(it.value)).or_else(|| Some(self.symbols.named(name).next()?.address))
     }
 
     /// The variables that code in other files can name. In a link, each global one may be such.

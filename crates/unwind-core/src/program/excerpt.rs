@@ -75,15 +75,7 @@ impl<'a> Cutter<'a> {
                 if pointer.indirect {
                     self.slots.insert(pointer.address, name);
                 } else {
-                    let (address, kind) = (pointer.address, SymbolKind::External);
-                    self.symbols.insert(SymbolExcerpt {
-                        address,
-                        name,
-                        size: 0,
-                        kind,
-                        thumb: false,
-                        global: true,
-                    });
+                    self.add_label(pointer.address, name);
                 }
             }
         }
@@ -123,6 +115,19 @@ impl<'a> Cutter<'a> {
         });
     }
 
+    /// A name that may be in no symbol table.
+    pub fn add_label(&mut self, address: Address, name: String) {
+        let kind = SymbolKind::External;
+        self.symbols.insert(SymbolExcerpt {
+            address,
+            name,
+            size: 0,
+            kind,
+            thumb: false,
+            global: true,
+        });
+    }
+
     /// Whatever names an address in an instruction, in code or in data.
     pub fn add_reference(&mut self, address: Address) {
         let image = &*self.program.image;
@@ -154,7 +159,9 @@ impl<'a> Cutter<'a> {
             let size = if section.has_bytes() { end - start } else { 0 };
             self.add_place(section.place(start - section.address), size);
         }
-        self.relocations.extend(image.dynamic_relocations(range));
+        self.relocations.extend(image.dynamic_relocations(range.clone()));
+        self.relocations
+            .extend(image.relocations_in(range).into_iter().filter(|_| image.is_relocatable()));
     }
 
     /// Machine code, with the labels, mapping symbols and relocations that it is read by.
@@ -177,6 +184,21 @@ impl<'a> Cutter<'a> {
             }
             self.relocations.push(relocation);
         }
+    }
+
+    /// The symbols that a run starts from: its data pointer, and those that its `arguments` name.
+    pub fn add_linkage(&mut self, arguments: &str) {
+        let image = &*self.program.image;
+        let name = image.target.semantics().and_then(|semantics| semantics.data_pointer);
+        if let Some((address, (_, name))) = image.data_pointer().zip(name) {
+            self.add_label(address, name.to_owned());
+        }
+        let words = arguments
+            .split(|c: char| c.is_whitespace() || ",&()".contains(c))
+            .filter(|it| !it.is_empty());
+        words
+            .filter_map(|word| image.symbols.named(word).next())
+            .for_each(|symbol| self.add_symbol(symbol));
     }
 
     /// Where the file's code is and how it is loaded, which a walk of a real stack asks about.

@@ -2,6 +2,8 @@
 
 mod backtrace;
 pub(crate) mod report;
+pub(crate) mod running;
+pub(crate) mod trace;
 pub(crate) mod unwinder;
 pub(crate) mod unwound;
 mod view;

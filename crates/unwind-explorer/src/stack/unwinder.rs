@@ -13,8 +13,9 @@ use unwind_protocol::message::{FileId, ProgramId};
 use unwind_protocol::scenario::StackSource;
 use unwind_protocol::stack::{FindAddress, Setting};
 use unwind_stack::{Capture, Layout};
-use unwind_walk::{CALLER_LIMIT, Examples, Process};
+use unwind_walk::{CALLER_LIMIT, Example, Examples, Process, Walk};
 
+use super::running::Running;
 use super::unwound::Unwound;
 use crate::error::Error;
 use crate::files::{Content, Files};
@@ -29,19 +30,28 @@ pub struct Unwinder {
     examples: Examples,
     source: Option<(Reading, Capture)>,
     last: Option<(Setting, Rc<Unwound>)>,
+    pub(super) running: Option<Running>,
 }
 
 /// All that the reading of a source depends on.
 type Reading = (StackSource, Vec<FileId>, Vec<Target>);
 
-/// A process before the user's edits, its programs, and an example's callers.
-type Loaded = (Process, Vec<ProgramId>, Vec<Address>);
+/// A process before the user's edits.
+struct Loaded {
+    process: Process,
+    programs: Vec<ProgramId>,
+    /// An example's callers, and the frames that it was made to have.
+    callers: Vec<Address>,
+    truth: Option<Walk>,
+    is_from_code: bool,
+}
 
 impl Unwinder {
     pub fn forget(&mut self, file: FileId) {
         let is_used = |(setting, _): &(Setting, _)| {
             setting.files.contains(&file) || setting.programs.iter().any(|item| item.id.uses(file))
         };
+        self.running = None;
         if self.last.as_ref().is_none_or(is_used) {
             *self = Self::default();
         }
@@ -53,8 +63,22 @@ impl Unwinder {
         }
         // A deep walk is large, so the old one goes first.
         self.last = None;
+        let unwound = match &setting.scenario.run {
+            Some(run) => self.unwind_run(files, setting, run)?,
+            None => self.walk(files, setting)?.0,
+        };
+        Ok(self.last.insert((setting.clone(), Rc::new(unwound))).1.clone())
+    }
+
+    /// The stack before any of its code has run, and the frames that an example was made to have.
+    pub(super) fn walk(
+        &mut self,
+        files: &Files,
+        setting: &Setting,
+    ) -> Result<(Unwound, Option<Walk>), Error> {
         let scenario = setting.scenario.clone();
-        let (mut process, programs, callers) = self.load(files, setting)?;
+        let Loaded { mut process, programs, callers, truth, is_from_code } =
+            self.load(files, setting)?;
         let has_stand_in = scenario.source == StackSource::default()
             && setting.selection.zip(callers.first()).is_some_and(|(selection, &caller)| {
                 self.examples.is_stand_in(selection.pc, caller)
@@ -70,14 +94,16 @@ impl Unwinder {
             programs,
             callers,
             has_stand_in,
+            is_from_code,
+            moment: None,
             inspector,
         };
-        Ok(self.last.insert((setting.clone(), Rc::new(unwound))).1.clone())
+        Ok((unwound, truth))
     }
 
     /// Adds an edit that is written `REGISTER=0xVALUE` or `0xADDRESS=0xVALUE`.
     pub fn edit(&mut self, files: &Files, setting: &mut Setting, edit: &str) -> Result<(), Error> {
-        let target = self.load(files, setting)?.0.target();
+        let target = self.load(files, setting)?.process.target();
         let number = |text: &str| {
             let is_plain = text.len() == 1 || text.to_ascii_lowercase().starts_with("0x");
             let value = parse_hex(text).filter(|&value| is_plain && value <= target.address_mask());
@@ -125,14 +151,26 @@ impl Unwinder {
     fn load(&mut self, files: &Files, setting: &Setting) -> Result<Loaded, Error> {
         let scenario = &setting.scenario;
         if let StackSource::Example { callers } = &scenario.source {
-            let (id, selection) =
-                setting.program.zip(setting.selection).ok_or(Error::NoSelection)?;
+            let run = scenario.run.as_ref();
+            let selection = run.and_then(|run| run.origin).map(Into::into).or(setting.selection);
+            let (id, selection) = setting.program.zip(selection).ok_or(Error::NoSelection)?;
             if callers.len() > CALLER_LIMIT {
                 return Err(Error::TooManyCallers);
             }
-            let (process, callers) =
-                self.examples.make(&files.binary(id)?.program, selection, callers);
-            return Ok((process, vec![id], callers));
+            let program = &files.binary(id)?.program;
+            let Example { process, callers, truth, is_from_code } = match run {
+                Some(run) if run.arguments.is_some() => {
+                    self.examples.make_call(program, selection.pc, callers)
+                }
+                _ => self.examples.make(program, selection, callers),
+            };
+            return Ok(Loaded {
+                process,
+                programs: vec![id],
+                callers,
+                truth: Some(truth),
+                is_from_code,
+            });
         }
         let program = |id| Some((id, files.binary(id).ok()?.program));
         let (ids, programs): (Vec<_>, Vec<Arc<Program>>) =
@@ -144,7 +182,8 @@ impl Unwinder {
         let capture = self.read(files, setting, targets)?;
         let layout =
             Layout::new(&capture.edited(&scenario.edits), &programs, &scenario.load_addresses);
-        Ok((Process::new(capture, layout), ids, Vec::new()))
+        let process = Process::new(capture, layout);
+        Ok(Loaded { process, programs: ids, callers: Vec::new(), truth: None, is_from_code: false })
     }
 
     fn read(

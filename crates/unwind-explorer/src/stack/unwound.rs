@@ -12,6 +12,7 @@ use unwind_protocol::stack::{Comparison, Inspection};
 use unwind_stack::{Capture, Note, scenario_file};
 use unwind_walk::{Process, Report, Walk};
 
+use super::running::Moment;
 use crate::binary::palette;
 use crate::lines::missing_companions;
 
@@ -28,6 +29,9 @@ pub struct Unwound {
     pub(crate) callers: Vec<Address>,
     /// The first of them was chosen for want of a real call.
     pub(super) has_stand_in: bool,
+    /// It is an example whose frames are as the code makes them.
+    pub(crate) is_from_code: bool,
+    pub(crate) moment: Option<Moment>,
     pub(super) inspector: Rc<Inspector>,
 }
 
@@ -100,8 +104,38 @@ impl Unwound {
         self.report().inspect(&self.inspector, frame, &self.scenario.watches)
     }
 
+    fn save_moment(&self) -> String {
+        const MOST_SAVED: u64 = 1 << 20;
+        let (capture, frames) = (&self.process.capture, &self.walk.frames);
+        let size = u64::from(capture.target.address_size);
+        let top = frames.iter().filter_map(|frame| frame.cfa).max().unwrap_or(0);
+        let stack = frames
+            .first()
+            .and_then(|frame| frame.sp())
+            .map(|sp| sp..top.min(sp.saturating_add(MOST_SAVED)));
+
+        let mut known = capture.clone();
+        known.memory = Default::default();
+        let stack = stack
+            .into_iter()
+            .flatten()
+            .step_by(size as usize)
+            .map(|at| at..at.saturating_add(size));
+        for range in stack.chain(self.report().words_read()) {
+            let bytes = capture.memory.bytes(range.start, range.end - range.start);
+            known.memory.insert(range.start, bytes.unwrap_or_default());
+        }
+        let scenario = Scenario { edits: Default::default(), ..Scenario::clone(&self.scenario) };
+        scenario_file::write(&scenario, &known, &self.process.layout, &known.memory.ranges())
+    }
+
     /// The text of a scenario file that needs no core. A list of frames is saved as it was given.
+    ///
+    /// Of a run, it is the stack as that now stands.
     pub fn save(&self) -> String {
+        if self.moment.is_some() {
+            return self.save_moment();
+        }
         if let StackSource::Text(text) = &self.scenario.source
             && self.has_listed_frames()
         {

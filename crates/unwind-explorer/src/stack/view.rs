@@ -5,7 +5,7 @@ use unwind_protocol::scenario::{Method, StackSource};
 use unwind_protocol::stack::{
     Focus, FrameView, Home, ModuleView, RegisterView, SourceView, StackView, StopView,
 };
-use unwind_protocol::{Address, Register, Style, Text};
+use unwind_protocol::{Address, Register, Style, Text, brief};
 use unwind_stack::Thread;
 use unwind_walk::{End, Origin, Reason, Recovered, Report, Stop, method_title};
 
@@ -31,10 +31,12 @@ impl Unwound {
             [Method::Auto, walk.method].contains(method) || possible.contains(method)
         };
         let titled = |method| (method, method_title(method, process.target()).to_owned());
+        let changes = self.moment.as_ref().map(|moment| &moment.changes);
         StackView {
+            run: self.moment.as_ref().map(|moment| moment.view.clone()),
             source: source(self),
             word_size: process.target().address_size,
-            lines: words::lines(&report, selected, focus),
+            lines: words::lines(&report, selected, focus, changes.map_or(&[], |it| &it.memory)),
             methods: Method::ALL.into_iter().filter(is_offered).map(titled).collect(),
             frame_count,
             selected,
@@ -43,7 +45,7 @@ impl Unwound {
             registers: if frame_count == 0 {
                 given_registers(self)
             } else {
-                registers(&report, selected)
+                registers(&report, selected, changes.map_or(&[], |it| &it.registers))
             },
             steps: if focus.with_steps && frame_count > 0 {
                 report.steps(selected)
@@ -58,7 +60,8 @@ fn stop(unwound: &Unwound, report: &Report) -> StopView {
     let Unwound { walk, callers, .. } = unwound;
     let is_planted_end = walk.stop == Stop::Outermost(End::ZeroReturnAddress)
         && !callers.is_empty()
-        && walk.frames.len() == callers.len() + 1;
+        && (walk.frames.len() == callers.len() + 1
+            || unwound.moment.as_ref().is_some_and(|it| it.view.wrong.is_none()));
     match report.stop() {
         stop if is_planted_end => {
             StopView { advice: "The example has no more callers.".into(), ..stop }
@@ -81,6 +84,18 @@ fn source(unwound: &Unwound) -> SourceView {
     let has_callers = walk.frames.len() > 1 || scenario.source != StackSource::default();
     SourceView {
         caption: match &scenario.source {
+            StackSource::Example { .. }
+                if let Some((program, run)) = program.zip(scenario.run.as_ref()) =>
+            {
+                let origin = program.describe(run.origin.unwrap_or_default());
+                match &run.arguments {
+                    Some(arguments) => format!("A run of {}({})", brief(&origin), arguments.trim()),
+                    None => format!("A run from the example at {}", brief(&origin)),
+                }
+            }
+            StackSource::Example { .. } if unwound.is_from_code => {
+                "An example, made up to fit the code".to_owned()
+            }
             StackSource::Example { .. } => "An example, made up to fit the table".to_owned(),
             StackSource::Core { file, .. } => format!("From the core file {file}"),
             StackSource::Sample { file, number } => format!("Sample {number} of {file}"),
@@ -158,7 +173,7 @@ fn frame(unwound: &Unwound, report: &Report, number: usize, selected: usize) -> 
     }
 }
 
-fn registers(report: &Report, number: usize) -> Vec<RegisterView> {
+fn registers(report: &Report, number: usize, changed: &[Register]) -> Vec<RegisterView> {
     let (frame, capture) = (&report.walk.frames[number], &report.process.capture);
     let view = |name: String, register: Option<Register>, recovered: Recovered, origin: Text| {
         let own_home = register.map(Home::Register).or((number == 0).then_some(Home::Pc));
@@ -177,7 +192,16 @@ fn registers(report: &Report, number: usize) -> Vec<RegisterView> {
         });
         // In the innermost frame, an origin would say the same on every line.
         let origin = if number == 0 { Text::new() } else { origin };
-        RegisterView { name, register, value: recovered.value(), origin, home, is_edited }
+        let is_changed = number == 0 && register.is_some_and(|it| changed.contains(&it));
+        RegisterView {
+            name,
+            register,
+            value: recovered.value(),
+            origin,
+            home,
+            is_edited,
+            is_changed,
+        }
     };
     let pc = view("pc".to_owned(), None, frame.raw_pc(), report.pc_origin(number));
     let others = report.registers(number).into_iter().map(|register| {
@@ -199,6 +223,7 @@ fn given_registers(unwound: &Unwound) -> Vec<RegisterView> {
         value: register.and_then(|register| capture.register(register)),
         origin: Text::new(),
         home: Some(register.map_or(Home::Pc, Home::Register)),
+        is_changed: false,
         is_edited: register.is_some_and(|register| capture.edits.registers.contains_key(&register)),
     };
     let general = abi.general.iter().copied().map(Register);

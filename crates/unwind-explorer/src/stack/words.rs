@@ -32,15 +32,23 @@ struct Lister<'a> {
     frames: Range<usize>,
     size: u64,
     marks: BTreeMap<u64, Mark>,
+    /// What the instruction that has just run wrote.
+    changed: &'a [Range<u64>],
 }
 
-pub(super) fn lines(report: &Report, selected: usize, focus: &Focus) -> Vec<StackLine> {
+pub(super) fn lines(
+    report: &Report,
+    selected: usize,
+    focus: &Focus,
+    changed: &[Range<u64>],
+) -> Vec<StackLine> {
     let end = (selected + 1 + OUTER_FRAMES).min(report.walk.frames.len());
     let frames = selected.saturating_sub(INNER_FRAMES)..end;
     let size = report.process.target().address_size.into();
-    let mut lister = Lister { report, selected, frames, size, marks: BTreeMap::new() };
+    let mut lister = Lister { report, selected, frames, size, marks: BTreeMap::new(), changed };
     lister.mark_frames();
     lister.mark_users_words(focus);
+    lister.mark_changed_words();
     lister.into_lines()
 }
 
@@ -96,6 +104,23 @@ impl Lister<'_> {
             self.mark_run(start);
         }
         for &address in capture.edits.words.keys().take(SLOT_LIMIT) {
+            self.mark(address);
+        }
+    }
+
+    /// Only those near the frames, as this is a list of the stack.
+    fn mark_changed_words(&mut self) {
+        const RED_ZONE: u64 = 288;
+        let Some((&low, &high)) = self.marks.keys().next().zip(self.marks.keys().next_back())
+        else {
+            return;
+        };
+        let words =
+            self.changed.iter().flat_map(|it| [it.start, it.end - 1]).map(|at| at - at % self.size);
+        let near = Vec::from_iter(
+            words.filter(|at| (low.saturating_sub(RED_ZONE)..=high).contains(at)).take(SLOT_LIMIT),
+        );
+        for address in near {
             self.mark(address);
         }
     }
@@ -188,6 +213,10 @@ impl Lister<'_> {
             address,
             value: process.word(address),
             is_edited,
+            is_changed: self
+                .changed
+                .iter()
+                .any(|it| address < it.end && it.start < address.saturating_add(self.size)),
             frame,
             role: slot.map(|(_, role)| role),
             is_key: mark.is_some_and(|mark| mark.is_key),

@@ -80,22 +80,22 @@ fn reference(w: Word, code: &Code) -> Option<Reference> {
 }
 
 #[derive(Clone, Copy)]
-struct Word(u32);
+pub(super) struct Word(pub u32);
 
 impl Word {
-    fn bits(self, low: u32, count: u32) -> u32 {
+    pub fn bits(self, low: u32, count: u32) -> u32 {
         field(self.0, low, count)
     }
 
-    fn bit(self, at: u32) -> bool {
+    pub fn bit(self, at: u32) -> bool {
         self.bits(at, 1) == 1
     }
 
-    fn signed(self, low: u32, count: u32) -> i64 {
+    pub fn signed(self, low: u32, count: u32) -> i64 {
         signed(self.bits(low, count), count)
     }
 
-    fn matches(self, mask: u32, value: u32) -> bool {
+    pub fn matches(self, mask: u32, value: u32) -> bool {
         self.0 & mask == value
     }
 
@@ -168,7 +168,7 @@ fn with_immediate(w: Word, address: Address) -> Option<Effect> {
 }
 
 /// A logical instruction's immediate: a rotated run of ones, repeated.
-fn bit_mask(w: Word) -> Option<u64> {
+pub(super) fn bit_mask(w: Word) -> Option<u64> {
     let width = 1 << (w.bits(22, 1) << 6 | !w.bits(10, 6) & 0x3f).checked_ilog2()?;
     let (ones, rotation) = (w.bits(10, 6) % width + 1, w.bits(16, 6) % width);
     let run = u64::MAX >> (64 - ones);

@@ -3,6 +3,7 @@
 //! Source: `aapcs64`, `aadwarf64` and `aaelf64`. Calls preserve only the low 64 bits of v8 to v15.
 
 mod decode;
+pub(crate) mod exact;
 mod text;
 
 use object::elf::*;

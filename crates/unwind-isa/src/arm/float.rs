@@ -7,12 +7,12 @@ use super::effects::{Operand, PC, SP, clobber, general};
 use crate::effects::{Effect, Effects, Reg, Sum, field};
 use crate::instruction::Code;
 
-fn double(number: u32) -> Reg {
+pub(super) fn double(number: u32) -> Reg {
     Reg(15 + (number & 31) as u8)
 }
 
 /// The `d` register in a field of four bits, with a fifth at `extra` unless it names an `s` one.
-fn operand(w: u32, low: u32, extra: u32, is_double: bool) -> u32 {
+pub(super) fn operand(w: u32, low: u32, extra: u32, is_double: bool) -> u32 {
     field(w, low, 4) | if is_double { field(w, extra, 1) << 4 } else { 0 }
 }
 

@@ -6,6 +6,7 @@
 mod classic;
 mod decode;
 mod effects;
+pub(crate) mod exact;
 mod exception;
 mod float;
 mod text;

@@ -143,7 +143,7 @@ pub(super) fn add_wide(code: &Code, w: u32, out: &mut Effects) {
 }
 
 /// The constant of a data-processing instruction: a byte, repeated or rotated.
-fn expanded(twelve: u32) -> u32 {
+pub(super) fn expanded(twelve: u32) -> u32 {
     match twelve >> 8 {
         kind @ ..4 => (twelve & 0xff) * [1, 0x0001_0001, 0x0100_0100, 0x0101_0101][kind as usize],
         _ => (twelve & 0x7f | 0x80).rotate_right(twelve >> 7),

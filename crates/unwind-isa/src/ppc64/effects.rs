@@ -40,20 +40,25 @@ fn on_conditions(w: u32, out: &mut Effects) -> Option<()> {
         (31, 144) => out.extend(
             (2..=4).filter(is_chosen).filter_map(condition).map(|to| Effect::copy(to, data, 0)),
         ),
-        (10 | 11, _)
-        | (19, 0 | 33 | 129 | 193 | 225 | 257 | 289 | 417 | 449)
-        | (31, 0 | 32 | 192 | 224 | 512 | 576)
-        | (59, 130 | 162 | 642 | 674 | 675)
-        | (63, 0 | 32 | 64 | 128 | 130 | 132 | 160 | 162 | 164 | 642 | 644 | 708) => {
+        _ if writes_condition(w) => {
             out.extend(condition(field(w, 23, 3)).map(Effect::Clobber));
-            return None;
-        }
-        (60, kind) if VECTOR_TESTS.contains(&(kind >> 2)) => {
-            out.extend(condition(field(w, 23, 3)).map(Effect::Clobber));
+            return (w >> 26 == 60).then_some(());
         }
         _ => return None,
     }
     Some(())
+}
+
+/// Whether it writes the field of the condition register that bits 25 to 23 name.
+pub(super) fn writes_condition(w: u32) -> bool {
+    match (w >> 26, field(w, 1, 10)) {
+        (10 | 11, _)
+        | (19, 0 | 33 | 129 | 193 | 225 | 257 | 289 | 417 | 449)
+        | (31, 0 | 32 | 192 | 224 | 512 | 576)
+        | (59, 130 | 162 | 642 | 674 | 675)
+        | (63, 0 | 32 | 64 | 128 | 130 | 132 | 160 | 162 | 164 | 642 | 644 | 708) => true,
+        (opcode, kind) => opcode == 60 && VECTOR_TESTS.contains(&(kind >> 2)),
+    }
 }
 
 /// The first 32 hold the floats, and the rest are the vectors.

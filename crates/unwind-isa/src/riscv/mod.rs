@@ -3,6 +3,7 @@
 //! Source: the RISC-V ELF psABI.
 
 mod decode;
+pub(crate) mod exact;
 mod zcm;
 
 use object::elf::*;

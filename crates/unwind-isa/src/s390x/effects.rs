@@ -53,14 +53,14 @@ impl Word {
     }
 
     /// From the first register to the second, wrapping at 15.
-    fn range(self) -> impl Iterator<Item = Reg> {
+    pub fn range(self) -> impl Iterator<Item = Reg> {
         let first = self.nibble(2);
         (0..=self.nibble(3).wrapping_sub(first) & 15).map(move |step| Reg((first + step) & 15))
     }
 }
 
 /// DWARF has the even ones of each eight first.
-fn float(number: u8) -> Reg {
+pub(super) fn float(number: u8) -> Reg {
     Reg(16 + (number & 8 | (number & 1) << 2 | number >> 1 & 3))
 }
 

@@ -5,6 +5,7 @@
 
 mod decode;
 mod effects;
+pub(crate) mod exact;
 pub(crate) mod text;
 
 use object::elf::*;

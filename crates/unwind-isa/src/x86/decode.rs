@@ -316,7 +316,7 @@ impl Mode {
     }
 }
 
-fn general(word: u8, register: Register) -> Option<Reg> {
+pub(super) fn general(word: u8, register: Register) -> Option<Reg> {
     let number = register.is_gpr().then(|| register.full_register().number())?;
     Some(Reg(if word == 8 { *NUMBERS_64.get(number)? } else { number as u8 }))
 }
@@ -327,7 +327,7 @@ fn immediate(i: &Instruction, n: u32) -> Option<i64> {
     Some(if is_32_bits { i64::from(value as i32) } else { value as i64 })
 }
 
-fn writes(access: OpAccess) -> bool {
+pub(super) fn writes(access: OpAccess) -> bool {
     use OpAccess::{CondWrite, ReadCondWrite, ReadWrite, Write};
     matches!(access, Write | CondWrite | ReadWrite | ReadCondWrite)
 }

@@ -3,6 +3,7 @@
 //! Source: the System V psABIs. The two number their registers differently.
 
 mod decode;
+pub(crate) mod exact;
 mod text;
 
 use object::elf::*;

@@ -54,7 +54,8 @@ fn thaw_registers(registers: Vec<(u16, u64)>) -> BTreeMap<Register, u64> {
 
 impl Stack {
     pub fn freeze(stack: &crate::Stack) -> Self {
-        let Scenario { source, edits, load_addresses, method, watches } = stack.scenario.clone();
+        let Scenario { source, edits, load_addresses, method, watches, .. } =
+            stack.scenario.clone();
         let source = match source {
             StackSource::Example { callers } => Source::Example {
                 callers: callers.iter().map(|caller| caller.0).collect(),
@@ -98,7 +99,14 @@ impl Stack {
         let (load_addresses, method) =
             (self.load_addresses.into_iter().collect(), Method::from_key(&self.method)?);
         Some(crate::Stack {
-            scenario: Scenario { source, edits, load_addresses, method, watches: self.watches },
+            scenario: Scenario {
+                source,
+                edits,
+                load_addresses,
+                method,
+                watches: self.watches,
+                ..Scenario::default()
+            },
             example,
         })
     }

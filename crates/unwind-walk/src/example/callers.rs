@@ -8,7 +8,8 @@ use unwind_isa::effects::Flow;
 use unwind_protocol::Address;
 use unwind_protocol::scenario::Method;
 
-use crate::{Process, Stop};
+use super::truth::{Truth, Truths};
+use crate::{FRAME_LIMIT, Process, Stop, Walk};
 
 /// How many callers an example gets, unless the user chooses.
 const DEPTH: usize = 3;
@@ -22,9 +23,10 @@ const SEARCHED_BYTES: u64 = 1024;
 
 /// The searches of one program's code. An example's addresses are the file's own.
 #[derive(Default)]
-pub struct CallSites {
+pub(super) struct CallSites {
     /// The return addresses of some calls to the function that starts at each address.
     pub(super) found: HashMap<Address, Vec<Address>>,
+    pub(super) truths: Truths,
 }
 
 impl CallSites {
@@ -49,7 +51,7 @@ fn first_call_in(Program { image, .. }: &Program, function: &Function) -> Option
 
 impl Process {
     /// Return addresses for an example stopped at `pc`, innermost first.
-    pub fn choose_callers(&self, pc: u64, sites: &mut CallSites) -> Vec<u64> {
+    pub(super) fn choose_callers(&self, pc: u64, sites: &mut CallSites) -> Vec<u64> {
         let mut chain = Vec::new();
         let mut starts = Vec::new();
         let mut callee = pc;
@@ -62,14 +64,16 @@ impl Process {
                 caller.is_some_and(|(_, caller)| !starts.contains(&caller.start))
             };
             let real = sites.calls_to(program, function.start).into_iter().filter(is_new);
-            let mut next = self.first_usable(pc, &chain, real);
+            let mut next = self.first_usable(pc, &chain, real, sites);
             if next.is_none() && chain.is_empty() {
                 let others = || stand_ins(program, function);
                 let calling = others().filter_map(|other| first_call_in(program, other));
                 let stand_ins =
                     calling.chain(others().filter_map(|other| after_fullest_row(program, other)));
-                let last_resort = || self.reaches(pc, &[function.end.0]).and(Some(function.end.0));
-                next = self.first_usable(pc, &chain, stand_ins).or_else(last_resort);
+                next = self.first_usable(pc, &chain, stand_ins, sites);
+                next = next.or_else(|| {
+                    self.reaches(pc, &[function.end.0], sites).and(Some(function.end.0))
+                });
             }
             let Some(next) = next else { break };
             chain.push(next);
@@ -109,25 +113,31 @@ impl Process {
         pc: u64,
         chain: &[u64],
         candidates: impl Iterator<Item = Address>,
+        sites: &mut CallSites,
     ) -> Option<u64> {
-        let is_usable = |&site: &u64| self.suits(pc, &[chain, &[site]].concat());
+        let is_usable = |&site: &u64| self.suits(pc, &[chain, &[site]].concat(), sites);
         candidates.take(TRIES).map(|site| site.0).find(is_usable)
     }
 
     /// Whether an example with these callers walks through them all to a clean end.
     ///
     /// It may not, as when a caller's CFA is in a register that the row at `pc` loses.
-    pub fn suits(&self, pc: u64, callers: &[u64]) -> bool {
-        matches!(self.reaches(pc, callers), Some(Stop::Outermost(_)))
+    pub(super) fn suits(&self, pc: u64, callers: &[u64], sites: &mut CallSites) -> bool {
+        matches!(self.reaches(pc, callers, sites), Some(Stop::Outermost(_)))
     }
 
     /// How the example's walk ends, if its frames are exactly these callers.
-    fn reaches(&self, pc: u64, callers: &[u64]) -> Option<Stop> {
-        let mut trial = self.clone();
-        trial.plant_example(pc, callers);
-        let walk = trial.walk(Method::Auto);
+    fn reaches(&self, pc: u64, callers: &[u64], sites: &mut CallSites) -> Option<Stop> {
+        let truth = &mut sites.truths.of_chain(self, pc, callers);
+        let walk = self.clone().plant_and_walk(pc, callers, truth);
         let found = walk.frames.iter().skip(1).map(|frame| frame.pc);
         found.eq(callers.iter().copied()).then_some(walk.stop)
+    }
+
+    /// Plants an example, and walks it as a right table would.
+    pub(super) fn plant_and_walk(&mut self, pc: u64, callers: &[u64], truth: &mut Truth) -> Walk {
+        self.plant_example(pc, callers, truth);
+        self.walk_with(Method::Auto, false, FRAME_LIMIT, &mut truth.found)
     }
 }
 

@@ -8,6 +8,7 @@ use unwind_protocol::{Address, Format};
 use unwind_stack::{Capture, Layout};
 
 use super::callers::CallSites;
+use crate::Walk;
 use crate::process::{Preferred, Process};
 
 /// Makes examples, and remembers its searches of the last program's code.
@@ -19,17 +20,26 @@ pub struct Examples {
     chosen: Option<(FunctionKey, Vec<u64>)>,
 }
 
+pub struct Example {
+    pub process: Process,
+    /// Return addresses, innermost first.
+    pub callers: Vec<Address>,
+    /// The frames that it was made to have. A wrong table finds others.
+    pub truth: Walk,
+    pub is_from_code: bool,
+}
+
 /// Where a function starts, and the table on show.
 type FunctionKey = (Address, Option<Format>);
 
 impl Examples {
-    /// A process stopped at the selected PC, and its callers. With none given, they are chosen.
+    /// A process stopped at the selected PC. With no callers given, they are chosen.
     pub fn make(
         &mut self,
         program: &Arc<Program>,
         selection: Selection,
         callers: &[Address],
-    ) -> (Process, Vec<Address>) {
+    ) -> Example {
         self.turn_to(program);
         let capture = Capture::new(program.image.target);
         let layout = Layout::new(&capture, std::slice::from_ref(program), &Default::default());
@@ -42,8 +52,25 @@ impl Examples {
             [] => self.choose(&process, program, selection),
             given => given.iter().map(|address| address.0).collect(),
         };
-        process.plant_example(selection.pc.0, &callers);
-        (process, callers.into_iter().map(Address).collect())
+        let facts = &mut self.sites.truths.of_chain(&process, selection.pc.0, &callers);
+        let truth = process.plant_and_walk(selection.pc.0, &callers, facts);
+        let callers = callers.into_iter().map(Address).collect();
+        Example { process, callers, truth, is_from_code: facts.is_from_code }
+    }
+
+    /// The same, as a call of `function` leaves it.
+    pub fn make_call(
+        &mut self,
+        program: &Arc<Program>,
+        function: Address,
+        callers: &[Address],
+    ) -> Example {
+        self.turn_to(program);
+        let chosen = self.chosen.take();
+        self.sites.truths.is_call = true;
+        let example = self.make(program, function.into(), callers);
+        (self.sites.truths.is_call, self.chosen) = (false, chosen);
+        example
     }
 
     /// Whether the search for calls of the function around `pc` was made, and did not find this.
@@ -78,7 +105,7 @@ impl Examples {
         let sites = &mut self.sites;
         let (_, usual) =
             self.chosen.get_or_insert_with(|| (key, process.choose_callers(start.0, sites)));
-        match !usual.is_empty() && process.suits(selection.pc.0, usual) {
+        match !usual.is_empty() && process.suits(selection.pc.0, usual, sites) {
             true => usual.clone(),
             false => process.choose_callers(selection.pc.0, sites),
         }

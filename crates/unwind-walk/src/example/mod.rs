@@ -1,5 +1,6 @@
-//! Makes up registers and memory from which the tables lead to the chosen callers.
+//! Makes up registers and memory that lead to the chosen callers.
 //!
+//! Where there is code, it gives the size of each frame, and the rules wherever the table is wrong.
 //! The rules are run backwards, from the innermost frame out. A register or word is free until
 //! some rule needs a particular value in it; what is still free at the end gets a value that is
 //! easy to recognise. The innermost CFA is the same for every PC, so that slots and the user's
@@ -8,18 +9,20 @@
 pub(crate) mod callers;
 mod draft;
 pub(crate) mod maker;
+mod truth;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use unwind_core::{Cfa, Row, Rule};
-use unwind_isa::{Abi, Chain};
+use unwind_isa::{Abi, Chain, Target};
 use unwind_protocol::Register;
 use unwind_protocol::scenario::Method;
 use unwind_stack::Capture;
 
 use self::draft::{Draft, Planned, Probe, is_plausible};
-use crate::rules::{Finder, Found};
+use self::truth::Truth;
+use crate::rules::Finder;
 use crate::step::{Location, compute_cfa};
 use crate::{Frame, Process, Rules};
 
@@ -33,18 +36,23 @@ const FILL_LIMIT: u64 = 0x8000;
 /// How far above the stack pointer a frame pointer is put, where only an expression reads it.
 const FRAME_POINTER_HEIGHT: u64 = 64;
 
+/// The innermost frame's.
+pub fn example_cfa(target: Target) -> u64 {
+    if target.address_size == 4 { 0xbffc_7e00 } else { 0x7ffd_5a3c_7e00 }
+}
+
 impl Process {
     /// Replaces the registers and memory with an example: stopped at `pc`, and called from each
     /// of the return addresses in `callers` in turn.
-    pub fn plant_example(&mut self, pc: u64, callers: &[u64]) {
+    fn plant_example(&mut self, pc: u64, callers: &[u64], truth: &mut Truth) {
         self.capture = Capture::new(self.target());
         let Some(abi) = self.target().abi() else { return };
-        let cfa = if self.target().address_size == 4 { 0xbffc_7e00 } else { 0x7ffd_5a3c_7e00 };
-        let trial = Builder::run(self, abi, cfa, pc, &[]);
+        let cfa = example_cfa(self.target());
+        let trial = Builder::run(self, abi, cfa, pc, &[], truth);
         let height = trial.draft.frames.first().map_or(0, |frame| frame.cfa.wrapping_sub(cfa));
         let sp = cfa.wrapping_sub(height) & self.target().address_mask();
         let callers = &callers[..callers.len().min(CALLER_LIMIT)];
-        self.capture = Builder::run(self, abi, sp, pc, callers).finish(pc, sp);
+        self.capture = Builder::run(self, abi, sp, pc, callers, truth).finish(pc, sp);
     }
 }
 
@@ -55,16 +63,23 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn run(process: &'a Process, abi: &'static Abi, sp: u64, pc: u64, callers: &[u64]) -> Self {
+    fn run(
+        process: &'a Process,
+        abi: &'static Abi,
+        sp: u64,
+        pc: u64,
+        callers: &[u64],
+        truth: &mut Truth,
+    ) -> Self {
         let mut builder = Self { process, abi, draft: Draft::new(process.target(), abi, sp) };
-        let found = &mut Found::default();
+        let Truth { found, depths, .. } = truth;
         let mut finder = Finder { process, abi, method: Method::Auto, needs_tables: false, found };
         let mut frame = Frame::at(pc, true, abi);
         // A return address of zero ends the stack.
-        for &caller in callers.iter().chain(&[0]) {
+        for (&caller, &depth) in callers.iter().chain(&[0]).zip(&*depths) {
             let Ok(rules) = finder.find(&frame) else { break };
             let is_signal = rules.is_signal();
-            if builder.add_frame(frame.pc, rules, caller).is_none() {
+            if builder.add_frame(frame.pc, rules, depth, caller).is_none() {
                 break;
             }
             frame = Frame::at(caller, is_signal, abi);
@@ -72,11 +87,17 @@ impl<'a> Builder<'a> {
         builder
     }
 
-    fn add_frame(&mut self, pc: u64, rules: Arc<Rules>, caller: u64) -> Option<()> {
+    fn add_frame(
+        &mut self,
+        pc: u64,
+        rules: Arc<Rules>,
+        depth: Option<u64>,
+        caller: u64,
+    ) -> Option<()> {
         let number = self.draft.frames.len();
         let sp = self.draft.settle(0, |probe| probe.value(number, self.abi.stack_pointer))?;
         self.draft.frames.push(Planned { pc, sp, cfa: sp, rules: rules.clone() });
-        let cfa = self.place_cfa(number, sp, &rules)?;
+        let cfa = self.place_cfa(number, sp, &rules, depth)?;
         self.draft.frames[number].cfa = cfa;
         let highest_slot = self.place_slots(number, &rules.row);
         self.place_caller_sp(number, highest_slot);
@@ -91,7 +112,13 @@ impl<'a> Builder<'a> {
         self.draft.solve(0, value, |probe| probe.recovered(frame, register))
     }
 
-    fn place_cfa(&mut self, number: usize, sp: u64, rules: &Rules) -> Option<u64> {
+    fn place_cfa(
+        &mut self,
+        number: usize,
+        sp: u64,
+        rules: &Rules,
+        depth: Option<u64>,
+    ) -> Option<u64> {
         let row = &rules.row;
         let compute = |probe: &mut Probe| compute_cfa(&row.cfa, &mut probe.at(number))?.ok();
         let pointer = sp.wrapping_add(FRAME_POINTER_HEIGHT);
@@ -99,8 +126,11 @@ impl<'a> Builder<'a> {
         if !natural.is_some_and(is_plausible) || matches!(row.cfa, Cfa::Register { .. }) {
             let near = loads.into_iter().filter(|load| load.wrapping_sub(sp) < 0x1000).max();
             let floor = near.map_or(sp, |load| load.wrapping_add(16));
-            let wanted =
-                floor.wrapping_add(self.least_frame_size(row).max(self.size_so_far(rules)));
+            let guess = || self.least_frame_size(row).max(self.size_so_far(rules));
+            let wanted = match depth.filter(|_| near.is_none()) {
+                Some(depth) => sp.wrapping_add(depth),
+                None => floor.wrapping_add(guess()),
+            };
             self.draft.solve(pointer, wanted & self.process.target().address_mask(), compute);
         }
         self.draft.settle(pointer, compute)

@@ -24,6 +24,27 @@ pub(crate) use trampoline::reports_late;
 #[derive(Default)]
 pub struct Found(HashMap<(u64, bool), Result<Arc<Rules>, Stop>>);
 
+impl Found {
+    pub(crate) fn prefer(&mut self, place: (u64, bool), rules: Arc<Rules>) {
+        self.0.insert(place, Ok(rules));
+    }
+}
+
+impl Process {
+    /// The rules that the tables give for a frame that is stopped at `pc`, or that returns to it.
+    pub fn rules_at(
+        &self,
+        pc: u64,
+        is_interrupted: bool,
+        method: Method,
+        found: &mut Found,
+    ) -> Option<Arc<Rules>> {
+        let abi = self.target().abi()?;
+        let mut finder = Finder { process: self, abi, method, needs_tables: true, found };
+        finder.find(&Frame::at(pc, is_interrupted, abi)).ok()
+    }
+}
+
 /// Finds each frame's rules by one method.
 pub(crate) struct Finder<'a> {
     pub process: &'a Process,

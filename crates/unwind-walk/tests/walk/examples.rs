@@ -1,14 +1,14 @@
-//! At every row of every table, the walk of an example gives back the callers planted in it.
+//! At every row of every table, right rules lead from an example to the callers planted in it.
 
 use std::path::Path;
 
 use unwind_core::{Cfa, Program, Row, RowKind, Rule};
 use unwind_protocol::Register;
-use unwind_protocol::scenario::Method;
+use unwind_protocol::explore::Selection;
 use unwind_test_support::{TARGETS, files_in, fixture};
-use unwind_walk::{CallSites, Preferred, Reason, Recovered, Report, Stop};
+use unwind_walk::{Example, Examples, Reason, Recovered, Report, Stop};
 
-use crate::{empty_process, open};
+use crate::open;
 
 fn can_have_caller(row: &Row, column: Register, program: &Program) -> bool {
     let is_pc = program.image.target.abi().is_some_and(|abi| abi.program_counter == Some(column));
@@ -27,20 +27,17 @@ fn try_rows(path: &Path, stride: usize) -> (usize, Vec<String>) {
     let Some(program) = open(path).filter(|it| it.image.target.abi().is_some()) else {
         return (count, failures);
     };
-    let mut process = empty_process(&program);
+    let mut examples = Examples::default();
     for table in program.tables() {
-        let mut callers = Vec::new();
         for &id in table.by_address().iter().step_by(stride) {
             let rows = table.rows(id);
-            process.preferred = Some(Preferred { format: table.format, entry: Some(id) });
             let is_wanted = |row: &&Row| can_have_caller(row, rows.info.return_address, &program);
             for row in rows.rows.iter().filter(is_wanted) {
                 count += 1;
-                if callers.is_empty() || !process.suits(row.start.0, &callers) {
-                    callers = process.choose_callers(row.start.0, &mut CallSites::default());
-                }
-                process.plant_example(row.start.0, &callers);
-                let walk = process.walk(Method::Auto);
+                let entry = Some(table.entry_id(id));
+                let selection = Selection { pc: row.start, format: Some(table.format), entry };
+                let Example { process, callers, truth: walk, .. } =
+                    examples.make(&program, selection, &[]);
                 let report = Report::new(&process, &walk);
                 let is_lost = |register| {
                     let value = walk.frames[1].register(register);
@@ -52,7 +49,7 @@ fn try_rows(path: &Path, stride: usize) -> (usize, Vec<String>) {
                     Stop::Outermost(_) | Stop::ReturnAddress(Reason::OverwrittenByCall)
                 );
                 if callers.is_empty()
-                    || walk.frames.get(1).map(|frame| frame.pc) != Some(callers[0])
+                    || walk.frames.get(1).map(|frame| frame.pc) != Some(callers[0].0)
                     || row.registers.iter().any(|rule| is_lost(rule.register))
                     || !is_clean
                 {

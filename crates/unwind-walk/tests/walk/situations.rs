@@ -264,7 +264,10 @@ fn methods_part_where_a_function_keeps_no_frame_pointer() {
 fn an_example_frame_keeps_its_size_once_the_cfa_moves_to_the_frame_pointer() {
     // `outer` starts with `sub sp, sp, #32`, and its fifth instruction has the CFA at fp.
     let mut stack = Stack::at("lessons/custom-arm-frame/case.elf", "outer+16");
-    stack.0.plant_example(stack.address("outer+16"), &[stack.address("_start+16")]);
+    let [pc, caller] =
+        ["outer+16", "_start+16"].map(|it| unwind_protocol::Address(stack.address(it)));
+    let program = stack.0.layout.modules[0].program.clone().unwrap();
+    stack.0 = unwind_walk::Examples::default().make(&program, pc.into(), &[caller]).process;
     let walk = stack.0.walk(Method::Auto);
     assert_eq!(walk.frames[0].cfa, stack.value(&walk, 0, "sp").map(|sp| sp + 32));
 }

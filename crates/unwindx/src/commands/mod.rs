@@ -10,5 +10,6 @@ pub(crate) mod link;
 pub(crate) mod open;
 mod place;
 pub(crate) mod profile;
+pub(crate) mod run;
 pub(crate) mod table;
 pub(crate) mod unwind;

@@ -76,6 +76,7 @@ fn keep_stack(turn: &mut Turn) {
         load_addresses: scenario.load_addresses.clone(),
         method: scenario.method,
         watches: scenario.watches.clone(),
+        run: scenario.run.clone(),
     });
     let edits = hex_bytes(&postcard::to_allocvec(&edits).unwrap_or_default());
     in_tab(turn, TabRecord::Edits, &format!("{step} {VERSION} {edits}"));

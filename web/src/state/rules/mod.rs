@@ -10,6 +10,7 @@ pub mod lessons;
 mod links;
 pub mod places;
 pub mod requests;
+mod runs;
 pub mod stacks;
 pub mod start;
 pub mod views;

@@ -14,6 +14,7 @@ use crate::state::address::Jump;
 use crate::state::answers::{Known, Ready};
 use crate::state::intent::Move;
 use crate::state::spot::Spot;
+use crate::state::stack::StackVersion;
 use crate::state::stride::ListMove;
 use crate::state::turn::Turn;
 use crate::state::workspace::{Code, FindingChoice, Follow};
@@ -49,6 +50,10 @@ pub fn switch(turn: &mut Turn, spot: Option<Spot>) -> Ready {
     if spot.map(|spot| spot.program.file) != workspace.program_id().map(|program| program.file) {
         workspace.functions.search.clear();
         workspace.problems.clear();
+        let running = workspace.stack.given().and_then(|given| given.program);
+        if running.is_some() && running != spot.map(|spot| spot.program) {
+            workspace.stack.change(workspace.spot(), StackVersion::end_run);
+        }
         turn.page.notices.clear();
     }
     show(turn, spot)

@@ -94,6 +94,8 @@ pub fn go(turn: &mut Turn, to: Move) {
 }
 
 pub fn change_stack(turn: &mut Turn, change: StackChange) {
+    // Whatever else the user does to the stack, a long run stops for it.
+    turn.workspace_mut().errands.cancel(Errand::is_long_run);
     match change {
         StackChange::Paste(text) if looks_like_link(&text) => open_link(turn, &text, Purpose::Link),
         StackChange::Paste(_) if !turn.workspace().folders.is_empty() => {

@@ -5,10 +5,11 @@ use std::rc::Rc;
 use unwind_protocol::Address;
 use unwind_protocol::check::Demonstrate;
 use unwind_protocol::message::{FileId, Problem};
+use unwind_protocol::run::Event;
 use unwind_protocol::scenario::{Scenario, StackSource};
 use unwind_protocol::stack::{FindAddress, Home, ShowStack, SourceView};
 
-use super::places;
+use super::{places, runs};
 use crate::state::address::Jump;
 use crate::state::answers::Ready;
 use crate::state::field::{Entry, Field};
@@ -59,6 +60,7 @@ pub fn change(turn: &mut Turn, change: &StackChange) -> Ready {
             let text = Some(text.clone()).filter(|text| !text.trim().is_empty());
             stack.watches.splice(count.min(*index)..count.min(index + 1), text);
         }),
+        StackChange::Run(change) => return runs::change(turn, change),
         StackChange::Reset => edit(turn, StackVersion::reset),
         StackChange::Step(direction) => return step(turn, *direction),
         StackChange::Demonstrate(query) => return demonstrate(turn, query),
@@ -72,7 +74,7 @@ pub fn change(turn: &mut Turn, change: &StackChange) -> Ready {
 }
 
 /// `change` is also given the function whose example is on show.
-fn edit(turn: &mut Turn, change: impl FnOnce(&mut StackVersion, Option<FunctionId>)) {
+pub(super) fn edit(turn: &mut Turn, change: impl FnOnce(&mut StackVersion, Option<FunctionId>)) {
     let workspace = turn.workspace_mut();
     let (spot, function) = (workspace.spot(), workspace.stack.function());
     workspace.stack.change(spot, |stack| change(stack, function));
@@ -104,7 +106,8 @@ pub fn arrive(turn: &mut Turn, before: Option<Spot>, scenario: Scenario, file: O
     let function = workspace.stack.function();
 
     // Undo must show what the link changed, which for an example is in the link's own function.
-    let is_example = matches!(scenario.source, StackSource::Example { .. });
+    let is_example =
+        matches!(scenario.source, StackSource::Example { .. }) && scenario.run.is_none();
     let spot =
         if is_example && workspace.stack.given().is_none() { workspace.spot() } else { before };
     workspace.stack.arrive(spot, |stack| stack.load(serial, scenario, file, function));
@@ -142,7 +145,7 @@ fn source(turn: &mut Turn) -> Ready<SourceView> {
     Ok(turn.ask(query)?.map(|view| view.source.clone()).unwrap_or_default())
 }
 
-fn callers(turn: &mut Turn) -> Ready<Vec<Address>> {
+pub(super) fn callers(turn: &mut Turn) -> Ready<Vec<Address>> {
     Ok(source(turn)?.callers.iter().map(|&(address, _)| address).collect())
 }
 
@@ -188,6 +191,12 @@ fn enter(turn: &mut Turn, entry: &Entry) -> Ready {
     match entry.field {
         Field::At(Home::Pc) if turn.workspace().stack.given().is_none() => {
             return places::go(turn, &Move::To(Address(value)));
+        }
+        Field::At(home) if turn.workspace().stack.run().is_some() => {
+            runs::add(turn, Event::Edit(home, value));
+            if home == Home::Pc {
+                follow(turn);
+            }
         }
         Field::At(home) => edit(turn, |stack, function| {
             let Some(edits) = stack.edits_mut(function) else { return };
@@ -241,7 +250,7 @@ fn step(turn: &mut Turn, direction: Direction) -> Ready {
     workspace.walk.awaited.clear();
 
     if workspace.stack.given().is_some() {
-        if workspace.stack_count != count {
+        if workspace.stack_count != count || workspace.stack.run().is_some() {
             follow(turn);
         }
         return Ok(());

@@ -3,6 +3,8 @@
 //! All of it is asked at once, so that a move is drawn in one frame. So are the questions that an
 //! arrow key would raise: an answer that is already here is drawn without waiting at all.
 
+use std::rc::Rc;
+
 use unwind_protocol::explore::{ListLines, Locate, Selection, ShowFunction};
 use unwind_protocol::stack::{Setting, ShowStack, StackView};
 
@@ -64,6 +66,17 @@ fn fill_in_code(turn: &mut Turn) {
     turn.workspace_mut().code = Some(Ok(code));
 }
 
+/// A run's next step, and the one before.
+fn steps_nearby(setting: &Setting) -> impl Iterator<Item = Setting> {
+    let now = setting.scenario.run.as_ref().map(|run| run.position);
+    let positions = now.into_iter().flat_map(|now| [Some(now + 1), now.checked_sub(1)]).flatten();
+    positions.map(|position| {
+        let mut setting = setting.clone();
+        Rc::make_mut(&mut setting.scenario).run.iter_mut().for_each(|run| run.go_to(position));
+        setting
+    })
+}
+
 fn fill_in_walk(turn: &mut Turn) {
     let workspace = turn.workspace();
     if !workspace.has_stack() {
@@ -86,6 +99,11 @@ fn fill_in_walk(turn: &mut Turn) {
     let answer = turn.answers.engine(pace, at(setting.selection));
     for neighbour in neighbours {
         _ = turn.answers.engine(Pace::Ahead, at(Some(neighbour)));
+    }
+    for setting in
+        steps_nearby(&setting).filter(|_| !turn.page.workspace_at(turn.desk).is_running())
+    {
+        _ = turn.answers.engine(Pace::Ahead, ShowStack { setting, focus: focus.clone() });
     }
 
     let workspace = turn.workspace_mut();

@@ -72,7 +72,7 @@ impl Args {
     }
 }
 
-fn method_parser() -> impl TypedValueParser<Value = Method> {
+pub(crate) fn method_parser() -> impl TypedValueParser<Value = Method> {
     PossibleValuesParser::new(Method::ALL.map(Method::key))
         .try_map(|key| Method::from_key(&key).ok_or("no such method"))
 }

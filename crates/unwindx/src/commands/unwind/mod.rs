@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use unwind_explorer::{Detail, StackReport, Unwinder, Unwound, write_json};
 
-pub(crate) use self::args::Args;
+pub(crate) use self::args::{Args, method_parser};
 use crate::output::Output;
 
 pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {

@@ -1,4 +1,4 @@
-//! What the judge must know of a CPU, from its psABI and from gdb's register layouts.
+//! What a test must know of a CPU, from its psABI and from gdb's register layouts.
 
 use super::stub::Stub;
 
@@ -62,13 +62,13 @@ impl Cpu {
         CPUS.iter().find(|cpu| cpu.key == key).expect("the checker knows the CPU")
     }
 
-    pub(super) fn gdb_number(&self, register: u16) -> usize {
+    pub fn gdb_number(&self, register: u16) -> usize {
         let position = self.order.iter().position(|&number| number == register);
         self.general.0 + position.unwrap_or(register.into())
     }
 
     /// By DWARF number.
-    pub(super) fn registers(&self, stub: &mut Stub) -> Vec<u64> {
+    pub fn registers(&self, stub: &mut Stub) -> Vec<u64> {
         let bytes = stub.registers();
         let value =
             |register| self.number(&bytes[self.gdb_number(register) * self.word..][..self.word]);
@@ -81,16 +81,16 @@ impl Cpu {
     }
 
     /// Without the bit that marks Thumb code.
-    pub(super) fn code_address(&self, address: u64) -> u64 {
+    pub fn code_address(&self, address: u64) -> u64 {
         address & !u64::from(self.key == "arm")
     }
 
-    pub(super) fn number(&self, bytes: &[u8]) -> u64 {
+    pub fn number(&self, bytes: &[u8]) -> u64 {
         let add = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
         if self.is_big_endian { bytes.iter().fold(0, add) } else { bytes.iter().rfold(0, add) }
     }
 
-    pub(super) fn bytes(&self, value: u64) -> Vec<u8> {
+    pub fn bytes(&self, value: u64) -> Vec<u8> {
         match self.is_big_endian {
             true => value.to_be_bytes()[8 - self.word..].to_vec(),
             false => value.to_le_bytes()[..self.word].to_vec(),

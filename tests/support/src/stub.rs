@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::Child;
 use std::time::Duration;
 
-use unwind_test_support::{Scratch, Target};
+use crate::{Scratch, Target};
 
 pub struct Stub {
     qemu: Child,
@@ -22,6 +22,7 @@ impl Stub {
         let folder = Scratch::new();
         let path = folder.join("stub");
         let mut command = target.qemu();
+        command.args(target.key.starts_with("ppc").then_some(["-cpu", "power10"]).iter().flatten());
         let mut qemu = command.arg("-g").arg(&path).arg(program).spawn().expect("qemu starts");
         let socket = loop {
             if let Ok(socket) = UnixStream::connect(&path) {
@@ -53,6 +54,11 @@ impl Stub {
         let reply = self.ask("s");
         assert!(reply.starts_with("T05") || reply == "W00", "the program stopped with {reply}");
         reply != "W00"
+    }
+
+    /// Runs one instruction. Returns `false` if it raised a signal, which is not delivered.
+    pub fn try_step(&mut self) -> bool {
+        self.ask("s").starts_with("T05")
     }
 
     /// The registers' bytes, in gdb's order.
