@@ -1,6 +1,6 @@
 // Measures the built site for `cargo xtask bench`, and prints the figures as JSON.
 //
-//   node tests/browser/bench.js LIBRARY ADDRESS
+//   node tests/browser/bench.js LIBRARY ADDRESS PROGRAM
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
@@ -13,7 +13,7 @@ import { serveSite } from "./harness/server.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
-const [library, address] = process.argv.slice(2);
+const [library, address, program] = process.argv.slice(2);
 const VISITS = 5;
 const INPUTS = 60;
 /** Longer than any answer takes, so that an input's last change is seen. */
@@ -113,6 +113,24 @@ async function interactions(page, seen) {
   return { move, edit, jump, type };
 }
 
+/** Steps in `work`, near its start and a million steps on. @param {Page} page @param {Awaited<ReturnType<typeof watch>>} seen */
+async function running(page, seen) {
+  await page.getByTestId("open-file").setInputFiles(program);
+  await page.getByTestId("search").fill("work");
+  await page.keyboard.press("Enter");
+  await page.getByTestId("run-call").filter({ hasText: "work" }).waitFor();
+  await page.getByTestId("run-arguments").fill("40");
+  await page.getByTestId("run-call").click();
+  await page.waitForTimeout(1000);
+  const step = await latency(page, seen, () => page.keyboard.press("s"));
+  const back = await latency(page, seen, () => page.keyboard.press("b"));
+  await page.keyboard.press("e");
+  await page.waitForFunction(() => Number(document.querySelector("[data-step]")?.getAttribute("data-step")) >= 1e6);
+  await page.keyboard.press("p");
+  await page.waitForTimeout(1000);
+  return { step, back, farBack: await latency(page, seen, () => page.keyboard.press("b")) };
+}
+
 /** Wasm memory never shrinks, so its size is its peak. @param {Page} page */
 async function workerMegabytes(page) {
   const [worker] = page.workers();
@@ -169,6 +187,7 @@ try {
     longTasks: await seen.evaluate(({ longTasks }) => longTasks),
     memory: await workerMegabytes(page),
     download,
+    ...(await running(page, seen)),
   };
   assert.deepEqual(faults, []);
   console.log(JSON.stringify(figures));

@@ -1,5 +1,6 @@
 //! The steps at which a table is called wrong are those at which its source is.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use unwind_protocol::Address;
@@ -14,15 +15,16 @@ fn example() -> std::path::PathBuf {
 #[test]
 fn the_examples_planted_faults_show_and_no_others() {
     let (program, (lines, end)) = (open(&example()), run(&example(), "main", &[]));
-    let wrong = lines.iter().filter(|line| !line["wrong"].is_null());
-    let mut places = Vec::from_iter(wrong.map(|line| program.describe(Address(hex(&line["pc"])))));
-    places.sort();
-    places.dedup();
-    // `scramble` has no table, and `checksum` forgets its `pop` before its last instruction.
+    let places = |key: &str| {
+        let marked = lines.iter().filter(|line| !line[key].is_null());
+        Vec::from_iter(BTreeSet::from_iter(
+            marked.map(|line| program.describe(Address(hex(&line["pc"])))),
+        ))
+    };
+    // `checksum` forgets its `pop` before its last instruction, and `scramble` has no table.
     let last = program.function_at(program.resolve("checksum").unwrap()).unwrap().end + u64::MAX;
-    let (bare, others): (Vec<_>, Vec<_>) =
-        places.into_iter().partition(|place| place.starts_with("scramble"));
-    assert_eq!((bare.len(), others), (6, vec![program.describe(last)]));
+    assert_eq!(places("wrong"), [program.describe(last)]);
+    assert_eq!(Vec::from_iter(places("uncovered").iter().map(|it| &it[..8])), ["scramble"; 6]);
     assert_eq!(end["stop"]["reason"], "returned");
 }
 

@@ -11,7 +11,7 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 use unwind_isa::code::DecoderState;
 use unwind_isa::exact::{Bus, Cells, FLAGS, Runnable, Value};
 use unwind_protocol::Address;
-use unwind_test_support::{Cpu, Run, Scratch, Stub, Target, all_targets, check_each};
+use unwind_test_support::{Cpu, Run, Scratch, Stub, Target, all_targets, check_each, fixture};
 
 use crate::building::compile;
 use crate::listing::{Listed, instructions};
@@ -96,7 +96,20 @@ impl Bus for Memory {
     }
 }
 
-/// A few of each form, from the target's libraries and from code for its newer CPUs.
+fn is_comparable(listed: &Listed) -> bool {
+    // An exclusive store fails in qemu unless its load comes just before, and it runs `xabort` as a move.
+    let unlike = ["strex", "stxr", "stlxr", "sc.", "stwcx", "stdcx", "stbcx", "sthcx", "xabort"];
+    // objdump joins `wait` to what follows it, and reads the constants among ARM code as instructions.
+    let is_joined = listed.bytes[0] == 0x9b && listed.text.starts_with('f');
+    let is_data = ["ldf", "stf", "lfm", "sfm", "smmls"]
+        .iter()
+        .any(|it| listed.text.starts_with(it) && listed.text.contains(", "))
+        || ["d32", "d33", "d34", "illegal"].iter().any(|it| listed.text.contains(it));
+    !unlike.iter().any(|it| listed.mnemonic().starts_with(it)) && !is_joined && !is_data
+}
+
+/// A few of each form, from the target's libraries from code for its newer CPUs, and from a list
+/// of the modelled instructions that those lack.
 fn corpus(target: Target, random: &mut TestRng) -> Vec<Listed> {
     let newer: &[&str] = match target.key {
         "x86_64" => &["-march=haswell"],
@@ -104,34 +117,31 @@ fn corpus(target: Target, random: &mut TestRng) -> Vec<Listed> {
         "ppc64le" => &["-mcpu=power10"],
         "riscv64" => &["-march=rv64gc_zba_zbb_zbs"],
         "riscv32" => &["-march=rv32gc", "-march=rv32g_zba_zbb_zbs"],
-        "s390x" => &["-march=z14"],
+        "s390x" => &["-march=z15"],
         _ => &[],
     };
     let mut all = Vec::new();
-    for (flags, level) in newer.iter().flat_map(|flags| ["-O0", "-O2"].map(|level| (flags, level)))
-    {
+    for (flags, level) in newer.iter().flat_map(|flags| ["-O0", "-O2"].map(|it| (flags, it))) {
+        let (folder, flags) = (Scratch::new(), format!("-ffreestanding {level} {flags}"));
+        all.extend(instructions(target, &compile(&folder, target, "gcc", "program.c", &flags)));
+    }
+    let rare = fixture("run").join(format!("{}.s", target.key.trim_end_matches("le")));
+    if rare.exists() {
         let folder = Scratch::new();
-        all.extend(instructions(
-            target,
-            &compile(
-                &folder,
-                target,
-                "gcc",
-                "program.c",
-                &format!("-ffreestanding {level} {flags}"),
-            ),
-        ));
+        target.tool("gcc").args(["-c", "-o"]).arg(folder.join("rare.o")).arg(rare).succeed();
+        all.extend(instructions(target, &folder.join("rare.o")));
     }
     if target.key != "riscv32" {
         all.extend(
             ["libc.so.6", "libm.so.6"]
                 .iter()
-                .flat_map(|name| instructions(target, &target.library(name))),
+                .flat_map(|name| instructions(target, &target.library(name)))
+                .filter(|listed| target.key != "arm" || listed.is_thumb),
         );
     }
 
     let mut forms = BTreeMap::<_, Vec<Listed>>::new();
-    for listed in all {
+    for listed in all.into_iter().filter(is_comparable) {
         let operands = listed.text.split_once(listed.mnemonic()).map_or("", |it| it.1);
         let marks: String = operands.chars().filter(|it| "[](){}!$#".contains(*it)).collect();
         let shift = ["lsl", "lsr", "asr", "ror", "xt"].map(|it| operands.contains(it));
@@ -316,42 +326,38 @@ impl Bench {
 #[test]
 #[ignore = "live: needs the compilers, each target's libraries and qemu"]
 fn each_instruction_does_what_it_does_in_qemu() {
-    check_each(all_targets(), |&target| {
-        let (folder, mut random) =
-            (Scratch::new(), TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-        let corpus = corpus(target, &mut random);
-        let path = host(&folder, target, &corpus);
-        let (program, cpu) = (crate::open(&path), Cpu::named(target.key));
-        let [code, memory] = ["drive", "memory"]
-            .map(|name| program.image.symbols.named(name).next().unwrap().address.0);
-        let machine = program.image.target;
-        let (stub, shared) = (Stub::start(target, &path), shared_registers(cpu, machine));
-        let mut bench =
-            Bench { cpu, machine, stub, shared, cells: [Value::UNKNOWN; _], memory, random };
+    let only = std::env::var("TARGET_KEY").ok();
+    check_each(
+        all_targets().filter(|it| only.as_ref().is_none_or(|key| key.contains(it.key))),
+        |&target| {
+            let (folder, mut random) =
+                (Scratch::new(), TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+            let corpus = corpus(target, &mut random);
+            let path = host(&folder, target, &corpus);
+            let (program, cpu) = (crate::open(&path), Cpu::named(target.key));
+            let [code, memory] = ["drive", "memory"]
+                .map(|name| program.image.symbols.named(name).next().unwrap().address.0);
+            let machine = program.image.target;
+            let (stub, shared) = (Stub::start(target, &path), shared_registers(cpu, machine));
+            let mut bench =
+                Bench { cpu, machine, stub, shared, cells: [Value::UNKNOWN; _], memory, random };
 
-        let (mut count, mut failures) = (0, BTreeMap::new());
-        for _ in 0..ROUNDS * corpus.len() {
-            let index = bench.random.random_range(0..corpus.len());
-            let listed = &corpus[index];
-            // An exclusive store fails in qemu unless its load comes just before.
-            let is_exclusive =
-                ["strex", "stxr", "stlxr", "sc.", "stwcx", "stdcx", "stbcx", "sthcx"]
-                    .iter()
-                    .any(|it| listed.mnemonic().starts_with(it));
-            if is_exclusive {
-                continue;
-            }
-            match bench.try_out(listed, code + SLOT * index as u64) {
-                Ok(is_compared) => count += usize::from(is_compared),
-                Err(failure) => {
-                    bench.cells = [Value::UNKNOWN; _];
-                    failures.entry(listed.mnemonic()).or_insert(failure);
+            let (mut count, mut failures) = (0, BTreeMap::new());
+            for _ in 0..ROUNDS * corpus.len() {
+                let index = bench.random.random_range(0..corpus.len());
+                let listed = &corpus[index];
+                match bench.try_out(listed, code + SLOT * index as u64) {
+                    Ok(is_compared) => count += usize::from(is_compared),
+                    Err(failure) => {
+                        bench.cells = [Value::UNKNOWN; _];
+                        failures.entry(listed.mnemonic()).or_insert(failure);
+                    }
                 }
             }
-        }
-        println!("{}: {count} runs of {} encodings", target.key, corpus.len());
-        assert!(count > corpus.len(), "{}: only {count} runs were compared", target.key);
-        let failures = Vec::from_iter(failures.into_values());
-        failures.is_empty().then_some(()).ok_or_else(|| format!("\n{}", failures.join("\n")))
-    });
+            println!("{}: {count} runs of {} encodings", target.key, corpus.len());
+            assert!(count > corpus.len(), "{}: only {count} runs were compared", target.key);
+            let failures = Vec::from_iter(failures.into_values());
+            failures.is_empty().then_some(()).ok_or_else(|| format!("\n{}", failures.join("\n")))
+        },
+    );
 }

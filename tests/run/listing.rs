@@ -26,10 +26,15 @@ impl Listed {
 pub fn instructions(target: Target, path: &Path) -> Vec<Listed> {
     let image = crate::open(path).image.clone();
     let listing = target.tool("objdump").args(["-d", "--insn-width=16"]).arg(path).succeed().stdout;
+    let base = if image.is_relocatable() {
+        image.section_named(".text").unwrap().address
+    } else {
+        Address(0)
+    };
     let read = |line: &str| {
         let (address, rest) = line.split_once(":\t")?;
         let (digits, text) = rest.split_once('\t')?;
-        let address = Address(u64::from_str_radix(address.trim(), 16).ok()?);
+        let address = base + u64::from_str_radix(address.trim(), 16).ok()?;
         let length = digits.chars().filter(char::is_ascii_hexdigit).count() as u64 / 2;
         let is_thumb = target.key == "arm" && digits.split(' ').next()?.len() == 4;
         let text = text

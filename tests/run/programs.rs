@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use unwind_protocol::Register;
 use unwind_protocol::scenario::{Edits, Method};
+use unwind_protocol::{Register, TargetName};
 use unwind_run::{Origin, Runner};
 use unwind_stack::{Capture, Layout};
 use unwind_test_support::{Cpu, Scratch, Stub, Target, all_targets, check_each, hex};
@@ -89,10 +89,15 @@ fn try_build(target: Target, compiler: &str, flags: &str) -> Result<(), String> 
         return Err(format!("the CLI takes {} steps, and qemu {}", ours.len(), pcs.len()));
     }
     // GCC describes every instruction, but for the last few of a frame that it has realigned.
+    // Its library has faults of its own, and so has its call of the routine that restores registers.
     let program = open(&program);
     let is_judged = |line: &&serde_json::Value| {
         let place = program.describe(unwind_protocol::Address(hex(&line["pc"])));
-        compiler == "gcc" && target.key != "arm" && !place.starts_with("aligned")
+        compiler == "gcc"
+            && !flags.contains("-msave-restore")
+            && target.key != "arm"
+            && !place.starts_with("aligned")
+            && !place.starts_with("__")
     };
     match lines.iter().filter(is_judged).find(|line| !line["wrong"].is_null()) {
         Some(line) => Err(format!("a right table is called wrong: {line}")),
@@ -161,6 +166,7 @@ fn objects_libraries_and_links_give_the_programs_result() {
             ("choose", ["4", "3"]),
             ("choose", ["6", "200"]),
             ("through", ["twice", "8"]),
+            ("lookup", ["2", "1"]),
             ("on_stack", ["4", "0"]),
         ] {
             let arguments = ["--arg", arguments[0], "--arg", arguments[1]];
@@ -168,6 +174,37 @@ fn objects_libraries_and_links_give_the_programs_result() {
                 (run(&object, function, &arguments).1, run(&program, function, &arguments).1);
             if ours["result"].is_null() || ours["result"] != theirs["result"] {
                 return Err(format!("{function}: the object has {ours}, and the program {theirs}"));
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "live: needs the compilers and qemu"]
+fn playground_source_gives_the_programs_result() {
+    check_each(all_targets(), |&target| {
+        let (folder, flags) =
+            (Scratch::new(), ["-O1", "-ffreestanding", "-fno-stack-protector", "-fno-pie"]);
+        let program =
+            link(&folder, target, &compile(&folder, target, "gcc", "program.c", &flags.join(" ")));
+        let mut compiler = target.tool("gcc");
+        compiler.args(flags).args(["-S", "-o-"]).arg(unwind_test_support::fixture("run/program.c"));
+        let text = unwind_test_support::Run::succeed(&mut compiler).stdout;
+        let name = TargetName::from_key(target.key).unwrap();
+        let object = folder.write("playground.o", unwind_asm::assemble(&text, name).elf.unwrap());
+
+        for (function, arguments) in [
+            ("choose", ["4", "3"]),
+            ("choose", ["6", "200"]),
+            ("lookup", ["2", "1"]),
+            ("on_stack", ["4", "0"]),
+        ] {
+            let arguments = ["--arg", arguments[0], "--arg", arguments[1]];
+            let (ours, theirs) =
+                (run(&object, function, &arguments).1, run(&program, function, &arguments).1);
+            if ours["result"].is_null() || ours["result"] != theirs["result"] {
+                return Err(format!("{function}: the source has {ours}, and the program {theirs}"));
             }
         }
         Ok(())

@@ -205,7 +205,12 @@ fn base(text: &str) -> Option<u32> {
 /// A relocation such as `:lo12:name` leaves its field zero.
 fn immediate(text: &str, context: &mut Context) -> Option<i64> {
     let text = text.trim_start_matches('#');
-    if text.starts_with(':') { Some(0) } else { context.number(text) }
+    let Some((operator, symbol)) = text.strip_prefix(':').and_then(|rest| rest.split_once(':'))
+    else {
+        return context.number(text);
+    };
+    let kind = (operator == "lo12").then_some(elf::R_AARCH64_ADD_ABS_LO12_NC);
+    Some(context.leave_to_linker(4, kind, symbol))
 }
 
 /// Puts numbers in place of expressions for `asm-rs`, to which `#` starts a comment. It gets some

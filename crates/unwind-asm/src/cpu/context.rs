@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use unwind_isa::Target;
+use object::elf::RelocationType;
+use unwind_isa::{Endian, Target};
 
 use super::encoding::Encoding;
 use crate::dialect::{Dialect, Relaxation};
 use crate::error::{Problem, Result};
 use crate::expr::Expr;
-use crate::object::{Filler, Object, Stream, SymbolId, Tail};
+use crate::object::{Field, Filler, Fixup, Object, Stream, SymbolId, Tail};
 use crate::parse::parse;
 use crate::syntax::{operands, split_word};
 
@@ -60,6 +61,8 @@ pub(crate) struct Context {
     pub(super) it_block: u32,
     /// A mistake in an operand that gas would refuse whatever the instruction.
     pub(super) fault: Option<Problem>,
+    /// The operand of this instruction that is left zero for a relocation.
+    unlinked: Option<(Field, Expr)>,
     /// The operands whose values were not known where they stood.
     awaited: Vec<Expr>,
     /// Their values, from an earlier run.
@@ -77,6 +80,7 @@ impl Context {
             literals: BTreeMap::new(),
             it_block: 0,
             fault: None,
+            unlinked: None,
             awaited: Vec::new(),
             foreseen: VecDeque::new(),
         }
@@ -84,10 +88,35 @@ impl Context {
 
     pub fn encode(&mut self, text: &str) -> Result<Encoding> {
         let (mnemonic, rest) = split_word(text);
-        self.fault = None;
-        let encoding =
+        (self.fault, self.unlinked) = (None, None);
+        let mut encoding =
             (self.cpu.encode)(text, &mnemonic.to_ascii_lowercase(), &operands(rest), self);
+        if let (Encoding::Fixed(piece), Some((field, value))) =
+            (&mut encoding, self.unlinked.take())
+            && piece.fixups.is_empty()
+        {
+            let is_big = self.object.target.code_endian() == Endian::Big;
+            let offset = if is_big { piece.bytes.len().saturating_sub(field.size) } else { 0 };
+            piece.fixups.extend((piece.bytes.len() >= field.size).then_some(Fixup {
+                offset,
+                field,
+                value,
+            }));
+        }
         self.fault.take().map_or(Ok(encoding), Err)
+    }
+
+    /// Gives the zero that stands for a symbol's address. With no `kind`, running the code will
+    /// know no more than that an operand is missing.
+    pub(super) fn leave_to_linker(
+        &mut self,
+        size: usize,
+        kind: Option<RelocationType>,
+        symbol: &str,
+    ) -> i64 {
+        let value = kind.and_then(|_| self.expr(symbol).ok()).unwrap_or(Expr::Linked);
+        self.unlinked = Some((Field::linked(size, kind.unwrap_or(RelocationType(0))), value));
+        0
     }
 
     pub fn expr(&mut self, text: &str) -> Result<Expr> {

@@ -173,6 +173,14 @@ fn number(text: &str, context: &mut Context) -> Option<i64> {
         ("h", Ok(value)) => ((value >> 16) as i16).into(),
         ("ha", Ok(value)) => ((value.wrapping_add(0x8000) >> 16) as i16).into(),
         ("tls", _) => 13,
-        _ => 0,
+        ("ha", _) if value.contains(".TOC.-") => {
+            context.leave_to_linker(2, Some(elf::R_PPC64_REL16_HA), value)
+        }
+        ("l", _) if value.contains(".TOC.-") => {
+            context.leave_to_linker(2, Some(elf::R_PPC64_REL16_LO), value)
+        }
+        ("ha" | "toc@ha", _) => context.leave_to_linker(2, Some(elf::R_PPC64_TOC16_HA), value),
+        ("l" | "toc@l", _) => context.leave_to_linker(2, Some(elf::R_PPC64_TOC16_LO), value),
+        _ => context.leave_to_linker(2, None, value),
     })
 }

@@ -1,7 +1,7 @@
 //! Writes the laid-out object as a relocatable ELF file.
 //!
 //! The file is for reading, not for linking: debug sections other than `.debug_frame` are left
-//! out, and so are the relocations that say nothing about control flow or unwinding.
+//! out. An operand that only a real linker could fill in is marked by a relocation of type 0.
 
 use std::collections::HashMap;
 

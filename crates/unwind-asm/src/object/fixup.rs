@@ -5,9 +5,9 @@
 
 use object::elf::RelocationType;
 
-use super::Object;
 use super::piece::{Field, Fixup};
 use super::symbols::Definition;
+use super::{Object, SymbolKind};
 use crate::error::{Limit, Problem, Result};
 use crate::expr::{Base, Expr, SectionId, Value};
 use crate::limits;
@@ -19,6 +19,20 @@ impl Expr {
 
     pub fn constant(&self, object: &Object) -> Option<i64> {
         self.value(object).ok()?.constant()
+    }
+
+    /// Whether it starts with a function whose address a linker would make odd.
+    fn points_at_thumb_code(&self, object: &Object) -> bool {
+        match self {
+            Self::Symbol(id) => {
+                let symbol = &object.symbols[*id];
+                symbol.is_thumb && matches!(symbol.kind, SymbolKind::Function)
+            }
+            Self::Binary(_, sides) => {
+                sides[0].points_at_thumb_code(object) && !sides[1].points_at_thumb_code(object)
+            }
+            _ => false,
+        }
     }
 
     fn value_within(&self, object: &Object, steps: &mut usize) -> Result<Value> {
@@ -68,17 +82,26 @@ impl Fixup {
         (section, address): (SectionId, u64),
         word: &mut [u8],
     ) -> Result<Option<Relocation>> {
+        // Code that is run must not take the zero for the value.
+        let mark = Relocation {
+            offset: address,
+            kind: RelocationType(0),
+            base: Base::Section(section),
+            addend: 0,
+        };
+        let unlinked = Ok(object.section(section).is_code().then_some(mark));
         let mut field = self.field;
         let mut value = match self.value.value(object) {
-            Err(Problem::NeedsLinker) => return Ok(None),
+            Err(Problem::NeedsLinker) => return unlinked,
             value => value?,
         };
+        value.number += i64::from(field.is_data && self.value.points_at_thumb_code(object));
         let here = Base::Section(section);
         if let Some(origin) = field.origin(address) {
             let origin = Value { number: origin, plus: Some(here), minus: None };
-            let Ok(distance) = value.subtract(origin) else { return Ok(None) };
+            let Ok(distance) = value.subtract(origin) else { return unlinked };
             value = distance;
-        } else if value.minus == Some(here) {
+        } else if value.minus == Some(here) && field.relocation.is_none_or(|_| field.is_data) {
             field = Field::relative_data(field.size);
         }
         let mut fill = |number| {
@@ -99,14 +122,17 @@ impl Fixup {
             object.dialect.data_relocations[2 * pair + usize::from(field.relative_to.is_some())]
         });
         let (Some(base), Some(kind)) = (value.plus, field.relocation.or(of_data)) else {
-            return Ok(None);
+            return unlinked;
         };
         let mut addend = match value.minus {
             None => value.number,
             Some(minus) if minus == here => value.number.wrapping_add(address as i64),
-            Some(_) => return Ok(None),
+            Some(_) => return unlinked,
         };
         if !object.dialect.has_addends {
+            if addend != 0 && (field.place)(addend) == 0 && field.relative_to.is_none() {
+                return unlinked;
+            }
             fill(std::mem::take(&mut addend));
         }
         Ok(Some(Relocation { offset: address, kind, base, addend }))

@@ -233,7 +233,9 @@ impl Image {
         let (linking, end) = (&self.target.arch.linking, address + decoded.length.into());
         let names_something = |relocation: &&Relocation| {
             let is_marker = relocation.symbol.is_empty() && relocation.value == Some(Address(0));
-            !is_marker && !linking.paired.contains(&consts::RelocationType(relocation.kind))
+            !is_marker
+                && relocation.kind != 0
+                && !linking.paired.contains(&consts::RelocationType(relocation.kind))
         };
         let first_in = |range: Range<Address>| {
             let later = &relocations[relocations.partition_point(|it| it.at < range.start)..];

@@ -91,8 +91,9 @@ impl Trace {
         text.extend_from_slice(b",\"depth\":");
         text.extend_from_slice(itoa::Buffer::new().format(self.depth()).as_bytes());
         let parting = verdict.parting.as_ref().map(|it| &it.message);
-        for (key, message) in
-            [(",\"wrong\":", parting), (",\"wrong_register\":", verdict.register.as_ref())]
+        let is_uncovered = verdict.parting.as_ref().is_some_and(|it| it.is_uncovered);
+        let key = if is_uncovered { ",\"uncovered\":" } else { ",\"wrong\":" };
+        for (key, message) in [(key, parting), (",\"wrong_register\":", verdict.register.as_ref())]
         {
             if let Some(message) = message {
                 text.extend_from_slice(key.as_bytes());
@@ -116,7 +117,7 @@ impl Trace {
             let message =
                 verdict.parting.as_ref().map(|it| &it.message).or(verdict.register.as_ref());
             lines.extend(
-                message.map(|it| Text::new().styled(Style::Mnemonic, "  wrong: ").then(it.clone())),
+                message.map(|it| Text::new().styled(Style::Mnemonic, "  ! ").then(it.clone())),
             );
         }
         for line in lines {

@@ -112,6 +112,8 @@ pub(super) fn add(w: u32, out: &mut Effects) {
         4 => match (w & 63, w & 0x7ff) {
             (48..=51, _) | (_, 1549 | 1613 | 1677 | 1805 | 1869 | 1933) => Some(Effect::Clobber(t)),
             (_, 1538) if a.0 < 2 => Some(Effect::Clobber(t)),
+            (_, 1602) if matches!(a.0, 8..=12 | 24..) => Some(Effect::Clobber(t)),
+            (_, 1228) => Some(Effect::Clobber(t)),
             (_, 1604) => None,
             _ => vector(number).map(Effect::Clobber),
         },

@@ -110,7 +110,8 @@ pub(crate) static I386: Arch = Arch {
     linking: Linking {
         patch: |kind| match kind {
             R_386_16 => Some(Patch::Absolute(16)),
-            R_386_32 | R_386_TLS_LDO_32 => Some(Patch::Absolute(32)),
+            // An object is run with its GOT at address 0.
+            R_386_32 | R_386_TLS_LDO_32 | R_386_GOTOFF => Some(Patch::Absolute(32)),
             R_386_PC16 => Some(Patch::Relative(16)),
             R_386_PC32 | R_386_PLT32 => Some(Patch::Relative(32)),
             _ => None,

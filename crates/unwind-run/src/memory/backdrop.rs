@@ -204,7 +204,9 @@ impl Backdrop {
             let is_picked = matches!(filling, Filling::Picked(_));
             let words = match self.layout.bind(module, filling) {
                 Pointee::Address(to) if size > word.into() => {
-                    [to, to.wrapping_add(8)].map(|part| self.layout.pointer(part)).to_vec()
+                    let parts = [to, to.wrapping_add(8)];
+                    self.notes().read.extend(parts.map(|part| part - part % PAGE));
+                    parts.map(|part| self.layout.pointer(part)).to_vec()
                 }
                 Pointee::Missing { name, addend } => {
                     vec![Pointee::Address(self.import(&name).wrapping_add_signed(addend))]

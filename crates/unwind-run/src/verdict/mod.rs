@@ -26,8 +26,10 @@ pub struct Parting {
     /// Its position among the calls, from the outermost.
     pub position: usize,
     pub message: Text,
-    /// The same for all steps at which one fault shows.
-    pub kind: (Option<u64>, &'static str),
+    /// The start of the function at which it goes astray.
+    pub function: Option<u64>,
+    /// No table describes that code, so none is wrong.
+    pub is_uncovered: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,7 +42,7 @@ pub struct Verdict {
 impl Verdict {
     /// Whether something is wrong that was not wrong `before`.
     pub fn is_worse_than(&self, before: &Self) -> bool {
-        let kind = |verdict: &Self| verdict.parting.as_ref().map(|it| (it.position, it.kind));
+        let kind = |verdict: &Self| verdict.parting.as_ref().map(|it| (it.position, it.function));
         match kind(self) {
             Some(own) => Some(own) != kind(before),
             None => self.register.is_some() && before.register.is_none(),

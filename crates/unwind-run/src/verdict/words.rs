@@ -27,42 +27,34 @@ impl Runner {
             true => Text::from("the caller"),
             false => Text::from("the caller of ").code(&function),
         };
-        let gives = || Text::from("the table gives ").then(whose.clone());
-        let (kind, message) = match walk.frames.get(found + 1) {
-            Some(given) if given.pc != call.return_address => (
-                "caller",
-                gives()
-                    .plain(" as ")
-                    .code(world.return_place(given.pc))
-                    .plain(", but it is ")
-                    .code(real),
-            ),
+        let given = walk.frames.get(found + 1);
+        let is_uncovered = given.is_none()
+            && matches!(walk.stop, Stop::NoEntry | Stop::NotInLink | Stop::CannotUnwind(_));
+        let message = match given {
+            Some(given) if given.pc != call.return_address => {
+                let text = Text::from("the table gives ").then(whose).plain(" as ");
+                text.code(world.return_place(given.pc)).plain(", but it is ").code(real)
+            }
             Some(given) => {
                 let hex =
                     |sp: Option<u64>| sp.map_or("unknown".to_owned(), |sp| format!("{sp:#x}"));
                 let text = Text::from("the table finds ")
                     .then(whose)
                     .plain(", but gives its stack pointer as ");
-                ("caller", text.code(hex(given.sp())).plain(", and it is ").code(hex(call.sp)))
+                text.code(hex(given.sp())).plain(", and it is ").code(hex(call.sp))
             }
-            None if frame.rules.is_none() => {
-                let text = Text::from("the table's walk stops short of ").code(real).plain(": ");
-                ("no-table", text.then(report.stop().message))
-            }
-            None => (
-                "caller",
-                Text::from("the table's walk does not find ")
-                    .then(whose)
-                    .plain(", which is ")
-                    .code(real),
-            ),
+            None => Text::from("the table's walk stops short of ").code(real),
         };
-        let why = self.why_astray(walk, found, call).or_else(|| {
-            let has_stopped = kind != "no-table" && walk.frames.len() == found + 1;
-            has_stopped.then(|| report.stop().message)
-        });
+        let why = self
+            .why_astray(walk, found, call)
+            .or_else(|| given.is_none().then(|| report.stop().message));
         let message = why.into_iter().fold(message, |text, why| text.plain(": ").then(why));
-        Parting { position, message, kind: (world.function_start(frame.lookup_pc()), kind) }
+        Parting {
+            position,
+            message,
+            function: world.function_start(frame.lookup_pc()),
+            is_uncovered,
+        }
     }
 
     fn why_astray(&self, walk: &Walk, number: usize, call: &Call) -> Option<Text> {

@@ -8,6 +8,7 @@ mod library;
 mod measure;
 mod page;
 mod report;
+mod run;
 mod scaling;
 mod walk;
 
@@ -31,6 +32,7 @@ pub struct Options {
 enum Part {
     Cli,
     Dumps,
+    Run,
     Scaling,
     Walk,
     Page,
@@ -50,6 +52,9 @@ pub fn run(options: Options) -> Result<()> {
     }
     if wanted(Part::Dumps) {
         dumps::measure(&mut report)?;
+    }
+    if wanted(Part::Run) {
+        run::measure(&mut report)?;
     }
     if wanted(Part::Scaling) {
         scaling::measure(&mut report)?;

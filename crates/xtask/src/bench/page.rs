@@ -15,7 +15,10 @@ const TWO_FRAMES: Goal = Goal::AtMost(2000.0 / 60.0);
 pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
     site::build(Profile::RELEASE)?;
     let mut node = tools::node()?.command("node");
-    node.arg("tests/browser/bench.js").arg(&library.path).arg(&library.address);
+    node.arg("tests/browser/bench.js")
+        .arg(&library.path)
+        .arg(&library.address)
+        .arg(super::run::program()?);
     let output = node.env("CHROMIUM", tools::chromium()?).read()?;
     let figures: HashMap<String, f64> = serde_json::from_str(&output)?;
 
@@ -26,6 +29,9 @@ pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
         ("jump", "Page: moving the PC far, with a click", "ms", TWO_FRAMES),
         ("edit", "Page: editing a stack word", "ms", TWO_FRAMES),
         ("type", "Page: typing in search, to the list", "ms", TWO_FRAMES),
+        ("step", "Page: running one instruction", "ms", TWO_FRAMES),
+        ("back", "Page: a step back, after ten", "ms", TWO_FRAMES),
+        ("farBack", "Page: a step back, after a million", "ms", TWO_FRAMES),
         ("longTasks", "Page: main-thread tasks over 50 ms", "", Goal::AtMost(0.0)),
         ("memory", "Page: the worker's memory", "MB", library.memory_goal),
         ("download", "Page: download before the first example", "KB gzipped", Goal::AtMost(550.0)),

@@ -1,5 +1,7 @@
 //! ARM and Thumb operands.
 
+use object::elf;
+
 use crate::cpu::context::Context;
 use crate::cpu::encoding::{numbered, position};
 use crate::syntax::{operands, split_name};
@@ -123,9 +125,18 @@ pub(super) fn shift(kind: u32, amount: i64) -> Option<Shift> {
 /// `:lower16:` and `:upper16:` of an address leave the field zero.
 fn immediate(text: &str, context: &mut Context) -> Option<i64> {
     let text = text.trim_start_matches(['#', '$']);
+    let mut half = |value, shift: u32, kinds: [_; 2]| {
+        let kind = Some(kinds[usize::from(context.mode.is_thumb)]);
+        let known = context.number(value).map(|number| number >> shift & 0xffff);
+        known.or_else(|| Some(context.leave_to_linker(4, kind, value)))
+    };
     match text.split_at_checked(":lower16:".len()) {
-        Some((":lower16:", value)) => Some(context.number(value).unwrap_or(0) & 0xffff),
-        Some((":upper16:", value)) => Some(context.number(value).unwrap_or(0) >> 16 & 0xffff),
+        Some((":lower16:", value)) => {
+            half(value, 0, [elf::R_ARM_MOVW_ABS_NC, elf::R_ARM_THM_MOVW_ABS_NC])
+        }
+        Some((":upper16:", value)) => {
+            half(value, 16, [elf::R_ARM_MOVT_ABS, elf::R_ARM_THM_MOVT_ABS])
+        }
         _ => context.number(text).map(|number| (number as i32).into()),
     }
 }

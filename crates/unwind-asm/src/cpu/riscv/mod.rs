@@ -186,7 +186,11 @@ fn immediate(text: &str, context: &mut Context) -> Option<i64> {
         Some((operator, inside)) => Some(match (operator, context.constant(inside)) {
             ("%hi", Ok(value)) => bits(value.wrapping_add(0x800), 31, 12, 0) as i64,
             ("%lo", Ok(value)) => value << 52 >> 52,
-            _ => 0,
+            ("%hi", _) => context.leave_to_linker(4, Some(elf::R_RISCV_HI20), inside),
+            ("%lo", _) => context.leave_to_linker(4, Some(elf::R_RISCV_LO12_I), inside),
+            ("%pcrel_hi", _) => context.leave_to_linker(4, Some(elf::R_RISCV_PCREL_HI20), inside),
+            ("%pcrel_lo", _) => context.leave_to_linker(4, Some(elf::R_RISCV_PCREL_LO12_I), inside),
+            _ => context.leave_to_linker(4, None, inside),
         }),
         None if text.is_empty() => Some(0),
         None => context.number(text),
@@ -227,11 +231,8 @@ fn pair(
         _ => word(mnemonic, &[register, &format!("0({scratch})")], context)?,
     };
     let field = if position(STORES, mnemonic).is_some() { STORING_PAIR } else { PAIR };
-    let field = field.relocated_by(if mnemonic == "jalr" {
-        elf::R_RISCV_CALL_PLT
-    } else {
-        elf::R_RISCV_PCREL_HI20
-    });
+    // It is the one relocation that fills in both instructions.
+    let field = field.relocated_by(elf::R_RISCV_CALL_PLT);
     let target = if label.is_empty() { Expr::Linked } else { context.operand(label)? };
     let first = word("auipc", &[scratch, "0"], context)?;
     Some(Piece::from(first.to_le_bytes()).then(second.to_le_bytes()).with(field, target))

@@ -122,7 +122,8 @@ impl A64<'_, '_> {
                 if matches!(flow, Flow::Call(_)) {
                     self.core.set(LINK, after);
                 }
-                self.core.go(to);
+                // Linux has the CPU ignore the top byte of an address.
+                self.core.go(to.bit(55).select(to, to.low(56)));
                 return Some(());
             }
             0xd4 => {
@@ -141,6 +142,11 @@ impl A64<'_, '_> {
         match w.0 & !31 {
             // `chkfeat`.
             0xd503_2500 => return self.core.forget([16]).into(),
+            // `xpaclri`, which changes only an address that has been signed elsewhere.
+            0xd503_20e0 => {
+                let link = self.core.get(LINK);
+                self.core.set(LINK, (link >> 48).is_zero().select(link, Value::UNKNOWN));
+            }
             // Hints and barriers.
             0xd503_2000..0xd503_4000 => {}
             0xd53b_d040 => self.set(data, self.core.get(THREAD)),

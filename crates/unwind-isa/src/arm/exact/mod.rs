@@ -14,7 +14,7 @@ use super::decode::{fetch, is_in_block};
 use crate::effects::Flow;
 use crate::exact::core::Core;
 use crate::exact::operand::{Operand, Origin, put};
-use crate::exact::{Routine, Semantics, Value, nzcv};
+use crate::exact::{Halt, Routine, Semantics, Value, nzcv};
 use crate::instruction::{Code, Decoded, signed};
 
 pub(crate) static RUN: Semantics =
@@ -102,6 +102,7 @@ impl Arm<'_, '_> {
     /// A value that goes to the PC says by its lowest bit which instruction set follows.
     fn set(&mut self, number: u32, value: Value) {
         match number {
+            PC if self.flow == Flow::Next => self.core.stop(Halt::Unsupported),
             PC => self.core.go(value),
             _ => self.core.set(number, value.low(32)),
         }

@@ -125,6 +125,10 @@ impl Power<'_, '_> {
                     self.condition(first).select(u64::MAX.into(), self.condition(first + 1)),
                 );
             }
+            384 | 416 | 448 | 480 => {
+                let truth = self.condition(self.number(16)) ^ u64::from(kind & 32 != 0);
+                self.set(21, if kind < 448 { truth } else { -truth });
+            }
             339 => self.set(21, special.map_or(Value::UNKNOWN, |it| self.core.get(it.1))),
             467 if let Some((_, cell)) = special => self.core.set(cell, s),
             467 => self.core.forget([CARRY, SUMMARY]),
@@ -206,6 +210,13 @@ impl Power<'_, '_> {
             570 => s.trailing_zeros(64),
             122 => s.by_lanes(8, Value::population),
             378 => s.by_lanes(32, Value::population),
+            219 => s.by_lanes(16, |lane| lane.bytes_reversed(16)),
+            155 => s.by_lanes(32, |lane| lane.bytes_reversed(32)),
+            187 => s.bytes_reversed(64),
+            154 | 186 => {
+                let lowest_bits = s & Value::ONE.repeated(8);
+                lowest_bits.by_lanes(if kind == 154 { 32 } else { 64 }, |it| it.population() & 1)
+            }
             506 => s.population(),
             508 => (s ^ b).by_lanes(8, |byte| -byte.is_zero()),
             24 => b.low(6).then(|by| s << by as u32).low(32),

@@ -13,7 +13,7 @@ use unwind_protocol::Register;
 use super::text::prefixed;
 use crate::effects::field;
 use crate::exact::core::{Core, FLAGS};
-use crate::exact::operand::{Operand, Origin, put};
+use crate::exact::operand::{Operand, Origin};
 use crate::exact::{Halt, Routine, Semantics, Value};
 use crate::instruction::{Code, Decoded, signed};
 
@@ -42,11 +42,11 @@ fn operand(kind: elf::RelocationType) -> Option<Operand> {
     Some(match kind {
         elf::R_PPC64_TOC16_HA | elf::R_PPC64_ADDR16_HA => high(Origin::Zero),
         elf::R_PPC64_REL16_HA => high(Origin::Place),
-        elf::R_PPC64_TOC16_LO | elf::R_PPC64_ADDR16_LO => Operand::whole(Origin::Zero, 2),
-        elf::R_PPC64_REL16_LO => Operand::whole(Origin::Place, 2),
-        elf::R_PPC64_TOC16_LO_DS => {
-            Operand::new(Origin::Zero, 2, |word, value| put(word, 2, 14, value >> 2))
+        // A doubleword's load or store has its kind in the lowest bits, where the address has zeros.
+        elf::R_PPC64_TOC16_LO | elf::R_PPC64_TOC16_LO_DS | elf::R_PPC64_ADDR16_LO => {
+            Operand::new(Origin::Zero, 2, |word, value| word & 3 | value)
         }
+        elf::R_PPC64_REL16_LO => Operand::whole(Origin::Place, 2),
         _ => return None,
     })
 }

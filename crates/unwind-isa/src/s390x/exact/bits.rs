@@ -50,6 +50,9 @@ impl Z<'_, '_> {
             0xec42 | 0xec46 => {
                 self.set(2, wide_if(opcode == 0xec46), holds(3).select(self.short(), self.get(2)))
             }
+            0xb9e0 => self.set_high(6, holds(4).select(self.get(7), self.get(6)) >> 32),
+            0xb9c0 => self.set_high(6, holds(5).select(self.get(7), self.get(4)) >> 32),
+            0xec4e => self.set_high(2, holds(3).select(self.short(), self.get(2) >> 32)),
             0xb9ec => {
                 let (even, a, b) = (u32::from(self.w.nibble(6)), self.get(7), self.get(4));
                 self.core.set(even, a.high_product(b, 64, true));
@@ -71,6 +74,10 @@ impl Z<'_, '_> {
             _ => return None,
         }
         Some(())
+    }
+
+    fn set_high(&mut self, at: u32, value: Value) {
+        self.set(at, 64, self.get(at).with_field(32, 32, value));
     }
 
     /// `kind` counts insert, and, or, load and exclusive or.

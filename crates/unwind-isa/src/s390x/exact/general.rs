@@ -91,6 +91,29 @@ pub(super) fn row(opcode: u32) -> Option<Row> {
         0x1d | 0x5d => (DividePair, 32, -32),
         0xb997 | 0xe397 => (DividePair, 32, 32), 0xb987 | 0xe387 => (DividePair, 64, 64),
         0xb90d | 0xe30d => (DivideSingle, 64, -64), 0xb91d | 0xe31d => (DivideSingle, 64, -32),
+
+        0xb974 => (NotAnd, 32, 32), 0xb964 => (NotAnd, 64, 64),
+        0xb975 => (OrNot, 32, 32), 0xb965 => (OrNot, 64, 64),
+        0xb976 => (NotOr, 32, 32), 0xb966 => (NotOr, 64, 64),
+        0xb977 => (NotXor, 32, 32), 0xb967 => (NotXor, 64, 64),
+        0xe33b => (LoadRounded, 32, 32), 0xe32a => (LoadRounded, 64, 64), 0xe33a => (LoadRounded, 64, 32),
+        _ => return high_row(opcode),
+    })
+}
+
+/// Those that work on the high half of a register.
+#[rustfmt::skip]
+fn high_row(opcode: u32) -> Option<Row> {
+    Some(match opcode {
+        0xe3c0 => (Load, 32, -8), 0xe3c2 => (Load, 32, 8),
+        0xe3c4 => (Load, 32, -16), 0xe3c6 => (Load, 32, 16), 0xe3ca => (Load, 32, 32),
+        0xe3c3 => (Store, 8, 8), 0xe3c7 => (Store, 16, 16), 0xe3cb => (Store, 32, 32),
+        0xcc8 | 0xb9c8 | 0xb9d8 => (Add, 32, 32),
+        0xb9c9 | 0xb9d9 => (Subtract, 32, 32),
+        0xcca | 0xb9ca | 0xb9da => (AddLogical, 32, 32),
+        0xb9cb | 0xb9db => (SubtractLogical, 32, 32),
+        0xccd | 0xe3cd | 0xb9cd | 0xb9dd => (Compare, 32, 32),
+        0xccf | 0xe3cf | 0xb9cf | 0xb9df => (CompareLogical, 32, 32),
         _ => return None,
     })
 }
@@ -98,6 +121,7 @@ pub(super) fn row(opcode: u32) -> Option<Row> {
 impl Z<'_, '_> {
     pub(super) fn general(&mut self, opcode: u32, (operation, width, size): Row) {
         let (format, is_signed, size) = (self.w.byte(0), size < 0, size.unsigned_abs());
+        let low = if high_row(opcode).is_some() { 32 } else { 0 };
         let address = match format {
             0x40..=0x7f => Some(self.indexed(false)),
             0xe3 => Some(self.indexed(true)),
@@ -105,7 +129,7 @@ impl Z<'_, '_> {
             _ => None,
         };
         if let (Store | StoreReversed, Some(address)) = (operation, address) {
-            let value = self.get(2);
+            let value = self.get(2) >> low;
             let value = if operation == Store { value } else { value.bytes_reversed(size) };
             return self.core.store(address, size / 8, value);
         }
@@ -113,15 +137,17 @@ impl Z<'_, '_> {
         // The nibbles of the result and the first operand, and that of a second register.
         let (to, first, second) = match format {
             ..0x40 => (2, 2, Some(3)),
-            0xb9 if opcode >= 0xb9e0 => (6, 7, Some(4)),
+            0xb9 if matches!(opcode & 0xff, 0x64..=0x77 | 0xc8..=0xcb | 0xd8..=0xdb | 0xe0..) => {
+                (6, 7, Some(4))
+            }
             0xb2 | 0xb9 => (6, 6, Some(7)),
             0xec => (2, 3, None),
             _ => (2, 2, None),
         };
         let operand = match (address, second) {
             (Some(address), _) => self.core.load(address, size / 8),
-            (_, Some(at)) => self.get(at),
-            _ if matches!(format, 0xc0 | 0xc2) => self.long(),
+            (_, Some(at)) => self.get(at) >> if opcode >> 4 == 0xb9d { 0 } else { low },
+            _ if matches!(format, 0xc0 | 0xc2 | 0xcc) => self.long(),
             _ => self.short(),
         };
         let operand = operand.extended(size, is_signed);
@@ -131,10 +157,10 @@ impl Z<'_, '_> {
         }
 
         let is_same = second.is_some_and(|at| self.w.nibble(at) == self.w.nibble(first));
-        let cancels = is_same && size == width && operation.is_difference();
-        let [a, b] = if cancels { [Value::ZERO; 2] } else { [self.get(first), operand] };
+        let cancels = is_same && size == width && low == 0 && operation.is_difference();
+        let [a, b] = if cancels { [Value::ZERO; 2] } else { [self.get(first) >> low, operand] };
         if let Some(result) = self.operate(operation, a, b, width) {
-            self.set_numbered(number, width, result);
+            self.core.set(number, self.core.get(number).with_field(low, width, result));
         }
     }
 }

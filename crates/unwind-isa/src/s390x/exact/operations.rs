@@ -8,6 +8,7 @@ use crate::exact::{Halt, Value};
 pub(super) enum Operation {
     Load,
     Load31,
+    LoadRounded,
     Reverse,
     Test,
     Negate,
@@ -23,8 +24,12 @@ pub(super) enum Operation {
     SubtractBorrow,
     And,
     AndNot,
+    NotAnd,
     Or,
+    OrNot,
+    NotOr,
     Xor,
+    NotXor,
     Compare,
     CompareLogical,
     Multiply,
@@ -66,6 +71,7 @@ impl Z<'_, '_> {
         let negated = || signed(add(Value::ZERO, !b, Value::ONE));
         let (result, code) = match operation {
             Load31 => return Some(b.low(31)),
+            LoadRounded => return Some(b & !0xff),
             Reverse => return Some(b.bytes_reversed(width)),
             Multiply => return Some(a * b),
             MultiplyAndTest => (a * b, Value::UNKNOWN),
@@ -81,6 +87,10 @@ impl Z<'_, '_> {
             SubtractBorrow => logical(add(a, !b, carry)),
             And => logic(a & b),
             AndNot => logic(a & !b),
+            NotAnd => logic(!(a & b)),
+            OrNot => logic(a | !b),
+            NotOr => logic(!(a | b)),
+            NotXor => logic(!(a ^ b)),
             Or => logic(a | b),
             Xor => logic(a ^ b),
             Compare | CompareLogical => {

@@ -193,7 +193,10 @@ impl Z<'_, '_> {
         let [to, from] = [2, 3].map(|at| u32::from(self.w.nibble(at)));
         let wanted = self.core.needed(self.core.get(to | 1), Halt::Store)?;
         let given = self.core.needed(self.core.get(from | 1), Halt::Store)?;
-        let count = wanted.min(STRIDE);
+        // How far it goes at once is the CPU's choice. This one stops at the end of a page.
+        let in_page = |pair| 4096 - self.core.get(pair).bits % 4096;
+        let count = wanted.min(in_page(to));
+        let count = if given == 0 { count } else { count.min(given).min(in_page(from)) };
         for offset in 0..count {
             let source = self.core.get(from) + offset;
             let byte = if offset < given { self.core.load(source, 1) } else { padding };

@@ -40,7 +40,6 @@ pub(crate) static RUN_64: Semantics = Semantics {
 pub(crate) static RUN_32: Semantics = Semantics {
     operand: |kind| match kind {
         elf::R_386_GOTPC => Some(Operand::whole(Origin::Place, 4)),
-        elf::R_386_GOTOFF => Some(Operand::whole(Origin::Zero, 4)),
         elf::R_386_GOT32 | elf::R_386_GOT32X => Some(Operand::whole(Origin::Zero, 4).of_slot()),
         _ => None,
     },
