@@ -42,7 +42,7 @@ pageTest("steps go forwards and back, by button and by key, however fast they co
   await show(page, "main");
   await page.getByTestId("run-step").click();
   await isAt(page, 1);
-  await says(page, "run-last", /rsp = 0x/);
+  await says(page, "run-last", /rax = 0x400400/);
   for (let count = 0; count < 29; count++) await page.keyboard.press("s");
   await isAt(page, 30);
   await page.getByTestId("run-back").click();

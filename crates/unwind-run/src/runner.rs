@@ -130,7 +130,7 @@ impl Runner {
         };
         for (index, &(register, value)) in known.iter().enumerate() {
             text = text
-                .plain(if index == 0 { " set " } else { ", " })
+                .plain(if index == 0 { "  →  " } else { ", " })
                 .then(name(register))
                 .code(format!(" = {:#x}", value.unwrap_or_default()));
         }

@@ -66,6 +66,10 @@ fn stop(unwound: &Unwound, report: &Report) -> StopView {
         stop if is_planted_end => {
             StopView { advice: "The example has no more callers.".into(), ..stop }
         }
+        // The run has already said why, and no more of the stack would help.
+        stop if unwound.moment.as_ref().is_some_and(|it| it.view.wrong.is_some()) => {
+            StopView { advice: Text::new(), ..stop }
+        }
         stop => stop,
     }
 }

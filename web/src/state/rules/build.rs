@@ -114,7 +114,11 @@ pub fn show_program(turn: &mut Turn, file: FileId, of: &DraftText, outcome: &Out
     turn.workspace_mut().catalog = catalog;
     places::show(turn, Some(spot))?;
     if let Some(scenario) = arrival.and_then(|arrival| arrival.scenario) {
+        let is_running = scenario.run.is_some();
         stacks::arrive(turn, Some(spot), scenario, None);
+        if is_running {
+            stacks::follow(turn);
+        }
     }
 
     let placements = if let Outcome::Assembled(it) = outcome { &it.placements[..] } else { &[] };

@@ -89,12 +89,13 @@ fn arrive_in_files(turn: &mut Turn, link: &LinkItem, recovered: Recovered) -> Re
         let scenario = scenario.unwrap_or_default();
         let is_ahead_of_link =
             is_given(&scenario) && linked.is_none_or(|it| it.source != scenario.source);
+        let has_run_on = scenario.run != linked.and_then(|it| it.run.clone());
         let file = Some(link.file).filter(|&file| turn.workspace().is_excerpt(file.into()));
         stacks::arrive(turn, before, scenario, file);
 
         // A link's selection stands, wherever its stack is.
         let has_no_place = is_ahead_of_link && link.view.selection.is_none();
-        turn.workspace_mut().follow = has_no_place.then_some(Follow::Quietly);
+        turn.workspace_mut().follow = (has_no_place || has_run_on).then_some(Follow::Quietly);
     }
     Ok(())
 }
