@@ -8,6 +8,8 @@ use unwind_protocol::explore::{
     ShowFunction, StepOpcodes,
 };
 use unwind_protocol::message::{FileId, Query};
+use unwind_protocol::run::{Event, Run};
+use unwind_protocol::scenario::Scenario;
 use unwind_protocol::share::{ExportStack, ExportTimeline, Extent, MakeLink, Route};
 use unwind_protocol::stack::{Focus, Setting, ShowStack};
 use unwind_views::Engine;
@@ -51,6 +53,17 @@ pub(crate) fn show(bytes: &[u8], pick: usize) -> Option<()> {
     let focus = Focus { with_steps: true, ..Focus::default() };
     ask(engine, ShowStack { setting: setting.clone(), focus: focus.clone() });
     ask(engine, ExportStack { setting: setting.clone(), focus });
+
+    let run = Some(Run {
+        origin: Some(function.start),
+        arguments: Some("3, 1".to_owned()),
+        events: vec![(2, Event::Choice(true)), (40, Event::Interrupt)],
+        position: 200,
+    });
+    let scenario = Scenario { run, ..Scenario::default() }.into();
+    let running = Setting { scenario, ..setting.clone() };
+    ask(engine, ShowStack { setting: running, focus: Focus::default() });
+
     let (route, extent) = (Route::default(), Extent { code: true, ..Extent::ADDRESS_BAR });
     ask(
         engine,

@@ -63,7 +63,10 @@ impl A64<'_, '_> {
     pub(super) fn with_immediate(&mut self) -> Option<()> {
         let (w, width) = (self.w, self.width());
         match w.bits(23, 3) {
-            0b000 | 0b001 => self.core.follow_effects().into(),
+            0b000 | 0b001 => {
+                self.core.follow_effects();
+                Some(())
+            }
             0b010 => {
                 let amount = u64::from(w.bits(10, 12)) << (12 * w.bits(22, 1));
                 let sum = self.add(self.or_sp(5), amount.into(), None);
@@ -77,7 +80,10 @@ impl A64<'_, '_> {
                 let half = u64::from(w.bits(5, 16)).into();
                 self.result(self.or_zero(0).with_field(16 * w.bits(21, 2), 16, half))
             }
-            0b101 => self.core.follow_effects().into(),
+            0b101 => {
+                self.core.follow_effects();
+                Some(())
+            }
             0b110 => self.result(self.bit_field()?),
             0b111 if w.bits(29, 2) == 0 => {
                 let low = w.bits(10, 6) % width;
@@ -120,7 +126,8 @@ impl A64<'_, '_> {
                 let holds = holds();
                 self.add(a, if w.bit(11) { u64::from(w.bits(16, 5)).into() } else { b }, None);
                 let flags = holds.select(nzcv::get(self.core), u64::from(w.bits(0, 4)).into());
-                return nzcv::set(self.core, flags).into();
+                nzcv::set(self.core, flags);
+                return Some(());
             }
             (true, 4) => holds().select(a, if w.bit(30) { !b } else { b } + u64::from(w.bit(10))),
             // Signing and authenticating.

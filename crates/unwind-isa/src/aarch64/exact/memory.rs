@@ -16,7 +16,10 @@ impl A64<'_, '_> {
             }
             (0b10, ..) => self.pair(),
             (0b11, ..) => self.single(),
-            _ => self.core.stop(Halt::Unsupported).into(),
+            _ => {
+                self.core.stop(Halt::Unsupported);
+                Some(())
+            }
         }
     }
 
@@ -118,7 +121,8 @@ impl A64<'_, '_> {
         let (w, base, kind) = (self.w, self.or_sp(5), self.w.bits(30, 2));
         let is_signed = !w.bit(26) && kind == 1;
         if is_signed && !w.bit(22) || kind == 3 {
-            return self.core.stop(Halt::Unsupported).into();
+            self.core.stop(Halt::Unsupported);
+            return Some(());
         }
         let size = if w.bit(26) { 4 << kind } else { 4 << (kind / 2) };
         let moved = base + (w.signed(15, 7) * i64::from(size)) as u64;

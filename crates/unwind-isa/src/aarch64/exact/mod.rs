@@ -141,7 +141,10 @@ impl A64<'_, '_> {
         let (w, data) = (self.w, self.w.bits(0, 5));
         match w.0 & !31 {
             // `chkfeat`.
-            0xd503_2500 => return self.core.forget([16]).into(),
+            0xd503_2500 => {
+                self.core.forget([16]);
+                return Some(());
+            }
             // `xpaclri`, which changes only an address that has been signed elsewhere.
             0xd503_20e0 => {
                 let link = self.core.get(LINK);

@@ -13,9 +13,18 @@ impl A64<'_, '_> {
         let (width, place) = (8 << scale, (w.bits(16, 5) >> (scale + 1)) << (scale + 3));
         let (half, low) = (place as usize / 64 % 2, place % 64);
         let result = match w.0 & 0xffff_fc00 {
-            0x9e66_0000 => return self.set(w.bits(0, 5), source[0]).into(),
-            0x1e26_0000 => return self.set(w.bits(0, 5), source[0].low(32)).into(),
-            0x9eae_0000 => return self.set(w.bits(0, 5), source[1]).into(),
+            0x9e66_0000 => {
+                self.set(w.bits(0, 5), source[0]);
+                return Some(());
+            }
+            0x1e26_0000 => {
+                self.set(w.bits(0, 5), source[0].low(32));
+                return Some(());
+            }
+            0x9eae_0000 => {
+                self.set(w.bits(0, 5), source[1]);
+                return Some(());
+            }
             0x9e67_0000 => [general, Value::ZERO],
             0x1e27_0000 => [general.low(32), Value::ZERO],
             0x9eaf_0000 => [self.core.get(to), general],
@@ -37,7 +46,8 @@ impl A64<'_, '_> {
             // `dup`, `umov` and `ins`.
             _ if w.matches(0xbfe0_fc00, 0x0e00_0c00) => sized([general.repeated(width); 2]),
             _ if w.matches(0xbfe0_fc00, 0x0e00_3c00) => {
-                return self.set(w.bits(0, 5), source[half].field(low, width)).into();
+                self.set(w.bits(0, 5), source[half].field(low, width));
+                return Some(());
             }
             _ if w.matches(0xffe0_fc00, 0x4e00_1c00) => {
                 let mut vector = self.core.vector(to);

@@ -127,9 +127,13 @@ impl Arm<'_, '_> {
                 Self::saturated(self.by_constant(m, field(w, 5, 2), low).0, high, kind < 0x0e)
             }
             (0x0b | 0x0f, 1 | 5) => self.reversed(kind >> 1 & 2 | field(w, 7, 1), m),
-            (0x11 | 0x13, 0) => return self.set(n, self.quotient(m, s, kind == 0x11)).into(),
+            (0x11 | 0x13, 0) => {
+                self.set(n, self.quotient(m, s, kind == 0x11));
+                return Some(());
+            }
             (0x15, 0 | 1) => {
-                return self.set(n, self.top_of_product(m, s, d, w & 0x20 != 0)).into();
+                self.set(n, self.top_of_product(m, s, d, w & 0x20 != 0));
+                return Some(());
             }
             (0x1a | 0x1b | 0x1e | 0x1f, 2 | 6) => {
                 (self.get(m) >> low).extended(high + 1, kind < 0x1e)

@@ -21,7 +21,8 @@ impl Power<'_, '_> {
 
     fn compare_with(&mut self, b: Value, is_signed: bool) -> Option<()> {
         let width = 32 << field(self.w, 21, 1);
-        self.compare(field(self.w, 23, 3), self.get(16), b, width, is_signed).into()
+        self.compare(field(self.w, 23, 3), self.get(16), b, width, is_signed);
+        Some(())
     }
 
     /// Writes the register in the field from `low`, and perhaps compares it with zero.
@@ -50,7 +51,8 @@ impl Power<'_, '_> {
         ];
         let chosen = truths.into_iter().zip(0..).filter(|(_, at)| self.number(21) >> at & 1 == 1);
         let any = chosen.fold(Value::ZERO, |any, (truth, _)| any | truth);
-        self.core.trap_if(any).into()
+        self.core.trap_if(any);
+        Some(())
     }
 
     pub(super) fn with_immediate(&mut self) -> Option<()> {
@@ -64,7 +66,10 @@ impl Power<'_, '_> {
             10 => return self.compare_with(unsigned, false),
             11 => return self.compare_with(constant, true),
             12 | 13 => self.carrying(a, constant, Value::ZERO),
-            14 | 15 => return self.core.follow_effects().into(),
+            14 | 15 => {
+                self.core.follow_effects();
+                return Some(());
+            }
             20 | 21 | 23 | 30 => return self.result(16, self.rotated()?, w & 1 == 1),
             24 | 25 => return self.result(16, s | unsigned, false),
             26 | 27 => return self.result(16, s ^ unsigned, false),

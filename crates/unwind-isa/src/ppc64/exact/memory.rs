@@ -56,8 +56,14 @@ impl Power<'_, '_> {
             (58, 2) => self.transfer(Move::LoadSigned(4), at(3), false),
             (62, kind @ ..2) => self.transfer(Move::Store(8), at(3), kind == 1),
             (61, 1) => self.whole_vector(self.number(21) | (w & 8) << 2, at(15), w & 4 == 0),
-            (61, 2 | 3) => self.core.smear(at(3), 8 >> (w & 1)).into(),
-            (57, 2 | 3) => self.forget_vector(32 + self.number(21)).into(),
+            (61, 2 | 3) => {
+                self.core.smear(at(3), 8 >> (w & 1));
+                Some(())
+            }
+            (57, 2 | 3) => {
+                self.forget_vector(32 + self.number(21));
+                Some(())
+            }
             _ if let Some(how) = opcode.checked_sub(32).and_then(|it| ordinary(it / 2)) => {
                 self.transfer(how, at(0), opcode & 1 == 1)
             }
@@ -91,19 +97,22 @@ impl Power<'_, '_> {
             532 | 534 | 790 | 660 | 662 | 918 => {
                 let size = if kind & 256 != 0 { 2 } else { 8 >> field(kind, 1, 1) };
                 if kind & 128 != 0 {
-                    return self
-                        .core
-                        .store(address, size, self.get(21).bytes_reversed(8 * size))
-                        .into();
+                    self.core.store(address, size, self.get(21).bytes_reversed(8 * size));
+                    return Some(());
                 }
                 let loaded = self.core.load(address, size);
-                self.set(21, loaded.bytes_reversed(8 * size)).into()
+                self.set(21, loaded.bytes_reversed(8 * size));
+                Some(())
             }
             855 | 887 => {
                 let loaded = self.core.load(address, 4).extended(32, kind == 855);
-                self.core.set_vector(FLOATS + self.number(21), [loaded, Value::UNKNOWN]).into()
+                self.core.set_vector(FLOATS + self.number(21), [loaded, Value::UNKNOWN]);
+                Some(())
             }
-            983 => self.core.store(address, 4, self.core.get(FLOATS + self.number(21))).into(),
+            983 => {
+                self.core.store(address, 4, self.core.get(FLOATS + self.number(21)));
+                Some(())
+            }
             _ if let Some(how) = ordinary(kind / 64).filter(|_| kind & 31 == 23) => {
                 self.transfer(how, address, updates)
             }
@@ -124,7 +133,10 @@ impl Power<'_, '_> {
         let distance = signed(bits(pair, 49, 32) << 16 | bits(pair, 15, 0), 34) as u64;
         let address = if bits(pair, 52, 52) == 1 { self.pc.into() } else { self.base() } + distance;
         let how = match (bits(pair, 57, 56), self.w >> 26) {
-            (2, 14) => return self.set(21, address).into(),
+            (2, 14) => {
+                self.set(21, address);
+                return Some(());
+            }
             (2, opcode @ 32..) => ordinary((opcode - 32) / 2),
             (0, 41) => Some(Move::LoadSigned(4)),
             (0, 57) => Some(Move::Load(8)),

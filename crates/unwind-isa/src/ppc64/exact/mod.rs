@@ -108,7 +108,10 @@ impl Power<'_, '_> {
         let named = |width| Value::from(from.wrapping_add_signed(signed(w & !3, width)));
         let to = match (w >> 26, field(w, 1, 10)) {
             (16, _) => named(16),
-            (17, _) => return self.core.stop(Halt::SystemCall).into(),
+            (17, _) => {
+                self.core.stop(Halt::SystemCall);
+                return Some(());
+            }
             (18, _) => named(26),
             (_, 16) => self.core.get(LINK) & !3,
             (_, 528) => self.core.get(COUNT) & !3,

@@ -49,8 +49,8 @@ impl Power<'_, '_> {
         is_load: bool,
     ) -> Option<()> {
         let is_big = self.core.endian == Endian::Big;
-        self.move_vector(number, address, is_load, |[a, b]| if is_big { [a, b] } else { [b, a] })
-            .into()
+        self.move_vector(number, address, is_load, |[a, b]| if is_big { [a, b] } else { [b, a] });
+        Some(())
     }
 
     pub(super) fn indexed_vector(&mut self, kind: u32, address: Value) -> Option<()> {

@@ -67,7 +67,8 @@ impl Z<'_, '_> {
     fn run(&mut self) -> Option<()> {
         let opcode = self.opcode();
         if let Some(row) = general::row(opcode) {
-            return self.general(opcode, row).into();
+            self.general(opcode, row);
+            return Some(());
         }
         self.control(opcode)
             .or_else(|| self.on_bits(opcode))
@@ -172,12 +173,13 @@ impl Z<'_, '_> {
                     0xec => (8, self.get(2), self.short().extended(16, is_signed)),
                     _ => (4, self.get(6), self.get(7)),
                 };
-                return self
-                    .core
-                    .trap_if(self.selects(mask, operations::order(a, b, width, is_signed)))
-                    .into();
+                self.core.trap_if(self.selects(mask, operations::order(a, b, width, is_signed)));
+                return Some(());
             }
-            0x0a => return self.core.stop(Halt::SystemCall).into(),
+            0x0a => {
+                self.core.stop(Halt::SystemCall);
+                return Some(());
+            }
             0x44 => return self.execute(self.indexed(false)),
             0xc60 => return self.execute(far),
             _ => return self.special(opcode),

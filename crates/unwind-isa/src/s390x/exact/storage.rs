@@ -159,7 +159,8 @@ impl Z<'_, '_> {
         for offset in 0..STRIDE {
             let (a_at, b_at) = (first + offset, second + offset);
             if opcode == 0xb25e && self.core.needed(b_at.equals(first), Halt::Store)? == 1 {
-                return self.set_condition(2.into()).into();
+                self.set_condition(2.into());
+                return Some(());
             }
             let b = self.core.load(b_at, 1);
             let is_end = self.core.needed(b.equals(ending), Halt::Store)? == 1;
@@ -169,7 +170,8 @@ impl Z<'_, '_> {
                     self.set(6, 64, a_at);
                     self.set(7, 64, b_at);
                     let code = if is_end { 2.into() } else { order(a, b, 8, false) };
-                    return self.set_condition(a.equals(ending).select(Value::ONE, code)).into();
+                    self.set_condition(a.equals(ending).select(Value::ONE, code));
+                    return Some(());
                 }
             } else if opcode == 0xb255 {
                 self.core.store(a_at, 1, b);
@@ -178,14 +180,16 @@ impl Z<'_, '_> {
                 if opcode != 0xb25d {
                     self.set(6, 64, if opcode == 0xb255 { a_at } else { b_at });
                 }
-                return self.set_condition((opcode != 0xb25d).into()).into();
+                self.set_condition((opcode != 0xb25d).into());
+                return Some(());
             }
         }
         if opcode != 0xb25e {
             self.set(6, 64, first + STRIDE);
         }
         self.set(7, 64, second + STRIDE);
-        self.set_condition(3.into()).into()
+        self.set_condition(3.into());
+        Some(())
     }
 
     /// `mvcle`. Each pair of registers is an address and a length.
@@ -207,6 +211,7 @@ impl Z<'_, '_> {
             self.core.set(pair | 1, self.core.get(pair | 1) - moved);
         }
         let code = order(wanted.into(), given.into(), 64, false);
-        self.set_condition(if count < wanted { 3.into() } else { code }).into()
+        self.set_condition(if count < wanted { 3.into() } else { code });
+        Some(())
     }
 }

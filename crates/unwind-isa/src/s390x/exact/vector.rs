@@ -78,7 +78,10 @@ impl Z<'_, '_> {
         let (first, second) = (number(2, 3), number(3, 2));
         let result = match kind {
             0x06 => self.core.load_pair(address),
-            0x0e => return self.core.store_pair(address, self.core.vector(cell(first))).into(),
+            0x0e => {
+                self.core.store_pair(address, self.core.vector(cell(first)));
+                return Some(());
+            }
             0x56 => self.core.vector(cell(second)),
             0x44 if matches!(w.immediate(), 0 | -1) => [self.short(); 2],
             0x45 => [self.short().repeated(8 << (w.nibble(8) & 3)); 2],
@@ -95,8 +98,14 @@ impl Z<'_, '_> {
                 }
                 return Some(());
             }
-            0x08..=0x0b => return self.core.smear(address, [1, 2, 8, 4][kind as usize & 3]).into(),
-            0x1a | 0x1b | 0x3f => return self.core.stop(Halt::Unsupported).into(),
+            0x08..=0x0b => {
+                self.core.smear(address, [1, 2, 8, 4][kind as usize & 3]);
+                return Some(());
+            }
+            0x1a | 0x1b | 0x3f => {
+                self.core.stop(Halt::Unsupported);
+                return Some(());
+            }
             _ => {
                 self.core.set_vector(cell(first), [Value::UNKNOWN; 2]);
                 if matches!(kind, 0x27 | 0x4a | 0x5c | 0x80..=0x8b | 0x95 | 0x97 | 0xca | 0xcb | 0xd8..=0xdb | 0xe8..=0xfb)
