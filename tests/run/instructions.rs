@@ -97,8 +97,13 @@ impl Bus for Memory {
 }
 
 fn is_comparable(listed: &Listed) -> bool {
-    // An exclusive store fails in qemu unless its load comes just before, and it runs `xabort` as a move.
-    let unlike = ["strex", "stxr", "stlxr", "sc.", "stwcx", "stdcx", "stbcx", "sthcx", "xabort"];
+    // An exclusive store fails in qemu unless its load comes just before, and it runs `xabort` as
+    // a move. Before version 8, its `ctzw` also counts in the upper half. `vmsr` of a random value
+    // turns on short vectors, which the ABI keeps off.
+    let unlike = [
+        "strex", "stxr", "stlxr", "sc.", "stwcx", "stdcx", "stbcx", "sthcx", "xabort", "ctzw",
+        "vmsr",
+    ];
     // objdump joins `wait` to what follows it, and reads the constants among ARM code as instructions.
     let is_joined = listed.bytes[0] == 0x9b && listed.text.starts_with('f');
     let is_data = ["ldf", "stf", "lfm", "sfm", "smmls"]

@@ -1,12 +1,13 @@
 //! Calls into other files, and the other ways in which a run ends. The answers follow from C.
 
+use unwind_protocol::TargetName;
 use unwind_test_support::{Run, Scratch, TARGETS, check_each};
 
 use crate::building::compile;
 use crate::run;
 
 /// A function, its argument, how its run ends, and its result if C fixes that.
-const CASES: [(&str, &str, &str, Option<&str>); 16] = [
+const CASES: [(&str, &str, &str, Option<&str>); 19] = [
     ("prints", "4", "returned", Some("0x6")),
     ("copies", "9", "returned", Some("0x9")),
     ("survives", "4", "returned", Some("0x5")),
@@ -19,6 +20,9 @@ const CASES: [(&str, &str, &str, Option<&str>); 16] = [
     ("exposes", "4", "returned", None),
     ("is_called_back", "4", "returned", None),
     ("counts", "4", "returned", None),
+    ("sets_imported", "4", "returned", None),
+    ("lends_a_buffer", "4", "returned", None),
+    ("passes_hooks", "4", "returned", None),
     ("halves", "4", "returned", None),
     ("branches", "4", "unknown-branch", None),
     ("leaves", "4", "never-returns", None),
@@ -64,4 +68,29 @@ fn endless_recursion_and_a_null_pointer_end_the_run() {
     let object = compile(&folder, TARGETS[0], "gcc", "outside.c", "-O1");
     assert_eq!(run(&object, "sinks", &["--arg", "1"]).1["stop"]["reason"], "stack-overflow");
     assert_eq!(run(&object, "reads", &["--arg", "0"]).1["stop"]["reason"], "fault");
+}
+
+#[test]
+fn an_instruction_that_the_playground_cannot_encode_ends_the_run() {
+    let folder = Scratch::new();
+    let thumb = (TargetName::from_key("arm").unwrap(), ".syntax unified\n.thumb\n.thumb_func\n");
+    for (target, preamble) in TargetName::ALL.map(|it| (it, "")).into_iter().chain([thumb]) {
+        let source = format!("{preamble}f:\n nop\n nonesuch\n nop\n nop\n");
+        let object = folder.write("f.o", unwind_asm::assemble(&source, target).elf.unwrap());
+        let (lines, end) = run(&object, "f", &[]);
+        let reason = end["stop"]["reason"].as_str().unwrap();
+        assert!(["unsupported", "trap"].contains(&reason) && lines.len() == 2, "{target:?}: {end}");
+    }
+}
+
+#[test]
+#[ignore = "live: needs gcc"]
+fn a_resolver_is_not_taken_for_its_function() {
+    let folder = Scratch::new();
+    let source = "static int one(void) { return 1; }\nstatic void *pick(void) { return one; }\n\
+        int picked(void) __attribute__((ifunc(\"pick\")));\n";
+    let (source, library) = (folder.write("picked.c", source), folder.join("picked.so"));
+    TARGETS[0].tool("gcc").args(["-shared", "-fPIC", "-o"]).arg(&library).arg(source).succeed();
+    let message = |name| run(&library, name, &[]).1["stop"]["message"].to_string();
+    assert!(message("picked").contains("resolver") && !message("one").contains("resolver"));
 }

@@ -110,6 +110,7 @@ pub enum Next {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CallView {
     pub location: String,
+    pub is_made_up: bool,
     /// The table's walk does not find it.
     pub is_missed: bool,
 }

@@ -23,6 +23,8 @@ pub(crate) struct Call {
     /// The link register, if the call left its return address in another.
     pub link: Option<u64>,
     pub kind: Kind,
+    /// It was there at the start, in a stack that no program has really had.
+    pub is_made_up: bool,
     /// The words in which the callee has put the return address or one of those values.
     pub saves: Vec<u64>,
     /// A bit for each of `kept` that has been saved. A later store of it is a variable's.
@@ -50,6 +52,7 @@ impl Call {
             kept,
             link: None,
             kind,
+            is_made_up: kind == Kind::First,
             saves: Vec::new(),
             saved: 0,
             beyond: None,
@@ -95,6 +98,7 @@ impl State {
         let (sp, pc) = (self.sp(world), self.pc);
         let is_return = flow.is_return();
         let mut has_ended = false;
+        self.has_returned |= self.calls.is_empty() && pc == 0 && world.backdrop.is_example();
         while let Some(call) = self.calls.last() {
             let order = sp.zip(call.sp).map(|(now, then)| now.cmp(&then));
             let is_awaited = pc == call.return_address;

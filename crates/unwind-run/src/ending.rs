@@ -43,9 +43,16 @@ impl Runner {
         };
         const GIVE: &str = "Give the function its arguments, or edit the value.";
         let (reason, message, advice): (_, Text, &str) = match ending {
+            Ending::Returned if world.backdrop.is_example() => {
+                ("returned", "the example's outermost function returned".into(), "")
+            }
             Ending::Returned => {
-                let name = world.function(world.process.capture.registers.pc.unwrap_or(pc));
-                ("returned", Text::new().code(name).plain(" returned to its caller"), "")
+                let start = world.process.capture.registers.pc.unwrap_or(pc);
+                let is_resolver =
+                    world.program_at(start).is_some_and(|(it, at)| it.image.is_resolver(at));
+                let lead = if is_resolver { "the resolver of the indirect function " } else { "" };
+                let name = Text::from(lead).code(world.function(start));
+                ("returned", name.plain(" returned to its caller"), "")
             }
             &Ending::Halt(Halt::Branch(why)) => {
                 ("unknown-branch", unknown("which way the branch at ", " goes", why), GIVE)

@@ -19,17 +19,25 @@ use crate::memory::PAGE;
 use crate::runner::Runner;
 
 /// They write nothing that their caller can see.
-const HARMLESS: &str = "_ZdaPv _ZdlPv _ZdlPvm _Znam _Znwm __errno_location __fprintf_chk \
-    __printf_chk __tls_get_addr abs atoi atol bcmp calloc ceil clock cos exp fabs fflush floor fmod \
-    fprintf fputc fputs free fwrite getchar getenv getpid getppid getuid labs log malloc memchr \
-    memcmp perror pow printf putc putchar puts rand random sin sleep sqrt srand strcasecmp strchr \
-    strcmp strdup strlen strncmp strnlen strrchr strstr tolower toupper usleep write";
+const HARMLESS: &str = "_ZdaPv _ZdlPv _ZdlPvm _Znam _Znwm __errno_location __tls_get_addr abs \
+    atoi atol bcmp calloc ceil clock cos exp fabs floor fmod free getenv getpid getppid getuid labs \
+    log malloc memchr memcmp pow sin sleep sqrt strcasecmp strchr strcmp strdup strlen strncmp \
+    strnlen strrchr strstr tolower toupper usleep write";
+/// They keep no pointer and write through none, but may use a buffer or a function that the
+/// library was given earlier.
+const STATEFUL: &str = "__fprintf_chk __printf_chk fflush fprintf fputc fputs fwrite getchar \
+    perror printf putc putchar puts rand random srand";
 /// The most that `memcpy` and `memset` are carried out for, and that is searched for pointers.
 const LONGEST: u64 = 256 << 10;
 /// How much below the stack pointer a callee is taken to have used.
 const CALLEE_FRAME: u64 = 4 * PAGE;
-/// How many words of arguments on the stack are looked at.
+/// How many words of arguments on the stack are looked at. A structure goes there even while
+/// registers are free.
 const STACK_ARGUMENTS: usize = 8;
+
+fn is_among(names: &str, name: &str) -> bool {
+    names.split(' ').any(|known| known == name)
+}
 
 impl Runner {
     /// The PC is at the function, as a call or a tail call leaves it.
@@ -68,8 +76,10 @@ impl Runner {
             Rc::make_mut(call).saves.extend(new);
         }
         let result = self.copy_or_fill(&name);
-        if result.is_none() && !self.is_harmless(&name) {
-            self.forget_what_escapes(why);
+        if result.is_none() && !is_among(HARMLESS, &name) {
+            let (pointers, ranges) =
+                if self.only_reads_arguments(&name) { Default::default() } else { self.offered() };
+            self.forget_what_escapes(pointers, ranges, why);
         }
         if let Some(fault) = self.state.memory.fault {
             return Err(Ending::Fault(fault));
@@ -121,7 +131,7 @@ impl Runner {
         Some(if name == "mempcpy" { to.wrapping_add(size) } else { to })
     }
 
-    fn is_harmless(&self, name: &str) -> bool {
+    fn only_reads_arguments(&self, name: &str) -> bool {
         // `%n` stores through an argument.
         let may_count = || {
             let number =
@@ -138,7 +148,7 @@ impl Runner {
                 })
             })
         };
-        HARMLESS.split(' ').any(|known| known == name) && !(name.contains("printf") && may_count())
+        is_among(STATEFUL, name) && !(name.contains("printf") && may_count())
     }
 
     fn forget_scratch(&mut self, why: u32) {
@@ -165,19 +175,18 @@ impl Runner {
         }
     }
 
-    fn forget_what_escapes(&mut self, why: u32) {
-        let world = Rc::clone(&self.world);
+    /// The arguments that may be pointers, and the variables that another file can name.
+    fn offered(&self) -> (Vec<u64>, Vec<Range<u64>>) {
+        let world = &*self.world;
         let in_registers = world.semantics.arguments.len();
-        let has_more = in_registers.checked_sub(1).is_none_or(|last| self.argument(last).is_some());
         let own_frame =
             self.state.calls.len().checked_sub(1).map_or(Vec::new(), |top| self.locals(top));
         let is_own = |number: &usize| {
             let address = self.stack_argument(number - in_registers);
             address.is_some_and(|at| own_frame.iter().any(|it| it.contains(&at)))
         };
-        let on_stack =
-            (in_registers..).take(if has_more { STACK_ARGUMENTS } else { 0 }).filter(is_own);
-        let mut pointers =
+        let on_stack = (in_registers..).take(STACK_ARGUMENTS).filter(is_own);
+        let pointers =
             Vec::from_iter((0..in_registers).chain(on_stack).filter_map(|it| self.argument(it)));
 
         let modules = world.process.layout.modules.iter();
@@ -186,8 +195,22 @@ impl Runner {
         let shared = shared.flat_map(|(module, all)| {
             all.into_iter().map(|it| module.to_runtime(it.start)..module.to_runtime(it.end))
         });
+        (pointers, shared.collect())
+    }
+
+    fn forget_what_escapes(
+        &mut self,
+        mut pointers: Vec<u64>,
+        mut waiting: Vec<Range<u64>>,
+        why: u32,
+    ) {
         let frames = self.state.escaped_frames.iter().flat_map(|&position| self.locals(position));
-        let mut waiting = Vec::from_iter(shared.chain(frames).chain(self.state.escaped.clone()));
+        waiting.extend(frames.chain(self.state.escaped.clone()));
+        let (world, memory) = (&*self.world, &mut self.state.memory);
+        let imported = memory.touched().filter(|&page| world.backdrop.is_imported_variable(page));
+        waiting.extend(imported.map(|page| page..page + PAGE));
+        let closed = world.process.layout.modules.iter().filter(|it| it.program.is_none());
+        closed.for_each(|module| memory.forget(module.range.clone(), why));
         loop {
             match (pointers.pop(), waiting.pop_if(|_| pointers.is_empty())) {
                 (None, None) => break,

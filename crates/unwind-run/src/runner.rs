@@ -62,11 +62,13 @@ impl Runner {
         self.world.place(address)
     }
 
-    /// Where each call in progress returns to, the innermost first.
-    pub fn callers(&self) -> impl Iterator<Item = String> {
+    /// Where each call in progress returns to, the innermost first, and whether it is made up.
+    pub fn callers(&self) -> impl Iterator<Item = (String, bool)> {
         self.state.calls.iter().rev().map(|call| match call.kind {
-            Kind::Signal(_) => self.world.place(call.return_address),
-            Kind::Made | Kind::First => self.world.return_place(call.return_address),
+            Kind::Signal(_) => (self.world.place(call.return_address), false),
+            Kind::Made | Kind::First => {
+                (self.world.return_place(call.return_address), call.is_made_up)
+            }
         })
     }
 

@@ -13,7 +13,7 @@ use crate::ending::Ending;
 use crate::runner::Runner;
 use crate::world::World;
 
-const TRAMPOLINE: &str = "signal trampoline";
+pub(crate) const TRAMPOLINE: &str = "signal trampoline";
 
 /// The trampoline, and how far above the stack pointer the context then lies.
 fn trampoline(world: &World) -> Option<(&'static Trampoline, u64)> {

@@ -154,6 +154,7 @@ impl Runner {
                 Kind::Made
             };
             let mut call = Call::new(caller.pc, caller.sp(), kept, kind);
+            call.is_made_up = world.backdrop.is_fresh;
             call.saves.extend(report.slots(number).iter().map(|slot| slot.address));
             self.state.calls.push(Rc::new(call));
         }

@@ -19,11 +19,11 @@ impl Runner {
     /// `choice` says whether a branch on an unknown is taken. After an error the run is in no
     /// defined state.
     pub fn step(&mut self, choice: Option<bool>) -> Result<(), Ending> {
-        if self.state.has_returned {
-            return Err(Ending::Returned);
-        }
         self.state.memory.stores.clear();
         if !self.return_from_signal()? {
+            if self.state.has_returned {
+                return Err(Ending::Returned);
+            }
             self.run_instruction(choice)?;
         }
         self.state.steps += 1;

@@ -3,6 +3,8 @@
 use unwind_protocol::explore::grouped;
 use unwind_protocol::run::{Goal, Next, RunView};
 use unwind_protocol::{Text, brief};
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use crate::app::{on, send, use_app};
@@ -64,6 +66,12 @@ fn button(
     }
 }
 
+/// So that the keys step, and do not type into the box of arguments.
+fn focus_step() {
+    let step = document().query_selector(".run-controls .primary").ok().flatten();
+    step.and_then(|it| it.dyn_into::<HtmlElement>().ok()).into_iter().for_each(|it| _ = it.focus());
+}
+
 fn press(event: &KeyboardEvent) {
     let is_plain =
         !(event.ctrl_key() || event.meta_key() || event.alt_key() || event.default_prevented());
@@ -93,6 +101,7 @@ pub fn RunBar() -> Html {
     let can_go_back = run.is_some_and(|run| run.position > 0 || !run.events.is_empty());
     let onsubmit = on(|event: SubmitEvent| {
         event.prevent_default();
+        focus_step();
         intent(RunChange::Call)
     });
     html! {
@@ -145,7 +154,7 @@ fn news(view: &RunView, ink: &Ink) -> Html {
     let choose = |is_taken, id: &'static str, label: String| {
         html! {
             <button type="button" class="button" data-testid={id}
-                onclick={on(move |_| intent(RunChange::Choose(is_taken)))}>{ label }</button>
+                onclick={on(move |_| { focus_step(); intent(RunChange::Choose(is_taken)) })}>{ label }</button>
         }
     };
     let next = match &view.next {
@@ -181,7 +190,7 @@ fn news(view: &RunView, ink: &Ink) -> Html {
 /// The second backtrace, beside the one that the table gives.
 pub fn calls_made(view: &RunView) -> Html {
     let verdict = match (&view.wrong, view.call_count) {
-        (Some(_), _) => html! { <span class="run-missed">{ "✗ the table finds others" }</span> },
+        (Some(_), _) => html! { <span class="run-missed">{ "✗ the table misses some" }</span> },
         (None, 0) => html! { <span class="dim">{ "none is in progress" }</span> },
         (None, _) => html! { <span class="run-found">{ "✓ the table finds them" }</span> },
     };
@@ -193,6 +202,9 @@ pub fn calls_made(view: &RunView) -> Html {
                 for (index, call) in view.calls.iter().enumerate() {
                     <li class={classes!("code", call.is_missed.then_some("run-missed"))} data-testid="run-caller" title={shown(&call.location)}>
                         { format!("{} #{} {}", if call.is_missed { "✗" } else { "✓" }, index + 1, shown(&brief(&call.location))) }
+                        if call.is_made_up {
+                            <span class="dim">{ " (made up)" }</span>
+                        }
                     </li>
                 }
                 if more > 0 {

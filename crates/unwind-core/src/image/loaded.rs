@@ -116,6 +116,19 @@ impl Image {
         self.dynamic_relocations(range).into_iter().filter(|it| it.kind != 0).map(fixup).collect()
     }
 
+    /// Whether the code at `address` only picks the code of an indirect function.
+    pub fn is_resolver(&self, address: Address) -> bool {
+        let kinds = [consts::SHT_DYNSYM, consts::SHT_SYMTAB];
+        let tables = kinds.into_iter().filter_map(|kind| self.section_of_kind(kind));
+        let mut symbols =
+            tables.flat_map(|table| elf::symbols(self.target, self.data(table).bytes()));
+        !self.is_relocatable()
+            && symbols.any(|it| {
+                it.kind == consts::STT_GNU_IFUNC
+                    && self.target.code_address(self.code_behind(Address(it.value)).0) == address.0
+            })
+    }
+
     /// Each symbol that other files can bind to.
     fn exports(&self) -> impl Iterator<Item = (&[u8], RawSymbol)> {
         let table = self.section_of_kind(consts::SHT_DYNSYM);

@@ -185,7 +185,11 @@ fn view(timeline: &mut Timeline, changes: &Changes) -> RunView {
         last: changes.text.clone(),
         next,
         calls: calls
-            .map(|(number, location)| CallView { location, is_missed: number >= found })
+            .map(|(number, (location, is_made_up))| CallView {
+                location,
+                is_made_up,
+                is_missed: number >= found,
+            })
             .collect(),
         call_count: runner.depth(),
         wrong: verdict.parting.map(|parting| parting.message.clone()),

@@ -20,6 +20,8 @@ const BATCH: usize = 64 << 10;
 const DEEPEST_INDENT: i64 = 20;
 
 pub struct Trace {
+    /// About the stack that it starts from.
+    pub warnings: Vec<String>,
     runner: Runner,
     first_depth: usize,
     /// The place and the text of each instruction.
@@ -42,8 +44,13 @@ struct StopReport {
 
 impl Unwinder {
     pub fn trace(&mut self, files: &Files, setting: &Setting) -> Result<Trace, Error> {
-        let (_, runner) = self.start_run(files, setting)?;
-        Ok(Trace { first_depth: runner.depth(), runner, spelled: HashMap::new() })
+        let (start, runner) = self.start_run(files, setting)?;
+        Ok(Trace {
+            warnings: start.notes(true),
+            first_depth: runner.depth(),
+            runner,
+            spelled: HashMap::new(),
+        })
     }
 }
 

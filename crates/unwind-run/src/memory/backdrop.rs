@@ -14,9 +14,11 @@ use unwind_stack::{Layout, Module, Pointee};
 
 use super::page::{Access, PAGE, Page};
 use crate::cause::{Cause, Causes};
+use crate::signal::TRAMPOLINE;
 
 /// Near enough to any file's own addresses for a 32-bit distance.
 const MADE_UP: Range<u64> = 0x7000_0000..0x7800_0000;
+const GUARD: &str = "__stack_chk_guard";
 const NULL_PAGE: u64 = 4096;
 /// The stack protector's word in a made-up thread.
 pub(crate) const CANARY: u64 = 0x5afe_c0de_ca9a_7100;
@@ -95,6 +97,31 @@ impl Backdrop {
         self.make_up(MadeUp::Import(name.to_owned()))
     }
 
+    /// Whether `page` may be part of a variable that no open file defines.
+    pub fn is_imported_variable(&self, page: u64) -> bool {
+        let is_constant = |it: &MadeUp| match it {
+            MadeUp::Import(name) => name == GUARD || name == TRAMPOLINE,
+            MadeUp::Slot(_) => true,
+        };
+        MADE_UP.contains(&page)
+            && self.layout.module_at(page).is_none()
+            && !self.notes().made_up.get(&page).is_some_and(is_constant)
+    }
+
+    /// An object's data points at its undefined symbols too close together for them to hold values.
+    fn is_among_undefined(&self, page: u64) -> bool {
+        let objects = self.layout.modules.iter().filter_map(Module::image);
+        objects.filter(|image| image.is_relocatable()).any(|image| {
+            let loaded = image.sections().iter().filter(|it| it.is_loaded());
+            loaded.map(|it| it.address.0).min().is_some_and(|first| page + PAGE <= first)
+        })
+    }
+
+    /// Whether the stack is an example's, whose outermost function returns to 0.
+    pub fn is_example(&self) -> bool {
+        !self.guards_null
+    }
+
     /// The name of the function at `address`, if no open file has its code.
     pub fn import_at(&self, address: u64) -> Option<String> {
         if let Some(MadeUp::Import(name)) = self.notes().made_up.get(&address) {
@@ -125,13 +152,15 @@ impl Backdrop {
         }));
         match made_up {
             Some(MadeUp::Slot(value)) => page.fill(start, start, &self.bytes_of(value)),
-            Some(MadeUp::Import(name)) if self.is_fresh && name == "__stack_chk_guard" => {
+            Some(MadeUp::Import(name)) if self.is_fresh && name == GUARD => {
                 page.fill(start, start, &self.bytes_of(CANARY));
             }
             _ => {}
         }
         if start < NULL_PAGE && self.guards_null {
             page.access = Access::None;
+        } else if start < MADE_UP.start && self.is_among_undefined(start) {
+            page.access = Access::Forgetful;
         }
 
         let addresses = start..start.saturating_add(PAGE);
@@ -219,7 +248,7 @@ impl Backdrop {
                 address..address.saturating_add(size),
                 self.blame(Cause::Linked(name.clone())),
             );
-            if name == "__stack_chk_guard" && words == [Pointee::Unknown] {
+            if name == GUARD && words == [Pointee::Unknown] {
                 page.fill(start, address, &self.bytes_of(CANARY));
             }
             for (pointee, offset) in words.into_iter().zip([0, 8]) {

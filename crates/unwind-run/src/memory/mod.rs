@@ -56,6 +56,11 @@ impl Memory {
         self.pages.contains_key(&(address - address % PAGE))
     }
 
+    /// The first address of each page.
+    pub fn touched(&self) -> impl Iterator<Item = u64> {
+        self.pages.keys().copied()
+    }
+
     fn untouched(&self, start: u64) -> Page {
         let mut page = self.backdrop.page(start);
         self.forgotten.iter().for_each(|(range, why)| page.forget(start, range.clone(), *why));
@@ -152,7 +157,7 @@ impl Bus for Memory {
     #[inline]
     fn store(&mut self, address: u64, size: u8, value: Value) {
         let fault = match self.write(address, size, value) {
-            Access::Any => return,
+            Access::Any | Access::Forgetful => return,
             Access::ReadOnly => Fault::ReadOnly(address),
             Access::None => Fault::Unmapped(address),
         };

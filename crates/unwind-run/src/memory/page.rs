@@ -12,6 +12,8 @@ const ROOM: usize = PAGE as usize + 8;
 pub(crate) enum Access {
     Any,
     ReadOnly,
+    /// What is stored is not kept.
+    Forgetful,
     /// Nothing is mapped near address 0.
     None,
 }
@@ -44,6 +46,9 @@ impl Page {
 
     #[inline]
     pub fn write(&mut self, at: usize, size: usize, value: Value) {
+        if self.access == Access::Forgetful {
+            return;
+        }
         let mask = u64::MAX >> (64 - 8 * size);
         for (bytes, new) in [(&mut self.bits, value.bits), (&mut self.unknown, value.unknown)] {
             let merged = word(bytes, at) & !mask | new & mask;

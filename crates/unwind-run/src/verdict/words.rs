@@ -117,21 +117,21 @@ impl Runner {
             let given = match caller.register(register) {
                 Recovered::Known { value, .. } if value == left? => return None,
                 Recovered::Known { value, origin: Origin::Given } => {
-                    format!("unchanged, {value:#x}")
+                    format!("as unchanged, {value:#x}, but it is")
                 }
-                Recovered::Known { value, .. } => format!("{value:#x}"),
+                Recovered::Known { value, .. } => format!("as {value:#x}, but it is"),
                 Recovered::Unknown(Reason::NotGiven) => {
-                    "unchanged, though it has been overwritten".to_owned()
+                    "as unchanged, but it has been overwritten: it was".to_owned()
                 }
                 Recovered::Unknown(Reason::Failed { .. }) => {
-                    "a word that it was never saved in".to_owned()
+                    "from a word that does not hold its value,".to_owned()
                 }
                 Recovered::Unknown(_) => return None,
             };
             let name = world.target.register_name(register).to_string();
             let text =
                 Text::from("the table gives the caller's ").styled(Style::Register(register), name);
-            Some(text.plain(format!(" as {given}, but it is {:#x}", left?)))
+            Some(text.plain(format!(" {given} {:#x}", left?)))
         };
         let mut kept =
             world.kept.iter().zip(&call.kept).filter(|_| !is_helper(&world.function(self.pc())));

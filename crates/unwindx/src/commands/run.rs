@@ -77,5 +77,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
 
 fn print(files: &Files, setting: &Setting, limit: u64, out: &mut Output) -> Result<()> {
     let look = (!out.json).then_some(out.look);
-    Ok(Unwinder::default().trace(files, setting)?.print(limit, look, out)?)
+    let trace = Unwinder::default().trace(files, setting)?;
+    out.warn_all(&trace.warnings);
+    Ok(trace.print(limit, look, out)?)
 }

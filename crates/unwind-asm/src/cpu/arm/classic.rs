@@ -45,6 +45,13 @@ pub(super) fn encode(instruction: &Instruction) -> Option<u32> {
         ("sxtb" | "sxth" | "uxtb" | "uxth", &[Register(to), Register(from)]) => {
             0x06af_0070 | position("sxtb sxth - - uxtb uxth", name)? << 20 | to << 12 | from
         }
+        (
+            "sxtab" | "sxtah" | "uxtab" | "uxtah",
+            &[Register(to), Register(addend), Register(from)],
+        ) => {
+            let kind = position("sxtab sxtah - - uxtab uxtah", name)?;
+            0x06a0_0070 | kind << 20 | addend << 16 | to << 12 | from
+        }
         ("clz", &[Register(to), Register(from)]) => 0x016f_0f10 | to << 12 | from,
         ("rev", &[Register(to), Register(from)]) => 0x06bf_0f30 | to << 12 | from,
         (

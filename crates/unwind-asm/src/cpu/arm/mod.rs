@@ -88,7 +88,8 @@ const FLAG_SETTERS: &str = "orn lsl lsr asr ror rrx neg mul mla umull smull umla
 const OTHERS: &str = "b bl bx blx cbz cbnz adr ldr ldrb ldrh ldrsb ldrsh ldrd str strb strh strd \
     ldm ldmia ldmfd ldmdb ldmib ldmda stm stmia stmea stmdb stmfd stmib stmda push pop movw movt \
     addw subw sxth sxtb uxth uxtb rev rev16 revsh nop yield wfe wfi sev svc swi bkpt udf tbb tbh \
-    vpush vpop vldr vstr vldm vldmia vldmdb vstm vstmia vstmdb mls clz ubfx sbfx bfi bfc cpsie cpsid";
+    vpush vpop vldr vstr vldm vldmia vldmdb vstm vstmia vstmdb mls clz ubfx sbfx bfi bfc cpsie cpsid \
+    sxtab sxtah uxtab uxtah";
 
 fn directive(name: &str, rest: &str, context: &mut Context) -> Option<Result<()>> {
     let mode = &mut context.mode;

@@ -38,6 +38,13 @@ pub(super) fn encode(instruction: &Instruction) -> Option<u32> {
         ("sxth" | "uxth" | "sxtb" | "uxtb", &[Register(to), Register(from)]) => {
             0xfa0f_f080 | position("sxth uxth - - sxtb uxtb", name)? << 20 | to << 8 | from
         }
+        (
+            "sxtah" | "uxtah" | "sxtab" | "uxtab",
+            &[Register(to), Register(addend), Register(from)],
+        ) => {
+            let kind = position("sxtah uxtah - - sxtab uxtab", name)?;
+            0xfa00_f080 | kind << 20 | addend << 16 | to << 8 | from
+        }
         ("clz", &[Register(to), Register(from)]) => 0xfab0_f080 | from << 16 | to << 8 | from,
         (
             "ubfx" | "sbfx" | "bfi",

@@ -72,6 +72,11 @@ fn prepare(code: &Code, decoded: &Decoded) -> Routine {
         }
         let mut cpu = Arm { core, pc, is_thumb, flow };
         match (is_thumb, length) {
+            // Erased flash, or what the playground could not encode.
+            _ if w == u32::MAX => {
+                cpu.core.stop(Halt::Unsupported);
+                Some(())
+            }
             (false, _) => cpu.classic(w),
             (true, 2) => cpu.narrow(w, !is_in_block),
             (true, _) => cpu.wide(w),
