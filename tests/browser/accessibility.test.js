@@ -37,7 +37,7 @@ pageTest("each view in the top bar, with a file that has findings", async ({ pag
     Explore: page.getByTestId("function-name").getByText("forgetful"),
     Check: page.getByTestId("finding-item").first(),
     Playground: page.getByTestId("function-name").getByText("sum_two"),
-    Designer: page.getByTestId("designed"),
+    Examples: page.getByTestId("gallery"),
     Lessons: page.getByTestId("lessons"),
     Glossary: page.getByRole("term").first(),
   };
@@ -89,6 +89,9 @@ pageTest("sharing, an error, a lesson and an embedded row", async ({ page, url, 
   await page.getByRole("button", { name: "Share" }).click();
   await page.getByTestId("share-link").waitFor();
   const found = await faultsIn(page, "share");
+  await page.getByRole("button", { name: "Make an exercise" }).click();
+  await page.getByRole("dialog").getByText("wrong answer.").waitFor();
+  found.push(...(await faultsIn(page, "exercise form")));
   await page.keyboard.press("Escape");
   await page.getByRole("dialog").waitFor({ state: "detached" });
   await openFiles(page, fixture("tables/frames.c"));
@@ -96,9 +99,11 @@ pageTest("sharing, an error, a lesson and an embedded row", async ({ page, url, 
   found.push(...(await faultsIn(page, "error")));
 
   const link = unwindx("link", fixture("tables/targets/aarch64.so"), "medium_frame+8", "--base", url).trim();
-  for (const [view, address] of [["embedded", `${link}&embed=1`], ["lesson", `${url}#v=1&view=lessons&lesson=cfa.walk`]]) {
+  const step = `${url}#v=1&view=lessons&lesson=`;
+  const views = { embedded: `${link}&embed=1`, lesson: `${step}cfa.walk`, writing: `${step}write.push`, designer: `${url}#v=1&view=designer` };
+  for (const [view, address] of Object.entries(views)) {
     const other = await visitFresh(address);
-    await other.getByTestId("frame").first().waitFor();
+    await other.getByTestId(view === "writing" ? "instruction" : "frame").first().waitFor();
     found.push(...(await faultsIn(other, view)));
   }
   assert.deepEqual(found, []);

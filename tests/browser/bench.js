@@ -131,6 +131,24 @@ async function running(page, seen) {
   return { step, back, farBack: await latency(page, seen, () => page.keyboard.press("b")) };
 }
 
+/** A source of 2,000 lines, in whose middle function a directive is changed. @param {Page} page @param {Awaited<ReturnType<typeof watch>>} seen */
+async function keystroke(page, seen) {
+  const body = ["push %rbx", ".cfi_def_cfa_offset 16", ".cfi_offset %rbx, -16", ...Array(11).fill("add %rdi, %rbx"), "pop %rbx", ".cfi_def_cfa_offset 8", "ret"];
+  const text = Array.from({ length: 100 }, (_, index) => [`f${index}:`, ".cfi_startproc", ...body, ".cfi_endproc\n"].join("\n\t")).join("");
+  await page.getByRole("button", { name: "Playground", exact: true }).click();
+  const source = page.getByTestId("source");
+  await source.fill(text);
+  await page.getByTestId("source-function").nth(99).waitFor();
+
+  const digit = text.indexOf("16", text.indexOf("f50:")) + 1;
+  return latency(page, seen, async (index) => {
+    // Long enough for the check that follows a pause.
+    await page.waitForTimeout(2 * QUIET_MS);
+    await source.evaluate((/** @type {HTMLTextAreaElement} */ area, at) => area.setSelectionRange(at, at + 1), digit);
+    await page.keyboard.press(index % 2 ? "6" : "8");
+  });
+}
+
 /** Wasm memory never shrinks, so its size is its peak. @param {Page} page */
 async function workerMegabytes(page) {
   const [worker] = page.workers();
@@ -188,6 +206,7 @@ try {
     memory: await workerMegabytes(page),
     download,
     ...(await running(page, seen)),
+    keystroke: await keystroke(page, seen),
   };
   assert.deepEqual(faults, []);
   console.log(JSON.stringify(figures));

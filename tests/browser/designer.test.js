@@ -20,8 +20,9 @@ function expectFourFrames(page) {
 }
 
 /** @param {Page} page */
-function openDesigner(page) {
-  return page.getByRole("navigation").getByRole("button", { name: "Designer" }).click();
+async function openDesigner(page) {
+  await page.getByRole("navigation").getByRole("button", { name: "Playground" }).click();
+  await page.getByRole("button", { name: "Frame designer" }).click();
 }
 
 pageTest("the code follows the slots, and a link carries them", async ({ page, visitFresh }) => {
@@ -55,10 +56,39 @@ pageTest("each target gives a stack of three frames, and a fault says what to ch
 });
 
 pageTest("a frame that a preset replaced can be brought back", async ({ page }) => {
-  await page.getByRole("button", { name: "Designer", exact: true }).click();
+  await openDesigner(page);
   const name = page.locator(".designer input[spellcheck]").first();
   await name.fill("mine");
   await page.getByRole("group", { name: "Presets" }).getByRole("button").last().click();
   await page.getByRole("button", { name: "Bring back my frame" }).click();
   await eventually(async () => assert.equal(await name.inputValue(), "mine"));
 });
+
+pageTest("a size is a whole number, and its box keeps what is typed", async ({ page }) => {
+  await openDesigner(page);
+  const size = page.getByLabel("Bytes in slot 2");
+  await size.fill("");
+  await size.pressSequentially("0x10");
+  await expectCode(page, /\.cfi_offset fp, -20\n/);
+
+  await size.fill("1.5");
+  assert.match(await page.getByTestId("problem").innerText(), /whole number.*still has 16/);
+  await size.fill("100");
+  await size.press("Home");
+  await size.press("Delete");
+  await page.keyboard.type("2");
+  assert.equal(await size.inputValue(), "200");
+  await expectCode(page, /\.cfi_offset fp, -204\n/);
+});
+
+pageTest("names are whole and on the stack, and the focus follows a moved slot", async ({ page }) => {
+  await openDesigner(page);
+  for (const name of ["static link", "temporaries"]) await page.locator(".stack-label").getByText(name, { exact: true }).first().waitFor();
+  const boxes = page.locator(".slot input, .slot select");
+  assert.equal(await boxes.evaluateAll((all) => all.filter((one) => one.scrollWidth > one.clientWidth).length), 0);
+
+  await page.getByLabel("Move down slot 2").focus();
+  await page.keyboard.press("Enter");
+  await page.keyboard.press("Enter");
+  await eventually(async () => assert.equal(await page.getByLabel("Name of slot 4").inputValue(), "locals"));
+}, { viewport: { width: 1280, height: 720 } });

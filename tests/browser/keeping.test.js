@@ -175,7 +175,7 @@ pageTest("with storage off, the text is kept in the tab, and a warning says so",
 });
 
 pageTest("Back takes no typing away", async ({ page }) => {
-  for (const view of ["Playground", "Designer", "Playground"]) await click(page, view);
+  for (const view of ["Playground", "Frame designer", "Assembly"]) await click(page, view);
   const text = await append(page, "# mine");
   await page.goBack();
   await page.getByTestId("designed").waitFor();
@@ -184,7 +184,7 @@ pageTest("Back takes no typing away", async ({ page }) => {
 });
 
 pageTest("a frame can be brought back after a preset and a reload", async ({ page }) => {
-  await click(page, "Designer");
+  for (const view of ["Playground", "Frame designer"]) await click(page, view);
   const name = page.getByLabel("Name of slot 1");
   await name.fill("mine");
   await page.getByRole("group", { name: "Presets" }).getByRole("button").last().click();
@@ -202,7 +202,7 @@ pageTest("what the first release stored opens whole", async ({ page, url }) => {
   await page.goto(url);
   await click(page, "Lessons");
   await page.getByRole("link", { name: /What a CFA is.*done/ }).waitFor();
-  await click(page, "Designer");
+  for (const view of ["Playground", "Frame designer"]) await click(page, view);
   await expectValue(page.getByLabel("Name of slot 2"), "mine");
   await click(page, "Playground");
   await expectValue(page.getByTestId("source"), source);

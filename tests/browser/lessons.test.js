@@ -8,35 +8,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { eventually, fixture, openFiles, pageTest, pcsOf, repository } from "./harness/index.js";
+import { lessons, marked, read, solved, stepOnShow } from "./harness/lessons.js";
 
 /** @typedef {import("playwright-core").Page} Page */
-
-/** The steps of a lesson, or the lessons of the index. @param {string} name */
-function read(name) {
-  const text = readFileSync(join(repository, "web/lessons/site", `${name}.md`), "utf8");
-  const [, ...steps] = text.replace(/\{([^{}|\n]*)\|[^{}\n]+\}/g, "$1").split("\n## ");
-  return steps.map((step) => {
-    const field = (/** @type {string} */ key) => step.match(`\n${key}: (.*)`)?.[1] ?? "";
-    const choices = step.match(/### Predict\n[^]*### Try/)?.[0].match(/(?<=^- ).*/gm) ?? [];
-    return {
-      name: step.split(":")[0],
-      edit: field("edit"),
-      choices: choices.length,
-      right: choices.findIndex((choice) => choice.split(" => ").at(-1) === field("answer")),
-      terms: step.match(/(?<=\(term:)[^)]+/g) ?? [],
-    };
-  });
-}
-
-/** @param {Page} page @param {string} slug */
-const stepOnShow = (page, slug) => page.locator(`[data-step="${slug}"]`).waitFor();
-
-/** @param {Page} page @param {string} mark */
-const marked = (page, mark) =>
-  eventually(async () => {
-    const shown = page.getByTestId("mark");
-    assert.equal(await shown.getAttribute("data-mark"), mark, await shown.innerText());
-  });
 
 /** Carries out a step's `edit:`. @param {Page} page @param {string} edit */
 async function make(page, edit) {
@@ -55,13 +29,26 @@ async function make(page, edit) {
   }
 }
 
+/** @param {Page} page @param {string} step */
+async function write(page, step) {
+  const check = page.getByRole("button", { name: "Check my answer" });
+  await check.click();
+  await marked(page, "wrong");
+  assert.equal(await page.getByRole("button", { name: "Show me" }).count(), 0);
+  await page.getByRole("button", { name: "Hint" }).click();
+  await page.getByTestId("hint").getByText("The checker says").waitFor();
+  await page.getByRole("button", { name: "Show me" }).waitFor();
+
+  await page.getByTestId("source").fill(solved(step, await page.getByTestId("source").inputValue()));
+  await check.click();
+  await marked(page, "right");
+}
+
 /** An edit of the same kind that misses the goal. @param {string} edit */
 function spoiled(edit) {
   const [kind, place] = edit.split(" ");
   return kind === "select" ? "" : edit.replace(/= .*/, kind === "word" ? `= ${place}` : "= 0x5");
 }
-
-const lessons = read("index");
 
 for (const [position, { name: lesson }] of lessons.entries()) {
   pageTest(`the lesson "${lesson}" can be completed`, async ({ page }) => {
@@ -69,18 +56,22 @@ for (const [position, { name: lesson }] of lessons.entries()) {
     await page.locator(`a[href$="lesson=${lesson}"]`).click();
     for (const step of read(lesson)) {
       await stepOnShow(page, `${lesson}.${step.name}`);
-      await page.getByTestId("frame").first().waitFor();
       await page.getByTestId("instruction").first().waitFor();
+      if (step.isWriting) {
+        await write(page, step.name);
+      } else {
+        await page.getByTestId("frame").first().waitFor();
+      }
       if (step.choices) {
         await page.getByRole("radio").nth(step.right).check();
       } else if (step.edit && spoiled(step.edit)) {
         await make(page, spoiled(step.edit));
         await marked(page, "wrong");
       }
-      if (step.edit) {
-        await make(page, step.edit);
-        await marked(page, "right");
-      }
+      if (step.edit) await make(page, step.edit);
+      for (let count = 0; count < step.steps; count++) await page.getByTestId("run-step").click();
+      if (step.steps && !step.choices) await page.getByRole("button", { name: "Check my answer" }).click();
+      if (step.edit || step.steps) await marked(page, "right");
       await page.getByRole("link", { name: /^(Next|All lessons)/ }).click();
     }
     const next = lessons[position + 1];
@@ -106,6 +97,10 @@ pageTest("a wrong prediction is marked wrong, and can be tried again", async ({ 
   await page.getByRole("button", { name: "Do it for me" }).click();
   await marked(page, "wrong");
   assert.match(await page.getByTestId("mark").innerText(), /plot ← fill ← _start/);
+  await page.getByRole("link", { name: /Do it again, missed/ }).waitFor();
+  await page.getByRole("link", { name: "Lessons", exact: true }).click();
+  await page.getByRole("link", { name: /What a CFA is.*0 of 6 right/ }).click();
+  await marked(page, "wrong");
 
   await page.getByRole("button", { name: "Start this step again" }).click();
   await page.getByTestId("mark").waitFor({ state: "detached" });
@@ -136,7 +131,7 @@ pageTest("a link to no step says so, and lists the lessons", async ({ url, visit
   for (const slug of ["nothing", "cfa.nothing"]) {
     const page = await visitFresh(`${url}#v=1&view=lessons&lesson=${slug}`);
     assert.match(await page.getByTestId("problem").innerText(), new RegExp(`called ${slug}`));
-    assert.equal(await page.getByTestId("lessons").getByRole("link").count(), lessons.length);
+    assert.equal(await page.getByTestId("lessons").getByRole("link").count(), lessons.length + 1);
   }
 });
 

@@ -153,3 +153,29 @@ pageTest("a function of a file opens in the playground with the same rows", asyn
   assert.match(await page.getByTestId("source").inputValue(), /middle:\n[^]*bl inner/);
   await expectRows(page, rows);
 });
+
+pageTest("a fault in a function that is not on show is listed", async ({ page }) => {
+  await page.getByRole("button", { name: "Playground", exact: true }).click();
+  const source = (/** @type {string} */ name, /** @type {string} */ body) => `${name}:\n.cfi_startproc\n${body}ret\n.cfi_endproc\n`;
+  await page.getByTestId("source").fill(source("main", "push %rbx\npop %rbx\n") + source("sum", ""));
+  const functions = page.getByTestId("source-function");
+  await eventually(async () => assert.match((await functions.allInnerTexts()).join("|"), /^main \d errors?\|sum agrees$/));
+  for (const name of ["sum", "main"]) {
+    await functions.filter({ hasText: name }).click();
+    await page.getByTestId("function-name").getByText(name).waitFor();
+  }
+});
+
+pageTest("a link to a source with an error shows both", async ({ page, visitFresh }) => {
+  await page.getByRole("button", { name: "Playground", exact: true }).click();
+  await page.getByTestId("frame").first().waitFor();
+  const text = `${"nop\n".repeat(80)}.cfi_offset nonesuch, 8\n`;
+  await page.getByTestId("source").fill(text);
+  await page.getByTestId("problem").first().waitFor();
+  await page.getByTestId("share").click();
+
+  const helper = await visitFresh(await page.getByTestId("share-link").inputValue());
+  assert.match(await helper.getByTestId("source-error").innerText(), /Line 81 [^]*cfi_offset nonesuch/);
+  await helper.locator(".editor-line.faulty").waitFor();
+  assert.equal(await helper.getByTestId("source").inputValue(), text);
+});

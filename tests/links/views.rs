@@ -27,7 +27,7 @@ fn open(path: &Path) -> (Arc<Program>, Files) {
 fn fragment(files: &Files, selection: Selection, code: bool) -> String {
     let setting = Setting { program: Some(FileId(0).into()), ..Setting::default() };
     let (route, texts) = Default::default();
-    let extent = Extent { code, stack: false, lines: code, as_typed: false };
+    let extent = Extent { code, stack: false, lines: code, as_typed: false, unedited: false };
     let ask = MakeLink {
         setting,
         selection: Some(selection),

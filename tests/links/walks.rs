@@ -32,7 +32,8 @@ fn a_link_carries_the_code_that_a_walk_read() {
             ..Setting::default()
         };
         let (route, texts) = Default::default();
-        let extent = Extent { lines: false, code: false, stack: true, as_typed: false };
+        let extent =
+            Extent { lines: false, code: false, stack: true, as_typed: false, unedited: false };
         let ask =
             MakeLink { setting, selection: None, route, texts, parts: Default::default(), extent };
         let fragment = files.link(&mut Unwinder::default(), ask).unwrap().fragment;

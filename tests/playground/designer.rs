@@ -25,7 +25,14 @@ fn designs() -> Vec<Design> {
         ]
         .map(|slots| Design::parse(&format!("frame 1 {key}\n{slots}")).unwrap())
     });
-    presets.into_iter().map(preset).chain(odd).collect()
+    let floats = [("arm", "v1", "d8"), ("aarch64", "w19", "d15"), ("riscv64", "x9", "fs11")].map(
+        |(key, alias, float)| {
+            let slots =
+                format!("- return-address\n- saved {float}\n- saved {alias}\n- local 4000 large");
+            Design::parse(&format!("frame 1 {key}\n{slots}")).unwrap()
+        },
+    );
+    presets.into_iter().map(preset).chain(odd).chain(floats).collect()
 }
 
 #[test]
@@ -61,6 +68,15 @@ fn a_design_survives_its_text_form_and_the_checker_agrees_with_its_program() {
 }
 
 #[test]
+fn a_double_takes_two_words_on_arm_and_any_name_gives_a_constant() {
+    let text = "frame 1 arm\n- return-address\n- saved d8\n- local 4 счётчик";
+    let code = design(&Design::parse(text).unwrap()).unwrap().function;
+    for line in ["vstr d8, [sp, #4]", ".cfi_offset d8, -12", ".equ FRAME_SLOT_3, 0"] {
+        assert!(code.contains(line), "{line} in {code}");
+    }
+}
+
+#[test]
 fn a_frame_that_cannot_work_is_refused_with_the_reason() {
     let cases = [
         ("arm\n- local 4 x", "one slot for the return address"),
@@ -68,6 +84,8 @@ fn a_frame_that_cannot_work_is_refused_with_the_reason() {
         ("arm\n* return-address", "a slot for the caller's"),
         ("arm\n- return-address\n- incoming 4 x", "from the caller go at the top"),
         ("aarch64\n- return-address\n- saved x0", "\"x0\" is not a callee-saved register"),
+        ("arm\n- return-address\n- saved d7", "fp, d8"),
+        ("arm\n- return-address\n- saved v1\n- saved r4", "r4 is saved twice"),
         ("riscv64\n- return-address\n- frame-pointer\n- saved fp", "s0 is saved twice"),
         ("arm\n- return-address\n- local 4294967295 x", "the most is 65000"),
     ];

@@ -98,6 +98,8 @@ pub(crate) enum Relaxation {
 #[derive(Debug)]
 pub(crate) struct Prologue {
     pub preamble: &'static [&'static str],
+    /// What follows it if a floating-point register is saved.
+    pub float_preamble: &'static [&'static str],
     pub register_prefix: &'static str,
     pub stack_pointer: &'static str,
     pub frame_pointer: &'static str,
@@ -110,6 +112,8 @@ pub(crate) struct Prologue {
     pub return_: &'static str,
     /// Linux's `exit(0)`.
     pub exit: [&'static str; 3],
+    /// What a floating-point register is called in place of its ABI name's first letter, if that differs.
+    pub float_letter: Option<&'static str>,
     pub set: fn(&str, usize) -> String,
     /// To, from and an amount that is within reach.
     pub add_near: fn(&str, &str, i64) -> String,

@@ -14,7 +14,7 @@ pub(crate) struct SectionId(pub usize);
 /// A section and one of its subsections.
 pub(crate) type Stream = (SectionId, i64);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Position {
     pub section: SectionId,
     pub fragment: usize,
@@ -24,7 +24,7 @@ pub(crate) struct Position {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct SymbolId(pub usize);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Expr {
     Number(i64),
     Symbol(SymbolId),
@@ -36,7 +36,7 @@ pub(crate) enum Expr {
     Linked,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operator {
     Multiply,
     Divide,

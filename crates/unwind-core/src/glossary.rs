@@ -8,10 +8,14 @@ use unwind_protocol::explore::Term;
 
 use crate::formats::traits;
 
-pub fn glossary() -> Vec<Term> {
+const OPCODES: &str = "DWARF opcodes";
+
+/// With names, it also has all that nothing on the page points at, and opcodes are spelled in full.
+pub fn glossary(with_names: bool) -> Vec<Term> {
     let mut files = vec![include_str!("glossary.txt")];
     files.extend(Format::ALL.map(|format| traits(format).terms));
     files.push(include_str!("formats/terms.txt"));
+    files.extend(with_names.then_some(include_str!("names.txt")));
     files.dedup();
 
     let (mut terms, mut topic) = (Vec::new(), "");
@@ -23,10 +27,11 @@ pub fn glossary() -> Vec<Term> {
                 Some((keys, title)) => (keys.split(' ').map(str::to_owned).collect(), title),
                 None => (vec![head.to_owned()], head),
             };
+            let prefix = if with_names && topic == OPCODES { "DW_CFA_" } else { "" };
             let explanation = explanation.trim().replace('\n', " ");
             terms.push(Term {
                 keys,
-                title: title.to_owned(),
+                title: format!("{prefix}{title}"),
                 topic: topic.to_owned(),
                 explanation,
             });

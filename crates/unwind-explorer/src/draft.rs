@@ -1,6 +1,7 @@
 //! Chooses what goes into a link.
 
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use unwind_core::code::Listing;
@@ -11,7 +12,7 @@ use unwind_link::{Data, Link, Stack};
 use unwind_protocol::Address;
 use unwind_protocol::explore::Selection;
 use unwind_protocol::explore::counted;
-use unwind_protocol::scenario::{MachineState, Scenario, StackSource};
+use unwind_protocol::scenario::{Edits, MachineState, Scenario, StackSource};
 use unwind_protocol::share::{Extent, MadeLink, MakeLink};
 
 use crate::error::Error;
@@ -28,6 +29,12 @@ impl Files {
         let MakeLink { setting, selection, route, texts, parts, extent } = ask;
         let binary = setting.program.map(|id| self.binary(id)).transpose()?;
         let unwound = extent.stack.then(|| unwinder.unwind(self, &setting).ok());
+        let unedited = (extent.unedited && setting.scenario.run.is_none()).then(|| {
+            let mut setting = setting.clone();
+            Rc::make_mut(&mut setting.scenario).edits = Edits::default();
+            unwinder.unwind(self, &setting).ok()
+        });
+        let unedited = unedited.flatten();
         let mut draft = Draft::new(Link { route, data: Data { texts, parts, ..Data::default() } });
         match (&binary, selection) {
             (Some(binary), Some(selection)) => draft.show(&binary.program, selection, extent.code),
@@ -38,7 +45,7 @@ impl Files {
             Some(Some(unwound)) => {
                 let start = unwound.moment.as_ref().map_or(unwound, |moment| &moment.start);
                 let (code, memory) = unwinder.footprint(self, &setting).unwrap_or_default();
-                draft.add_walk(start, extent, &memory);
+                draft.add_stack(start, unedited.as_deref(), extent, &memory);
                 if unwound.moment.is_some() {
                     draft.add_run(unwound, &code, &memory);
                 }
@@ -127,7 +134,30 @@ impl<'a> Draft<'a> {
     /// The stack, and every function of its walk.
     ///
     /// `used_later` is the memory that a run from it reads.
-    fn add_walk(&mut self, unwound: &'a Unwound, extent: Extent, used_later: &[Range<u64>]) {
+    fn add_stack(
+        &mut self,
+        unwound: &'a Unwound,
+        unedited: Option<&'a Unwound>,
+        extent: Extent,
+        used_later: &[Range<u64>],
+    ) {
+        let modules = used_later.iter().filter_map(|it| unwound.process.layout.module_at(it.start));
+        let mut used = Vec::from_iter(modules.map(|module| module.load_address));
+        let mut read = Vec::new();
+        for walk in [unwound].into_iter().chain(unedited) {
+            read.extend(self.add_walk(walk, &mut used));
+        }
+        read.extend_from_slice(used_later);
+
+        let functions = counted(unwound.walk.entries().len() as u64, "function");
+        self.contents.push(format!("The names and unwind bytes of the walk's {functions}"));
+        let (stack, words) = stack(unwound, &read, &used, extent.as_typed);
+        self.contents.push(words);
+        self.link.data.stack = Some(stack);
+    }
+
+    /// Notes the load addresses of the modules that it passes through. Returns the words that it read.
+    fn add_walk(&mut self, unwound: &'a Unwound, used: &mut Vec<u64>) -> Vec<Range<u64>> {
         let Unwound { process, walk, scenario, .. } = unwound;
         let is_example = matches!(scenario.source, StackSource::Example { .. });
         let mut addresses: Vec<_> = walk.frames.iter().map(|frame| frame.lookup_pc()).collect();
@@ -137,8 +167,6 @@ impl<'a> Draft<'a> {
         addresses.dedup();
         // The code gives an example its shape, and a source in the link gives the code away anyway.
         let with_code = is_example && (scenario.run.is_some() || !self.link.data.texts.is_empty());
-        let modules = used_later.iter().filter_map(|range| process.layout.module_at(range.start));
-        let mut used = Vec::from_iter(modules.map(|module| module.load_address));
         for address in addresses {
             let Some(module) = process.layout.module_at(address) else { continue };
             used.push(module.load_address);
@@ -186,11 +214,7 @@ impl<'a> Draft<'a> {
                     .add_bytes(module.to_file(range.start)..module.to_file(range.end));
             }
         }
-        let functions = counted(walk.entries().len() as u64, "function");
-        self.contents.push(format!("The names and unwind bytes of the walk's {functions}"));
-        let (stack, words) = stack(unwound, &[&read, used_later].concat(), &used, extent.as_typed);
-        self.contents.push(words);
-        self.link.data.stack = Some(stack);
+        read
     }
 
     /// The run, the functions that it goes through and the files' data that it reads.

@@ -54,6 +54,6 @@ pub use stack::unwound::Unwound;
 pub use unwind_core::Source;
 
 /// The terms that the page explains.
-pub fn glossary() -> Vec<unwind_protocol::explore::Term> {
-    unwind_core::glossary()
+pub fn glossary(with_names: bool) -> Vec<unwind_protocol::explore::Term> {
+    unwind_core::glossary(with_names)
 }

@@ -69,10 +69,13 @@ pub struct Extent {
     pub lines: bool,
     /// Keep pasted text as it is, so that a reload loses nothing, and not only what it says.
     pub as_typed: bool,
+    /// Also take what the walk would need without the stack's edits.
+    pub unedited: bool,
 }
 
 impl Extent {
-    pub const ADDRESS_BAR: Self = Self { code: false, stack: true, lines: false, as_typed: true };
+    pub const ADDRESS_BAR: Self =
+        Self { code: false, stack: true, lines: false, as_typed: true, unedited: false };
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -156,6 +156,7 @@ pub struct WordView {
 pub struct FrameView {
     pub number: usize,
     pub pc: u64,
+    pub cfa: Option<u64>,
     pub location: String,
     /// Its line in its own function, as in `demo.c:7`.
     pub source: Option<String>,

@@ -40,7 +40,7 @@ impl Recorder {
     }
 
     fn first_view(&mut self) -> Result<()> {
-        self.ask(ListTerms {})?;
+        self.ask(ListTerms { with_names: false })?;
         let program = ProgramId::from(example::FILE);
         let programs =
             vec![ProgramItem { id: program, name: self.ask(Describe { program })?.name }];

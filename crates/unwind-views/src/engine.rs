@@ -152,7 +152,7 @@ impl Engine {
             Request::ListSearchTable(ask) => {
                 Response::ListSearchTable(self.files.binary(ask.program)?.search_table(ask.range))
             }
-            Request::ListTerms(_) => Response::ListTerms(glossary()),
+            Request::ListTerms(query) => Response::ListTerms(glossary(query.with_names)),
         })
     }
 

@@ -138,7 +138,7 @@ fn every_view_of_every_fixture_fits_together_and_its_terms_are_explained() {
         }
     }
     used.extend(Format::ALL.map(|format| format.key().to_owned()));
-    let terms = Page::open(&paths[0]).ask(ListTerms {});
+    let terms = Page::open(&paths[0]).ask(ListTerms { with_names: false });
     let explained: BTreeSet<String> = terms.into_iter().flat_map(|term| term.keys).collect();
     assert_eq!(used.difference(&explained).collect::<Vec<_>>(), Vec::<&String>::new());
 }

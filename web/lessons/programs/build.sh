@@ -44,6 +44,26 @@ powerpc64le-linux-gnu-gcc "${freestanding[@]}" "${static[@]}" "${c_lines[@]}" pp
 attach elfv1 ppc64.c
 attach elfv2 ppc64.c
 
+# tour NAME COMPILER [FLAG...]
+tour() {
+    "${@:2}" -O2 "${freestanding[@]}" "${static[@]}" "${c_lines[@]}" -Wl,-z,noseparate-code \
+        tour.c -o "$out/tour-$1.elf"
+    attach "tour-$1" tour.c
+}
+tour x86_64 gcc -fcf-protection=none
+tour i386 i686-linux-gnu-gcc -fcf-protection=none
+tour aarch64 aarch64-linux-gnu-gcc -mbranch-protection=pac-ret
+tour arm arm-linux-gnueabihf-gcc -Wl,--no-merge-exidx-entries,--defsym=__aeabi_unwind_cpp_pr{0,1}=0
+tour ppc64 powerpc64-linux-gnu-gcc
+tour ppc64le powerpc64le-linux-gnu-gcc
+tour riscv32 riscv64-linux-gnu-gcc -march=rv32imac -mabi=ilp32
+tour riscv64 riscv64-linux-gnu-gcc
+tour s390x s390x-linux-gnu-gcc
+
+g++ -O1 -no-pie -fno-pie -fno-ident -fno-stack-protector -fcf-protection=none "${c_lines[@]}" \
+    -Wl,-z,noseparate-code,-z,norelro,--build-id=none exception.cpp -o "$out/exception.elf"
+attach exception exception.cpp
+
 # The rest have their sources among the test fixtures.
 source=$questions/return-address-in-register/case.s
 for build in 3:2.46.1 2:2.45.1; do
@@ -70,5 +90,10 @@ for level in O0 O2; do
         -o "$out/hook-$level.elf"
     attach "hook-$level" "$source"
 done
+
+fault=$questions/../dumps/cortex-m-hardfault
+cp "$fault/firmware.elf" "$out/firmware.elf"
+cp "$fault/paste.txt" ../site/stacks/firmware.txt
+attach firmware "$fault/firmware.c"
 
 chmod a-x "$out"/*.elf

@@ -51,7 +51,7 @@ class Run:
         self.elf = Elf(path)
         self.cpu = self.elf.cpu
         self.stop: int = self.evaluate_raw(stop)
-        self.planned: str | None = None
+        self.planned: list[str] = []
         self.is_edited = False
         self.qemu: subprocess.Popen[bytes] | None = None
 
@@ -112,17 +112,20 @@ class Run:
     def plan(self, edit: str) -> None:
         """Takes note of a step's `edit:`, as `slot` and `new`."""
         kind, place = edit.split()[:2]
+        if kind == "run":
+            self.planned += ["stepi"] * int(place)
+            return
         self.new = edit.split()[-1]
         if kind == "word":
             self.slot = Hex(int(place, 16))
-            self.planned = f"set *(unsigned long *) {place} = {self.new}"
+            self.planned.append(f"set *(unsigned long *) {place} = {self.new}")
         elif kind == "register":
-            self.planned = f"set ${place} = {self.new}"
+            self.planned.append(f"set ${place} = {self.new}")
 
     def edit(self) -> None:
         self.is_edited = True
-        if self.planned:
-            command(self.planned)
+        for planned in self.planned:
+            command(planned)
 
     def evaluate_raw(self, expression: str) -> Any:
         return eval(expression, {name: getattr(self, name) for name in dir(self)})

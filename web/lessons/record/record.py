@@ -31,17 +31,19 @@ def main() -> None:
 
 
 def recorded(lesson: str, head: str, step: str) -> str:
-    """The step's text with its facts filled in."""
+    """The step's text with its facts filled in. One that stops no program has none."""
     slug = lesson + "." + found(r"^## ([\w-]+):", step)[1]
     header, body = step.split("\n\n", 1)
     before, mark, why = body.partition("### Why\n")
     fields = dict(FIELD.findall(head) + FIELD.findall(header))
+    if "stop" not in fields:
+        return step
     try:
         with Run(SITE / "programs" / fields["program"], found(FACT, fields["stop"])[2]) as run:
             if "example" not in fields:
                 save_stack(slug, run, fields)
-            if "edit" in fields:
-                run.plan(shown(filled(fields["edit"], run)))
+            for edit in re.findall(r"(?m)^edit: (.*)$", header):
+                run.plan(shown(filled(edit, run)))
             header, before = filled(header, run, but=fields.get("answer")), filled(before, run)
             run.edit()
             answer, why = filled(fields.get("answer", ""), run), filled(why, run)

@@ -61,7 +61,7 @@ pub fn carry_out(effect: Effect, send: fn(Intent)) {
         Effect::WriteAddress { step, fragment } => history::write(step, Some(&fragment), false),
         Effect::WakeIn(delay) => ALARM.set(Some(Timeout::new(delay, move || send(Intent::Wake)))),
 
-        Effect::Remember(key, value) => _ = Store::Local.set(key, value),
+        Effect::Remember(key, value) => _ = Store::Local.set(&key, &value),
         Effect::StoreDraft { new, old } => vault::store_draft(new, old, warn),
         Effect::KeepInTab { key, text, is_typed: true } => vault::keep_in_tab(&key, text, warn),
         Effect::KeepInTab { key, text, .. } => vault::keep_in_tab(&key, text, || ()),

@@ -65,6 +65,7 @@ pub async fn launch() {
     let travel = |_: &Event| send(Intent::Travel(history::step(), history::fragment()));
     listen(&window(), "popstate", travel).forget();
     listen(&window(), "paste", paste).forget();
+    listen(&window(), "beforeinput", insert_at_once).forget();
 }
 
 /// What `boot.js` has fetched. Without it, the worker answers everything.
@@ -75,7 +76,11 @@ fn recording() -> Option<Recording> {
 }
 
 fn preferences() -> HashMap<String, String> {
-    let keys = Editor::ALL.map(keys::last_target).into_iter().chain([keys::SYNTAX, keys::SOURCE]);
+    let keys = Editor::ALL.map(keys::last_target).into_iter().chain([
+        keys::SYNTAX,
+        keys::SOURCE,
+        keys::WELCOME,
+    ]);
     keys.filter_map(|key| Some((key.to_owned(), Store::Local.get(key)?))).collect()
 }
 
@@ -119,6 +124,19 @@ fn paste(event: &ClipboardEvent) {
     } else if text.len() > LONG_PASTE
         && let Some(area) =
             event.target_dyn_into::<HtmlTextAreaElement>().filter(|it| !it.read_only())
+    {
+        event.prevent_default();
+        insert(&area, &text).ok();
+    }
+}
+
+/// Text that comes in bulk but is not pasted would raise an event for each of its lines.
+fn insert_at_once(event: &InputEvent) {
+    const MANY_LINES: usize = 100;
+    let is_typed = event.input_type() == "insertText";
+    let text = event.data().filter(|text| is_typed && text.lines().nth(MANY_LINES).is_some());
+    if let Some((area, text)) = event.target_dyn_into::<HtmlTextAreaElement>().zip(text)
+        && area.matches(".editor > textarea") == Ok(true)
     {
         event.prevent_default();
         insert(&area, &text).ok();

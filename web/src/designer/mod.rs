@@ -1,5 +1,6 @@
 //! The frame designer: slots in, a prologue and epilogue out, and a stack of three such frames.
 
+mod size;
 mod slots;
 
 use std::rc::Rc;
@@ -10,7 +11,7 @@ use yew::prelude::*;
 use self::slots::Slots;
 use crate::app::{on, on_key, use_app};
 use crate::keys;
-use crate::playground::{DraftTools, TargetChoice, Workbench};
+use crate::playground::{DraftTools, EditorChoice, TargetChoice, Workbench};
 use crate::state::design::presets;
 use crate::state::intent::{Intent, Writing};
 use crate::state::mode::Editor;
@@ -40,6 +41,7 @@ pub fn Designer() -> Html {
     html! {
         <Workbench editor={Editor::Designer} hint={HINT}>
             <section class="workbench-input designer" aria-label="Frame" {onkeydown}>
+                <EditorChoice editor={Editor::Designer} />
                 <div class="playground-tools">
                     <TargetChoice targets={&Design::TARGETS[..]} target={design.target} />
                     <DraftTools editor={Editor::Designer} />

@@ -1,10 +1,13 @@
 //! The table in which the frame's slots are named, sized and ordered.
 
 use unwind_protocol::playground::{PlacedSlot, SlotKind};
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
 use yew::prelude::*;
 
-use crate::app::{on, use_app};
-use crate::browser::dom::value_of;
+use super::size::SizeBox;
+use crate::app::{on, send, use_app};
+use crate::browser::dom::{document, value_of};
 use crate::state::design::SlotChange;
 use crate::state::intent::{Intent, Writing};
 use crate::state::mode::Editor;
@@ -65,22 +68,26 @@ fn SlotRow(SlotRowProps { index, placed }: &SlotRowProps) -> Html {
         SlotChange::Kind(index, SlotKind::from_key(&value_of(&event)).unwrap_or(kind))
     });
     let on_name = changing(move |event: InputEvent| SlotChange::Name(index, value_of(&event)));
-    let on_size = changing(move |event: InputEvent| {
-        // A stray letter must not wipe out the number.
-        let digits = value_of(&event).replace(|c: char| !c.is_ascii_digit(), "");
-        SlotChange::Size(
-            index,
-            digits.parse().unwrap_or(if digits.is_empty() { 0 } else { u32::MAX }),
-        )
-    });
-    let button = |label: &str, sign: &str, is_possible: bool, change: SlotChange| {
-        let onclick = changing(move |_| change.clone());
+    let button = |label: &str,
+                  sign: &str,
+                  is_possible: bool,
+                  change: SlotChange,
+                  to: Option<usize>| {
+        let name = label.to_owned();
+        let onclick = move |_| {
+            if is_possible {
+                send(Intent::Write(Writing::Slot(change.clone())));
+                to.map(|to| focus_button(&name, to));
+            }
+        };
         html! {
-            <button type="button" class="close" aria-label={format!("{label} slot {}", index + 1)} disabled={!is_possible} {onclick}>
+            <button type="button" class="close" aria-label={format!("{label} slot {}", index + 1)}
+                aria-disabled={(!is_possible).to_string()} {onclick}>
                 { sign.to_owned() }
             </button>
         }
     };
+    let (above, below) = (index.saturating_sub(1), index + 1);
     let label = |what: &str| format!("{what} slot {}", index + 1);
     html! {
         <li class={classes!("slot", slot.kind.key())} data-testid="slot">
@@ -101,20 +108,13 @@ fn SlotRow(SlotRowProps { index, placed }: &SlotRowProps) -> Html {
                     />
                 }
                 if slot.kind.is_data() {
-                    <input
-                        class="slot-size"
-                        aria-label={label("Bytes in")}
-                        inputmode="numeric"
-                        placeholder="0"
-                        value={if slot.size == 0 { String::new() } else { slot.size.to_string() }}
-                        oninput={on_size}
-                    />
+                    <SizeBox {index} size={slot.size} />
                 }
             </span>
             <span class="slot-buttons">
-                { button("Move up", "↑", index > 0, SlotChange::Lower(index.saturating_sub(1))) }
-                { button("Move down", "↓", index + 1 < count, SlotChange::Lower(index)) }
-                { button("Remove", "×", true, SlotChange::Remove(index)) }
+                { button("Move up", "↑", index > 0, SlotChange::Lower(above), Some(above)) }
+                { button("Move down", "↓", below < count, SlotChange::Lower(index), Some(below)) }
+                { button("Remove", "×", true, SlotChange::Remove(index), (below == count).then_some(above)) }
             </span>
             <label class="slot-pointer">
                 <input
@@ -128,6 +128,12 @@ fn SlotRow(SlotRowProps { index, placed }: &SlotRowProps) -> Html {
             <code class="slot-place dim">{ placed.as_ref().map(place).unwrap_or_default() }</code>
         </li>
     }
+}
+
+/// Rows stay where they are as slots move through them, so the focus has to follow.
+fn focus_button(name: &str, index: usize) -> Option<()> {
+    let selector = format!(".slot [aria-label='{name} slot {}']", index + 1);
+    document().query_selector(&selector).ok()??.unchecked_into::<HtmlElement>().focus().ok()
 }
 
 fn place(slot: &PlacedSlot) -> String {

@@ -3,9 +3,37 @@
 use yew::prelude::*;
 
 use crate::app::{on, send};
+use crate::state::course::Course;
 use crate::state::intent::{Intent, Move};
+use crate::ui::shown;
 
-pub fn blocks(text: &str) -> Html {
+/// Whose text is drawn.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Voice {
+    Lesson,
+    /// It came in a link, so it has no markup.
+    Teacher,
+}
+
+impl Voice {
+    pub fn of(course: &Course) -> Self {
+        if course.assignment.is_some() { Self::Teacher } else { Self::Lesson }
+    }
+
+    pub fn blocks(self, text: &str) -> Html {
+        let paragraph = |line| html! { <p class="as-typed">{ shown(line) }</p> };
+        match self {
+            Self::Lesson => blocks(text),
+            Self::Teacher => text.lines().filter(|line| !line.is_empty()).map(paragraph).collect(),
+        }
+    }
+
+    pub fn inline(self, text: &str) -> Html {
+        if self == Self::Lesson { inline(text) } else { shown(text).into() }
+    }
+}
+
+fn blocks(text: &str) -> Html {
     let block = |text: &str| {
         if text.starts_with("```") {
             let code = text.split_once('\n').unwrap_or_default().1.trim_end_matches(['`', '\n']);

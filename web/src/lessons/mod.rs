@@ -3,10 +3,8 @@
 mod contents;
 mod exercise;
 mod markup;
-mod probe;
-mod progress;
 mod step;
-#[cfg(test)]
+#[cfg(all(test, not(target_arch = "wasm32")))]
 mod tests;
 
 pub use contents::Lessons;

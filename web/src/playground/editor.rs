@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::rc::Rc;
 
+use js_sys::{JsString, Reflect};
 use unwind_protocol::playground::Diagnostic;
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
@@ -17,7 +18,6 @@ use crate::browser::dom::{document, set_css};
 use crate::keys;
 use crate::state::drafts::Draft;
 use crate::state::intent::{Intent, Writing};
-use crate::state::mode::Editor;
 use crate::ui::{use_size, use_text};
 
 /// As in playground.css.
@@ -53,16 +53,21 @@ pub struct SourceEditorProps {
 #[component]
 pub fn SourceEditor(props: &SourceEditorProps) -> Html {
     let app = use_app();
-    let source = app.bench(Editor::Playground).drafts.shown();
+    let source = app.editor().and_then(|editor| app.bench(editor).drafts.shown());
     let (area, layer) = (use_node_ref(), use_node_ref());
     let scroll = use_state_eq(|| (0, 0));
     let (_, height) = use_size(&area);
     let tab_leaves = use_mut_ref(|| false);
     let first = scroll.1 / LINE_HEIGHT;
     let defaultvalue = use_text(&area, source.map(|source| source.text.clone()), || {
-        page().bench(Editor::Playground).on_show().map(|(_, text)| text).unwrap_or_default()
+        let page = page();
+        page.editor()
+            .and_then(|it| page.bench(it).on_show())
+            .map(|(_, text)| text)
+            .unwrap_or_default()
     });
-    use_following(&area, props.marks.at_pc, props.jump);
+    let first_error = props.marks.diagnostics.iter().find(|diagnostic| diagnostic.is_error);
+    use_following(&area, props.marks.at_pc.or(first_error.map(|error| error.line)), props.jump);
     {
         let (layer, (left, top)) = (layer.clone(), *scroll);
         use_effect(move || {
@@ -73,6 +78,12 @@ pub fn SourceEditor(props: &SourceEditorProps) -> Html {
     let onscroll = move |event: Event| {
         let area: HtmlTextAreaElement = event.target_unchecked_into();
         scroll.set((area.scroll_left(), area.scroll_top()));
+    };
+    let onkeyup = |event: KeyboardEvent| {
+        // A key that types has reported the caret already.
+        if event.key().chars().count() > 1 {
+            report_caret(&event.target_unchecked_into());
+        }
     };
     let onkeydown = key_handler(tab_leaves);
     let visible = first as usize..(first + height / LINE_HEIGHT + 2) as usize;
@@ -89,7 +100,7 @@ pub fn SourceEditor(props: &SourceEditorProps) -> Html {
                 autocomplete="off"
                 oninput={|event: InputEvent| report_text(&event.target_unchecked_into())}
                 onclick={|event: MouseEvent| report_caret(&event.target_unchecked_into())}
-                onkeyup={|event: KeyboardEvent| report_caret(&event.target_unchecked_into())}
+                {onkeyup}
                 {defaultvalue}
                 {onkeydown}
                 {onscroll}
@@ -107,7 +118,7 @@ fn report_caret(area: &HtmlTextAreaElement) {
     send(Intent::Write(Writing::Caret(caret_line(area))));
 }
 
-/// Scrolls to the PC's line when that moves from elsewhere, and carries out jumps.
+/// Scrolls to the PC's line, or the first error's, when that moves from elsewhere, and carries out jumps.
 #[hook]
 fn use_following(area: &NodeRef, at_pc: Option<u32>, jump: Jump) {
     use_effect_with((area.clone(), at_pc), |(area, line)| {
@@ -144,13 +155,15 @@ fn reveal(area: &HtmlTextAreaElement, line: u32) {
     }
 }
 
-fn before_caret(area: &HtmlTextAreaElement) -> Vec<u16> {
+/// The text stays in the browser's hands, as copying a long one at each key is slow.
+fn before_caret(area: &HtmlTextAreaElement) -> JsString {
     let caret = area.selection_start().ok().flatten().unwrap_or(0);
-    area.value().encode_utf16().take(caret as usize).collect()
+    let text = Reflect::get(area, &"value".into()).unwrap_or_else(|_| "".into());
+    JsString::from(text).slice(0, caret)
 }
 
 fn caret_line(area: &HtmlTextAreaElement) -> u32 {
-    before_caret(area).iter().filter(|&&unit| unit == u16::from(b'\n')).count() as u32 + 1
+    before_caret(area).split("\n").length()
 }
 
 fn key_handler(tab_leaves: Rc<std::cell::RefCell<bool>>) -> impl Fn(KeyboardEvent) {
@@ -159,7 +172,7 @@ fn key_handler(tab_leaves: Rc<std::cell::RefCell<bool>>) -> impl Fn(KeyboardEven
         let key = event.key().to_ascii_lowercase();
         let follows_escape = tab_leaves.replace(key == "escape");
         let insert = |text: &str| {
-            let start = before_caret(&area).len() as u32;
+            let start = before_caret(&area).length();
             let end = area.selection_end().ok().flatten().unwrap_or(start);
             area.set_range_text_with_start_and_end_and_mode(text, start, end, "end").ok();
             report_text(&area);
@@ -171,7 +184,7 @@ fn key_handler(tab_leaves: Rc<std::cell::RefCell<bool>>) -> impl Fn(KeyboardEven
             (_, Some(direction)) => send(Intent::Write(Writing::Step(direction))),
             ("tab", _) if is_plain && !follows_escape => insert("\t"),
             ("enter", _) if is_plain && !event.is_composing() => {
-                let before = String::from_utf16_lossy(&before_caret(&area));
+                let before = String::from(before_caret(&area));
                 let line = before.rsplit('\n').next().unwrap_or("");
                 insert(&format!("\n{}", &line[..line.len() - line.trim_start().len()]));
             }

@@ -4,10 +4,13 @@
 mod editor;
 mod fixes;
 mod highlight;
+mod source;
 mod toolbar;
+mod verdicts;
 mod view;
 mod workbench;
 
-pub use toolbar::{DraftTools, TargetChoice};
+pub use source::SourcePane;
+pub use toolbar::{DraftTools, EditorChoice, TargetChoice};
 pub use view::Playground;
-pub use workbench::Workbench;
+pub use workbench::{Assembling, Workbench};

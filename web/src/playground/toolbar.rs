@@ -39,12 +39,27 @@ pub fn TargetChoice(props: &TargetChoiceProps) -> Html {
 }
 
 #[derive(Properties, PartialEq)]
-pub struct DraftToolsProps {
+pub struct EditorProps {
     pub editor: Editor,
 }
 
+/// The two ways to start in the playground.
 #[component]
-pub fn DraftTools(&DraftToolsProps { editor }: &DraftToolsProps) -> Html {
+pub fn EditorChoice(&EditorProps { editor }: &EditorProps) -> Html {
+    let way = |label: &'static str, other: Editor| {
+        let onclick = on(move |_| Intent::SetMode(other.mode()));
+        html! { <button type="button" aria-pressed={(other == editor).to_string()} {onclick}>{ label }</button> }
+    };
+    html! {
+        <div class="segmented editor-choice" role="group" aria-label="Start from">
+            { way("Assembly", Editor::Playground) }
+            { way("Frame designer", Editor::Designer) }
+        </div>
+    }
+}
+
+#[component]
+pub fn DraftTools(&EditorProps { editor }: &EditorProps) -> Html {
     let app = use_app();
     let drafts = &app.bench(editor).drafts;
     let step = |label: &'static str, direction| {
@@ -106,7 +121,7 @@ fn title(editor: Editor, text: &str) -> String {
                 names.collect::<Vec<_>>().join(", ")
             )
         }
-        Editor::Playground => {
+        Editor::Playground | Editor::Exercise => {
             let mut lines =
                 text.lines().take(TITLE_LINES).map(str::trim).filter(|it| !it.is_empty());
             let is_name = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || c == '_');

@@ -1,79 +1,133 @@
-//! The Share button and its dialog.
+//! The Share button and its dialog, and the same for a student's answer.
 
-use unwind_protocol::explore::grouped;
-use unwind_protocol::message::Problem;
-use unwind_protocol::printable;
-use unwind_protocol::share::{Extent, MadeLink, PUBLIC_BASE, SAFE_LENGTH, is_loopback, url};
-use web_sys::{HtmlDialogElement, HtmlTextAreaElement};
+use unwind_protocol::share::{Extent, MadeLink, MakeLink};
+use web_sys::HtmlDialogElement;
 use yew::prelude::*;
 
+use super::author::ExerciseForm;
+use super::link_box::LinkBox;
 use crate::app::use_app;
-use crate::browser::dom::{is_checked, window};
-use crate::browser::files::{blob, download};
-use crate::state::mode::Desk;
-use crate::ui::{ProblemNote, use_copier};
+use crate::browser::dom::is_checked;
+use crate::state::mode::{Desk, Panes};
+use crate::state::page::PageState;
+use crate::ui::ProblemNote;
 use crate::worker::use_query;
 
-const LINK_FILE: &str = "unwind-explorer-link.txt";
-const LOOPBACK: &str = "This link points at your own machine (loopback), which others cannot reach. \
-    They can still paste it into any copy of Unwind Explorer, or give it to unwindx.";
+const FOR_ANYONE: &str =
+    "Whoever opens it needs no file. Everything is in the link itself, and no server sees it.";
+const FOR_TEACHER: &str = "Send this to your teacher. It opens the exercise with your work as it is now, and marks it again.";
+
+fn has_row(app: &PageState) -> bool {
+    app.workspace().selection.is_some() && app.mode.desk() != Desk::Lessons
+}
 
 #[component]
 pub fn ShareButton() -> Html {
-    let app = use_app();
-    let is_open = use_state_eq(|| false);
-    let has_row = app.workspace().selection.is_some() && app.mode.desk() != Desk::Lessons;
-    let (open, close) = (is_open.setter(), is_open.setter());
+    let label = if has_row(&use_app()) { "Share this row" } else { "Share" };
+    html! { <DialogButton {label} testid="share" title="Share a link"><Sharing /></DialogButton> }
+}
+
+#[component]
+pub fn HandIn() -> Html {
+    let request = use_app().linked().request(Extent { stack: false, ..Extent::ADDRESS_BAR });
     html! {
-        <>
-            <button type="button" class="button primary" data-testid="share" onclick={move |_| open.set(true)}>
-                { if has_row { "Share this row" } else { "Share" } }
-            </button>
-            if *is_open {
-                <ShareDialog {has_row} on_close={move |()| close.set(false)} />
-            }
-        </>
+        <DialogButton label="Hand in" testid="hand-in" title="Your answer as a link">
+            <p class="dim">{ FOR_TEACHER }</p>
+            <Made {request} />
+        </DialogButton>
     }
 }
 
 #[derive(Properties, PartialEq)]
 struct DialogProps {
-    has_row: bool,
-    on_close: Callback<()>,
+    label: &'static str,
+    testid: &'static str,
+    title: &'static str,
+    children: Html,
 }
 
 #[component]
-fn ShareDialog(props: &DialogProps) -> Html {
-    let app = use_app();
-    let dialog = use_node_ref();
-    use_effect_with(dialog.clone(), |dialog| {
+fn DialogButton(props: &DialogProps) -> Html {
+    let (is_open, dialog) = (use_state_eq(|| false), use_node_ref());
+    use_effect_with((*is_open, dialog.clone()), |(_, dialog)| {
         dialog.cast::<HtmlDialogElement>().map(|dialog| dialog.show_modal());
     });
-    let (code, stack, embed) =
-        (use_state_eq(|| true), use_state_eq(|| true), use_state_eq(|| false));
-    let lines = use_state_eq(|| false);
-    let has_lines = app.workspace().program.as_ref().is_some_and(|program| program.has_lines);
-    let mut request =
-        app.linked().request(Extent { code: *code, stack: *stack, lines: *lines, as_typed: false });
-    request.route.embed = *embed;
-    let answer = use_query(Some(request));
     let close = {
         let dialog = dialog.clone();
         move |_| dialog.cast::<HtmlDialogElement>().iter().for_each(HtmlDialogElement::close)
     };
-    let is_file = app.mode.desk() == Desk::Files;
+    let (opener, closer) = (is_open.setter(), is_open.setter());
     html! {
-        <dialog ref={dialog} class="share" aria-labelledby="share-title" onclose={props.on_close.reform(|_| ())}>
-            <header>
-                <h2 id="share-title">{ "Share a link" }</h2>
-                <button type="button" class="close" aria-label="Close" onclick={close}>{ "×" }</button>
-            </header>
-            <p class="dim">{ "Whoever opens it needs no file. Everything is in the link itself, and no server sees it." }</p>
+        <>
+            <button type="button" class="button primary" data-testid={props.testid} onclick={move |_| opener.set(true)}>
+                { props.label }
+            </button>
+            if *is_open {
+                <dialog ref={dialog} class="share" aria-labelledby="share-title" onclose={move |_| closer.set(false)}>
+                    <header>
+                        <h2 id="share-title">{ props.title }</h2>
+                        <button type="button" class="close" aria-label="Close" onclick={close}>{ "×" }</button>
+                    </header>
+                    { props.children.clone() }
+                </dialog>
+            }
+        </>
+    }
+}
+
+#[component]
+fn Sharing() -> Html {
+    let (app, is_exercise) = (use_app(), use_state_eq(|| false));
+    let way = |label: &'static str, wanted: bool| {
+        let setter = is_exercise.setter();
+        let onclick = move |_| setter.set(wanted);
+        html! { <button type="button" aria-pressed={(*is_exercise == wanted).to_string()} {onclick}>{ label }</button> }
+    };
+    html! {
+        <>
+            if app.workspace().selection.is_some() {
+                <div class="segmented" role="group" aria-label="What to share">
+                    { way("What is on screen", false) }
+                    { way("Make an exercise", true) }
+                </div>
+            }
+            if *is_exercise {
+                <ExerciseForm />
+            } else {
+                <Permalink />
+            }
+        </>
+    }
+}
+
+#[component]
+fn Permalink() -> Html {
+    let app = use_app();
+    let (code, stack) = (use_state_eq(|| true), use_state_eq(|| true));
+    let (lines, embed) = (use_state_eq(|| false), use_state_eq(|| false));
+    let panes = use_state_eq(Panes::default);
+
+    let mut linked = app.linked();
+    linked.route.embed = *embed;
+    linked.parts.extend(panes.part().filter(|_| *embed).map(|(name, key)| (name, key.into())));
+    let extent =
+        Extent { code: *code, stack: *stack, lines: *lines, as_typed: false, unedited: false };
+
+    let pane = |choice: Panes| {
+        let setter = panes.setter();
+        let onchange = move |_| setter.set(choice);
+        html! { <label><input type="radio" name="panes" checked={*panes == choice} {onchange} />{ choice.key() }</label> }
+    };
+    let has_code = has_row(&app) && app.mode.desk() == Desk::Files;
+    let has_lines = app.workspace().program.as_ref().is_some_and(|program| program.has_lines);
+    html! {
+        <>
+            <p class="dim">{ FOR_ANYONE }</p>
             <div class="share-options">
-                if props.has_row && is_file {
+                if has_code {
                     { option("Include the machine code", "share-code", &code) }
                 }
-                if props.has_row && is_file && has_lines {
+                if has_code && has_lines {
                     { option("Include the source lines", "share-lines", &lines) }
                 }
                 if app.workspace().has_stack() && app.mode.desk() != Desk::Lessons {
@@ -81,12 +135,14 @@ fn ShareDialog(props: &DialogProps) -> Html {
                 }
                 { option("Compact view, for an iframe", "share-embed", &embed) }
             </div>
-            if let Some(problem) = answer.problem.clone() {
-                <ProblemNote {problem} />
-            } else if let Some(made) = answer.value.clone() {
-                <LinkBox made={MadeLink::clone(&made)} is_current={answer.fresh} />
+            if *embed && has_row(&app) {
+                <div class="share-options" role="radiogroup" aria-label="The compact view shows">
+                    <span class="dim">{ "It shows" }</span>
+                    { for Panes::ALL.map(pane) }
+                </div>
             }
-        </dialog>
+            <Made request={linked.request(extent)} />
+        </>
     }
 }
 
@@ -97,68 +153,18 @@ fn option(label: &'static str, id: &'static str, is_on: &UseStateHandle<bool>) -
 }
 
 #[derive(Properties, PartialEq)]
-struct LinkBoxProps {
-    made: MadeLink,
-    /// False while the link for the latest choices is being made.
-    is_current: bool,
-}
-
-/// Where links lead: the site's public address, or else this page without its query.
-fn base() -> String {
-    let location = window().location();
-    let here = || location.origin().unwrap_or_default() + &location.pathname().unwrap_or_default();
-    PUBLIC_BASE.map_or_else(here, str::to_owned)
+struct MadeProps {
+    request: MakeLink,
 }
 
 #[component]
-fn LinkBox(LinkBoxProps { made, is_current }: &LinkBoxProps) -> Html {
-    let link = url(&base(), &made.fragment);
-    let (copy, status) = use_copier();
-    let on_copy = {
-        let link = link.clone();
-        copy.reform(move |_| link.clone())
-    };
-    let on_save = {
-        let text = format!("{link}\n");
-        move |_| download(LINK_FILE, &blob(text.as_bytes()))
-    };
-    let is_long = link.len() > SAFE_LENGTH;
-    let too_long = format!(
-        "Some mail and chat programs cut a link at {} characters. Leave something out, or send it as \
-         a file, which opens like any other.",
-        grouped(SAFE_LENGTH as u64)
-    );
+fn Made(props: &MadeProps) -> Html {
+    let answer = use_query(Some(props.request.clone()));
     html! {
-        <>
-            <textarea
-                class="share-link"
-                aria-label="The link"
-                data-testid="share-link"
-                readonly=true
-                rows="4"
-                value={link.clone()}
-                onfocus={|event: FocusEvent| event.target_unchecked_into::<HtmlTextAreaElement>().select()}
-            />
-            <div class="share-actions">
-                <button type="button" class="button primary" disabled={!is_current} onclick={on_copy}>{ "Copy link" }</button>
-                <button type="button" class="button" disabled={!is_current} onclick={on_save}>{ "Save as a file" }</button>
-                { status }
-                <span class="dim" data-testid="share-length">{ format!("{} characters", grouped(link.len() as u64)) }</span>
-            </div>
-            if is_long {
-                <ProblemNote problem={Problem::warning(too_long)} />
-            }
-            if is_loopback(&link) {
-                <ProblemNote problem={Problem::warning(LOOPBACK)} />
-            }
-            if !made.contents.is_empty() {
-                <h3 class="panel-title">{ "It contains" }</h3>
-                <ul data-testid="share-contents">
-                    for item in &made.contents {
-                        <li>{ printable(item).into_owned() }</li>
-                    }
-                </ul>
-            }
-        </>
+        if let Some(problem) = answer.problem {
+            <ProblemNote {problem} />
+        } else if let Some(made) = answer.value {
+            <LinkBox made={MadeLink::clone(&made)} is_current={answer.fresh} />
+        }
     }
 }

@@ -2,12 +2,15 @@
 
 use yew::prelude::*;
 
+use crate::app::{on, use_app};
 use crate::browser::dom::window;
+use crate::state::intent::Intent;
+use crate::state::mode::Panes;
 
 /// The way out of an iframe, to the same row in the whole app.
 #[component]
 pub fn EmbedFooter() -> Html {
-    let link = use_node_ref();
+    let (app, link) = (use_app(), use_node_ref());
     // The address changes without a render, so it is read when the link is about to be used.
     let refresh = {
         let link = link.clone();
@@ -18,8 +21,15 @@ pub fn EmbedFooter() -> Html {
         }
     };
     let (on_pointer, on_focus) = (refresh.clone(), refresh);
+    let pane = |panes: Panes| {
+        let onclick = on(move |_| Intent::SetPanes(panes));
+        html! { <button type="button" aria-pressed={(app.panes == panes).to_string()} {onclick}>{ panes.key() }</button> }
+    };
     html! {
         <footer class="embed-footer">
+            if app.workspace().has_stack() {
+                <div class="segmented" role="group" aria-label="Show">{ for Panes::ALL.map(pane) }</div>
+            }
             <a
                 ref={link}
                 href={whole_app_url()}

@@ -1,24 +1,16 @@
 //! Every term, field and opcode that the page explains.
 
-use std::rc::Rc;
-
-use unwind_protocol::explore::Term;
+use unwind_protocol::explore::{ListTerms, Term};
 use yew::prelude::*;
 
 use crate::browser::dom::value_of;
-
-#[derive(Properties, PartialEq)]
-pub struct GlossaryProps {
-    pub terms: Rc<Vec<Term>>,
-}
+use crate::worker::use_query;
 
 #[component]
-pub fn Glossary(props: &GlossaryProps) -> Html {
+pub fn Glossary() -> Html {
+    let all = use_query(Some(ListTerms { with_names: true })).value.unwrap_or_default();
     let search = use_state(String::new);
-    let wanted = search.trim().to_ascii_lowercase();
-    let mentions = |text: &str| text.to_ascii_lowercase().contains(&wanted);
-    let matches = |term: &&Term| mentions(&term.title) || mentions(&term.explanation);
-    let terms: Vec<&Term> = props.terms.iter().filter(matches).collect();
+    let terms = Term::search(&all, &search);
     let setter = search.setter();
     let oninput = move |event: InputEvent| setter.set(value_of(&event));
     html! {
@@ -32,7 +24,7 @@ pub fn Glossary(props: &GlossaryProps) -> Html {
             for terms in terms.chunk_by(|a, b| a.topic == b.topic) {
                 { topic(terms) }
             }
-            if terms.is_empty() && !search.is_empty() {
+            if terms.is_empty() && !all.is_empty() {
                 <p class="dim">{ "No term mentions that." }</p>
             }
         </article>

@@ -5,5 +5,6 @@ mod glossary;
 mod root;
 mod tooltip;
 mod top_bar;
+mod welcome;
 
 pub use root::Root;

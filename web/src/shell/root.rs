@@ -10,10 +10,11 @@ use super::files::DropTarget;
 use super::glossary::Glossary;
 use super::tooltip::Tooltip;
 use super::top_bar::TopBar;
+use super::welcome::Welcome;
 use crate::app::{Revision, on, send, use_app, use_revision};
 use crate::browser::dom::{document, is_in_text_box, listen, target_matches};
 use crate::state::intent::{Intent, Move, StackChange};
-use crate::state::mode::{Desk, Mode};
+use crate::state::mode::{Desk, Mode, Panes};
 use crate::ui::{Ink, ProblemNote};
 use crate::worker::use_query;
 use crate::{check, designer, explore, keys, lessons, playground, share};
@@ -38,7 +39,7 @@ pub fn Root() -> Html {
     html! {
         <ContextProvider<Revision> context={revision}>
             <ContextProvider<Ink> context={ink}>
-                <check::Checking><Page mode={app.mode} embed={app.embed} /></check::Checking>
+                <check::Checking><Page mode={app.mode} embed={app.embed} panes={app.panes} /></check::Checking>
             </ContextProvider<Ink>>
         </ContextProvider<Revision>>
     }
@@ -58,11 +59,12 @@ fn undo_stack(event: &KeyboardEvent) {
 struct PageProps {
     mode: Mode,
     embed: bool,
+    panes: Panes,
 }
 
 #[component]
 fn Page(props: &PageProps) -> Html {
-    let terms = use_query(Some(ListTerms {})).value.unwrap_or_default();
+    let terms = use_query(Some(ListTerms { with_names: false })).value.unwrap_or_default();
     let view = match props.mode {
         Mode::Explore => html! { <explore::Explorer /> },
         Mode::Check => html! { <explore::CheckView /> },
@@ -70,14 +72,15 @@ fn Page(props: &PageProps) -> Html {
         Mode::Playground => html! { <playground::Playground /> },
         Mode::Designer => html! { <designer::Designer /> },
         Mode::Lessons => html! { <lessons::Lessons /> },
-        Mode::Glossary => html! { <Glossary terms={terms.clone()} /> },
+        Mode::Glossary => html! { <Glossary /> },
     };
     html! {
         <>
             if !props.embed {
                 <TopBar />
             }
-            <main class={classes!(props.embed.then_some("embedded"))}>
+            <main class={classes!(props.embed.then_some("embedded"))} data-panes={props.embed.then(|| props.panes.key())}>
+                <Welcome />
                 <Problems />
                 <div class="view">{ view }</div>
                 <DropTarget />

@@ -11,7 +11,7 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::field::{FieldBox, padded};
-use crate::app::on;
+use crate::app::{on, use_app};
 use crate::state::field::Field;
 use crate::state::intent::Intent;
 use crate::state::picks::Pick;
@@ -29,7 +29,9 @@ pub struct WordListProps {
 #[component]
 pub fn WordList(props: &WordListProps) -> Html {
     let list = use_node_ref();
-    let view = &props.view;
+    let app = use_app();
+    let named = app.editor().map(|editor| app.bench(editor).with_slot_names(&props.view));
+    let view = named.as_ref().unwrap_or(&props.view);
     let selected_pc = view.frames.iter().find(|frame| frame.number == view.selected).map(|f| f.pc);
     let is_listed = |line: &StackLine| matches!(line, StackLine::Word(word) if is_lit(word, props));
     let lit = props.lit.filter(|_| view.lines.iter().any(is_listed));

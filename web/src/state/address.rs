@@ -52,6 +52,7 @@ pub enum Jump {
 pub struct Visit {
     pub mode: Mode,
     pub lesson: Option<String>,
+    pub is_assignment: bool,
     pub compare: bool,
     pub draft: Option<DraftId>,
     pub spot: Option<Spot>,
@@ -60,24 +61,27 @@ pub struct Visit {
     pub given: Option<Rc<GivenStack>>,
 }
 
+type NamedText = (&'static str, Rc<str>);
+
 /// All that a link is made from.
 #[derive(Clone, Default, PartialEq)]
 pub struct Linked {
     pub route: Route,
     pub setting: Setting,
     pub selection: Option<Selection>,
-    pub texts: Vec<(&'static str, Rc<str>)>,
+    pub texts: Vec<NamedText>,
+    pub parts: Vec<NamedText>,
 }
 
 impl Linked {
     pub fn request(&self, extent: Extent) -> MakeLink {
-        let texts = self.texts.iter().map(|(name, text)| ((*name).to_owned(), (**text).to_owned()));
+        let owned = |(name, text): &NamedText| ((*name).to_owned(), (**text).to_owned());
         MakeLink {
             setting: self.setting.clone(),
             selection: self.selection,
             route: self.route.clone(),
-            texts: texts.collect(),
-            parts: Default::default(),
+            texts: self.texts.iter().map(owned).collect(),
+            parts: self.parts.iter().map(owned).collect(),
             extent,
         }
     }

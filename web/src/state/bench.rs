@@ -7,8 +7,10 @@ use unwind_protocol::explore::Selection;
 use unwind_protocol::message::{Problem, ProgramId};
 use unwind_protocol::playground::{Design, Designed, Diagnostic};
 use unwind_protocol::scenario::Scenario;
+use unwind_protocol::stack::StackView;
 use unwind_protocol::{TargetName, Text};
 
+use super::design::name_words;
 use super::drafts::{DraftId, Drafts};
 use super::source_map::SourceMap;
 use super::stack::Stack;
@@ -75,6 +77,15 @@ impl Bench {
     /// The designer's draft on show.
     pub fn design(&self) -> Option<Design> {
         Design::parse(&self.drafts.shown()?.text)
+    }
+
+    /// The same stack, with the names of the designer's slots on its words.
+    pub fn with_slot_names(&self, view: &Rc<StackView>) -> Rc<StackView> {
+        let mut view = view.clone();
+        if let (Some(Ok(designed)), Some(design)) = (&self.report.designed, self.design()) {
+            name_words(Rc::make_mut(&mut view), &design, &designed.slots);
+        }
+        view
     }
 
     /// The program on show, if it is of exactly the text on show.

@@ -1,6 +1,7 @@
 //! What the state asks of the world, and what comes back.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use unwind_protocol::message::{FileId, Problem, Request, Response};
@@ -27,7 +28,7 @@ pub enum Effect {
     /// Asks for an `Intent::Wake` after this many milliseconds, in place of any asked for before.
     WakeIn(u32),
     /// Keeps a small preference, if the browser lets it.
-    Remember(&'static str, &'static str),
+    Remember(Cow<'static, str>, Cow<'static, str>),
     /// Stores one version of a draft, and then removes the version before.
     StoreDraft {
         new: Option<(String, Rc<str>)>,

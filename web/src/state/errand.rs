@@ -12,8 +12,8 @@ use unwind_protocol::playground::{ListCode, Outcome, Source};
 
 use super::address::Visit;
 use super::bench::DraftText;
+use super::course::lesson::LessonStep;
 use super::intent::{Move, RunChange, StackChange};
-use super::lesson::LessonStep;
 use super::spot::Spot;
 
 pub enum Errand {

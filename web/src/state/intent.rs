@@ -11,11 +11,12 @@ use unwind_protocol::run::Goal;
 use unwind_protocol::scenario::{Method, Scenario};
 use unwind_protocol::{Address, Format, TargetName};
 
+use super::course::assignment::Form;
 use super::design::SlotChange;
 use super::drafts::DraftId;
 use super::effect::{NamedFile, QuestionId, Reply};
 use super::field::{Entry, Field};
-use super::mode::Mode;
+use super::mode::{Mode, Panes};
 use super::picks::Pick;
 use super::stride::{ListMove, Stride};
 pub use super::undo::Direction;
@@ -71,7 +72,26 @@ pub enum Intent {
     OpenSource(Source),
 
     ShowLesson(Option<String>),
-    RestartLesson,
+    Learn(Learning),
+    /// What the form for a teacher's exercise now holds.
+    Author(Form),
+    /// Runs the bundled example from `main`, as far as the selected instruction.
+    RunExample,
+    CloseWelcome,
+    SetPanes(Panes),
+}
+
+/// For the step on show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Learning {
+    /// A prediction, by its position. It may change until it has been tested.
+    Choose(usize),
+    /// Asks for a mark.
+    Offer,
+    Hint,
+    /// Makes the experiment, or reaches the goal.
+    Show,
+    Restart,
 }
 
 /// What the browser knows when the page loads.

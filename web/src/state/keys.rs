@@ -7,13 +7,18 @@ use super::mode::{Editor, Mode};
 pub const PREFIX: &str = "unwind-explorer.v1.";
 pub const SOURCE: &str = "unwind-explorer.v1.source";
 pub const SYNTAX: &str = "unwind-explorer.v1.syntax";
+pub const WELCOME: &str = "unwind-explorer.v1.welcome";
+/// What the keys of the lessons' records start with.
+pub const LESSONS: &str = "unwind-explorer.v1.lessons";
+/// In session storage: what a teacher has typed into the form for an exercise.
+pub const EXERCISE_FORM: &str = "unwind-explorer.v1.tab.exercise-form";
 /// In session storage. Earlier releases kept typed text here, as names and texts between NULs.
 pub const UNSAVED: &str = "unwind-explorer.v1.unsaved";
 
 /// The target that was last chosen.
 pub fn last_target(editor: Editor) -> &'static str {
     match editor {
-        Editor::Playground => "unwind-explorer.v1.playground.target",
+        Editor::Playground | Editor::Exercise => "unwind-explorer.v1.playground.target",
         Editor::Designer => "unwind-explorer.v1.designer.last",
     }
 }

@@ -15,7 +15,6 @@ pub mod errand;
 pub mod field;
 pub mod intent;
 pub mod keys;
-pub mod lesson;
 pub mod mode;
 pub mod page;
 pub mod picks;

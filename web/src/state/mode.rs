@@ -77,19 +77,51 @@ impl Desk {
 pub enum Editor {
     Playground,
     Designer,
+    /// A step in which the directives are to be written.
+    Exercise,
 }
 
 impl Editor {
+    /// Those that have a view and drafts of their own.
     pub const ALL: [Self; 2] = [Self::Playground, Self::Designer];
 
     pub fn mode(self) -> Mode {
         match self {
             Self::Playground => Mode::Playground,
             Self::Designer => Mode::Designer,
+            Self::Exercise => Mode::Lessons,
         }
     }
 
     pub fn desk(self) -> Desk {
         self.mode().desk()
+    }
+}
+
+/// What an embedded view shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Panes {
+    #[default]
+    Both,
+    Table,
+    Stack,
+}
+
+impl Panes {
+    pub const ALL: [Self; 3] = [Self::Table, Self::Stack, Self::Both];
+    /// The name of its part in a link.
+    pub const PART: &str = "panes";
+
+    pub fn key(self) -> &'static str {
+        ["both", "table", "stack"][self as usize]
+    }
+
+    pub fn from_key(key: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|panes| panes.key() == key)
+    }
+
+    /// A link with no such part shows both.
+    pub fn part(self) -> Option<(&'static str, &'static str)> {
+        (self != Self::Both).then(|| (Self::PART, self.key()))
     }
 }

@@ -13,8 +13,9 @@ use unwind_protocol::share::Route;
 use super::address::{AddressBar, Linked};
 use super::bench::Bench;
 use super::course::Course;
+use super::course::assignment::{ANSWER_PART, Authoring, EXERCISE_PART, SCENE_PART};
 use super::errand::Errand;
-use super::mode::{Desk, Editor, Mode};
+use super::mode::{Desk, Editor, Mode, Panes};
 use super::workspace::Workspace;
 
 /// Copying it is cheap: all that is large is shared.
@@ -24,11 +25,15 @@ pub struct PageState {
     pub layout: Layout,
     /// The page is inside an iframe, and shows little but the row.
     pub embed: bool,
+    pub panes: Panes,
+    /// The user came with no link or file, and has not closed the introduction.
+    pub is_welcoming: bool,
     /// Problems that belong to no file.
     pub notices: Vec<Problem>,
     pub course: Course,
+    pub authoring: Authoring,
     workspaces: [Workspace; Desk::ALL.len()],
-    benches: [Bench; Editor::ALL.len()],
+    benches: [Bench; Editor::Exercise as usize + 1],
 
     pub(super) address: AddressBar,
     pub(super) storage: Storage,
@@ -65,6 +70,16 @@ impl PageState {
 
     pub(super) fn workspace_mut(&mut self, desk: Desk) -> &mut Workspace {
         &mut self.workspaces[desk as usize]
+    }
+
+    /// The editor of the mode on show.
+    pub fn editor(&self) -> Option<Editor> {
+        self.editor_at(self.mode.desk())
+    }
+
+    pub(super) fn editor_at(&self, desk: Desk) -> Option<Editor> {
+        let is_writing = desk == Desk::Lessons && self.course.is_writing();
+        desk.editor().or(is_writing.then_some(Editor::Exercise))
     }
 
     pub fn bench(&self, editor: Editor) -> &Bench {
@@ -117,6 +132,15 @@ impl PageState {
             (_, None) => Vec::new(),
         };
 
+        let mut parts = Vec::from_iter(self.panes.part().map(|(name, key)| (name, key.into())));
+        if let Some(assignment) = self.course.assignment.as_ref().filter(|_| desk == Desk::Lessons)
+        {
+            let answer = Some(self.course.attempt.work.to_string()).filter(|it| !it.is_empty());
+            parts.push((EXERCISE_PART, assignment.text.clone()));
+            parts.push((SCENE_PART, assignment.scene.clone()));
+            parts.extend(answer.map(|answer| (ANSWER_PART, answer.into())));
+        }
+
         // A lesson's step sets its own file, row and stack.
         let workspace = Some(self.workspace()).filter(|_| desk != Desk::Lessons);
         Linked {
@@ -126,6 +150,7 @@ impl PageState {
                 it.selection.filter(|_| it.stack_setting().program == it.program_id())
             }),
             texts,
+            parts,
         }
     }
 }

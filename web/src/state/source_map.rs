@@ -110,11 +110,7 @@ impl SourceMap {
     /// The lines of the directives that set rules inside a function.
     pub fn rule_lines(&self, text: &str, function: &Range<Address>) -> Vec<u32> {
         let lines: Vec<&str> = text.lines().collect();
-        let is_rule = |line: u32| {
-            let text = lines.get(line as usize - 1).map_or("", |text| text.trim_start());
-            let name = text.strip_prefix(".cfi_").filter(|_| !text.contains(';'));
-            name.is_some_and(|name| !NOT_RULES.iter().any(|other| name.starts_with(other)))
-        };
+        let is_rule = |line: u32| lines.get(line as usize - 1).is_some_and(|text| sets_rule(text));
         let inside = self
             .directives
             .iter()
@@ -144,6 +140,12 @@ impl SourceMap {
         let kept = (1..).zip(text.lines()).filter(|(number, _)| !removed.contains(number));
         Some(kept.map(|(number, line)| with_directives(line, places.get(&number))).collect())
     }
+}
+
+/// Whether a line is a directive that sets a rule, and nothing else.
+pub fn sets_rule(line: &str) -> bool {
+    let name = line.trim_start().strip_prefix(".cfi_").filter(|_| !line.contains(';'));
+    name.is_some_and(|name| !NOT_RULES.iter().any(|other| name.starts_with(other)))
 }
 
 /// Cuts `line` wherever directives go, so that they follow any label.

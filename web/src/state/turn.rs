@@ -6,7 +6,7 @@ use super::address::Jump;
 use super::answers::{Answers, Known};
 use super::effect::{Effect, NamedFile, Pace};
 use super::errand::Errand;
-use super::mode::Desk;
+use super::mode::{Desk, Editor};
 use super::page::PageState;
 use super::workspace::Workspace;
 
@@ -31,6 +31,14 @@ impl Turn {
 
     pub fn ask<Q: Query<Answer: 'static>>(&mut self, query: Q) -> Known<Q::Answer> {
         self.answers.engine(Pace::Now, query)
+    }
+
+    pub fn editor(&self) -> Option<Editor> {
+        self.page.editor_at(self.desk)
+    }
+
+    pub fn remember(&mut self, key: &'static str, value: &'static str) {
+        self.effects.push(Effect::Remember(key.into(), value.into()));
     }
 
     pub fn add_errand(&mut self, errand: Errand) {

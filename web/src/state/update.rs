@@ -7,10 +7,12 @@ use super::answers::{Answers, Ready};
 use super::effect::Effect;
 use super::errand::{Errand, Purpose};
 use super::intent::Intent;
+use super::keys;
 use super::mode::{Desk, Mode};
 use super::page::PageState;
 use super::rules::{
-    address, build, files, keep, lessons, places, requests, stacks, start, views, writing,
+    address, attempts, authoring, build, files, keep, lessons, places, requests, stacks, start,
+    views, writing,
 };
 use super::spot::Spot;
 use super::turn::Turn;
@@ -38,6 +40,9 @@ pub fn update(Model { page, answers }: Model, intent: Intent, now: u64) -> (Mode
         }
     }
 
+    if turn.desk == Desk::Lessons {
+        attempts::track(&mut turn);
+    }
     address::track(&mut turn);
     address::publish(&mut turn);
     keep::store_changes(&mut turn);
@@ -111,7 +116,14 @@ fn take(turn: &mut Turn, intent: Intent) -> bool {
             turn.desk = Desk::Lessons;
             turn.jump(Jump::Single);
         }
-        Intent::RestartLesson => (turn.page.course.opened, turn.page.course.start) = (None, None),
+        Intent::Learn(learning) => attempts::learn(turn, learning),
+        Intent::Author(form) => authoring::set_form(turn, form),
+        Intent::RunExample => requests::run_example(turn),
+        Intent::CloseWelcome => {
+            turn.page.is_welcoming = false;
+            turn.remember(keys::WELCOME, "closed");
+        }
+        Intent::SetPanes(panes) => turn.page.panes = panes,
     }
     true
 }
@@ -157,12 +169,14 @@ fn perform(turn: &mut Turn, errand: &Errand) -> Ready {
 
 /// Asks for all that the view on show needs, and takes in what has come.
 fn fill_in(turn: &mut Turn) {
-    if let Some(editor) = turn.desk.editor() {
-        build::assemble(turn, editor);
-    } else if turn.desk == Desk::Lessons {
+    if turn.desk == Desk::Lessons {
         lessons::download(turn);
     }
+    if let Some(editor) = turn.editor() {
+        build::assemble(turn, editor);
+    }
     views::fill_in(turn);
+    authoring::fill_in(turn);
 }
 
 fn remove_unused_files(turn: &mut Turn) {

@@ -7,7 +7,7 @@
 //! stated, in source order, so an escape that changes the CFA does not count.
 
 mod escape;
-mod registers;
+pub(crate) mod registers;
 mod step;
 mod write;
 

@@ -2,13 +2,16 @@
 //!
 //! gas takes names that the ABIs do not give, such as AArch64's `w19` and `d8`.
 
+use unwind_isa::Target;
+
 use crate::cpu::Context;
+use crate::dialect::Dialect;
 use crate::error::{Problem, Result};
 
 /// A register's name, or a constant expression.
 pub(super) fn number(text: &str, context: &mut Context) -> Result<u32> {
     let target = context.object.target;
-    if let Some(number) = named(text, context) {
+    if let Some(number) = named(text, context.object.target, context.object.dialect) {
         return Ok(number.into());
     }
     let unknown = || Problem::UnknownRegister(text.to_owned(), target.title());
@@ -31,13 +34,11 @@ pub(super) fn return_column(text: &str, context: &mut Context) -> Result<u32> {
     }
 }
 
-fn named(text: &str, context: &Context) -> Option<u16> {
-    let target = context.object.target;
+pub(crate) fn named(text: &str, target: Target, dialect: &Dialect) -> Option<u16> {
     let name = text.trim_start_matches('%').to_ascii_lowercase();
     let (prefix, digits) =
         name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len()));
     let number =
         digits.strip_suffix(')').filter(|_| prefix.ends_with('(')).unwrap_or(digits).parse().ok();
-    (context.object.dialect.cfi_register)(prefix, number, target)
-        .or_else(|| Some(target.register(&name)?.0))
+    (dialect.cfi_register)(prefix, number, target).or_else(|| Some(target.register(&name)?.0))
 }

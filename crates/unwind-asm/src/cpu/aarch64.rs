@@ -40,6 +40,7 @@ const DIALECT: Dialect = Dialect {
     raw_instruction: |bytes, _| (bytes.len() == 4).then_some((".inst", 4)),
     designer: Some(Prologue {
         preamble: &[".text"],
+        float_preamble: &[],
         frame_pointer: "x29",
         return_address: "x30",
         scratch: "x16",
@@ -47,6 +48,10 @@ const DIALECT: Dialect = Dialect {
         return_: "ret",
         exit: ["mov x0, #0", "mov x8, #93", "svc #0"],
         set: |register, value| format!("mov {register}, #{value:#x}"),
+        float_letter: Some("d"),
+        transfer_near: |register, base, offset, _, stores| {
+            super::arm::transfer(register, base, offset, stores)
+        },
         ..super::arm::PROLOGUE
     }),
     ..Dialect::USUAL

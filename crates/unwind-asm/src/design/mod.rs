@@ -55,8 +55,10 @@ fn header(frame: &Plan) -> String {
     let picture = frame.picture().into_iter().map(|line| format!("{comment} {line}\n"));
     let constants =
         frame.constants().into_iter().map(|(name, offset)| format!(".equ {name}, {offset}"));
-    picture.collect::<String>()
-        + &lines(frame.machine.preamble.iter().map(|&line| line.to_owned()).chain(constants))
+    let saves_float = frame.saved.iter().any(|&(register, _)| !frame.is_general(register));
+    let float_preamble = frame.machine.float_preamble.iter().filter(|_| saves_float);
+    let preamble = frame.machine.preamble.iter().chain(float_preamble);
+    picture.collect::<String>() + &lines(preamble.map(|&line| line.to_owned()).chain(constants))
 }
 
 fn function(frame: &Plan, name: &str, body: &str) -> String {
@@ -131,12 +133,13 @@ fn text(frame: &Plan, directive: Directive) -> String {
     directive.naming(|register, _| frame.name(register)).to_string()
 }
 
-/// Each function overwrites the registers that it saved, so that only the table can recover them.
+/// Each function overwrites the general registers that it saved, so that only the table can recover them.
 fn program(frame: &Plan) -> String {
     let machine = frame.machine;
     let mut parts = vec![header(frame)];
     for (depth, name) in FUNCTIONS.iter().enumerate().rev() {
-        let scratch = frame.saved.iter().map(|&(register, _)| register);
+        let scratch =
+            frame.saved.iter().map(|&(register, _)| register).filter(|&it| frame.is_general(it));
         let scratch =
             scratch.filter(|&it| it != frame.abi.frame_pointer || frame.frame_pointer.is_none());
         let mut body = lines(

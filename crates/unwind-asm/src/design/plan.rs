@@ -4,6 +4,8 @@ use unwind_isa::{Abi, EntryReturnAddress, Target};
 use unwind_protocol::playground::{Design, PlacedSlot, Slot, SlotKind};
 use unwind_protocol::{Register, printable};
 
+use crate::cfi::registers;
+use crate::cpu;
 use crate::dialect::Prologue;
 
 /// So that any offset is one 16-bit constant.
@@ -47,8 +49,12 @@ impl<'a> Plan<'a> {
         let abi = target.abi().ok_or(DesignError::NoSuchTarget)?;
         check_order(&design.slots, abi)?;
         let word = i64::from(target.address_size);
-        let size_of =
-            |slot: &Slot| if slot.kind.is_data() { round_up(slot.size.into(), word) } else { word };
+        let size_of = |slot: &Slot| match slot.kind {
+            kind if kind.is_data() => round_up(slot.size.into(), word),
+            SlotKind::Saved => register(&slot.name, target)
+                .map_or(word, |it| word.max(abi.slot_size(it).min(8).into())),
+            _ => word,
+        };
         let total = |wanted: fn(SlotKind) -> bool| {
             design.slots.iter().filter(|slot| wanted(slot.kind)).map(size_of).sum::<i64>()
         };
@@ -116,37 +122,34 @@ impl<'a> Plan<'a> {
     }
 
     fn callee_saved(&self, name: &str, target: Target) -> Result<Register, DesignError> {
-        let spelled = |&number: &u16| {
-            format!("{}{}", self.machine.register_prefix, target.register_name(Register(number)))
-        };
-        match target.register(name) {
-            Some(register)
-                if register == self.abi.frame_pointer
-                    || self.abi.callee_saved.contains(&register.0) =>
-            {
-                Ok(register)
-            }
-            _ => {
-                let choices: Vec<_> = self.abi.callee_saved.iter().map(spelled).collect();
-                Err(DesignError::NotCalleeSaved {
-                    name: printable(name).into(),
-                    target: target.title(),
-                    choices: choices.join(", "),
-                })
-            }
-        }
+        // ARM's single-precision registers are saved as the doubles that they are halves of.
+        let floats = self.abi.other_callee_saved.iter().flat_map(|&(first, last)| first..=last);
+        let floats = floats.map(Register).filter(|&it| self.abi.slot_size(it) >= 8);
+        let general = self.abi.callee_saved.iter().copied().map(Register);
+        let choices: Vec<_> = general.chain(floats).collect();
+
+        let is_allowed = |it: &Register| *it == self.abi.frame_pointer || choices.contains(it);
+        register(name, target).filter(is_allowed).ok_or_else(|| DesignError::NotCalleeSaved {
+            name: printable(name).into(),
+            target: target.title(),
+            choices: choices.iter().map(|&it| self.name(it)).collect::<Vec<_>>().join(", "),
+        })
+    }
+
+    pub fn is_general(&self, register: Register) -> bool {
+        self.abi.general.contains(&register.0)
     }
 
     /// A register as instructions name it.
     pub fn name(&self, register: Register) -> String {
+        let mut name = Target::from(self.design.target).register_name(register);
+        if let Some(letter) = self.machine.float_letter.filter(|_| !self.is_general(register)) {
+            name.prefix = letter;
+        }
         match register {
             _ if register == self.abi.frame_pointer => self.machine.frame_pointer.to_owned(),
             _ if register == self.abi.return_address => self.machine.return_address.to_owned(),
-            _ => format!(
-                "{}{}",
-                self.machine.register_prefix,
-                Target::from(self.design.target).register_name(register)
-            ),
+            _ => format!("{}{name}", self.machine.register_prefix),
         }
     }
 
@@ -201,22 +204,28 @@ impl<'a> Plan<'a> {
     /// A symbol for each named slot, with its offset as in the picture.
     pub fn constants(&self) -> Vec<(String, i64)> {
         let mut constants: Vec<(String, i64)> = Vec::new();
-        for (slot, placed) in
-            self.design.slots.iter().zip(&self.slots).filter(|(slot, _)| slot.kind.is_data())
-        {
-            let words: Vec<_> = slot
-                .name
-                .split(|c: char| !c.is_ascii_alphanumeric())
-                .filter(|word| !word.is_empty())
-                .collect();
-            let mut name = format!("FRAME_{}", words.join("_").to_ascii_uppercase());
+        for (number, (slot, placed)) in (1..).zip(self.design.slots.iter().zip(&self.slots)) {
+            if !slot.kind.is_data() || slot.name.trim().is_empty() {
+                continue;
+            }
+            let words = slot.name.split(|c: char| !c.is_ascii_alphanumeric());
+            let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+            let mut name = match words.is_empty() {
+                true => format!("FRAME_SLOT_{number}"),
+                false => format!("FRAME_{}", words.join("_").to_ascii_uppercase()),
+            };
             while constants.iter().any(|(known, _)| *known == name) {
                 name.push('_');
             }
-            constants.extend((!words.is_empty()).then(|| (name, self.address(placed).1)));
+            constants.push((name, self.address(placed).1));
         }
         constants
     }
+}
+
+/// By any name that a directive takes.
+fn register(name: &str, target: Target) -> Option<Register> {
+    registers::named(name.trim(), target, &cpu::of(target).dialect).map(Register)
 }
 
 fn round_up(size: i64, step: i64) -> i64 {

@@ -169,6 +169,7 @@ fn frame(unwound: &Unwound, report: &Report, number: usize, selected: usize) -> 
         source,
         inlined,
         pc: report.pc(number).unwrap_or(0),
+        cfa: frame.cfa,
         location: report.location(number),
         basis: report.basis(number).to_owned(),
         code: unwound.code(number),

@@ -65,7 +65,8 @@ queries! {
     StepOpcodes { subject: Subject, step: u32 } -> OpcodeStep;
     ShowDirectives { subject: Subject } -> String;
     ListSearchTable { program: ProgramId, range: Range<u32> } -> SearchTablePage;
-    ListTerms {} -> Vec<Term>;
+    /// The terms that explain themselves on hover. With names, those of directives and DWARF's too.
+    ListTerms { with_names: bool } -> Vec<Term>;
 }
 
 /// A word of the glossary.
@@ -76,4 +77,23 @@ pub struct Term {
     pub title: String,
     pub topic: String,
     pub explanation: String,
+}
+
+impl Term {
+    /// Those that mention `text`, after those that have it in their titles.
+    pub fn search<'a>(terms: &'a [Self], text: &str) -> Vec<&'a Self> {
+        let plain = |text: &str| {
+            let kept = text.chars().filter(|c| !matches!(c, ' ' | '`' | '-' | '−'));
+            kept.map(|c| c.to_ascii_lowercase()).collect::<String>()
+        };
+        // `DW_OP_breg7` is found under `DW_OP_breg`.
+        let wanted = plain(text);
+        let family = wanted.trim_end_matches(|c: char| c.is_ascii_digit());
+        let wanted = if wanted.starts_with("dw_") { family } else { &wanted };
+
+        let (mut found, others): (Vec<_>, Vec<_>) =
+            terms.iter().partition(|term| plain(&term.title).contains(wanted));
+        found.extend(others.into_iter().filter(|term| plain(&term.explanation).contains(wanted)));
+        found
+    }
 }

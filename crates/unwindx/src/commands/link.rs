@@ -69,7 +69,13 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     let (program, pc) = unwound.first_code().unzip();
     setting.program = program;
     let selection = pc.map(|pc| Selection { pc, format: None, entry: None });
-    let extent = Extent { code: args.code, stack: true, lines: args.lines, as_typed: false };
+    let extent = Extent {
+        code: args.code,
+        stack: true,
+        lines: args.lines,
+        as_typed: false,
+        unedited: false,
+    };
     let ask = MakeLink {
         setting,
         selection,

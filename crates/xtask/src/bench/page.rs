@@ -32,6 +32,7 @@ pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
         ("step", "Page: running one instruction", "ms", TWO_FRAMES),
         ("back", "Page: a step back, after ten", "ms", TWO_FRAMES),
         ("farBack", "Page: a step back, after a million", "ms", TWO_FRAMES),
+        ("keystroke", "Page: a key in a source of 2,000 lines", "ms", Goal::AtMost(50.0)),
         ("longTasks", "Page: main-thread tasks over 50 ms", "", Goal::AtMost(0.0)),
         ("memory", "Page: the worker's memory", "MB", library.memory_goal),
         ("download", "Page: download before the first example", "KB gzipped", Goal::AtMost(550.0)),

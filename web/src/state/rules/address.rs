@@ -84,6 +84,7 @@ fn visit(page: &PageState) -> Visit {
     Visit {
         mode: page.mode,
         lesson: page.course.slug.clone(),
+        is_assignment: page.mode.desk() == Desk::Lessons && page.course.assignment.is_some(),
         compare: page.layout.compare,
         draft: editor.and_then(|editor| page.bench(editor).drafts.shown_id()),
         spot: workspace.spot(),

@@ -22,7 +22,7 @@ use crate::state::spot::Spot;
 use crate::state::turn::Turn;
 
 pub fn assemble(turn: &mut Turn, editor: Editor) {
-    if writing::show_any_draft(turn, editor).is_err() {
+    if editor != Editor::Exercise && writing::show_any_draft(turn, editor).is_err() {
         return;
     }
     let bench = turn.page.bench(editor);
@@ -32,7 +32,9 @@ pub fn assemble(turn: &mut Turn, editor: Editor) {
 
     let target = bench.drafts.get(of.0).target;
     let job = match editor {
-        Editor::Playground => Job::Assemble(Source { target, text: (*of.1).to_owned() }),
+        Editor::Playground | Editor::Exercise => {
+            Job::Assemble(Source { target, text: (*of.1).to_owned() })
+        }
         Editor::Designer => {
             Job::Design(Design::parse(&of.1).unwrap_or(Design { target, slots: vec![] }))
         }
@@ -81,7 +83,7 @@ fn follow_caret(turn: &mut Turn, editor: Editor) {
 }
 
 pub fn show_program(turn: &mut Turn, file: FileId, of: &DraftText, outcome: &Outcome) -> Ready {
-    let Some(editor) = turn.desk.editor() else { return Ok(()) };
+    let Some(editor) = turn.editor() else { return Ok(()) };
     let program = ProgramId::from(file);
     let before = turn.page.bench(editor).built.clone();
 

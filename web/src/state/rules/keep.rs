@@ -17,10 +17,8 @@ use crate::state::turn::Turn;
 
 pub fn set_layout(turn: &mut Turn, layout: Layout) {
     turn.page.layout = layout;
-    turn.effects
-        .push(Effect::Remember(keys::SYNTAX, if layout.att_syntax { "att" } else { "intel" }));
-    turn.effects
-        .push(Effect::Remember(keys::SOURCE, if layout.hides_source { "hidden" } else { "shown" }));
+    turn.remember(keys::SYNTAX, if layout.att_syntax { "att" } else { "intel" });
+    turn.remember(keys::SOURCE, if layout.hides_source { "hidden" } else { "shown" });
 }
 
 pub fn store_changes(turn: &mut Turn) {

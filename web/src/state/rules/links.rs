@@ -8,12 +8,12 @@ use unwind_protocol::share::LinkView;
 use unwind_protocol::{TargetName, example};
 
 use super::keep::{self, Recovered};
-use super::{catalog, places, stacks, writing};
+use super::{catalog, lessons, places, stacks, writing};
 use crate::state::answers::Ready;
 use crate::state::bench::Arrival;
 use crate::state::drafts::Draft;
 use crate::state::errand::{Errand, Purpose};
-use crate::state::mode::{Editor, Mode};
+use crate::state::mode::{Editor, Mode, Panes};
 use crate::state::spot::Spot;
 use crate::state::turn::Turn;
 use crate::state::workspace::Follow;
@@ -53,6 +53,8 @@ pub fn follow(turn: &mut Turn, link: &LinkItem, purpose: Purpose) -> Ready {
     }
     turn.page.layout.compare = route.compare;
     turn.page.embed |= route.embed;
+    let panes = link.view.parts.get(Panes::PART).filter(|_| turn.page.embed);
+    turn.page.panes = panes.and_then(|key| Panes::from_key(key)).unwrap_or_default();
 
     let recovered = match purpose {
         Purpose::Reload => keep::recover(&turn.page, mode, scenario.as_ref()),
@@ -60,7 +62,7 @@ pub fn follow(turn: &mut Turn, link: &LinkItem, purpose: Purpose) -> Ready {
     };
     match mode.desk().editor() {
         Some(editor) => arrive_in_editor(turn, editor, &link.view, recovered)?,
-        None if mode == Mode::Lessons => turn.page.course.go_to(route.lesson.clone()),
+        None if mode == Mode::Lessons => lessons::arrive(turn, &link.view),
         None => arrive_in_files(turn, link, recovered)?,
     }
 
@@ -111,7 +113,7 @@ fn arrive_in_editor(
     let text = |name: &str| texts.clone().rfind(|(key, _)| *key == name).map(|(_, text)| text);
 
     let linked = match editor {
-        Editor::Playground => {
+        Editor::Playground | Editor::Exercise => {
             let target = text("target").and_then(|key| TargetName::from_key(key));
             // A text area has only line feeds.
             let source = text("source").map(|source| source.replace("\r\n", "\n"));

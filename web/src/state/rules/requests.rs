@@ -1,12 +1,13 @@
 //! What happens at once when the user asks for something that takes an errand.
 
 use unwind_protocol::message::FileId;
+use unwind_protocol::run::Goal;
 
-use super::folders;
+use super::{attempts, folders};
 use crate::state::address::{Jump, looks_like_link};
 use crate::state::effect::{Effect, NamedFile};
 use crate::state::errand::{Errand, Purpose};
-use crate::state::intent::{Move, StackChange};
+use crate::state::intent::{Move, RunChange, StackChange};
 use crate::state::mode::{Desk, Mode};
 use crate::state::turn::Turn;
 
@@ -28,7 +29,7 @@ pub fn set_mode(turn: &mut Turn, mode: Mode) {
 pub fn retry(turn: &mut Turn) {
     turn.answers.retry(&mut turn.effects);
     turn.effects.push(Effect::RestartAssembler);
-    if let Some(editor) = turn.desk.editor() {
+    if let Some(editor) = turn.editor() {
         turn.page.bench_mut(editor).trouble = None;
     }
 }
@@ -89,7 +90,12 @@ pub fn paste(turn: &mut Turn, text: &str) {
 pub fn go(turn: &mut Turn, to: Move) {
     match to {
         Move::Find(text) if looks_like_link(&text) => open_link(turn, &text, Purpose::Link),
-        to => turn.add_errand(Errand::Go(to)),
+        to => {
+            // A click on an instruction is an answer, as a key that passes over it is not.
+            let is_answer = matches!(to, Move::To(_)) && attempts::asks_for_place(turn);
+            turn.page.course.attempt.is_offering |= is_answer;
+            turn.add_errand(Errand::Go(to));
+        }
     }
 }
 
@@ -103,5 +109,13 @@ pub fn change_stack(turn: &mut Turn, change: StackChange) {
             turn.add_errand(Errand::Open(Vec::new(), Purpose::Folder));
         }
         change => turn.add_errand(Errand::Stack(change)),
+    }
+}
+
+pub fn run_example(turn: &mut Turn) {
+    let place = turn.workspace().pc().map(|pc| RunChange::Go(Goal::Place(pc)));
+    turn.add_errand(Errand::Go(Move::Find("main".to_owned())));
+    for change in [RunChange::Call].into_iter().chain(place) {
+        turn.add_errand(Errand::Stack(StackChange::Run(change)));
     }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use unwind_protocol::example;
 use unwind_protocol::explore::Find;
 
-use super::{keep, places, requests, stacks};
+use super::{authoring, keep, places, requests, stacks};
 use crate::state::address::{Visit, looks_like_link};
 use crate::state::answers::Ready;
 use crate::state::bench::Arrival;
@@ -25,7 +25,10 @@ pub fn start(turn: &mut Turn, start: Start) {
     page.layout.hides_source =
         start.kept.get(keys::SOURCE).is_some_and(|source| source == "hidden");
     (page.embed, page.address.step) = (start.is_embedded, start.step);
+    let has_errand = start.awaits_file || start.step.is_none() && looks_like_link(&start.fragment);
+    page.is_welcoming = !has_errand && !start.kept.contains_key(keys::WELCOME);
     (page.storage.tab, page.storage.at_start) = (start.tab, Rc::new(start.kept));
+    authoring::recover_form(page);
 
     let example = turn.add_file(NamedFile::new(example::NAME, EXAMPLE));
     debug_assert_eq!(example, example::FILE);
@@ -83,7 +86,8 @@ pub fn travel(turn: &mut Turn, step: Option<u64>, fragment: &str) {
     let visit = step.and_then(|step| address.visits.get(&step)).cloned();
     let is_at_hand = |visit: &Visit| {
         let is_open = visit.spot.is_none_or(|spot| turn.workspace().is_open(spot.program));
-        visit.mode.desk() != Desk::Files || is_open
+        // A teacher's exercise and its answer are wholly in their link.
+        !visit.is_assignment && (visit.mode.desk() != Desk::Files || is_open)
     };
     match visit.filter(is_at_hand) {
         Some(visit) => return_to(turn, visit),
@@ -106,7 +110,9 @@ fn return_to(turn: &mut Turn, visit: Visit) {
         }
         (Some(_), None) => {}
         _ if visit.mode != Mode::Lessons => turn.add_errand(Errand::Revisit(visit)),
-        _ if visit.lesson != page.course.slug => page.course.go_to(visit.lesson),
+        _ if visit.lesson != page.course.slug || page.course.assignment.is_some() => {
+            page.course.go_to(visit.lesson)
+        }
         _ => {}
     }
 }

@@ -12,7 +12,6 @@ use crate::state::answers::{Ready, unreadable};
 use crate::state::bench::DraftText;
 use crate::state::design;
 use crate::state::drafts::Draft;
-use crate::state::effect::Effect;
 use crate::state::errand::Errand;
 use crate::state::intent::Writing;
 use crate::state::keys::{self, TabRecord};
@@ -29,6 +28,7 @@ fn presets(editor: Editor, target: TargetName) -> Vec<String> {
     match editor {
         Editor::Playground => vec![target.starter().to_owned()],
         Editor::Designer => design::presets(target).map(|(_, it)| it.to_string()).collect(),
+        Editor::Exercise => Vec::new(),
     }
 }
 
@@ -67,7 +67,7 @@ pub fn show_any_draft(turn: &mut Turn, editor: Editor) -> Ready {
         return Ok(());
     }
     let targets: &[TargetName] = match editor {
-        Editor::Playground => &TargetName::ALL,
+        Editor::Playground | Editor::Exercise => &TargetName::ALL,
         Editor::Designer => &Design::TARGETS,
     };
     let last = page.storage.at_start.get(keys::last_target(editor));
@@ -77,7 +77,7 @@ pub fn show_any_draft(turn: &mut Turn, editor: Editor) -> Ready {
 }
 
 pub fn write(turn: &mut Turn, change: Writing) {
-    let Some(editor) = turn.desk.editor() else { return };
+    let Some(editor) = turn.editor() else { return };
     let (now, bench) = (turn.now, turn.page.bench_mut(editor));
     let Some(shown) = bench.drafts.shown().cloned() else { return };
 
@@ -111,8 +111,9 @@ pub fn write(turn: &mut Turn, change: Writing) {
         }
     }
 
-    if let Some(shown) = turn.page.bench(editor).drafts.shown() {
-        turn.effects.push(Effect::Remember(keys::last_target(editor), shown.target.key()));
+    let shown = turn.page.bench(editor).drafts.shown().filter(|_| editor != Editor::Exercise);
+    if let Some(target) = shown.map(|shown| shown.target) {
+        turn.remember(keys::last_target(editor), target.key());
     }
 }
 
@@ -147,7 +148,8 @@ fn set_target(turn: &mut Turn, editor: Editor, target: TargetName) {
 /// Puts the checker's directives into the source, if the program on show is of that source.
 fn apply(turn: &mut Turn, edits: &[Edit], replaces_rules: bool, caveat: Option<Text>) {
     let (now, subject) = (turn.now, turn.workspace().subject());
-    let bench = turn.page.bench_mut(Editor::Playground);
+    let Some(editor) = turn.editor() else { return };
+    let bench = turn.page.bench_mut(editor);
     let Some((built, subject)) = bench.current().cloned().zip(subject) else { return };
     let (text, function) = (&*built.of.1, subject.start..subject.end);
 
@@ -167,7 +169,8 @@ fn apply(turn: &mut Turn, edits: &[Edit], replaces_rules: bool, caveat: Option<T
 }
 
 pub fn derive_directives(turn: &mut Turn, of: &DraftText) -> Ready {
-    let built = turn.page.bench(Editor::Playground).current().filter(|it| it.of == *of).cloned();
+    let Some(editor) = turn.editor() else { return Ok(()) };
+    let built = turn.page.bench(editor).current().filter(|it| it.of == *of).cloned();
     let Some((built, subject)) = built.zip(turn.workspace().subject()) else { return Ok(()) };
 
     let derivation = turn.ask(DeriveDirectives { subject })?;
@@ -186,7 +189,7 @@ pub fn derive_directives(turn: &mut Turn, of: &DraftText) -> Ready {
         caveat = Some(why.into());
     }
     if let Some(why) = caveat.clone().filter(|_| edits.is_empty()) {
-        turn.page.bench_mut(Editor::Playground).say(why);
+        turn.page.bench_mut(editor).say(why);
         return Ok(());
     }
 
@@ -216,17 +219,22 @@ pub fn open_function(turn: &mut Turn) {
 }
 
 pub fn transcribe(turn: &mut Turn, query: &ListCode) -> Ready {
+    match transcription(turn, query)? {
+        Ok(source) => return show_source(turn, &source),
+        Err(problem) => turn.page.notify(problem),
+    }
+    Ok(())
+}
+
+pub fn transcription(turn: &mut Turn, query: &ListCode) -> Ready<Result<Source, Problem>> {
     let outcome = match turn.ask(query.clone())? {
         Ok(code) => turn.answers.assembler(Job::Transcribe((*code).clone()))?,
         Err(problem) => Err(problem),
     };
-    let problem: Problem = match outcome.as_deref() {
-        Ok(Outcome::Transcribed(source)) => return show_source(turn, source),
-        Ok(_) => unreadable(),
-        Err(problem) => problem.clone(),
-    };
-    turn.page.notify(problem);
-    Ok(())
+    Ok(outcome.and_then(|outcome| match &*outcome {
+        Outcome::Transcribed(source) => Ok(source.clone()),
+        _ => Err(unreadable()),
+    }))
 }
 
 pub fn open_source(turn: &mut Turn, source: Source) {

@@ -6,7 +6,7 @@ use unwind_protocol::explore::Order;
 use super::samples::{file, source};
 use super::tab::Tab;
 use crate::state::effect::NamedFile;
-use crate::state::intent::{Intent, Move};
+use crate::state::intent::{Intent, Learning, Move};
 use crate::state::mode::{Editor, Mode};
 use crate::state::stride::{ListMove, Stride};
 
@@ -99,6 +99,6 @@ fn a_lessons_edits_outlast_a_look_at_the_glossary() {
     [Mode::Glossary, Mode::Lessons].into_iter().for_each(|mode| tab.show(mode));
     assert_eq!(tab.frames(), [frames[0], 0x1234]);
 
-    tab.act(Intent::RestartLesson);
+    tab.act(Intent::Learn(Learning::Restart));
     assert_eq!(tab.frames(), frames);
 }

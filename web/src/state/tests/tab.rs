@@ -287,7 +287,7 @@ impl Tab {
 
     /// The text of the editor on show.
     pub fn text(&self) -> String {
-        let editor = self.page().mode.desk().editor().expect("an editor is on show");
+        let editor = self.page().editor().expect("an editor is on show");
         self.page().bench(editor).drafts.shown().unwrap().text.to_string()
     }
 

@@ -66,6 +66,7 @@ const DIALECT: Dialect = Dialect {
 pub(super) const PROLOGUE: Prologue = Prologue {
     // gdb reads `.debug_frame` on ARM, where `.eh_frame` is not the custom.
     preamble: &[".syntax unified", ".arm", ".cfi_sections .debug_frame", ".text"],
+    float_preamble: &[".fpu vfp"],
     register_prefix: "",
     stack_pointer: "sp",
     frame_pointer: "fp",
@@ -75,14 +76,20 @@ pub(super) const PROLOGUE: Prologue = Prologue {
     call: "bl",
     return_: "bx lr",
     exit: ["mov r0, #0", "mov r7, #1", "svc #0"],
+    float_letter: None,
     set: |register, value| {
         format!("{} {register}, #{value:#x}", if value > 0xff { "movw" } else { "mov" })
     },
     add_near: |to, from, amount| format!("{} {to}, {from}, #{}", add_or_sub(amount), amount.abs()),
     transfer_near: |register, base, offset, _, stores| {
-        format!("{} {register}, [{base}, #{offset}]", if stores { "str" } else { "ldr" })
+        let prefix = if register.starts_with('d') { "v" } else { "" };
+        format!("{prefix}{}", transfer(register, base, offset, stores))
     },
 };
+
+pub(super) fn transfer(register: &str, base: &str, offset: i64, stores: bool) -> String {
+    format!("{} {register}, [{base}, #{offset}]", if stores { "str" } else { "ldr" })
+}
 
 const FLAG_SETTERS: &str = "orn lsl lsr asr ror rrx neg mul mla umull smull umlal smlal";
 const OTHERS: &str = "b bl bx blx cbz cbnz adr ldr ldrb ldrh ldrsb ldrsh ldrd str strb strh strd \

@@ -35,6 +35,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     },
     designer: Some(Prologue {
         preamble: &[".text"],
+        float_preamble: &[],
         register_prefix: "",
         stack_pointer: "sp",
         frame_pointer: "s0",
@@ -44,11 +45,13 @@ pub(super) const DIALECT: Dialect = Dialect {
         call: "call",
         return_: "ret",
         exit: ["li a0, 0", "li a7, 93", "ecall"],
+        float_letter: None,
         set: |register, value| format!("li {register}, {value:#x}"),
         add_near: |to, from, amount| format!("addi {to}, {from}, {amount}"),
         transfer_near: |register, base, offset, word, stores| {
             format!(
-                "{}{} {register}, {offset}({base})",
+                "{}{}{} {register}, {offset}({base})",
+                if register.starts_with('f') { "f" } else { "" },
                 if stores { 's' } else { 'l' },
                 if word == 8 { 'd' } else { 'w' }
             )

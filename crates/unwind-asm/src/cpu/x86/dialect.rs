@@ -53,6 +53,7 @@ pub(super) const X86_64: Dialect = Dialect {
     preamble: |_, _, is_att| if is_att { &[] } else { &[".intel_syntax noprefix"] },
     designer: Some(Prologue {
         preamble: &[".text"],
+        float_preamble: &[],
         register_prefix: "%",
         stack_pointer: "%rsp",
         frame_pointer: "%rbp",
@@ -62,6 +63,7 @@ pub(super) const X86_64: Dialect = Dialect {
         call: "call",
         return_: "ret",
         exit: ["xor %edi, %edi", "mov $60, %eax", "syscall"],
+        float_letter: None,
         set: |register, value| format!("mov ${value:#x}, {register}"),
         add_near: |to, from, amount| match to == from {
             true => format!("{} ${}, {to}", add_or_sub(amount), amount.abs()),

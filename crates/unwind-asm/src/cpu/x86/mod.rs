@@ -65,7 +65,7 @@ fn encode(mut text: &str, context: &mut Context) -> Option<Encoding> {
     let parsed = operand::parse_all(&operands, context)?;
     let piece = string_instruction(&mnemonic, &parsed).or_else(|| {
         let readings = names::readings(&mnemonic, parsed, context.mode.is_intel);
-        readings.iter().find_map(|reading| select::encode(reading, context.object.target))
+        readings.into_iter().find_map(|reading| select::encode(reading, context.object.target))
     })?;
     Some(prefixed(piece).into())
 }

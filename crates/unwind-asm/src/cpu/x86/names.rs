@@ -11,7 +11,7 @@ use super::operand::Operand;
 use crate::cpu::encoding::position;
 use crate::expr::Expr;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Reading {
     pub name: String,
     /// The size in bytes that a suffix gives.

@@ -10,7 +10,7 @@ use crate::cpu::encoding::{position, split_base};
 use crate::expr::Expr;
 use crate::syntax::{operands, split_name};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Operand {
     Register(Register),
     /// A constant is always an `Expr::Number`.
@@ -22,7 +22,7 @@ pub(super) enum Operand {
     Rounding(RoundingControl),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Memory {
     pub segment: Register,
     pub base: Register,

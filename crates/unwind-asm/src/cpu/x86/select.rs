@@ -3,6 +3,7 @@
 //! A value that is not yet known always gets a field of full width.
 
 use object::elf;
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -31,7 +32,24 @@ static CODES: LazyLock<HashMap<String, Vec<Code>>> = LazyLock::new(|| {
     codes
 });
 
-pub(super) fn encode(reading: &Reading, target: Target) -> Option<Piece> {
+const MOST_REMEMBERED: usize = 20_000;
+
+thread_local! {
+    /// Choosing tries every encoding, and the playground assembles nearly the same text at each key.
+    static CHOSEN: RefCell<HashMap<(Reading, u8), Option<Piece>>> = RefCell::default();
+}
+
+pub(super) fn encode(reading: Reading, target: Target) -> Option<Piece> {
+    CHOSEN.with_borrow_mut(|chosen| {
+        if chosen.len() >= MOST_REMEMBERED {
+            chosen.clear();
+        }
+        let entry = chosen.entry((reading, target.address_size));
+        entry.or_insert_with_key(|(reading, _)| choose(reading, target)).clone()
+    })
+}
+
+fn choose(reading: &Reading, target: Target) -> Option<Piece> {
     let bits = 8 * u32::from(target.address_size);
     // Without a suffix, `pushf` and `pusha` push whole words.
     let name = match (reading.name.as_str(), reading.size, bits) {

@@ -15,10 +15,11 @@ pub struct LessonStep {
     pub slug: String,
     pub title: String,
     /// The step's `key: value` lines, and then the lesson's.
-    fields: String,
+    pub(super) fields: String,
     pub body: String,
     pub predict: String,
     pub attempt: String,
+    pub hint: String,
     pub why: String,
 }
 
@@ -54,6 +55,7 @@ impl LessonStep {
         let (heading, fields) = header.split_once('\n').unwrap_or((header, ""));
         let (name, title) = heading.split_once(": ")?;
         let (text, why) = cut(text, "### Why\n");
+        let (text, hint) = cut(text, "### Hint\n");
         let (text, attempt) = cut(text, "### Try\n");
         let (body, predict) = cut(text, "### Predict\n");
         Some(Rc::new(Self {
@@ -63,19 +65,28 @@ impl LessonStep {
             body: body.to_owned(),
             predict,
             attempt,
+            hint,
             why,
         }))
     }
 
     pub fn field(&self, key: &str) -> Option<&str> {
-        self.fields.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": "))
+        self.fields(key).next()
     }
 
-    /// The step's program and stack: their folders under `lessons/`, and their names.
+    pub fn fields(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.fields.lines().filter_map(move |line| line.strip_prefix(key)?.strip_prefix(": "))
+    }
+
+    /// The step's program and stack, or its source: their folders under `lessons/`, and their names.
     pub fn files(&self) -> Vec<(&'static str, String)> {
+        if self.field("target").is_some() {
+            return vec![("sources", format!("{}.s", self.slug))];
+        }
         let mut files = vec![("programs", self.field("program").unwrap_or_default().to_owned())];
         if self.field("example").is_none() {
-            files.push(("stacks", format!("{}.json", self.slug)));
+            let name = self.field("stack").map(str::to_owned);
+            files.push(("stacks", name.unwrap_or_else(|| format!("{}.json", self.slug))));
         }
         files
     }
@@ -87,7 +98,7 @@ impl LessonStep {
 
     pub fn choices(&self) -> Vec<Choice<'_>> {
         let lines = self.predict.lines().filter_map(|line| line.strip_prefix("- "));
-        let pairs = lines.map(|line| line.split_once(" => ").unwrap_or((line, line)));
+        let pairs = lines.map(|line| line.rsplit_once(" => ").unwrap_or((line, line)));
         pairs.map(|(label, value)| Choice { label, value }).collect()
     }
 }
