@@ -104,7 +104,7 @@ for (const viewport of [{ width: 1000, height: 560 }, { width: 760, height: 560 
       await eventually(async () => assert.notEqual(await copied(page), before));
 
       const embedded = await visitFresh(await copied(page));
-      const parts = [embedded.locator(".virtual-rows [aria-current]"), embedded.locator(".stack-words > .key").first()];
+      const parts = [embedded.locator(".virtual-rows [aria-current]"), embedded.locator(".stack-words > .key").last()];
       const shown = () => Promise.all(parts.map(async (part) => (await part.isVisible()) && isInSight(part)));
       await eventually(async () => assert.deepEqual(await shown(), expected));
       const size = await embedded.evaluate(() => [document.documentElement.scrollWidth, document.documentElement.scrollHeight]);

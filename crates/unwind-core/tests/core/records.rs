@@ -134,7 +134,7 @@ fn stepping_to_the_opcode_before_an_advance_gives_that_row() {
 #[test]
 fn the_glossary_explains_every_field() {
     let known: BTreeSet<_> =
-        glossary().into_iter().flat_map(|term| term.keys).map(|key| &*key.leak()).collect();
+        glossary(false).into_iter().flat_map(|term| term.keys).map(|key| &*key.leak()).collect();
     let mut used = BTreeSet::new();
     for program in programs() {
         let mut records = Vec::new();
