@@ -155,7 +155,7 @@ pub enum StackChange {
     /// Shows the stack on which a finding's table goes wrong.
     Demonstrate(Demonstrate),
     /// A lesson's experiment.
-    Load(Scenario),
+    Load(Box<Scenario>),
     Run(RunChange),
 }
 

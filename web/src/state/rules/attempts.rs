@@ -32,7 +32,7 @@ pub fn begin(turn: &mut Turn, step: &LessonStep, start: StepStart) -> Work {
 
 fn with_edits(turn: &Turn, edits: &[Edit]) -> Option<StackChange> {
     let start = turn.page.course.start.as_ref()?;
-    Some(StackChange::Load(Edit::applied(edits, &start.setting.scenario)))
+    Some(StackChange::Load(Edit::applied(edits, &start.setting.scenario).into()))
 }
 
 pub fn make_edits(turn: &mut Turn, edits: &[Edit]) -> Ready {

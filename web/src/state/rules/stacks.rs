@@ -67,7 +67,9 @@ pub fn change(turn: &mut Turn, change: &StackChange) -> Ready {
         StackChange::Load(scenario) => {
             // It is the lesson's own stack with an edit, so the frame on show stays.
             let serial = turn.workspace().stack.given().map_or(0, |given| given.serial);
-            edit(turn, |stack, function| stack.load(serial, scenario.clone(), None, function));
+            edit(turn, |stack, function| {
+                stack.load(serial, Scenario::clone(scenario), None, function)
+            });
         }
     }
     Ok(())
