@@ -142,8 +142,18 @@ export const BOXES = {
     text: "typed:\n.cfi_startproc\nret\n.cfi_endproc",
     effect: [part("function-name"), /^typed$/],
   },
-  "a slot's name": { reach: (driver) => click(driver, "Designer"), selector: labelled("Name of slot 2"), text: "my own data", effect: [part("designed"), /my.own.data/i] },
-  "a slot's size": { reach: (driver) => click(driver, "Designer"), selector: labelled("Bytes in slot 2"), text: "120", effect: [part("designed"), /\.cfi_offset fp, -124\n/] },
+  "an exercise's question": {
+    async reach(driver) {
+      await click(driver, "Share this row");
+      await expectText(driver, "dialog[open]", /Make an exercise/);
+      await click(driver, "Make an exercise");
+    },
+    selector: "#exercise-question",
+    text: "Who called?\nSay why.",
+    effect: [part("exercise-reading"), /^The backtrace is copy_block/],
+  },
+  "a slot's name": { reach: (driver) => click(driver, "Playground", "Frame designer"), selector: labelled("Name of slot 2"), text: "my own data", effect: [part("designed"), /my.own.data/i] },
+  "a slot's size": { reach: (driver) => click(driver, "Playground", "Frame designer"), selector: labelled("Bytes in slot 2"), text: "120", effect: [part("designed"), /\.cfi_offset fp, -124\n/] },
 };
 
 /** @param {Driver} driver @param {Box} box */
