@@ -7,6 +7,7 @@ mod links;
 mod programs;
 mod seeds;
 mod stacks;
+mod throws;
 mod views;
 
 use std::ops::Range;
@@ -22,13 +23,14 @@ pub struct Target {
     sections: &'static [&'static str],
 }
 
-pub static TARGETS: [Target; 13] = [
+pub static TARGETS: [Target; 14] = [
     Target::whole("elf", programs::read, seeds::files),
     Target::within("dwarf", programs::read, &["eh_frame", "debug_frame", "gcc_except_table"]),
     Target::within("sframe", programs::read, &["sframe"]),
     Target::within("ehabi", programs::read, &["ARM.ex"]),
     Target::within("orc", programs::read, &["orc_"]),
     Target::within("check", programs::check, &[".text", "eh_frame", "sframe"]),
+    Target { all_seeds: throws::seeds, ..Target::within("throw", throws::throw, throws::SECTIONS) },
     Target::whole("lines", programs::lines, seeds::with_lines),
     Target::whole("minidump", stacks::read, seeds::minidumps),
     Target::whole("profile", stacks::profile, seeds::profiles),

@@ -17,6 +17,12 @@ async function make(page, edit) {
   const [kind, place] = edit.split(" ");
   if (kind === "method") {
     await page.getByLabel("Method of unwinding").selectOption(place);
+  } else if (kind === "throw") {
+    if ((await page.getByTestId("throw").getAttribute("aria-pressed")) === "false") {
+      await page.getByTestId("throw").click();
+    }
+    await page.getByTestId("throw-type").fill(place);
+    await page.getByTestId("throw-type").press("Enter");
   } else if (kind === "select") {
     await page.locator(`[data-testid="instruction"][data-pc="${place}"]`).click();
   } else {

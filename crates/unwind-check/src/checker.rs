@@ -169,6 +169,9 @@ impl<'p> Checker<'p> {
         let (start, mut outcome) = (function.start, Outcome::default());
         let (table, id) = entries[0];
         let rows = self.rows(table, id, &mut outcome);
+        for &(table, id) in entries.iter().filter(|(table, id)| table.entry(*id).start == start) {
+            outcome.findings.extend(tables::handlers::findings(self.program, table, id));
+        }
         let mut analysis = self.against_code(table, id, &function, &mut outcome);
         outcome.unlisted_callees =
             analysis.as_ref().map_or(Vec::new(), |found| self.unlisted_callees(found));

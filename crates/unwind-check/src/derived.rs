@@ -55,12 +55,13 @@ impl Checker<'_> {
         let floor = floor.max(Address(pc.0.saturating_sub(STRIPPED_REACH)));
         let end = after.first().map_or(section.end(), |function| function.start);
         let end = end.min(section.end()).min(pc.saturating_add(STRIPPED_REACH));
-        call_targets(&program.image, floor..pc + 1).into_iter().take(STARTS_TRIED).find_map(
-            |start| {
-                let derived = self.derive_in(Vec::from_iter(Some(start..end)), pc, is_calling)?;
-                derived.row.is_some().then_some(Derived { is_stripped: true, ..derived })
-            },
-        )
+        let called = call_targets(&program.image, floor..pc + 1).into_iter().take(STARTS_TRIED);
+        // A link holds just the function, and seldom a call of it.
+        let carried = program.image.piece_around(pc);
+        called.map(|start| start..end).chain(carried).find_map(|code| {
+            let derived = self.derive_in(vec![code], pc, is_calling)?;
+            derived.row.is_some().then_some(Derived { is_stripped: true, ..derived })
+        })
     }
 
     /// A cold part starts inside its function's frame, so it is `None` if that is not found.

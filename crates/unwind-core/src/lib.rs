@@ -18,7 +18,7 @@ pub mod code;
 
 pub use formats::Seed;
 pub use formats::eh_frame_hdr::{Index as FrameIndex, Pair as FrameIndexPair};
-pub use formats::lsda::{Action, CallSite, Lsda};
+pub use formats::lsda::{Action, CallSite, Clause, Lsda, Referent};
 pub use formats::{
     Entry, EntryId, Field, FieldRole, Progress, Record, RecordKind, Rows, Table, traits,
 };

@@ -20,6 +20,7 @@ use crate::files::Files;
 use crate::link::EVERYTHING;
 use crate::stack::unwinder::Unwinder;
 use crate::stack::unwound::Unwound;
+use crate::throw::{self, link::LinkedThrow};
 
 /// A link takes no more code than this, from the start of the function.
 const MAX_CODE: u64 = 256 << 10;
@@ -45,7 +46,13 @@ impl Files {
             Some(Some(unwound)) => {
                 let start = unwound.moment.as_ref().map_or(unwound, |moment| &moment.start);
                 let (code, memory) = unwinder.footprint(self, &setting).unwrap_or_default();
-                draft.add_stack(start, unedited.as_deref(), extent, &memory);
+                draft.add_stack(
+                    start,
+                    unedited.as_deref(),
+                    extent,
+                    &memory,
+                    unwound.throw_for_link(),
+                );
                 if unwound.moment.is_some() {
                     draft.add_run(unwound, &code, &memory);
                 }
@@ -140,6 +147,7 @@ impl<'a> Draft<'a> {
         unedited: Option<&'a Unwound>,
         extent: Extent,
         used_later: &[Range<u64>],
+        throw: Option<LinkedThrow>,
     ) {
         let modules = used_later.iter().filter_map(|it| unwound.process.layout.module_at(it.start));
         let mut used = Vec::from_iter(modules.map(|module| module.load_address));
@@ -148,6 +156,12 @@ impl<'a> Draft<'a> {
             read.extend(self.add_walk(walk, &mut used));
         }
         read.extend_from_slice(used_later);
+        if let Some(throw) = throw {
+            used.extend(throw.add_to(self, &unwound.process.layout));
+            read.extend(throw.reads);
+            self.link.data.parts.insert(throw::link::PART.to_owned(), throw.part);
+            self.contents.push("The throw, and the type information that it reads".to_owned());
+        }
 
         let functions = counted(unwound.walk.entries().len() as u64, "function");
         self.contents.push(format!("The names and unwind bytes of the walk's {functions}"));

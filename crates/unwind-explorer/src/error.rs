@@ -72,6 +72,12 @@ pub enum Error {
 
     #[error("Select a function to get an example stack.")]
     NoSelection,
+    #[error("the stack is not in a throw, so name the type to throw from it")]
+    NothingThrown,
+    #[error(
+        "the program called std::terminate itself, and no throw led there; name a type to throw from that call"
+    )]
+    TerminatedByHand,
     #[error("An example can have at most {CALLER_LIMIT} callers.")]
     TooManyCallers,
     #[error("That is not a hex number, and {0}.")]

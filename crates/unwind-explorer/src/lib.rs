@@ -24,6 +24,7 @@ mod print;
 mod profile;
 mod shelf;
 mod stack;
+mod throw;
 
 #[cfg(feature = "assembler")]
 pub use assemble::{Assembled, assemble};
@@ -51,6 +52,7 @@ pub use stack::report::{Detail, FrameReport, MethodReport, StackReport};
 pub use stack::trace::Trace;
 pub use stack::unwinder::{Unwinder, parse_hex};
 pub use stack::unwound::Unwound;
+pub use throw::report::ThrowReport;
 pub use unwind_core::Source;
 
 /// The terms that the page explains.

@@ -45,7 +45,10 @@ impl OpenedLink {
         let view = LinkView {
             program: shown.map(|program| program.name.clone()),
             build_id: shown.and_then(|program| program.image.build_id.clone()),
-            scenario: data.stack.map(|stack| scenario(stack, shown.zip(selection))),
+            scenario: data.stack.map(|stack| Scenario {
+                throw: crate::throw::link::read(&data.parts),
+                ..scenario(stack, shown.zip(selection))
+            }),
             texts: data.texts,
             parts: data.parts,
             selection,

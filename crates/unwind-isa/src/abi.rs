@@ -46,6 +46,8 @@ pub struct Abi {
     pub fixed: &'static [u16],
     /// The registers, first and last, that are too narrow or too special to keep a saved word in.
     pub keep_no_word: Option<(u16, u16)>,
+    /// Those in which a landing pad is handed the exception and the selector.
+    pub landing_registers: [u16; 2],
     /// The pseudo-register that says whether the return address is signed.
     pub sign_state: Option<Register>,
     pub fields: Option<Fields>,
@@ -164,6 +166,7 @@ impl Abi {
             popping_hook: None,
             fixed: &[],
             keep_no_word: None,
+            landing_registers: [0, 1],
             sign_state: None,
             fields: None,
             vector_length: None,

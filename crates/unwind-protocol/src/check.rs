@@ -90,6 +90,8 @@ kinds! {
     LeftoverFde: Warning, "leftover-fde", "FDE of discarded code";
     StaleIndex: Warning, "stale-eh-frame-hdr", "Stale .eh_frame_hdr";
     MissingIndex: Warning, "missing-eh-frame-hdr", "No .eh_frame_hdr";
+    StrayLandingPad: Warning, "stray-landing-pad", "Landing pad outside its function";
+    UnorderedCallSites: Warning, "unordered-call-sites", "Call sites out of order";
     IllegalSequence: Warning, "illegal-sequence", "Illegal opcode sequence";
     EarlyTerminator: Warning, "early-terminator", "Terminator before the end";
     Damage: Warning, "damage", "Damaged data";

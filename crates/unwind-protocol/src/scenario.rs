@@ -22,6 +22,18 @@ pub struct Scenario {
     pub watches: Vec<String>,
     /// The code runs on from the stack that the rest describes.
     pub run: Option<Run>,
+    pub throw: Throwing,
+}
+
+/// The exception that is thrown from a stack.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Throwing {
+    /// The user has asked to follow it.
+    pub is_followed: bool,
+    /// As typed. If it is empty, the stack's own exception is meant.
+    pub type_name: String,
+    /// What a link says of files that it holds only parts of.
+    pub facts: String,
 }
 
 /// Where the registers and memory come from.

@@ -3,6 +3,7 @@
 //! A bare `u64` address here is one of the running program, as in [`crate::scenario`].
 
 mod report;
+mod throw;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -10,6 +11,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 pub use report::*;
+pub use throw::*;
 
 use crate::explore::{ProgramItem, Selection};
 use crate::id::{FileId, ProgramId};
@@ -35,6 +37,10 @@ queries! {
     WriteBacktrace { setting: Setting } -> String;
     /// Each `round` walks some more samples, until the profile is finished.
     WalkProfile { file: FileId, programs: Vec<ProgramId>, round: u32 } -> ProfileView;
+    /// The scenario's throw at one of its steps. There is none if nothing says what is thrown.
+    ShowThrow { setting: Setting, step: usize } -> Option<ThrowView>;
+    /// The types that the stack's files know.
+    ListTypes { setting: Setting } -> Vec<String>;
     /// The text of a scenario file.
     SaveScenario { setting: Setting } -> String;
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use unwind_isa::Target;
 use unwind_protocol::scenario::{
-    Edits, MachineState, MappedModule, MemoryBlock, Method, Scenario, StackSource,
+    Edits, MachineState, MappedModule, MemoryBlock, Method, Scenario, StackSource, Throwing,
 };
 use unwind_protocol::{Register, TargetName, hex_bytes};
 
@@ -38,6 +38,8 @@ struct File {
     edits: FileEdits,
     method: Option<String>,
     watches: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    throw: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -156,6 +158,11 @@ pub fn parse(text: &str, program: Option<Target>) -> Result<Scenario, StackError
         method: chosen("method", file.method, &Method::ALL, Method::key)?.unwrap_or_default(),
         watches: file.watches,
         run: None,
+        throw: Throwing {
+            is_followed: file.throw.is_some(),
+            type_name: file.throw.unwrap_or_default(),
+            facts: String::new(),
+        },
     })
 }
 
@@ -254,6 +261,7 @@ pub fn write(
         },
         method: Some(scenario.method.key().to_owned()),
         watches: scenario.watches.clone(),
+        throw: scenario.throw.is_followed.then(|| scenario.throw.type_name.clone()),
     };
     serde_json::to_string_pretty(&file).expect("every key is a string") + "\n"
 }

@@ -183,6 +183,10 @@ impl Engine {
             Request::RunOn(ask) => {
                 Response::RunOn(self.unwinder.run_on(&self.files, &ask.setting, ask.goal)?)
             }
+            Request::ShowThrow(ask) => {
+                Response::ShowThrow(unwind(&ask.setting)?.show_throw(ask.step))
+            }
+            Request::ListTypes(ask) => Response::ListTypes(unwind(&ask.setting)?.types()),
             Request::SaveScenario(ask) => Response::SaveScenario(unwind(&ask.setting)?.save()),
             Request::FindAddress(ask) => {
                 Response::FindAddress(self.unwinder.find_address(&self.files, ask)?)

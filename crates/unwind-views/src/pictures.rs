@@ -156,7 +156,8 @@ pub(super) fn timeline(function: &FunctionView, point: &PointView, palette: &Pal
         let ink = colour(&lane.style, palette);
         picture.text((left, top + 12.0), ink, "end", &lane.title);
         for span in &lane.spans {
-            picture.rectangle((x(span.start), top), (x(span.end), top + LINE - 4.0), ink, false);
+            let right = if lane.is_caption() { x(span.start) + 2.0 } else { x(span.end) };
+            picture.rectangle((x(span.start), top), (right, top + LINE - 4.0), ink, false);
             picture.label((x(span.start), x(span.end)), top + 12.0, ink, &span.label);
         }
         top += LINE;

@@ -20,7 +20,7 @@ pub struct Frame {
     pub rules: Option<Arc<Rules>>,
     /// It was interrupted by an instruction of its own, and `pc` is the one after that.
     pub(crate) is_late: bool,
-    pub(crate) is_thumb: bool,
+    pub is_thumb: bool,
     pub(crate) is_innermost: bool,
     pub(crate) found_by: FoundBy,
     /// The PC as it was recovered, with its origin and any extra bits.

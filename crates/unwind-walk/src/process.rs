@@ -53,7 +53,7 @@ impl Process {
     }
 
     /// The file at an address, and the address within it.
-    pub(crate) fn program_at(&self, address: u64) -> Option<(&Arc<Program>, Address)> {
+    pub fn program_at(&self, address: u64) -> Option<(&Arc<Program>, Address)> {
         let module = self.layout.module_at(address)?;
         Some((module.program.as_ref()?, module.to_file(address)))
     }
@@ -113,7 +113,7 @@ impl Process {
     }
 
     /// Whether `frame` is in the function where the program starts.
-    pub(crate) fn starts_in(&self, frame: &Frame) -> bool {
+    pub fn starts_in(&self, frame: &Frame) -> bool {
         /// A stripped file does not say where `_start` ends. It is this short in every C library.
         const START_SIZE: u64 = 64;
         self.program_at(frame.lookup_pc()).is_some_and(|(program, at)| {

@@ -12,7 +12,7 @@ use unwind_protocol::scenario::Method;
 use crate::basis::{Basis, TableEntry};
 use crate::frame::Frame;
 use crate::process::Process;
-use crate::rules::{Finder, Found, reports_late};
+use crate::rules::{Chooser, Finder, Found, reports_late};
 use crate::step::Callee;
 use crate::stop::{FRAME_LIMIT, Stop, WORK_LIMIT};
 use crate::value::{Origin, Recovered};
@@ -37,6 +37,20 @@ impl Process {
         self.walk_some(Method::Auto, FRAME_LIMIT, found)
     }
 
+    /// As a run-time unwinder would, from the last of `inner`: by the entries that `chooser` picks.
+    pub fn walk_on(&self, inner: &[Frame], chooser: Chooser) -> Walk {
+        let (method, mut frames) = (Method::Auto, inner.to_vec());
+        let Some(first) = frames.last_mut() else {
+            return Walk { method, frames, stop: Stop::NoPc };
+        };
+        (first.cfa, first.rules) = (None, None);
+
+        let (abi, chooser, found) = (first.abi, Some(chooser), &mut Found::default());
+        let finder = Finder { process: self, abi, method, needs_tables: true, chooser, found };
+        let Err(stop) = self.walk_into(&mut frames, FRAME_LIMIT, finder);
+        Walk { method, frames, stop }
+    }
+
     /// The same, by one method and for no more than `limit` frames.
     pub fn walk_some(&self, method: Method, limit: usize, found: &mut Found) -> Walk {
         self.walk_with(method, true, limit, found)
@@ -53,7 +67,8 @@ impl Process {
         let Some(abi) = self.target().abi() else {
             return Walk { method, frames, stop: Stop::UnknownMachine };
         };
-        let finder = Finder { process: self, abi, method, needs_tables, found };
+        let finder = Finder { process: self, abi, method, needs_tables, chooser: None, found };
+        frames.extend(self.innermost(abi));
         let Err(stop) = self.walk_into(&mut frames, limit, finder);
         let stop = listed::go_on(self, abi, method, &mut frames, stop);
         Walk { method, frames, stop }
@@ -67,9 +82,8 @@ impl Process {
     ) -> Result<std::convert::Infallible, Stop> {
         let mut loops = LoopWatch::default();
         let mut work = 0;
-        frames.push(self.innermost(finder.abi).ok_or(Stop::NoPc)?);
         loop {
-            let last = frames.len() - 1;
+            let last = frames.len().checked_sub(1).ok_or(Stop::NoPc)?;
             let rules = finder.find(&frames[last]).inspect_err(|stop| {
                 frames.truncate(last + usize::from(!matches!(stop, Stop::NeverCalled(_))));
             })?;

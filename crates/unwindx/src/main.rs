@@ -45,6 +45,8 @@ enum Command {
     Unwind(commands::unwind::Args),
     /// Run a function, and say at each step whether the table finds the calls really made
     Run(commands::run::Args),
+    /// Say where an exception thrown from a stack goes, or why it called std::terminate
+    Throw(commands::throw::Args),
     /// Say how many of a profile's samples unwind to the end, and what stops the others
     Profile(commands::profile::Args),
     /// Make a permalink to a row or a stack
@@ -71,6 +73,7 @@ fn main() -> ExitCode {
         Command::Diff(args) => commands::diff::run(args, &mut out),
         Command::Unwind(args) => commands::unwind::run(args, &mut out),
         Command::Run(args) => commands::run::run(args, &mut out),
+        Command::Throw(args) => commands::throw::run(args, &mut out),
         Command::Profile(args) => commands::profile::run(args, &mut out),
         Command::Link(args) => commands::link::run(args, &mut out),
         Command::Assemble(args) => commands::assemble::run(args, &mut out),

@@ -64,6 +64,12 @@ g++ -O1 -no-pie -fno-pie -fno-ident -fno-stack-protector -fcf-protection=none "$
     -Wl,-z,noseparate-code,-z,norelro,--build-id=none exception.cpp -o "$out/exception.elf"
 attach exception exception.cpp
 
+# It has the real libsupc++ and libgcc, and of a C library only what they call.
+gcc "${freestanding[@]}" -O1 -c throw-support.c -o "$work/support.o"
+g++ "${freestanding[@]}" "${static[@]}" "${c_lines[@]}" -O1 throw.cpp "$work/support.o" -lsupc++ -lgcc_eh \
+    -Wl,--eh-frame-hdr,--gc-sections,-u,_ZTIi,-z,noseparate-code -o "$out/throw.elf"
+attach throw throw.cpp
+
 # The rest have their sources among the test fixtures.
 source=$questions/return-address-in-register/case.s
 for build in 3:2.46.1 2:2.45.1; do

@@ -121,6 +121,10 @@ class Run:
             self.planned.append(f"set *(unsigned long *) {place} = {self.new}")
         elif kind == "register":
             self.planned.append(f"set ${place} = {self.new}")
+        elif kind == "throw":
+            # The program stands at its call of __cxa_throw, whose second argument is the type.
+            mangled = "i" if place == "int" else f"{len(place)}{place}"
+            self.planned.append(f"set $rsi = (long) &_ZTI{mangled}")
 
     def edit(self) -> None:
         self.is_edited = True
@@ -237,6 +241,27 @@ class Run:
         value = self.reg(name)
         self.replay()
         return value
+
+    def route(self) -> str:
+        """The functions whose landing pads the x86-64 program's throw enters, and how it ends."""
+        places = ("_Unwind_SetIP", "__cxa_begin_catch", "_ZSt9terminatev")
+        set_ip, begin_catch, _ = (int(gdb.parse_and_eval(f"(long) &{place}")) for place in places)
+        for place in places:
+            command(f"break *{place}")
+
+        names: list[str] = []
+        while True:
+            command("continue")
+            caller = self.elf.function_at(self.word(self.sp()) - 1)
+            if self.pc() == set_ip:
+                names.append(str(self.elf.function_at(self.reg("rsi"))))
+            elif self.pc() != begin_catch or names[-1:] == [caller]:
+                break
+        outcome = "caught" if self.pc() == begin_catch else "terminate"
+
+        command("delete")
+        self.replay()
+        return " → ".join([*names, outcome])
 
     def score(self) -> str:
         """At how many of an ARM program's instructions gdb's backtrace is the calls that are open."""

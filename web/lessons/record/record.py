@@ -88,4 +88,6 @@ def save_stack(slug: str, run: Run, fields: dict[str, str]) -> None:
         "method": fields.get("method", "auto"),
         "watches": [watch for watch in fields.get("watches", "").split("; ") if watch],
     }
+    if "throw" in fields:
+        scenario["throw"] = fields["throw"]
     (SITE / "stacks" / f"{slug}.json").write_text(json.dumps(scenario) + "\n")

@@ -16,6 +16,7 @@ const PUBLISHED: &str = "call: push call ret frames
     methods: chain omitted sframe orc compare
     signals: noreturn context exact nop
     bug: symptom find checker run silent
+    throw: search unhandled noexcept table
     write: push pointer aarch64 riscv
     sframe: register flexible wrong second-stack
     arm: bare rules chain edges

@@ -11,6 +11,7 @@ mod run;
 mod source;
 mod steps;
 mod threads;
+mod throw;
 mod words;
 
 pub use panel::StackPanel;

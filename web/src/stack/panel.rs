@@ -14,6 +14,7 @@ use super::frames::FrameList;
 use super::run::{RunBar, calls_made};
 use super::source::SourceBar;
 use super::steps::Stepper;
+use super::throw::{ThrowPanel, ThrowToggle};
 use super::words::WordList;
 use crate::app::{on, page, send, use_app};
 use crate::browser::dom::value_of;
@@ -83,6 +84,7 @@ fn unwound(workspace: &Workspace, view: &Rc<StackView>, from_bottom: bool) -> Ht
                     <MethodChooser methods={view.methods.clone()} chosen={workspace.stack.scenario().method} />
                     { toggle("step by step", Extra::Steps(0), step.is_some()) }
                     { toggle("side by side", Extra::Comparison, is_comparing) }
+                    <ThrowToggle />
                 </div>
             </div>
             if let Some(step) = step {
@@ -91,6 +93,7 @@ fn unwound(workspace: &Workspace, view: &Rc<StackView>, from_bottom: bool) -> Ht
             if is_comparing {
                 <MethodComparison />
             }
+            <ThrowPanel />
             <FrameList view={view.clone()} />
             if workspace.stack.given().is_some() && view.frame_count > 0 {
                 <CopyBacktrace />

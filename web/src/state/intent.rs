@@ -150,6 +150,9 @@ pub enum StackChange {
     SetMethod(Method),
     /// Past the end of the list, a new watch. Empty text removes one.
     SetWatch(usize, String),
+    FollowThrow(bool),
+    /// Throws this type, or with no name, the stack's own exception.
+    Throw(String),
     Reset,
     Step(Direction),
     /// Shows the stack on which a finding's table goes wrong.

@@ -1,6 +1,6 @@
 //! What the user has picked in the stack panel. None of it changes the walk.
 
-use unwind_protocol::stack::Focus;
+use unwind_protocol::stack::{Focus, ThrowPosition};
 
 /// What is shown above the frames.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +25,8 @@ pub enum Drawer {
 pub struct Picks {
     pub focus: Focus,
     pub extra: Extra,
+    /// The step of the throw. Past the end, the last.
+    pub throw_step: usize,
     pub drawer: Option<Drawer>,
     /// The address of the variable that was clicked.
     pub variable: Option<u64>,
@@ -38,6 +40,7 @@ pub enum Pick {
     Frame(usize),
     /// A frame, and what to show about it.
     Extra(usize, Extra),
+    Throw(ThrowPosition),
     Drawer(Option<Drawer>),
     /// Lists the words from this address up.
     Reveal(u64),
@@ -51,6 +54,10 @@ impl Picks {
             Pick::Frame(frame) if self.focus.with_steps => self.show(frame, Extra::Steps(0)),
             Pick::Frame(frame) => self.show(frame, self.extra),
             Pick::Extra(frame, extra) => self.show(frame, extra),
+            Pick::Throw(ThrowPosition { step, frame }) => {
+                self.throw_step = step;
+                self.apply(Pick::Frame(frame));
+            }
             Pick::Drawer(drawer) => (self.drawer, self.variable) = (drawer, None),
             Pick::Reveal(address) => _ = self.focus.revealed.insert(address),
             Pick::Variable(address) => {
@@ -64,7 +71,7 @@ impl Picks {
     /// Another stack has other frames and words. What is open stays open.
     pub fn start_again(&mut self) {
         self.focus.revealed.clear();
-        self.apply(Pick::Frame(0));
+        self.apply(Pick::Throw(ThrowPosition { step: 0, frame: 0 }));
     }
 
     fn show(&mut self, frame: usize, extra: Extra) {

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use unwind_protocol::Address;
 use unwind_protocol::message::{FileId, ProgramId};
 use unwind_protocol::run::Run;
-use unwind_protocol::scenario::{Edits, Method, Scenario, StackSource};
+use unwind_protocol::scenario::{Edits, Method, Scenario, StackSource, Throwing};
 
 use super::spot::{FunctionId, Spot};
 use super::undo::{Direction, UndoHistory};
@@ -67,6 +67,7 @@ pub struct StackVersion {
     pub examples: HashMap<FunctionId, Rc<Example>>,
     pub method: Method,
     pub watches: Vec<String>,
+    pub throw: Throwing,
 }
 
 impl StackVersion {
@@ -88,6 +89,7 @@ impl StackVersion {
 
     /// Puts a new source in the old one's place, with no edits and no load addresses.
     pub fn give(&mut self, serial: u32, source: StackSource, file: Option<FileId>) {
+        self.throw = Throwing::default();
         self.given = Some(Rc::new(GivenStack {
             serial,
             source: Rc::new(source),
@@ -108,13 +110,13 @@ impl StackVersion {
         file: Option<FileId>,
         function: Option<FunctionId>,
     ) {
-        let Scenario { source, edits, load_addresses, method, watches, run } = scenario;
+        let Scenario { source, edits, load_addresses, method, watches, run, throw } = scenario;
         (self.method, self.watches) = (method, watches);
 
         let is_example = matches!(source, StackSource::Example { .. });
         match (source, run.as_ref().zip(function)) {
             (StackSource::Example { callers }, None) => {
-                self.given = None;
+                (self.given, self.throw) = (None, throw);
                 let example = Rc::new(Example { callers, edits, ..Example::default() });
                 self.examples.extend(function.map(|function| (function, example)));
                 return;
@@ -129,6 +131,7 @@ impl StackVersion {
                 self.give(serial, source, file.filter(|_| !is_example));
             }
         }
+        self.throw = throw;
         if let Some(given) = self.given_mut() {
             (given.edits, given.load_addresses, given.run) = (edits, load_addresses, run);
             given.program = function.filter(|_| is_example).map(|function| function.program);
@@ -179,6 +182,7 @@ impl StackVersion {
             method: self.method,
             watches: self.watches.clone(),
             run: self.given.as_ref().and_then(|given| given.run.clone()),
+            throw: self.throw.clone(),
         }
     }
 }

@@ -193,8 +193,9 @@ impl Region {
             let Part { entry, ref instructions, .. } = self.parts[part];
             let instructions = instructions.clone();
             let mut done = instructions.start;
-            for site in
-                entry.and_then(|id| table.lsda(id)).map_or(Vec::new(), |lsda| lsda.call_sites)
+            for site in entry
+                .and_then(|id| table.lsda_outline(id))
+                .map_or(Vec::new(), |lsda| lsda.call_sites)
             {
                 let Some(pad) = site.landing_pad.and_then(|pad| self.find(pad)) else { continue };
                 self.contexts[pad].is_label = true;

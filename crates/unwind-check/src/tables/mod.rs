@@ -1,6 +1,7 @@
 //! The checks between tables, which need no code and so work on every target.
 
 mod compare;
+pub(crate) mod handlers;
 mod sframe;
 
 use unwind_core::{Problem, ProblemKind, Program};

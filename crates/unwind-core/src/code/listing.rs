@@ -181,7 +181,7 @@ impl Listing {
     }
 }
 
-fn linked(image: &Image, address: Address, decoded: &Decoded) -> Option<Linked> {
+pub(super) fn linked(image: &Image, address: Address, decoded: &Decoded) -> Option<Linked> {
     let start = Address(address.0.saturating_sub(decoded.completes.into()));
     let relocations = image
         .is_relocatable()
@@ -189,6 +189,6 @@ fn linked(image: &Image, address: Address, decoded: &Decoded) -> Option<Linked> 
     image.linked(&relocations, address, decoded)
 }
 
-fn linked_flow(flow: Flow, linked: Option<&Linked>) -> Flow {
+pub(super) fn linked_flow(flow: Flow, linked: Option<&Linked>) -> Flow {
     linked.map_or(flow, |linked| flow.redirected(linked.address))
 }

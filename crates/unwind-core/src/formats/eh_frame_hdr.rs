@@ -42,6 +42,11 @@ impl<'a> Index<'a> {
         Some(Self::read_at(image, section.place(0)).map_err(Problem::from))
     }
 
+    /// The index at the address that a program header gives, whatever the sections say.
+    pub fn at(image: &'a Image, address: Address) -> Option<Result<Self, Problem>> {
+        Some(Self::read_at(image, image.place_of(address)?).map_err(Problem::from))
+    }
+
     fn read_at(image: &'a Image, place: Place) -> reader::Result<Self> {
         let mut reader = Reader::annotating(image, place);
         let (size, bases) = (image.target.address_size, bases(image, place));
@@ -69,6 +74,13 @@ impl<'a> Index<'a> {
         let (first_pair, header) =
             (reader.place(), reader.record(RecordKind::Shared, "index header"));
         Ok(Self { image, header, eh_frame, claimed, count, encoding, pair_size, first_pair })
+    }
+
+    /// Whether libgcc searches it. If not, it scans `.eh_frame`.
+    pub fn is_searched(&self) -> bool {
+        const FOUR_BYTES_FROM_START: Encoding = Encoding(0x3b);
+        let has_count = self.header.fields.iter().any(|field| field.name == "FDE count");
+        has_count && self.encoding == FOUR_BYTES_FROM_START
     }
 
     /// The number of pairs.

@@ -26,8 +26,11 @@ const MAX_ACTIONS: usize = 1 << 18;
 pub struct Lsda {
     /// The personality routine's name, or its address if it has none.
     pub personality: Option<String>,
+    pub routine: Option<Referent>,
     /// `None` if the entry has a personality routine but no data for it.
     pub address: Option<Address>,
+    /// Its landing pads have a base of their own, and may lie in another part of the function.
+    pub is_split: bool,
     pub call_sites: Vec<CallSite>,
     pub records: Vec<Record>,
     pub problems: Vec<Problem>,
@@ -43,7 +46,39 @@ pub struct CallSite {
     pub landing_pad: Option<Address>,
     /// In the order in which they are tried.
     pub actions: Vec<Action>,
+    /// How each action is stored. Empty for a bare cleanup, which has no record.
+    pub clauses: Vec<Clause>,
+    /// Its record's offset in the LSDA's section.
+    pub record: u64,
 }
+
+/// One record of the action table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Clause {
+    /// What the landing pad is handed, to tell which clause was chosen.
+    pub filter: i64,
+    /// The type that it catches, or those that it allows. `catch (...)` has none.
+    pub types: Vec<Referent>,
+    /// The offsets of the records that are read for it, its own first.
+    pub records: Vec<u64>,
+}
+
+/// Where a stored pointer leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Referent {
+    At(Address),
+    /// To a word that the linker or the loader fills with the address.
+    Through(Address),
+}
+
+impl From<Pointer> for Referent {
+    fn from(Pointer { address, indirect, .. }: Pointer) -> Self {
+        if indirect { Self::Through(address) } else { Self::At(address) }
+    }
+}
+
+/// A type's name, and its `type_info` object.
+type NamedType = (String, Referent);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -66,18 +101,21 @@ impl std::fmt::Display for Action {
     }
 }
 
-pub(super) fn read(image: &Image, function: Address, handler: Handler) -> Lsda {
-    let lsda = Lsda { address: handler.lsda, ..Lsda::default() };
+/// Unless it is read `in_full`, it has only the call sites' ranges and landing pads.
+pub(super) fn read(image: &Image, function: Address, handler: Handler, in_full: bool) -> Lsda {
+    let routine = handler.personality.map(Referent::from);
+    let lsda = Lsda { address: handler.lsda, routine, ..Lsda::default() };
     let mut decoder = LsdaDecoder {
         image,
         is_ehabi: handler.is_ehabi,
+        in_full,
         lsda,
         types: None,
         parts: BTreeMap::new(),
         type_names: BTreeMap::new(),
         budget: MAX_ACTIONS,
     };
-    decoder.lsda.personality = handler.personality.map(|pointer| {
+    decoder.lsda.personality = handler.personality.filter(|_| in_full).map(|pointer| {
         let name = decoder.name(pointer).map(|name| name.trim_end_matches("@plt").to_owned());
         name.unwrap_or_else(|| pointer.meaning(image).value)
     });
@@ -98,12 +136,13 @@ pub(super) fn read(image: &Image, function: Address, handler: Handler) -> Lsda {
 struct LsdaDecoder<'a> {
     image: &'a Image,
     is_ehabi: bool,
+    in_full: bool,
     lsda: Lsda,
     /// The type table's encoding and end. Its entries are counted backwards from there.
     types: Option<(Encoding, Place)>,
     /// The records that call sites share, by offset.
     parts: BTreeMap<u64, Record>,
-    type_names: BTreeMap<u64, Option<String>>,
+    type_names: BTreeMap<u64, (u64, Option<NamedType>)>,
     budget: usize,
 }
 
@@ -116,13 +155,15 @@ impl LsdaDecoder<'_> {
 
     fn read_table(&mut self, place: Place, function: Address) -> Result<()> {
         let (image, size) = (self.image, self.image.target.address_size);
-        let mut reader = Reader::annotating(image, place);
+        let mut reader =
+            if self.in_full { Reader::annotating(image, place) } else { Reader::new(image, place) };
         let mut pad_base = function;
         let base_encoding = Encoding::read(&mut reader, "landing pad base encoding")?;
         if base_encoding != Encoding::OMITTED {
             let bases = Bases { function: Some(function), data: None };
             let pointer = base_encoding.pointer(&mut reader, size, bases)?;
             pointer.note(&mut reader, "landing pad base");
+            self.lsda.is_split = true;
             pad_base = pointer.resolve(image).unwrap_or(pointer.address);
         }
         let type_encoding = Encoding::read(&mut reader, "type encoding")?;
@@ -151,6 +192,7 @@ impl LsdaDecoder<'_> {
                 self.lsda.records.push(next);
                 break;
             }
+            let record = reader.place().offset;
             let mut offset = |name, base: Address, is_optional: bool| {
                 let distance = encoding.value(&mut reader, size)?;
                 let (from, to) = (image.location(base), image.location(base + distance));
@@ -169,11 +211,19 @@ impl LsdaDecoder<'_> {
             });
             self.lsda.records.push(reader.record(RecordKind::Handler, "call site"));
             let landing_pad = (pad_offset != 0).then_some(pad);
-            let actions = match first.checked_sub(1) {
+            let (actions, clauses) = match first.checked_sub(1) {
+                _ if !self.in_full => Default::default(),
                 Some(offset) => self.read_chain(ahead(actions, offset))?,
-                None => Vec::from_iter(landing_pad.map(|_| Action::Cleanup)),
+                None => (Vec::from_iter(landing_pad.map(|_| Action::Cleanup)), Vec::new()),
             };
-            self.lsda.call_sites.push(CallSite { start, end, landing_pad, actions });
+            self.lsda.call_sites.push(CallSite {
+                start,
+                end,
+                landing_pad,
+                actions,
+                clauses,
+                record,
+            });
         }
         Ok(())
     }
@@ -190,19 +240,21 @@ impl LsdaDecoder<'_> {
         Ok(())
     }
 
-    fn read_chain(&mut self, mut place: Place) -> Result<Vec<Action>> {
-        let mut actions = Vec::new();
+    fn read_chain(&mut self, mut place: Place) -> Result<(Vec<Action>, Vec<Clause>)> {
+        let (mut actions, mut clauses) = (Vec::new(), Vec::new());
         loop {
             self.spend(actions.len(), place)?;
             let mut reader = Reader::annotating(self.image, place);
             let filter = reader.sleb()?;
+            let mut clause = Clause { filter, types: Vec::new(), records: vec![place.offset] };
             let action = match filter {
                 0 => Action::Cleanup,
-                1.. => {
-                    self.type_name(filter as u64, place)?.map_or(Action::CatchAll, Action::Catch)
-                }
-                _ => Action::Allow(self.read_specification(!filter as u64, place)?),
+                1.. => self
+                    .type_name(filter as u64, place, &mut clause)?
+                    .map_or(Action::CatchAll, Action::Catch),
+                _ => Action::Allow(self.read_specification(!filter as u64, place, &mut clause)?),
             };
+            clauses.push(clause);
             reader.note("type filter", || Meaning::worked(action.to_string(), filter.to_string()));
             actions.push(action);
             let link_field = reader.place();
@@ -212,7 +264,7 @@ impl LsdaDecoder<'_> {
             });
             self.parts.insert(place.offset, reader.record(RecordKind::Handler, "action"));
             if link == 0 {
-                return Ok(actions);
+                return Ok((actions, clauses));
             }
             place = ahead(link_field, link as u64);
         }
@@ -224,19 +276,27 @@ impl LsdaDecoder<'_> {
         })
     }
 
-    fn read_specification(&mut self, offset: u64, user: Place) -> Result<Vec<String>> {
+    fn read_specification(
+        &mut self,
+        offset: u64,
+        user: Place,
+        clause: &mut Clause,
+    ) -> Result<Vec<String>> {
         let (encoding, end) = self.type_table(user)?;
         let place = ahead(end, if self.is_ehabi { offset.wrapping_mul(4) } else { offset });
         let mut reader = Reader::annotating(self.image, place);
         let mut names = Vec::new();
+        clause.records.push(place.offset);
         loop {
             self.spend(names.len(), place)?;
             // ARM lists the types themselves; the others list their numbers.
             let name = if self.is_ehabi {
-                self.read_type(&mut reader, encoding)?
+                let (name, referent) = self.read_type(&mut reader, encoding)?.unzip();
+                clause.types.extend(referent);
+                name
             } else {
                 let index = reader.uleb()?;
-                let name = if index == 0 { None } else { self.type_name(index, place)? };
+                let name = if index == 0 { None } else { self.type_name(index, place, clause)? };
                 reader.note("allowed type", || {
                     name.clone().unwrap_or_else(|| "end of the list".into())
                 });
@@ -250,8 +310,21 @@ impl LsdaDecoder<'_> {
         Ok(names)
     }
 
-    /// The name of type `index`, counted from 1, or `None` for any type.
-    fn type_name(&mut self, index: u64, user: Place) -> Result<Option<String>> {
+    /// The name of type `index`, counted from 1, or `None` for any type. It is added to `clause`.
+    fn type_name(
+        &mut self,
+        index: u64,
+        user: Place,
+        clause: &mut Clause,
+    ) -> Result<Option<String>> {
+        let (record, named) = self.type_entry(index, user)?;
+        let (name, referent) = named.unzip();
+        clause.records.push(record);
+        clause.types.extend(referent);
+        Ok(name)
+    }
+
+    fn type_entry(&mut self, index: u64, user: Place) -> Result<(u64, Option<NamedType>)> {
         if let Some(known) = self.type_names.get(&index) {
             return Ok(known.clone());
         }
@@ -265,17 +338,20 @@ impl LsdaDecoder<'_> {
         let mut reader = Reader::annotating(self.image, Place { offset, ..end });
         let name = self.read_type(&mut reader, encoding)?;
         self.parts.insert(offset, reader.record(RecordKind::Handler, "type"));
-        self.type_names.insert(index, name.clone());
-        Ok(name)
+        self.type_names.insert(index, (offset, name.clone()));
+        Ok((offset, name))
     }
 
-    fn read_type(&mut self, reader: &mut Reader, stated: Encoding) -> Result<Option<String>> {
+    fn read_type(&mut self, reader: &mut Reader, stated: Encoding) -> Result<Option<NamedType>> {
         let image = self.image;
         let encoding = if self.is_ehabi { Encoding(0x1b) } else { stated };
         let mut pointer = encoding.pointer(reader, image.target.address_size, Bases::default())?;
         // Linux goes through the GOT; bare-metal linkers point at the type itself.
-        pointer.indirect |=
-            self.is_ehabi && !image.is_relocatable() && image.name_at(pointer.address).is_none();
+        let is_slot = || {
+            image.section_at(pointer.address).is_some_and(|it| it.name.starts_with(".got"))
+                || image.name_at(pointer.address).is_none()
+        };
+        pointer.indirect |= self.is_ehabi && !image.is_relocatable() && is_slot();
         let name = (!pointer.is_null()).then(|| match self.name(pointer) {
             Some(symbol) => {
                 let name = demangle(symbol.split('@').next().unwrap_or_default());
@@ -285,7 +361,7 @@ impl LsdaDecoder<'_> {
         });
         let shown = || name.clone().unwrap_or_else(|| "any type".to_owned());
         reader.note("type", || Meaning { value: shown(), ..pointer.meaning(image) });
-        Ok(name)
+        Ok(name.map(|name| (name, pointer.into())))
     }
 }
 

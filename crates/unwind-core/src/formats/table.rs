@@ -229,9 +229,20 @@ impl Table {
         self.decoder.handler(self.entry(id)).is_some_and(|handler| handler.lsda.is_some())
     }
 
+    /// The entry's personality routine, without the cost of decoding its LSDA.
+    pub fn routine(&self, id: EntryId) -> Option<lsda::Referent> {
+        self.decoder.handler(self.entry(id))?.personality.map(Into::into)
+    }
+
     /// The entry's exception-handling data, if it names a personality routine or an LSDA.
     pub fn lsda(&self, id: EntryId) -> Option<Lsda> {
         let entry = self.entry(id);
-        Some(lsda::read(&self.image, entry.start, self.decoder.handler(entry)?))
+        Some(lsda::read(&self.image, entry.start, self.decoder.handler(entry)?, true))
+    }
+
+    /// The same with no actions, names or records, which take most of the time.
+    pub fn lsda_outline(&self, id: EntryId) -> Option<Lsda> {
+        let entry = self.entry(id);
+        Some(lsda::read(&self.image, entry.start, self.decoder.handler(entry)?, false))
     }
 }

@@ -1,5 +1,6 @@
 //! An image made of parts of another, with every byte at its original address.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use unwind_isa::Target;
@@ -100,6 +101,16 @@ impl Image {
         self.target == whole.target
             && !self.sections.is_empty()
             && self.sections.iter().all(|it| it.name == LINES_SECTION || is_in_whole(it))
+    }
+
+    /// In an excerpt, the run of bytes that holds `address`.
+    pub fn piece_around(&self, address: Address) -> Option<Range<Address>> {
+        let section = self.section_at(address).filter(|_| self.is_excerpt)?;
+        let mut pieces = self.data(section).pieces.iter().map(|(offset, bytes)| {
+            let start = section.address + *offset;
+            start..start.saturating_add(bytes.len() as u64)
+        });
+        pieces.find(|piece| piece.contains(&address))
     }
 
     pub(crate) fn from_excerpt(excerpt: ImageExcerpt) -> Result<Self, ExcerptError> {

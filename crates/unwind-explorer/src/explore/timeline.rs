@@ -1,8 +1,8 @@
 //! A function's depths and rows as the steps and lanes of its timeline.
 
-use unwind_core::{Cfa, Lsda, Row, RowKind, Rule};
+use unwind_core::{Action, Cfa, Lsda, Row, RowKind, Rule};
 use unwind_protocol::explore::{DepthStep, Height, Lane, Span, Timeline, Trace};
-use unwind_protocol::{Address, Register, Style};
+use unwind_protocol::{Address, Register, Style, brief};
 
 use super::depth::Level;
 use super::lines::register_style;
@@ -79,8 +79,11 @@ fn thinned(levels: &[Level], size: u64) -> Vec<Level> {
 fn lanes(sheet: &Sheet, own: &Track, size: u64) -> Vec<Lane> {
     let registers = own.registers.iter().map(|&register| register_lane(own, register, size));
     let registers = bundled(registers.filter(|lane| !lane.spans.is_empty()).collect()).into_iter();
-    let lanes =
-        registers.chain([signed_lane(own, size)]).chain(sheet.lsda.iter().map(handler_lane));
+    let handlers = sheet
+        .lsda
+        .iter()
+        .flat_map(|lsda| [handler_lane(lsda), catch_lane(lsda, sheet.subject.end)]);
+    let lanes = registers.chain([signed_lane(own, size)]).chain(handlers);
     lanes.filter(|lane| !lane.spans.is_empty()).collect()
 }
 
@@ -159,6 +162,27 @@ fn handler_lane(lsda: &Lsda) -> Lane {
     let stride = lsda.call_sites.len().div_ceil(RESOLUTION as usize).max(1);
     let spans = lsda.call_sites.iter().step_by(stride).map(span).collect();
     Lane { title: "LSDA".to_owned(), style: Style::Plain, spans }
+}
+
+/// A call site is too narrow for the names of its types, so they go below it and run on.
+fn catch_lane(lsda: &Lsda, end: Address) -> Lane {
+    let name = |action: &Action| match action {
+        Action::Cleanup => None,
+        Action::Catch(name) => Some(brief(name).into_owned()),
+        Action::CatchAll => Some("(...)".to_owned()),
+        Action::Allow(_) => Some(action.to_string()),
+    };
+
+    let mut spans: Vec<Span> = Vec::new();
+    let stride = lsda.call_sites.len().div_ceil(RESOLUTION as usize).max(1);
+    for site in lsda.call_sites.iter().step_by(stride).filter(|site| site.landing_pad.is_some()) {
+        let label = Vec::from_iter(site.actions.iter().filter_map(name)).join(", ");
+        if !label.is_empty() && spans.last().is_none_or(|last| last.label != label) {
+            spans.last_mut().into_iter().for_each(|last| last.end = site.start);
+            spans.push(Span { start: site.start, end, label, leads_to: None });
+        }
+    }
+    Lane { title: "catches".to_owned(), style: Style::Dim, spans }
 }
 
 pub(super) fn actions(site: &unwind_core::CallSite) -> String {

@@ -31,9 +31,9 @@ impl<T: Display> Serialize for Shown<T> {
     }
 }
 
-type Hex = Shown<Address>;
+pub(crate) type Hex = Shown<Address>;
 
-fn hex(value: u64) -> Hex {
+pub(crate) fn hex(value: u64) -> Hex {
     Shown(Address(value))
 }
 
@@ -129,7 +129,10 @@ pub struct RegisterReport {
     pub origin: Text,
 }
 
-fn by_name<S: Serializer>(registers: &[RegisterReport], serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn by_name<S: Serializer>(
+    registers: &[RegisterReport],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]
     #[serde(untagged)]
     enum Value<'a> {

@@ -125,6 +125,7 @@ static ABI: Abi = Abi {
         Register(108),
         &[Listed(108, &["lr", "ctr"]), Indexed(1124, "v", 0, 31)],
     )),
+    landing_registers: [3, 4],
     ..Abi::new(8, 1, 31, 65)
 };
 

@@ -146,6 +146,7 @@ const fn abi(word: u8) -> Abi {
             Indexed(32, "f", 0, 31),
         ],
         aliases: &[("fp", 8)],
+        landing_registers: [10, 11],
         ..Abi::new(word, 2, 8, 1)
     }
 }

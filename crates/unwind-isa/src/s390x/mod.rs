@@ -127,6 +127,7 @@ static ABI: Abi = Abi {
     misnumbered: Some((16, 83)),
     register_prefix: Some("%"),
     needs_prefix: true,
+    landing_registers: [6, 7],
     ..Abi::new(8, 15, 11, 14)
 };
 

@@ -218,6 +218,7 @@ static ABI_64: Abi = Abi {
     ],
     aliases: &[("eflags", 49), ("fs_base", 58), ("gs_base", 59), ("sp", 7), ("fp", 6), ("pc", 16)],
     register_prefix: Some("%"),
+    landing_registers: [0, 1],
     ..Abi::new(8, 7, 6, 16)
 };
 
@@ -241,5 +242,6 @@ static ABI_32: Abi = Abi {
     ],
     aliases: &[("sp", 4), ("fp", 5), ("pc", 8)],
     register_prefix: Some("%"),
+    landing_registers: [0, 2],
     ..Abi::new(4, 4, 5, 8)
 };

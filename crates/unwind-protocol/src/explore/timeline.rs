@@ -98,6 +98,13 @@ pub struct Lane {
     pub spans: Vec<Span>,
 }
 
+impl Lane {
+    /// It has words and no bars, and a span's end is only as far as its words may go.
+    pub fn is_caption(&self) -> bool {
+        self.style == Style::Dim
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
     pub start: Address,

@@ -73,7 +73,14 @@ impl<'a> Builder<'a> {
     ) -> Self {
         let mut builder = Self { process, abi, draft: Draft::new(process.target(), abi, sp) };
         let Truth { found, depths, .. } = truth;
-        let mut finder = Finder { process, abi, method: Method::Auto, needs_tables: false, found };
+        let mut finder = Finder {
+            process,
+            abi,
+            method: Method::Auto,
+            needs_tables: false,
+            chooser: None,
+            found,
+        };
         let mut frame = Frame::at(pc, true, abi);
         // A return address of zero ends the stack.
         for (&caller, &depth) in callers.iter().chain(&[0]).zip(&*depths) {

@@ -138,6 +138,19 @@ impl<'a> Report<'a> {
                 parts.iter().for_each(|part| add(program, part.clone()));
             }
         }
+        // Where no symbol says where a function starts, the call of it was looked at.
+        for [frame, caller] in self.walk.frames.array_windows() {
+            let is_inferred = match frame.rules.as_ref().map(|rules| &rules.basis) {
+                Some(Basis::Table(entry)) => entry.is_premature,
+                basis => matches!(basis, Some(Basis::Code { .. })),
+            };
+            if is_inferred
+                && self.process.function_start(frame.lookup_pc()).is_none()
+                && let Some((program, after)) = self.process.program_at(caller.pc)
+            {
+                add(program, Address(after.0.saturating_sub(LONGEST_CALL))..after);
+            }
+        }
         if let Stop::NeverCalled(start) = self.walk.stop
             && let Some((program, start)) = self.process.program_at(start)
         {

@@ -9,7 +9,9 @@ mod trampoline;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use unwind_core::EntryId;
 use unwind_isa::Abi;
+use unwind_protocol::Format;
 use unwind_protocol::scenario::Method;
 
 use crate::basis::{Basis, Rules};
@@ -40,10 +42,14 @@ impl Process {
         found: &mut Found,
     ) -> Option<Arc<Rules>> {
         let abi = self.target().abi()?;
-        let mut finder = Finder { process: self, abi, method, needs_tables: true, found };
+        let mut finder =
+            Finder { process: self, abi, method, needs_tables: true, chooser: None, found };
         finder.find(&Frame::at(pc, is_interrupted, abi)).ok()
     }
 }
+
+/// Picks the entry for an address of the running program, in the module that lies there.
+pub type Chooser<'a> = &'a dyn Fn(u64) -> Option<(Format, EntryId)>;
 
 /// Finds each frame's rules by one method.
 pub(crate) struct Finder<'a> {
@@ -52,6 +58,8 @@ pub(crate) struct Finder<'a> {
     pub method: Method,
     /// Code with no table is not followed, but for a linker's stubs.
     pub needs_tables: bool,
+    /// If set, no other entry is used.
+    pub chooser: Option<Chooser<'a>>,
     pub found: &'a mut Found,
 }
 
@@ -62,6 +70,7 @@ impl Finder<'_> {
             return rules.clone();
         }
         let rules = match self.method {
+            _ if let Some(chooser) = self.chooser => self.by_choice(frame, chooser),
             Method::FramePointer => self.by_chain(frame),
             _ => self.by_tables(frame),
         };
@@ -71,6 +80,16 @@ impl Finder<'_> {
             self.found.0.insert(key, rules.clone());
         }
         rules
+    }
+
+    fn by_choice(&self, frame: &Frame, chooser: Chooser) -> Result<Rules, Stop> {
+        let (process, address) = (self.process, frame.lookup_pc());
+        let chosen = |program, _| {
+            let (format, id) = chooser(address)?;
+            Some((unwind_core::Program::table(program, format)?, id))
+        };
+        let listed = table::find_among(process, address, chosen);
+        trampoline::recognise(process, self.abi, frame, &listed).map_or(listed, Ok)
     }
 
     /// Where there is a table to compare with, the chain is followed blindly, as a profiler does.

@@ -11,6 +11,15 @@ use crate::stop::Stop;
 
 /// The rules of the first table that can unwind at `address`, or else the first one's excuse.
 pub(crate) fn find(process: &Process, method: Method, address: u64) -> Result<Rules, Stop> {
+    find_among(process, address, |program, pc| entries(process, program, method, pc))
+}
+
+/// The same, of the entries that `candidates` gives for a file and an address in it.
+pub(super) fn find_among<'a, Entries: IntoIterator<Item = (&'a Table, EntryId)>>(
+    process: &'a Process,
+    address: u64,
+    candidates: impl FnOnce(&'a Program, Address) -> Entries,
+) -> Result<Rules, Stop> {
     let absent = |stop| if process.is_code(address) { stop } else { Stop::OutsideCode };
     let position = process.layout.position_at(address).ok_or_else(|| absent(Stop::NoEntry))?;
     let module = &process.layout.modules[position];
@@ -19,7 +28,7 @@ pub(crate) fn find(process: &Process, method: Method, address: u64) -> Result<Ru
     let (mut excuse, mut found): (_, Option<Rules>) = (None, None);
     // The kernel's DWARF knows nothing of its entry code, which ORC describes.
     let has_second_opinion = program.tables().any(|table| table.traits.is_from_code);
-    for (table, id) in entries(process, program, method, pc) {
+    for (table, id) in candidates(program, pc) {
         match row(program, table, id, pc) {
             Ok(row) => {
                 let (entry, info) = (table.entry(id), table.info(id));

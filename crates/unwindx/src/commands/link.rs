@@ -36,6 +36,9 @@ pub(crate) struct Args {
     /// Put the source lines of its functions in the link too, with their text if that is found
     #[arg(long)]
     lines: bool,
+    /// Throw this type from the stack. One that is in a throw brings its own
+    #[arg(long, value_name = "TYPE")]
+    throw: Option<String>,
 }
 
 pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
@@ -45,6 +48,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
             "only a stack is followed by several files; a program takes one WHERE"
         );
         ensure!(!args.which.is_given(), "only a stack has threads or samples to choose from");
+        ensure!(args.throw.is_none(), "only a stack can be thrown from");
         return args.place.for_each(out, |located, out| {
             print(located.link(args.code, args.lines)?, &args.base, out)
         });
@@ -60,6 +64,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     let programs = Vec::from_iter(first.chain(args.files));
     let (files, mut setting) =
         setting(input.as_os_str(), &programs, &others.search, &args.which, out)?;
+    super::throw::choose_type(&mut setting, args.throw);
     let mut unwinder = Unwinder::default();
     let unwound = unwinder
         .unwind(&files, &setting)

@@ -12,4 +12,5 @@ mod place;
 pub(crate) mod profile;
 pub(crate) mod run;
 pub(crate) mod table;
+pub(crate) mod throw;
 pub(crate) mod unwind;

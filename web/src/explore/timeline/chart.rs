@@ -192,7 +192,7 @@ fn lane(lane: &Lane, index: usize, scale: &Scale, ink: &Ink) -> Html {
     let arrow = |pad| format!("M{} {top}l6 {}l-6 {1}z", scale.x(pad), height / 2);
     let span = |span: &Span| {
         let (left, right) = (scale.x(span.start), scale.x(span.end));
-        let width = (right - left - 1).max(1);
+        let width = if lane.is_caption() { 2 } else { (right - left - 1).max(1) };
         html! {
             <>
                 <path

@@ -18,6 +18,8 @@ pub enum Edit {
     /// An example's callers.
     Callers(Vec<Address>),
     Watches(Vec<String>),
+    /// The name of the type that is thrown.
+    Throw(String),
     Select(Address),
     /// Runs the code this far. It has no events, as each is an edit of its own.
     Run(Run),
@@ -35,6 +37,9 @@ impl Edit {
         }
         if let Some((step, event)) = text.strip_prefix("at ").and_then(|it| it.split_once(' ')) {
             return Some(Self::At(step.parse().ok()?, parse_event(event)?));
+        }
+        if let Some(name) = text.strip_prefix("throw ") {
+            return Some(Self::Throw(name.to_owned()));
         }
         let address = |text: &&str| hex(text).map(Address);
         Some(match text.split(' ').collect::<Vec<_>>()[..] {
@@ -63,6 +68,7 @@ impl Edit {
         if let StackSource::Example { callers } = &now.source {
             edits.push(Self::Callers(callers.clone()));
         }
+        edits.push(Self::Throw(now.throw.type_name.clone()));
         edits.retain(|edit| !edit.is_in(start));
         edits
     }
@@ -112,6 +118,7 @@ impl Edit {
                 matches!(&scenario.source, StackSource::Example { callers } if callers == wanted)
             }
             Self::Watches(watches) => scenario.watches == *watches,
+            Self::Throw(name) => scenario.throw.type_name == *name,
             Self::Select(_) => true,
             Self::Run(wanted) => scenario
                 .run
@@ -137,6 +144,9 @@ impl Edit {
                     }
                 }
                 Self::Watches(watches) => scenario.watches = watches,
+                Self::Throw(name) => {
+                    (scenario.throw.is_followed, scenario.throw.type_name) = (true, name);
+                }
                 Self::Select(_) => {}
                 Self::Run(run) => {
                     let events = scenario.run.take().map(|old| old.events).unwrap_or_default();
@@ -191,6 +201,7 @@ impl fmt::Display for Edit {
                 callers.iter().try_for_each(|caller| write!(f, " {caller}"))
             }
             Self::Watches(watches) => write!(f, "watches {}", watches.join("\t")),
+            Self::Throw(name) => write!(f, "throw {name}"),
             Self::Select(pc) => write!(f, "select {pc}"),
             Self::Run(run) => {
                 write!(f, "run {}", run.position)?;

@@ -9,6 +9,8 @@ pub enum Probe {
     Backtrace,
     /// The reason why the walk ends.
     Stop,
+    /// The landing pads that the throw enters, and its outcome.
+    Throw,
     Frame(usize),
     Watches(usize, Vec<String>),
     Variables(usize, Vec<String>),
@@ -23,6 +25,7 @@ impl Probe {
             "selection" => Self::Selection,
             "backtrace" => Self::Backtrace,
             "stop" => Self::Stop,
+            "throw" => Self::Throw,
             "frame" => Self::Frame(frame?),
             "watch" => Self::Watches(frame?, names?),
             "variable" => Self::Variables(frame?, names?),
@@ -33,7 +36,7 @@ impl Probe {
     pub fn frame(&self) -> Option<usize> {
         match *self {
             Self::Frame(frame) | Self::Watches(frame, _) | Self::Variables(frame, _) => Some(frame),
-            Self::Selection | Self::Backtrace | Self::Stop => None,
+            Self::Selection | Self::Backtrace | Self::Stop | Self::Throw => None,
         }
     }
 
@@ -47,6 +50,7 @@ impl Probe {
             }
             Self::Selection => format!("You have selected `{reading}`."),
             Self::Backtrace => format!("The backtrace is `{reading}`."),
+            Self::Throw => format!("The exception's route is `{reading}`."),
             Self::Stop => format!("The walk ends with: {}.", reading.replace('-', " ")),
             Self::Frame(frame) => format!("Frame {frame} is `{reading}`."),
             Self::Watches(frame, names) | Self::Variables(frame, names) => {

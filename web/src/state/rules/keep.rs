@@ -75,6 +75,7 @@ fn keep_stack(turn: &mut Turn) {
         method: scenario.method,
         watches: scenario.watches.clone(),
         run: scenario.run.clone(),
+        throw: scenario.throw.clone(),
     });
     let edits = hex_bytes(&postcard::to_allocvec(&edits).unwrap_or_default());
     in_tab(turn, TabRecord::Edits, &format!("{step} {VERSION} {edits}"));

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use unwind_protocol::Address;
 use unwind_protocol::message::Problem;
-use unwind_protocol::stack::{Focus, InspectFrame, Setting, ShowStack, StackView};
+use unwind_protocol::stack::{Focus, InspectFrame, Setting, ShowStack, ShowThrow, StackView};
 
 use crate::state::answers::Ready;
 use crate::state::course::probe::{NO_FRAME, Probe};
@@ -21,6 +21,10 @@ pub fn read(
 ) -> Ready<Result<String, Problem>> {
     if *probe == Probe::Selection {
         return Ok(Ok(pc.map(|pc| pc.to_string()).unwrap_or_default()));
+    }
+    if *probe == Probe::Throw {
+        let throw = turn.ask(ShowThrow { setting, step: 0 })?;
+        return Ok(throw.map(|it| it.iter().map(|view| view.route.as_str()).collect()));
     }
     let frame = probe.frame().unwrap_or(0);
     let focus = Focus { frame: frame - frame % Focus::PAGE, ..Focus::default() };

@@ -61,6 +61,10 @@ pub fn change(turn: &mut Turn, change: &StackChange) -> Ready {
             stack.watches.splice(count.min(*index)..count.min(index + 1), text);
         }),
         StackChange::Run(change) => return runs::change(turn, change),
+        StackChange::FollowThrow(is_on) => edit(turn, |stack, _| stack.throw.is_followed = *is_on),
+        StackChange::Throw(name) => {
+            edit(turn, |stack, _| stack.throw.type_name = name.trim().to_owned());
+        }
         StackChange::Reset => edit(turn, StackVersion::reset),
         StackChange::Step(direction) => return step(turn, *direction),
         StackChange::Demonstrate(query) => return demonstrate(turn, query),
