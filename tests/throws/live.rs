@@ -112,9 +112,12 @@ impl Recording {
 }
 
 fn check_build(build: &str) {
-    let crashes = Vec::from_iter(
-        CRASHES.iter().map(|(scene, _)| *scene).chain(["by_hand", "while_unwinding"]),
-    );
+    let crashes = Vec::from_iter(CRASHES.iter().map(|(scene, _)| *scene).chain([
+        "by_hand",
+        "while_unwinding",
+        "in_cleanup",
+        "in_handler",
+    ]));
     let recording = Recording::new(build, &crashes);
     assert_eq!(recording.answers.len(), 32, "gdb saw every scene");
 
@@ -151,6 +154,14 @@ fn check_build(build: &str) {
     // Two exceptions are in flight, and the destructor's is the one that ends the program.
     let second = throw(&recording.arguments("while_unwinding.core", "program"), &[]);
     assert_eq!([&second["type"], &second["reason"]], ["Late", "noexcept"]);
+
+    for (scene, words) in
+        [("in_cleanup", "no handler had taken"), ("in_handler", "while a handler")]
+    {
+        let ours = throw(&recording.arguments(&format!("{scene}.core"), "program"), &[]);
+        assert_eq!([&ours["type"], &ours["outcome"]], ["int", "terminate"], "{ours}");
+        assert!(ours["message"].as_str().unwrap().contains(words), "{ours}");
+    }
 
     let by_hand = unwindx("throw", &recording.arguments("by_hand.core", "program"), &[]);
     assert!(by_hand.expect_status(2).stderr.contains("called std::terminate itself"));

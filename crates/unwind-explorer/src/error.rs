@@ -74,9 +74,7 @@ pub enum Error {
     NoSelection,
     #[error("the stack is not in a throw, so name the type to throw from it")]
     NothingThrown,
-    #[error(
-        "the program called std::terminate itself, and no throw led there; name a type to throw from that call"
-    )]
+    #[error("the program called std::terminate itself, and the stack shows no exception")]
     TerminatedByHand,
     #[error("An example can have at most {CALLER_LIMIT} callers.")]
     TooManyCallers,

@@ -9,7 +9,8 @@ const ANONYMOUS: &str = "(anonymous namespace)";
 /// Drops the template arguments, parameters and return type of a long name, as in
 /// `std::sort<…>(…)+0x12`. Text that is no C++ or Rust path stays as it is.
 pub fn brief(name: &str) -> Cow<'_, str> {
-    if name.len() <= LONG || !name.contains("::") {
+    // A `catch (…)` would read as the clause that catches everything.
+    if name.len() <= LONG || !name.contains("::") || name.contains("catch (") {
         return Cow::Borrowed(name);
     }
     elided(name)

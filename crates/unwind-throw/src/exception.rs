@@ -123,14 +123,18 @@ impl World<'_> {
             return Some(first);
         }
 
-        // A `__cxa_exception` has the next older one in its fifth word, and then its handlers' count.
+        // A `__cxa_exception` has the next older one in its fifth word.
         let field = |it: &InFlight, index| self.words_on(self.fields_before(it.header), index);
-        let is_listed =
-            |it: &InFlight| self.int_at(field(it, 5), 0).is_some_and(|count| count != 0);
+        let is_listed = |it: &InFlight| self.is_handled(it.header);
         let listed = Vec::from_iter([first.clone()].into_iter().chain(found).filter(is_listed));
 
         let older = Vec::from_iter(listed.iter().filter_map(|it| self.word_at(field(it, 4))));
         listed.into_iter().find(|it| !older.contains(&field(it, 0))).or(Some(first))
+    }
+
+    /// Whether a handler has taken the exception, and has not ended.
+    pub fn is_handled(&self, header: u64) -> bool {
+        self.int_at(self.words_on(self.fields_before(header), 5), 0).is_some_and(|count| count != 0)
     }
 
     /// The likeliest first: by registers, by saved words, and by words that the unwinder left behind.

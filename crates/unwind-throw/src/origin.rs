@@ -42,6 +42,8 @@ impl World<'_> {
         let searched = match outermost {
             Some((index, _)) => index + 2,
             None if frames.iter().all(|frame| !self.is_named(frame)) => MAX_NAMELESS,
+            // A stripped program may have the C++ run-time linked in, and the C library apart.
+            None if frames.iter().any(|frame| self.is_abort(frame)) => MAX_NAMELESS,
             None => 0,
         };
         let inner = &frames[..searched.min(frames.len())];
@@ -93,6 +95,12 @@ impl World<'_> {
             }
             _ => (index, role),
         }
+    }
+
+    fn is_abort(&self, frame: &Frame) -> bool {
+        let code = self.process.program_at(frame.lookup_pc());
+        code.and_then(|(program, at)| program.name_of(at))
+            .is_some_and(|it| it.name.ends_with("abort"))
     }
 
     pub fn is_named(&self, frame: &Frame) -> bool {

@@ -17,6 +17,7 @@ use crate::runtime::{Role, name_at};
 use crate::world::World;
 
 const MAX_INSTRUCTIONS: usize = 20_000;
+const EXITS: [&str; 5] = ["abort", "exit", "_exit", "_Exit", "quick_exit"];
 
 /// How the paths from a landing pad end.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -26,6 +27,8 @@ pub(crate) struct Fate {
     pub goes_on: bool,
     /// One calls a function whose only use is to terminate for a landing pad.
     pub forbids: bool,
+    /// One calls `abort` or `exit`.
+    pub exits: bool,
     /// The return address of each call that terminates.
     pub terminations: Vec<u64>,
 }
@@ -117,12 +120,17 @@ impl Follower<'_> {
             }
             _ => {}
         }
+        let name = callee.and_then(|to| name_at(self.program, to));
+        if name.as_ref().and_then(|it| it.split('@').next()).is_some_and(|it| EXITS.contains(&it)) {
+            self.fate.exits = true;
+            return Some(true);
+        }
 
         // A call with no name may be `_Unwind_Resume`, if an exception is let out of it.
         let (_, sites) = self.part.as_ref()?;
         let lets_out =
             |site: &CallSite| site.start < next && next <= site.end && site.landing_pad.is_none();
-        let is_named = callee.is_some_and(|to| name_at(self.program, to).is_some());
+        let is_named = name.is_some();
         let has_no_names = self.program.image.symbols.functions().len() == 0;
         self.fate.goes_on |= !is_named && has_no_names && sites.iter().any(lets_out);
 

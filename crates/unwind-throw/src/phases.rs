@@ -58,11 +58,15 @@ impl Thrower<'_> {
             notes.push("Cleanups have run, so the frames that they belonged to, and the throw itself, are gone from this stack.".into());
         }
 
-        let (searched, verdict) = match self.already_forbidden(&walk) {
-            Some(verdict) => (Vec::new(), verdict),
-            None => self.search(&walk, thrown),
-        };
+        let (searched, verdict) =
+            match self.already_forbidden(&walk).or_else(|| self.own_call(&walk)) {
+                Some(verdict) => (Vec::new(), verdict),
+                None => self.search(&walk, thrown),
+            };
         let (pads, ended_early) = clean_up(&walk, &searched);
+        let is_entered =
+            |it: &&Searched| pads.binary_search_by_key(&it.frame, |pad| pad.frame).is_ok();
+        notes.extend(searched.iter().filter(is_entered).find_map(|it| it.inquiry.caveat.clone()));
 
         Throw {
             thrown: thrown.title(),
@@ -130,6 +134,26 @@ impl Thrower<'_> {
                 .plain(" The frames below it are gone: to see the throw, stop at ")
                 .code(thrower)
                 .plain("."),
+        })
+    }
+
+    /// The program's own code has called `std::terminate`, so nothing is searched for.
+    fn own_call(&self, walk: &Walk) -> Option<Verdict> {
+        self.is_terminated_by_hand().then_some(())?;
+        let (when, advice) = match self.site.header.map(|it| self.world.is_handled(it)) {
+            Some(true) => (", while a handler had this exception", "Look at the handler."),
+            Some(false) => (
+                ", and no handler had taken this exception",
+                "A destructor that a cleanup runs may do so, as that of a joinable std::thread does.",
+            ),
+            None => ("", "No throw is seen to have led there."),
+        };
+        let caller = Text::new().code(self.function(walk, self.site.frame));
+        Some(Verdict {
+            outcome: Outcome::Terminate(Reason::OwnCall),
+            frame: Some(self.site.frame),
+            message: caller.plain(" called ").code("std::terminate").plain(" itself").plain(when),
+            advice: advice.into(),
         })
     }
 

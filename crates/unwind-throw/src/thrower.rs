@@ -45,8 +45,8 @@ impl<'a> Thrower<'a> {
         self.site.called?;
         let is_unexplained = self.site.called == Some(Role::Terminate)
             && self.already_forbidden(self.walk).is_none();
-        // `std::terminate` may be called in a handler, whose exception is not what ended the program.
-        if is_unexplained && self.is_terminated_by_hand() {
+        let is_own_call = is_unexplained && self.is_terminated_by_hand();
+        if is_own_call && self.site.own.is_none() {
             return None;
         }
 
@@ -55,7 +55,7 @@ impl<'a> Thrower<'a> {
             None => self.throw_unread(),
         };
         let doubt = match throw.verdict.outcome {
-            _ if is_unexplained => Some(
+            _ if is_unexplained && !is_own_call => Some(
                 "the program terminated, but its stack does not show what called for that".into(),
             ),
             Outcome::Caught if self.site.has_terminated => Some(
@@ -69,6 +69,13 @@ impl<'a> Thrower<'a> {
                 "Add the debug files, and check that each file is the build that ran.".into();
             (throw.verdict, throw.pads) = (Doubt { message, advice }.into(), Vec::new());
             throw.searched.clear();
+        }
+        let is_failed_rethrow = self.site.called == Some(Role::Raise) && self.site.has_terminated;
+        if is_failed_rethrow && throw.verdict.outcome == Outcome::Unknown {
+            let hint = Text::from("A ").code("throw;").plain(
+                " with no exception being handled ends this way, and is the likeliest cause. ",
+            );
+            throw.verdict.advice = hint.then(throw.verdict.advice);
         }
         Some(throw)
     }
@@ -101,6 +108,11 @@ impl<'a> Thrower<'a> {
             throw
                 .notes
                 .push("No open file knows this type, but the outcome is the same for any.".into());
+        }
+        if self.site.has_terminated && throw.verdict.outcome == Outcome::Caught {
+            throw
+                .notes
+                .push("The program has terminated, so this is not the throw that it made.".into());
         }
         throw
     }

@@ -15,6 +15,8 @@ pub enum Reason {
     /// Or an exception specification.
     Noexcept,
     NoUnwindData,
+    /// The program's own code ends it, in a cleanup or a handler.
+    OwnCall,
 }
 
 impl Outcome {
@@ -28,11 +30,12 @@ impl Outcome {
 
     pub fn reason(self) -> Option<&'static str> {
         let Self::Terminate(reason) = self else { return None };
-        Some(match reason {
-            Reason::NoHandler => "no-handler",
-            Reason::Noexcept => "noexcept",
-            Reason::NoUnwindData => "no-unwind-data",
-        })
+        match reason {
+            Reason::NoHandler => Some("no-handler"),
+            Reason::Noexcept => Some("noexcept"),
+            Reason::NoUnwindData => Some("no-unwind-data"),
+            Reason::OwnCall => None,
+        }
     }
 }
 

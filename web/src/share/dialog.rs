@@ -6,8 +6,9 @@ use yew::prelude::*;
 
 use super::author::ExerciseForm;
 use super::link_box::LinkBox;
-use crate::app::use_app;
+use crate::app::{on, use_app};
 use crate::browser::dom::is_checked;
+use crate::state::intent::{Intent, Learning};
 use crate::state::mode::{Desk, Panes};
 use crate::state::page::PageState;
 use crate::ui::ProblemNote;
@@ -31,7 +32,8 @@ pub fn ShareButton() -> Html {
 pub fn HandIn() -> Html {
     let request = use_app().linked().request(Extent { stack: false, ..Extent::ADDRESS_BAR });
     html! {
-        <DialogButton label="Hand in" testid="hand-in" title="Your answer as a link">
+        <DialogButton label="Hand in" testid="hand-in" title="Your answer as a link"
+            onopen={on(|()| Intent::Learn(Learning::HandIn))}>
             <p class="dim">{ FOR_TEACHER }</p>
             <Made {request} />
         </DialogButton>
@@ -43,6 +45,8 @@ struct DialogProps {
     label: &'static str,
     testid: &'static str,
     title: &'static str,
+    #[prop_or_default]
+    onopen: Callback<()>,
     children: Html,
 }
 
@@ -57,9 +61,10 @@ fn DialogButton(props: &DialogProps) -> Html {
         move |_| dialog.cast::<HtmlDialogElement>().iter().for_each(HtmlDialogElement::close)
     };
     let (opener, closer) = (is_open.setter(), is_open.setter());
+    let open = props.onopen.reform(move |_| opener.set(true));
     html! {
         <>
-            <button type="button" class="button primary" data-testid={props.testid} onclick={move |_| opener.set(true)}>
+            <button type="button" class="button primary" data-testid={props.testid} onclick={open}>
                 { props.label }
             </button>
             if *is_open {

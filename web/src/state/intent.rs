@@ -91,6 +91,8 @@ pub enum Learning {
     Hint,
     /// Makes the experiment, or reaches the goal.
     Show,
+    /// Has the work marked as it stands, so that its link opens with the mark.
+    HandIn,
     Restart,
 }
 

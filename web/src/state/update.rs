@@ -107,7 +107,10 @@ fn take(turn: &mut Turn, intent: Intent) -> bool {
         Intent::Pick(pick) => stacks::pick(turn, pick),
 
         Intent::Write(change) => writing::write(turn, change),
-        Intent::OpenInPlayground => writing::open_function(turn),
+        Intent::OpenInPlayground => match attempts::written_source(turn) {
+            Some(source) => writing::open_source(turn, source),
+            None => writing::open_function(turn),
+        },
         Intent::OpenSource(source) => writing::open_source(turn, source),
 
         Intent::ShowLesson(slug) => {

@@ -107,8 +107,17 @@ impl Asked<'_> {
     fn clean_up(&mut self, pad: Address) -> Result<(), Doubt> {
         self.inquiry.landing = Some((self.module.to_runtime(pad), 0));
         self.inquiry.action = FrameAction::Cleanup;
-        if self.fate(pad)?.ends_cleanup() {
+        let fate = self.fate(pad)?;
+        if fate.exits && !fate.goes_on {
+            let message = self.about(" ends the program in its cleanup, with abort or exit");
+            let outcome = Outcome::Terminate(Reason::OwnCall);
+            self.end(FrameAction::Cleanup, outcome, message, "Look at its destructors.".into());
+        } else if fate.ends_cleanup() {
             self.forbid(FrameAction::Cleanup);
+        } else if !fate.terminations.is_empty() && !fate.forbids {
+            self.inquiry.caveat = Some(Text::from("The cleanup of ").then(self.about(
+                " calls std::terminate on some paths, as a joinable std::thread's destructor does. It is not run here.",
+            )));
         }
         Ok(())
     }

@@ -26,6 +26,8 @@ pub struct Inquiry {
     pub(crate) landing: Option<(u64, i64)>,
     /// How the throw ends if it ends here. For a cleanup, that is only in the second phase.
     pub(crate) verdict: Option<Verdict>,
+    /// What its cleanup may do that is not followed.
+    pub(crate) caveat: Option<Text>,
 }
 
 pub struct SearchStep {
@@ -261,7 +263,7 @@ impl Asked<'_> {
             (
                 " is noexcept here: its LSDA has no call site for this call",
                 noexcept_advice()
-                    .plain(" libstdc++ runs the cleanups below it first, and libc++abi does not."),
+                    .plain(" libstdc++ runs the cleanups below it first, and libc++abi does not. GCC also gives no call site to a call that it has proved cannot throw."),
             )
         };
         // Rust's routine fails the search itself, so no cleanup runs.

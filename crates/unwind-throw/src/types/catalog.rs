@@ -7,7 +7,7 @@ use unwind_protocol::Address;
 use unwind_stack::Module;
 
 use super::Type;
-use super::spelling::{BUILT_IN, split_pointers, squeezed};
+use super::spelling::{BUILT_IN, as_written, split_pointers, squeezed};
 use crate::world::World;
 
 /// The most data of one stripped file that is searched for types.
@@ -61,7 +61,15 @@ impl Catalog<'_> {
             return Some(Type::named(&format!("{pointers}{name}")));
         }
 
-        let titled = |title: &str| self.first(|of| squeezed(&of.title()) == title);
+        // libstdc++ has some types twice, and the untagged one is for programs of its old ABI.
+        let is_preferred = |of: &Type| {
+            of.name.contains("B5cxx11") || self.caught.iter().any(|it| it.name == of.name)
+        };
+        let titled = |title: &str| {
+            self.first(|of| is_preferred(of) && as_written(&of.title()) == title)
+                .or_else(|| self.first(|of| squeezed(&of.title()) == title))
+                .or_else(|| self.first(|of| as_written(&of.title()) == title))
+        };
         let pointer_to = |inner: Type| Type::named(&format!("{pointers}{}", inner.name));
         // A short word such as `e` or `Pi` is a mangling too, but a class of that name comes first.
         let is_sure = mangled != typed || mangled.contains(|c: char| c.is_ascii_digit());

@@ -1,7 +1,7 @@
 //! The names of types, as people type them.
 
 /// The built-in types, by their manglings.
-pub(super) const BUILT_IN: [(&str, &str); 22] = [
+pub(super) const BUILT_IN: [(&str, &str); 31] = [
     ("i", "int"),
     ("b", "bool"),
     ("c", "char"),
@@ -15,6 +15,14 @@ pub(super) const BUILT_IN: [(&str, &str); 22] = [
     ("m", "unsigned long"),
     ("x", "long long"),
     ("y", "unsigned long long"),
+    ("s", "short int"),
+    ("t", "unsigned short int"),
+    ("i", "signed"),
+    ("i", "signed int"),
+    ("l", "long int"),
+    ("m", "unsigned long int"),
+    ("x", "long long int"),
+    ("y", "unsigned long long int"),
     ("f", "float"),
     ("d", "double"),
     ("e", "long double"),
@@ -22,6 +30,7 @@ pub(super) const BUILT_IN: [(&str, &str); 22] = [
     ("Ds", "char16_t"),
     ("Di", "char32_t"),
     ("Dn", "std::nullptr_t"),
+    ("Dn", "nullptr_t"),
     ("Dn", "decltype(nullptr)"),
     ("v", "void"),
 ];
@@ -29,6 +38,11 @@ pub(super) const BUILT_IN: [(&str, &str); 22] = [
 /// A name without the spaces that do not matter.
 pub(super) fn squeezed(name: &str) -> String {
     name.split_whitespace().collect()
+}
+
+/// A squeezed name as source code has it, with no ABI tags or anonymous namespaces.
+pub(super) fn as_written(title: &str) -> String {
+    squeezed(title).replace("[abi:cxx11]", "").replace("(anonymousnamespace)::", "")
 }
 
 /// Splits a name into its innermost type and the mangling of the pointers around that. The
@@ -50,7 +64,8 @@ pub(super) fn split_pointers(name: &str) -> (String, String) {
         let mark = |word, letter| if level.contains(&word) { letter } else { "" };
         format!("P{}{}", mark("volatile", "V"), mark("const", "K"))
     };
-    (words[leading..].concat(), levels.map(mangle).collect())
+    let inner = words[leading..].concat().trim_start_matches("::").to_owned();
+    (inner, levels.map(mangle).collect())
 }
 
 #[test]
@@ -61,6 +76,7 @@ fn pointers_are_mangled_as_gxx_mangles_them() {
         ("const std::exception&", "std::exception", ""),
         ("volatile int *const*", "int", "PKPV"),
         ("struct Box<const int*> *", "Box<constint*>", "P"),
+        ("::Box", "Box", ""),
         ("", "", ""),
     ] {
         assert_eq!(split_pointers(typed), (inner.to_owned(), pointers.to_owned()), "{typed}");

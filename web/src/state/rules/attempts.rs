@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use unwind_protocol::playground::Source;
+
 use super::{marking, stacks};
 use crate::state::answers::Ready;
 use crate::state::course::edit::Edit;
@@ -39,6 +41,13 @@ pub fn make_edits(turn: &mut Turn, edits: &[Edit]) -> Ready {
     with_edits(turn, edits).map_or(Ok(()), |change| stacks::change(turn, &change))
 }
 
+/// The student's text, while a step with directives to write is on show.
+pub fn written_source(turn: &Turn) -> Option<Source> {
+    let given = turn.page.course.start.as_ref()?.source.as_ref()?;
+    let (_, text) = turn.page.bench(Editor::Exercise).on_show()?;
+    (turn.desk == Desk::Lessons).then(|| Source { target: given.target, text: (*text).to_owned() })
+}
+
 pub fn asks_for_place(turn: &Turn) -> bool {
     let task = turn.page.course.start.as_ref().and_then(|start| start.task.as_ref());
     turn.desk == Desk::Lessons && matches!(task, Some(Task::Goal { probe: Probe::Selection, .. }))
@@ -51,8 +60,21 @@ pub fn learn(turn: &mut Turn, learning: Learning) {
     let attempt = &mut turn.page.course.attempt;
     match learning {
         Learning::Choose(_) if attempt.work.is_settled => {}
-        Learning::Choose(position) => attempt.work.choice = Some(position),
+        Learning::Choose(position) => {
+            let is_seen = attempt.was_made == Some(true) && turn.page.course.assignment.is_none();
+            if is_seen {
+                attempt.work.help = Help::Answer;
+            }
+            attempt.work.choice = Some(position);
+        }
+        Learning::HandIn => match &start.task {
+            Some(Task::Predict { .. }) if attempt.work.is_settled => {}
+            Some(Task::Predict { .. }) if attempt.work.choice.is_none() => {}
+            Some(Task::Predict { .. }) => show(turn, &start),
+            _ => attempt.is_offering = true,
+        },
         Learning::Offer => attempt.is_offering = true,
+        Learning::Hint if attempt.work.is_settled && attempt.work.choice.is_some() => {}
         Learning::Hint => attempt.work.help = attempt.work.help.max(Help::Hint),
         Learning::Show => show(turn, &start),
         Learning::Restart => restart(turn, &start),

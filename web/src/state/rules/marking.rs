@@ -101,9 +101,12 @@ fn prediction(
     let course = &turn.page.course;
     let choices = course.opened.as_ref().map(|step| step.choices()).unwrap_or_default();
     let choice = course.attempt.work.choice.and_then(|position| choices.get(position));
-    let (tone, opening) = match choice.is_some_and(|choice| choice.value == outcome) {
-        true => (Tone::Right, "✓ Right."),
-        false => (Tone::Wrong, "✗ Not so."),
+    let is_right = choice.is_some_and(|choice| choice.value == outcome);
+    let (tone, opening) = match course.attempt.work.help {
+        _ if !is_right => (Tone::Wrong, "✗ Not so."),
+        Help::None => (Tone::Right, "✓ Right."),
+        Help::Hint => (Tone::Right, "✓ Right, with a hint."),
+        Help::Answer => (Tone::Shown, "That is so, but you chose it after the experiment."),
     };
     Ok(Some(Mark { tone, opening, detail: probe.describe(&outcome), reading: Some(outcome) }))
 }

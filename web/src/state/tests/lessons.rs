@@ -65,6 +65,32 @@ fn a_slip_that_is_typed_back_does_no_harm() {
 }
 
 #[test]
+fn a_right_choice_after_the_experiment_is_no_prediction() {
+    let mut tab = Tab::at_step("cfa.saved");
+    tab.set_word(SAVED_RBX, "2a");
+    tab.learn(Learning::Choose(1));
+    tab.learn(Learning::Show);
+    assert_eq!((tab.tone(), tab.grade("cfa.saved")), (Some(Tone::Shown), Some(Grade::Missed)));
+}
+
+#[test]
+fn handing_in_tests_a_prediction() {
+    let mut tab = Tab::at_step("cfa.saved");
+    tab.learn(Learning::Choose(1));
+    tab.learn(Learning::HandIn);
+    assert_eq!(tab.tone(), Some(Tone::Right));
+}
+
+#[test]
+fn the_playground_gets_what_the_student_wrote() {
+    let mut tab = Tab::at_step("write.push");
+    let text = tab.text() + "# mine\n";
+    tab.write(Writing::Type(text.as_str().into()));
+    tab.act(Intent::OpenInPlayground);
+    assert_eq!((tab.page().mode, tab.text()), (Mode::Playground, text));
+}
+
+#[test]
 fn a_choice_after_the_experiment_counts_only_when_it_is_offered() {
     let mut tab = Tab::at_step("cfa.saved");
     tab.set_word(SAVED_RBX, "2a");
