@@ -69,7 +69,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     }
 
     let report = match unwound.throw(out.look, args.steps) {
-        Err(error @ (Error::NothingThrown | Error::TerminatedByHand)) => {
+        Err(error @ Error::NothingThrown) => {
             bail!("{name}: {error}, with --type")
         }
         report => report?,
