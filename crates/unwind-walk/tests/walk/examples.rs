@@ -29,6 +29,8 @@ fn try_rows(path: &Path, stride: usize) -> (usize, Vec<String>) {
     };
     let mut examples = Examples::default();
     for table in program.tables() {
+        // A search for callers reads all the code, so the last ones serve for as long as they can.
+        let mut last = Vec::new();
         for &id in table.by_address().iter().step_by(stride) {
             let rows = table.rows(id);
             let is_wanted = |row: &&Row| can_have_caller(row, rows.info.return_address, &program);
@@ -36,8 +38,14 @@ fn try_rows(path: &Path, stride: usize) -> (usize, Vec<String>) {
                 count += 1;
                 let entry = Some(table.entry_id(id));
                 let selection = Selection { pc: row.start, format: Some(table.format), entry };
-                let Example { process, callers, truth: walk, .. } =
-                    examples.make(&program, selection, &[]);
+                let mut example = examples.make(&program, selection, &last);
+                let found = example.truth.frames.iter().skip(1).map(|frame| frame.pc);
+                let suits = found.eq(last.iter().map(|caller| caller.0));
+                if !suits || !matches!(example.truth.stop, Stop::Outermost(_)) {
+                    example = examples.make(&program, selection, &[]);
+                }
+                let Example { process, callers, truth: walk, .. } = example;
+                last.clone_from(&callers);
                 let report = Report::new(&process, &walk);
                 let is_lost = |register| {
                     let value = walk.frames[1].register(register);
