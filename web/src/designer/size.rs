@@ -15,19 +15,24 @@ pub struct SizeBoxProps {
 
 #[component]
 pub fn SizeBox(&SizeBoxProps { index, size }: &SizeBoxProps) -> Html {
-    // With the size that the slot had once it was typed.
-    let (typed, redraw) = (use_mut_ref(|| None::<(String, u32)>), use_force_update());
-    typed.borrow_mut().take_if(|(_, then)| *then != size);
+    // With the sizes that typing has led through since the one on show, as drawing can lag.
+    let (typed, redraw) = (use_mut_ref(|| None::<(String, Vec<u32>)>), use_force_update());
+    typed.borrow_mut().take_if(|(_, sizes)| {
+        sizes.drain(..sizes.iter().rposition(|&it| it == size).unwrap_or(sizes.len()));
+        sizes.is_empty()
+    });
     let text = typed.borrow().clone().map_or_else(|| size.to_string(), |(text, _)| text);
     let is_refused = parse_size(&text).is_none();
 
     let oninput = move |event: InputEvent| {
         let text = value_of(&event);
-        let new = parse_size(&text);
-        typed.replace(Some((text, new.unwrap_or(size))));
-        match new.filter(|&new| new != size) {
-            Some(new) => send(Intent::Write(Writing::Slot(SlotChange::Size(index, new)))),
-            None => redraw.force_update(),
+        let mut sizes = typed.take().map_or(vec![size], |(_, sizes)| sizes);
+        let new = parse_size(&text).filter(|new| sizes.last() != Some(new));
+        sizes.extend(new);
+        typed.replace(Some((text, sizes)));
+        redraw.force_update();
+        if let Some(new) = new {
+            send(Intent::Write(Writing::Slot(SlotChange::Size(index, new))));
         }
     };
     html! {
