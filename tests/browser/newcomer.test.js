@@ -32,6 +32,10 @@ async function answer(page, { name, edit, steps, choices, right, isWriting }) {
     await typeInto(source, solved(name, await source.inputValue()));
   } else if (kind === "method") {
     await select(page.getByLabel("Method of unwinding"), place);
+  } else if (kind === "throw") {
+    if ((await page.getByTestId("throw").getAttribute("aria-pressed")) === "false") await activate(page.getByTestId("throw"));
+    await typeInto(page.getByTestId("throw-type"), place);
+    await page.keyboard.press("Enter");
   } else if (kind === "select") {
     await walkTo(page, place);
   } else if (edit) {

@@ -68,14 +68,14 @@ pageTest("a run stops where the table is wrong, and its link and a reload open t
   await says(page, "run-parting", /CFA at rsp\+16, and it is at rsp\+8/);
   await says(page, "run-caller", /✗ #1 read_record/);
 
-  await page.reload();
-  await isAt(page, step);
   await eventually(async () => {
     const other = await visitFresh(page.url());
     await other.getByTestId("run-parting").waitFor({ timeout: 5000 });
     await other.getByTestId("run-step").click();
     await isAt(other, step + 1);
   });
+  await page.reload();
+  await isAt(page, step);
 });
 
 pageTest("a return goes to the edited address, and undo takes the edit back", async ({ page }) => {
