@@ -9,7 +9,7 @@ pub const RULE_WIDTH: u16 = 26;
 /// The narrowest that instructions get to keep the rest in sight, and their width if that fails.
 pub const MIN_CODE_WIDTH: u16 = 15;
 const SCROLLING_CODE_WIDTH: u16 = 18;
-/// No usual monospaced face is wider, at the sizes in function.css.
+/// No usual monospaced face is wider, at the sizes in table.css.
 const CHARACTER: f64 = 7.25;
 const SMALL_CHARACTER: f64 = 6.65;
 const PADDING: u32 = 9;
