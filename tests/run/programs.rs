@@ -161,22 +161,8 @@ fn objects_libraries_and_links_give_the_programs_result() {
         if end["result"] != expected || linked["result"] != expected {
             return Err(format!("qemu has {expected}, the library {end} and its link {linked}"));
         }
-        // An object calls the compiler's own library for some arithmetic, so these do none.
-        for (function, arguments) in [
-            ("choose", ["4", "3"]),
-            ("choose", ["6", "200"]),
-            ("through", ["twice", "8"]),
-            ("lookup", ["2", "1"]),
-            ("on_stack", ["4", "0"]),
-        ] {
-            let arguments = ["--arg", arguments[0], "--arg", arguments[1]];
-            let (ours, theirs) =
-                (run(&object, function, &arguments).1, run(&program, function, &arguments).1);
-            if ours["result"].is_null() || ours["result"] != theirs["result"] {
-                return Err(format!("{function}: the object has {ours}, and the program {theirs}"));
-            }
-        }
-        Ok(())
+        same_results(&object, &program, &CALLS)?;
+        same_results(&object, &program, &[("through", ["twice", "8"])])
     });
 }
 
@@ -194,19 +180,25 @@ fn playground_source_gives_the_programs_result() {
         let name = TargetName::from_key(target.key).unwrap();
         let object = folder.write("playground.o", unwind_asm::assemble(&text, name).elf.unwrap());
 
-        for (function, arguments) in [
-            ("choose", ["4", "3"]),
-            ("choose", ["6", "200"]),
-            ("lookup", ["2", "1"]),
-            ("on_stack", ["4", "0"]),
-        ] {
-            let arguments = ["--arg", arguments[0], "--arg", arguments[1]];
-            let (ours, theirs) =
-                (run(&object, function, &arguments).1, run(&program, function, &arguments).1);
-            if ours["result"].is_null() || ours["result"] != theirs["result"] {
-                return Err(format!("{function}: the source has {ours}, and the program {theirs}"));
-            }
-        }
-        Ok(())
+        same_results(&object, &program, &CALLS)
     });
+}
+
+/// An object calls the compiler's own library for some arithmetic, so these do none.
+const CALLS: [(&str, [&str; 2]); 4] = [
+    ("choose", ["4", "3"]),
+    ("choose", ["6", "200"]),
+    ("lookup", ["2", "1"]),
+    ("on_stack", ["4", "0"]),
+];
+
+fn same_results(object: &Path, program: &Path, calls: &[(&str, [&str; 2])]) -> Result<(), String> {
+    for (function, [first, second]) in calls {
+        let arguments = ["--arg", first, "--arg", second];
+        let [ours, theirs] = [object, program].map(|file| run(file, function, &arguments).1);
+        if ours["result"].is_null() || ours["result"] != theirs["result"] {
+            return Err(format!("{function}: the object has {ours}, and the program {theirs}"));
+        }
+    }
+    Ok(())
 }

@@ -63,3 +63,7 @@ pub fn is_in_text_box(event: &Event) -> bool {
         "textarea, input:not([type=file], [type=checkbox], [type=radio], [type=range])",
     )
 }
+
+pub fn focus(selector: &str) -> Option<()> {
+    document().query_selector(selector).ok()??.unchecked_into::<HtmlElement>().focus().ok()
+}

@@ -1,13 +1,11 @@
 //! The table in which the frame's slots are named, sized and ordered.
 
 use unwind_protocol::playground::{PlacedSlot, SlotKind};
-use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use super::size::SizeBox;
 use crate::app::{on, send, use_app};
-use crate::browser::dom::{document, value_of};
+use crate::browser::dom::{focus, value_of};
 use crate::state::design::SlotChange;
 use crate::state::intent::{Intent, Writing};
 use crate::state::mode::Editor;
@@ -132,8 +130,7 @@ fn SlotRow(SlotRowProps { index, placed }: &SlotRowProps) -> Html {
 
 /// Rows stay where they are as slots move through them, so the focus has to follow.
 fn focus_button(name: &str, index: usize) -> Option<()> {
-    let selector = format!(".slot [aria-label='{name} slot {}']", index + 1);
-    document().query_selector(&selector).ok()??.unchecked_into::<HtmlElement>().focus().ok()
+    focus(&format!(".slot [aria-label='{name} slot {}']", index + 1))
 }
 
 fn place(slot: &PlacedSlot) -> String {

@@ -3,12 +3,10 @@
 use unwind_protocol::explore::grouped;
 use unwind_protocol::run::{Goal, Next, RunView};
 use unwind_protocol::{Text, brief};
-use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use crate::app::{on, send, use_app};
-use crate::browser::dom::{document, is_in_text_box, listen, target_matches, value_of};
+use crate::browser::dom::{document, focus, is_in_text_box, listen, target_matches, value_of};
 use crate::state::intent::{Intent, RunChange, StackChange};
 use crate::ui::{Ink, shown, use_ink};
 
@@ -68,8 +66,7 @@ fn button(
 
 /// So that the keys step, and do not type into the box of arguments.
 fn focus_step() {
-    let step = document().query_selector(".run-controls .primary").ok().flatten();
-    step.and_then(|it| it.dyn_into::<HtmlElement>().ok()).into_iter().for_each(|it| _ = it.focus());
+    focus(".run-controls .primary");
 }
 
 fn press(event: &KeyboardEvent) {
