@@ -108,6 +108,8 @@ pageTest("a profile ranks its causes, and a click opens such a sample", async ({
 pageTest("source lines are found, and shared only if ticked", async ({ page, visitFresh }) => {
   await openFiles(page, dump("whole-core/sysroot/usr/bin/server"), dump("whole-core/server.c"));
   await drop(page, dump("whole-core/sysroot/usr/lib/debug"));
+  // Only the debug file has that name.
+  await page.getByTestId("function").getByText("reader").waitFor();
   await search(page, "server.c:35");
   await page.getByTestId("function-name").getByText("reader").waitFor();
   const line = (/** @type {Page} */ where) => where.locator('[data-testid="source-line"][data-line="35"]').first();

@@ -258,3 +258,21 @@ pageTest("a long paste with the keyboard replaces the selection, and is kept", a
   await page.reload();
   await expectValue(page.getByTestId("source"), text);
 }, CLIPBOARD);
+
+pageTest("typing outlasts a reload that crosses a change of address", async ({ page, url }) => {
+  await page.waitForURL(/#v=1/);
+  const example = page.url();
+  await click(page, "Playground");
+  const text = await append(page, "# typed");
+  await page.waitForURL(/view=playground/);
+  await page.waitForTimeout(1000);
+
+  // What Chromium then loads: the address from before, without its state.
+  await page.evaluate((older) => history.replaceState(null, "", older), example);
+  await page.reload();
+  await expectValue(page.getByTestId("source"), text);
+
+  await page.goto("about:blank");
+  await page.goto(example.replace(url, `${url}index.html`));
+  await expectText(page.getByTestId("function-name"), /copy_block/);
+});

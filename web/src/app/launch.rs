@@ -31,7 +31,7 @@ const NOT_RECOVERED: &str =
     "The large text that was pasted before the reload is no longer in the browser's storage.";
 
 pub async fn launch() {
-    let (fragment, step) = (history::fragment(), history::step());
+    let (fragment, step) = (history::fragment(), history::first_step());
     let query = window().location().search().unwrap_or_default();
     let parameters = UrlSearchParams::new_with_str(&query).ok();
     let parameter = |name| parameters.as_ref()?.get(name);

@@ -12,6 +12,8 @@ pub const WELCOME: &str = "unwind-explorer.v1.welcome";
 pub const LESSONS: &str = "unwind-explorer.v1.lessons";
 /// In session storage: what a teacher has typed into the form for an exercise.
 pub const EXERCISE_FORM: &str = "unwind-explorer.v1.tab.exercise-form";
+/// In session storage: the number of the step of the history that is on show.
+pub const STEP: &str = "unwind-explorer.v1.step";
 /// In session storage. Earlier releases kept typed text here, as names and texts between NULs.
 pub const UNSAVED: &str = "unwind-explorer.v1.unsaved";
 
