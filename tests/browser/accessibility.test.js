@@ -37,7 +37,6 @@ pageTest("each view in the top bar, with a file that has findings", async ({ pag
     Explore: page.getByTestId("function-name").getByText("forgetful"),
     Check: page.getByTestId("finding-item").first(),
     Playground: page.getByTestId("function-name").getByText("sum_two"),
-    Examples: page.getByTestId("gallery"),
     Lessons: page.getByTestId("lessons"),
     Glossary: page.getByRole("term").first(),
   };

@@ -102,6 +102,9 @@ pageTest("the introduction is for a visit with no link, until it is closed", asy
 });
 
 pageTest("each example opens with one click", async ({ page }) => {
+  await button(page, "More examples").click();
+  await button(page, "Course").click();
+  await page.getByTestId("lessons").waitFor();
   await button(page, "Examples").click();
   for (const { name } of read("gallery")) {
     await page.getByTestId("gallery").locator(`a[href$="gallery.${name}"]`).click();

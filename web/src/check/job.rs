@@ -58,7 +58,9 @@ pub fn Checking(props: &CheckingProps) -> Html {
     let checked = job.progress.as_ref().filter(|it| it.is_complete()).map(|it| it.program);
     let query =
         subject.map(|it| CheckFunction { subject: it, after_program: checked == Some(it.program) });
-    let report = use_query_at(Pace::Later, query).value;
+    // While the user types, the findings should not be gone for a frame.
+    let pace = if app.editor().is_some() { Pace::Now } else { Pace::Later };
+    let report = use_query_at(pace, query).value;
     let report = Report(report.filter(|report| Some(report.subject) == subject));
     html! {
         <ContextProvider<Job> context={job}>

@@ -7,10 +7,12 @@ use yew::prelude::*;
 
 use super::markup::{self, step_link};
 use super::step::{StepView, grade_words};
-use crate::app::use_app;
+use crate::app::{on, use_app};
 use crate::explore::Pending;
+use crate::state::course::GALLERY;
 use crate::state::course::lesson::{Lesson, LessonStep};
 use crate::state::course::progress::{Grade, Progress, Record};
+use crate::state::intent::Intent;
 use crate::ui::ProblemNote;
 
 #[component]
@@ -57,6 +59,10 @@ fn contents(
     html! {
         <div key={id} class="lesson-contents" data-testid={id}>
             <header>
+                <div class="segmented" role="group" aria-label="What to list">
+                    { choice("Course", None, id == "lessons") }
+                    { choice("Examples", Some(GALLERY), id == "gallery") }
+                </div>
                 { problem.map(|problem| html! { <ProblemNote {problem} /> }) }
                 <h2 tabindex="-1">{ &list.title }</h2>
                 <p>{ list.steps[0].field("summary") }</p>
@@ -64,6 +70,11 @@ fn contents(
             <>{ sections }</>
         </div>
     }
+}
+
+fn choice(label: &'static str, slug: Option<&'static str>, is_shown: bool) -> Html {
+    let onclick = on(move |_| Intent::ShowLesson(slug.map(str::to_owned)));
+    html! { <button type="button" aria-pressed={is_shown.to_string()} {onclick}>{ label }</button> }
 }
 
 fn card(number: usize, entry: &LessonStep, progress: &Progress) -> Html {

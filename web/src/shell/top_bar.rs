@@ -7,11 +7,8 @@ use yew::prelude::*;
 use super::files::{FileChip, OpenButton};
 use crate::app::{on, use_app};
 use crate::share::ShareButton;
-use crate::state::course::GALLERY;
 use crate::state::intent::{Intent, Move};
 use crate::state::mode::{Desk, Mode};
-
-const EXAMPLES: &str = "Examples";
 
 #[component]
 pub fn TopBar() -> Html {
@@ -43,28 +40,15 @@ fn title(mode: Mode) -> &'static str {
 fn Modes() -> Html {
     let app = use_app();
     let has_builds = app.mode == Mode::Diff || app.workspace_at(Desk::Files).builds().is_some();
-    // The designer is a part of the playground, and the examples are shown as lessons are.
-    let is_gallery = app.course.slug.as_ref().is_some_and(|slug| slug.starts_with(GALLERY));
-    let current = match app.mode {
-        Mode::Designer => title(Mode::Playground),
-        Mode::Lessons if is_gallery => EXAMPLES,
-        mode => title(mode),
-    };
-    let tab = |title: &'static str, onclick: Callback<MouseEvent>| {
-        html! { <button key={title} type="button" aria-current={(title == current).then_some("page")} {onclick}>{ title }</button> }
+    // The designer is a part of the playground.
+    let current = if app.mode == Mode::Designer { Mode::Playground } else { app.mode };
+    let tab = |mode: Mode| {
+        let onclick = on(move |_| Intent::SetMode(mode));
+        html! { <button key={mode.key()} type="button" aria-current={(mode == current).then_some("page")} {onclick}>{ title(mode) }</button> }
     };
 
     let is_listed = |mode: &Mode| *mode != Mode::Designer && (*mode != Mode::Diff || has_builds);
-    let mut tabs = Vec::new();
-    for mode in Mode::ALL.into_iter().filter(is_listed) {
-        if mode == Mode::Lessons {
-            tabs.push(tab(EXAMPLES, on(|_| Intent::ShowLesson(Some(GALLERY.to_owned())))));
-        }
-        let is_for_list = mode == Mode::Lessons && is_gallery;
-        let intent =
-            move |_| if is_for_list { Intent::ShowLesson(None) } else { Intent::SetMode(mode) };
-        tabs.push(tab(title(mode), on(intent)));
-    }
+    let tabs = Mode::ALL.into_iter().filter(is_listed).map(tab);
     html! { <nav aria-label="Views">{ for tabs }</nav> }
 }
 

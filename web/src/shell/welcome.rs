@@ -6,6 +6,7 @@ use yew::prelude::*;
 
 use crate::app::{FILE_INPUT, on, use_app};
 use crate::browser::dom::document;
+use crate::state::course::GALLERY;
 use crate::state::intent::Intent;
 use crate::state::mode::Mode;
 use crate::state::picks::Pick;
@@ -44,6 +45,7 @@ pub fn Welcome() -> Html {
                 { way("Look into my file", choose_file) }
                 { way("Explain my broken backtrace", on(|_| Intent::Pick(Pick::PasteBox(true)))) }
                 <button type="button" class="button primary" onclick={run}>{ "Run this example" }</button>
+                { way("More examples", on(|_| Intent::ShowLesson(Some(GALLERY.to_owned())))) }
             </div>
             <button type="button" class="close" aria-label="Hide the introduction" onclick={on(|_| Intent::CloseWelcome)}>{ "×" }</button>
         </section>
