@@ -169,7 +169,9 @@ impl<'a> Activation<'a> {
         let real = Self { depth: self.depth, fuel: self.fuel.clone(), ..real };
         if sites.is_none() {
             let returned_to = Some(real.pc + 1);
-            let first = call_sites(&real.function)
+            let first = real
+                .function
+                .call_sites()
                 .into_iter()
                 .find(|site| return_address(site) == returned_to)?;
             sites = self.only_path(real.callee(&first)?, first);
@@ -191,7 +193,7 @@ impl<'a> Activation<'a> {
         while let Some((callee, path)) = pending.pop() {
             self.spend().ok().filter(|()| path.len() <= 8 && found.len() <= 1)?;
             let function = self.resolve(&callee)?;
-            for site in call_sites(&function).into_iter().filter(is_tail_call) {
+            for site in function.call_sites().into_iter().filter(is_tail_call) {
                 pending.push((named_callee(&site)?, [&path[..], &[site]].concat()));
             }
             found.extend((function == self.function).then_some(path));
@@ -232,10 +234,6 @@ enum Callee {
 
 fn named_callee(site: &Die) -> Option<Callee> {
     site.follow(gimli::DW_AT_call_origin).or_else(|| site.origin()).map(Callee::Described)
-}
-
-fn call_sites(function: &Die) -> Vec<Die> {
-    function.below(|_, tag| matches!(tag, gimli::DW_TAG_call_site | gimli::DW_TAG_GNU_call_site))
 }
 
 fn is_tail_call(site: &Die) -> bool {

@@ -7,13 +7,12 @@ use std::iter::successors;
 use std::ops::Range;
 use std::rc::Rc;
 
-use gimli::{
-    AttributeValue, DebugInfoOffset, DebuggingInformationEntry, DwAt, DwTag, UnitOffset, UnitType,
-};
+use gimli::{AttributeValue, DebugInfoOffset, DwAt, DwTag, UnitOffset, UnitType};
 use unwind_protocol::Address;
 
 use crate::file::{DebugFile, Unit, ranges};
 use crate::lines::SourceLine;
+use crate::node::Node;
 use crate::paged::Paged;
 
 /// The longest chain of references that is followed. A damaged file can hold a cycle.
@@ -23,18 +22,22 @@ pub(crate) const MAX_CHAIN: usize = 32;
 pub(crate) struct Die {
     pub file: Rc<DebugFile>,
     pub unit: Rc<Unit>,
-    entry: DebuggingInformationEntry<Paged>,
+    node: Rc<Node>,
 }
 
 impl PartialEq for Die {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.unit, &other.unit) && self.entry.offset == other.entry.offset
+        Rc::ptr_eq(&self.unit, &other.unit) && self.node.entry.offset == other.node.entry.offset
     }
 }
 
 impl Die {
     pub fn at(file: &Rc<DebugFile>, unit: &Rc<Unit>, offset: UnitOffset) -> Option<Self> {
-        Some(Self { file: file.clone(), unit: unit.clone(), entry: unit.raw.entry(offset).ok()? })
+        Some(Self {
+            file: file.clone(),
+            unit: unit.clone(),
+            node: unit.nodes.get(&unit.raw, offset)?,
+        })
     }
 
     pub fn function_at(file: &Rc<DebugFile>, address: Address) -> Option<Self> {
@@ -44,7 +47,8 @@ impl Die {
 
     /// The calls inlined in this function at `address`, the outermost first.
     pub fn inlined_at(&self, Address(address): Address) -> Vec<Self> {
-        let mut calls = self.below(|_, tag| tag == gimli::DW_TAG_inlined_subroutine);
+        let is_inlined = |_, tag| tag == gimli::DW_TAG_inlined_subroutine;
+        let mut calls = self.beside(&self.node.below(&self.unit.raw, is_inlined));
         calls.retain(|call| call.ranges().any(|range| range.contains(&address)));
         calls
     }
@@ -74,16 +78,16 @@ impl Die {
     }
 
     pub fn tag(&self) -> DwTag {
-        self.entry.tag
+        self.node.entry.tag
     }
 
     /// An attribute of this very entry.
     pub fn own(&self, name: DwAt) -> Option<AttributeValue<Paged>> {
-        self.entry.attr_value(name)
+        self.node.entry.attr_value(name)
     }
 
     pub fn has(&self, name: DwAt) -> bool {
-        self.entry.has_attr(name)
+        self.node.entry.has_attr(name)
     }
 
     /// The entry, this one or one that it is a copy of, that has the attribute.
@@ -123,7 +127,7 @@ impl Die {
     }
 
     pub fn number(&self, name: DwAt) -> Option<u64> {
-        self.entry.attr_value_raw(name)?.udata_value()
+        self.node.entry.attr_value_raw(name)?.udata_value()
     }
 
     pub fn string(&self, name: DwAt) -> Option<String> {
@@ -140,7 +144,7 @@ impl Die {
     }
 
     pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
-        ranges(self.file.dwarf.die_ranges(&self.unit.raw, &self.entry))
+        ranges(self.file.dwarf.die_ranges(&self.unit.raw, &self.node.entry))
     }
 
     /// The expression that an attribute of this entry gives at `pc`.
@@ -157,25 +161,22 @@ impl Die {
     }
 
     pub fn children(&self) -> Vec<Self> {
-        self.below(|depth, _| depth == 1)
+        let read = || self.node.below(&self.unit.raw, |depth, _| depth == 1);
+        self.beside(self.node.children.get_or_init(read))
     }
 
-    /// The entries at any depth below this one that pass `wanted`, which is given their depth.
-    pub fn below(&self, wanted: impl Fn(isize, DwTag) -> bool) -> Vec<Self> {
-        let mut found = Vec::new();
-        let Ok(mut entries) = self.unit.raw.entries_at_offset(self.entry.offset) else {
-            return found;
-        };
-        let _this = entries.next_dfs();
-        while let Some(entry) = entries.next_dfs().ok().flatten().filter(|entry| entry.depth > 0) {
-            if wanted(entry.depth, entry.tag) {
-                found.push(Self {
-                    file: self.file.clone(),
-                    unit: self.unit.clone(),
-                    entry: entry.clone(),
-                });
-            }
-        }
-        found
+    pub fn children_of_kind(&self, tag: DwTag) -> Vec<Self> {
+        self.children().into_iter().filter(|child| child.tag() == tag).collect()
+    }
+
+    /// The calls that this function makes, at any depth of blocks.
+    pub fn call_sites(&self) -> Vec<Self> {
+        let is_site = |_, tag| matches!(tag, gimli::DW_TAG_call_site | gimli::DW_TAG_GNU_call_site);
+        self.beside(self.node.call_sites.get_or_init(|| self.node.below(&self.unit.raw, is_site)))
+    }
+
+    fn beside(&self, nodes: &[Rc<Node>]) -> Vec<Self> {
+        let die = |node| Self { file: self.file.clone(), unit: self.unit.clone(), node };
+        nodes.iter().cloned().map(die).collect()
     }
 }

@@ -17,6 +17,7 @@ use unwind_core::Program;
 use unwind_protocol::{Address, hex_bytes};
 
 use crate::companions::{Companions, load, split_sections, supplement_of};
+use crate::node::Nodes;
 use crate::paged::Paged;
 
 pub(crate) struct DebugFile {
@@ -40,14 +41,15 @@ pub(crate) struct Unit {
     pub raw: gimli::Unit<Paged>,
     /// Each stretch of code's file and line.
     pub lines: OnceCell<Index<(u64, u64)>>,
+    pub nodes: Nodes,
     functions: OnceCell<Index<UnitOffset>>,
     split: OnceCell<Option<(Rc<DebugFile>, Rc<Unit>)>>,
 }
 
 impl From<gimli::Unit<Paged>> for Unit {
     fn from(raw: gimli::Unit<Paged>) -> Self {
-        let (lines, functions, split) = Default::default();
-        Self { raw, lines, functions, split }
+        let (lines, nodes, functions, split) = Default::default();
+        Self { raw, lines, nodes, functions, split }
     }
 }
 

@@ -9,6 +9,7 @@ mod evaluate;
 mod file;
 mod inspector;
 mod lines;
+mod node;
 mod number;
 mod object;
 mod paged;

@@ -149,7 +149,7 @@ impl<'a> Printer<'a> {
 
     /// The variant of a Rust enum that its discriminant selects.
     fn variant(&self, frame: &Activation<'_>, part: &Die, start: u64) -> Result<Die, Unknown> {
-        let mut variants = part.below(|depth, tag| depth == 1 && tag == gimli::DW_TAG_variant);
+        let mut variants = part.children_of_kind(gimli::DW_TAG_variant);
         if let Some(member) = part.follow(gimli::DW_AT_discr) {
             let type_ =
                 base_type(&member.type_().as_ref().and_then(plain).ok_or_else(unsupported)?)?;

@@ -75,7 +75,7 @@ pub(crate) fn is_character(type_: &Die) -> bool {
 }
 
 pub(crate) fn subranges(array: &Die) -> Vec<Die> {
-    array.below(|depth, tag| depth == 1 && tag == gimli::DW_TAG_subrange_type)
+    array.children_of_kind(gimli::DW_TAG_subrange_type)
 }
 
 /// The type as C would spell it, but with no parameter lists.
