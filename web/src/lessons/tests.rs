@@ -21,8 +21,8 @@ const PUBLISHED: &str = "call: push call ret frames
     sframe: register flexible wrong second-stack
     arm: bare rules chain edges
     types: convert name widths
-    ppc64: chain link leaf virtual elfv2
-    hook: address value luck optimised
+    ppc64: chain grow link leaf virtual elfv2
+    hook: address value luck optimised finish
     gallery: alloca realign tail-call signal exception fault wrong
     gallery: x86-64 i386 aarch64 arm ppc64 ppc64le riscv32 riscv64 s390x";
 
