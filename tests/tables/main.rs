@@ -10,6 +10,7 @@ mod ehabi;
 mod files;
 mod lsda;
 mod model;
+mod near;
 mod oracles;
 mod orc;
 mod sframe;

@@ -7,6 +7,7 @@ use object::elf::{ELFMAG, PT_NOTE, SHT_NOTE};
 use object::read::ReadCache;
 use object::read::archive::ArchiveFile;
 use unwind_isa::Target;
+use unwind_protocol::Address;
 use unwind_protocol::hex_bytes;
 
 use crate::image::elf::{HeaderError, Headers, build_id};
@@ -160,7 +161,12 @@ impl Input {
         Ok(self.open_elf()?.into_program(None))
     }
 
-    pub fn open(mut self) -> Result<Opened, OpenError> {
+    pub fn open(self) -> Result<Opened, OpenError> {
+        self.open_near(None)
+    }
+
+    /// For one lookup: see [`Program::knows_all_of`].
+    pub fn open_near(mut self, near: Option<Address>) -> Result<Opened, OpenError> {
         let (mut head, mut wrappers, mut damage) = (self.head()?, Vec::new(), None);
         while let Some(codec) = Codec::of_file(&head) {
             if wrappers.len() == MAX_WRAPPERS {
@@ -184,7 +190,7 @@ impl Input {
         if !head.starts_with(&ELFMAG) {
             return Ok(Opened::Other(self.clone(), blame(what_it_is(&head))));
         }
-        let mut image = Image::load(&self.source).map_err(|cause| blame(cause.into()))?;
+        let mut image = Image::load(&self.source, near).map_err(|cause| blame(cause.into()))?;
         if image.kind == FileKind::Core {
             return Ok(Opened::Other(self.clone(), self.error(Refusal::IsCore)));
         }

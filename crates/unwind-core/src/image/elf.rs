@@ -241,6 +241,13 @@ pub(crate) struct RawSymbol {
     pub section: elf::SymbolSection,
 }
 
+impl RawSymbol {
+    /// Or weak.
+    pub fn is_global(&self) -> bool {
+        self.binding != elf::STB_LOCAL
+    }
+}
+
 pub(crate) fn symbol_size(target: Target) -> u64 {
     if target.address_size == 8 { 24 } else { 16 }
 }

@@ -17,6 +17,7 @@ pub(crate) mod section;
 pub(crate) mod symbols;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use unwind_isa::Target;
@@ -47,6 +48,8 @@ pub struct Image {
     pub debug_link: Option<DebugLink>,
     pub segments: Vec<Segment>,
     pub symbols: Symbols,
+    /// It was opened for one lookup, and has only the symbols of these addresses.
+    pub(crate) symbols_within: Option<Range<Address>>,
     /// The image came from a link, so what it lacks may still be in the file.
     pub is_excerpt: bool,
     /// The sections were worked out from the program headers.
@@ -87,6 +90,7 @@ impl Image {
             debug_link: None,
             segments: Vec::new(),
             symbols: Symbols::default(),
+            symbols_within: None,
             is_excerpt: false,
             is_headerless: false,
             problems: Vec::new(),

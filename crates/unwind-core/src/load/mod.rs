@@ -2,12 +2,14 @@
 
 mod eh_frame_search;
 mod headerless;
+mod near;
 mod plt;
 mod symbol_table;
 
 use std::sync::Arc;
 
 use object::elf as consts;
+use unwind_protocol::Address;
 
 use crate::image::both::{both, is_worth_a_thread};
 use crate::image::elf::{HeaderError, Headers};
@@ -25,8 +27,13 @@ const SHT_ATTRIBUTES: consts::SectionType = consts::SectionType(0x7000_0003);
 
 impl Image {
     /// Reads the headers and symbols of an ELF file. Fails only if its first header is unusable.
-    pub(crate) fn load(source: &Arc<dyn Source>) -> Result<Self, HeaderError> {
-        let mut image = Self::load_outer(source)?;
+    ///
+    /// With `near`, it may leave out the symbols that are far from that address.
+    pub(crate) fn load(
+        source: &Arc<dyn Source>,
+        near: Option<Address>,
+    ) -> Result<Self, HeaderError> {
+        let mut image = Self::load_outer(source, near)?;
         if let Some(section) = image.section_named(".gnu_debugdata") {
             let place = section.place(0);
             match load_embedded(section) {
@@ -37,7 +44,7 @@ impl Image {
         Ok(image)
     }
 
-    fn load_outer(source: &Arc<dyn Source>) -> Result<Self, HeaderError> {
+    fn load_outer(source: &Arc<dyn Source>, near: Option<Address>) -> Result<Self, HeaderError> {
         let mut headers = Headers::read(source)?;
         let mut image = Self::new(headers.target, headers.kind);
         image.entry = headers.entry;
@@ -63,6 +70,7 @@ impl Image {
         }
         image.build_id = image.find_build_id();
         image.debug_link = image.find_debug_link();
+        image.symbols_within = near.and_then(|address| near::around(&image, address));
         let table = image.section_named(".eh_frame").filter(|table| is_worth_a_thread(table.size));
         let (mut symbols, problems) = match table.filter(|_| !image.is_relocatable()) {
             Some(table) => {
@@ -142,6 +150,6 @@ fn load_embedded(section: &Section) -> Result<Image, Problem> {
     if !inflated.bytes.starts_with(&consts::ELFMAG) {
         return Err(Problem::damage("it does not hold an ELF file"));
     }
-    Image::load_outer(&(Arc::new(inflated.bytes) as Arc<dyn Source>))
+    Image::load_outer(&(Arc::new(inflated.bytes) as Arc<dyn Source>), None)
         .map_err(|error| Problem::damage(error.to_string()))
 }

@@ -31,6 +31,13 @@ struct Stub {
 }
 
 pub(super) fn add_symbols(image: &Image, symbols: &mut Symbols) -> Option<Problem> {
+    if let Some(range) = &image.symbols_within {
+        let is_near = |it: &&Section| it.address < range.end && range.start < it.end();
+        let is_anywhere =
+            image.is_headerless || matches!(image.target.arch.linking.plt, Plt::Listed { .. });
+        image.sections.iter().filter(is_near).find(|it| is_anywhere || it.is_plt())?;
+    }
+
     let tags = dynamic::tags(image);
     let is_plt_table = |table: &Section| table.name.ends_with("plt");
     let mut names = BTreeMap::new();

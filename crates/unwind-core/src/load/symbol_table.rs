@@ -9,10 +9,11 @@ use object::elf as consts;
 
 use unwind_protocol::Address;
 
+use super::near::{self, Listed};
 use crate::image::both::both;
 use crate::image::elf::{self, RawSymbol};
 use crate::image::symbols::{Mapping, Symbol, SymbolKind, Symbols};
-use crate::image::{Image, Section, dynamic, relocate};
+use crate::image::{Image, Section, SectionData, dynamic, relocate};
 use crate::problem::Problem;
 
 /// The most that the names from a string table of this size may add up to.
@@ -44,8 +45,29 @@ pub(super) fn read(image: &Image) -> (Symbols, Vec<Problem>) {
 fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) -> Option<Problem> {
     let entry_size = elf::symbol_size(image.target) as usize;
     let strings = image.sections.get(table.link as usize)?;
-    let read_entries = || symbols.reserve(image.data(table).bytes().len() / entry_size);
-    let strings = both(table.size, read_entries, || image.data(strings));
+    let listed = || {
+        image.symbols_of(table).enumerate().filter_map(|(index, (raw, home))| {
+            classify(image, index, raw, home).map(|(address, kind)| (index, raw, address, kind))
+        })
+    };
+    let Some(range) = &image.symbols_within else {
+        let read_entries = || symbols.reserve(image.data(table).bytes().len() / entry_size);
+        let strings = both(table.size, read_entries, || image.data(strings));
+        return add_all(image, table, listed(), strings, symbols);
+    };
+
+    let mut picked = near::pick(listed(), range);
+    let strings = near::names(image, strings, &mut picked, name_budget(0));
+    add_all(image, table, picked.into_iter(), &Arc::new(strings), symbols)
+}
+
+fn add_all(
+    image: &Image,
+    table: &Section,
+    listed: impl Iterator<Item = Listed>,
+    strings: &Arc<SectionData>,
+    symbols: &mut Symbols,
+) -> Option<Problem> {
     let table_id = symbols.add_strings(Arc::clone(strings));
     let has_descriptors = image.target.has_function_descriptors();
     if let Some(descriptors) = image.section_named(".opd").filter(|_| has_descriptors) {
@@ -58,8 +80,7 @@ fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) -> Option<P
         versions.and_then(|versions| dynamic::version_of(image, versions, index)) >= Some(0x8000)
     };
     let (budget, mut spent) = (name_budget(strings.bytes().len() as u64), 0);
-    for (index, (raw, home)) in image.symbols_of(table).enumerate() {
-        let Some((mut address, mut kind)) = classify(image, index, raw, home) else { continue };
+    for (index, raw, mut address, mut kind) in listed {
         let name = strings.string(raw.name.into());
         spent += name.len() as u64;
         if spent > budget {
@@ -92,7 +113,7 @@ fn read_table(image: &Image, table: &Section, symbols: &mut Symbols) -> Option<P
             size: raw.size,
             kind,
             thumb,
-            global: raw.binding != consts::STB_LOCAL && !is_hidden(index),
+            global: raw.is_global() && !is_hidden(index),
             strings: table_id,
             name: raw.name,
         });

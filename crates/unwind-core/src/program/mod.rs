@@ -75,6 +75,16 @@ impl Program {
             .find_map(|table| Some((table, table.find(pc)?)))
     }
 
+    /// Whether it has every symbol that the row at `pc` needs. One that was opened near `pc` may not.
+    pub fn knows_all_of(&self, pc: Address) -> bool {
+        let Some(known) = &self.image.symbols_within else { return true };
+        // Other formats take their entries' ranges from symbols.
+        self.find(None, pc).is_some_and(|(table, id)| {
+            let entry = table.entry(id);
+            table.format.is_dwarf() && known.start < entry.start && entry.end < known.end
+        })
+    }
+
     /// The entry that a view names, if this program has it.
     pub fn entry(&self, id: explore::EntryId) -> Option<(&Table, EntryId)> {
         let table = self.table(id.format)?;
