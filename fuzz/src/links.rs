@@ -10,7 +10,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::decompress_to_vec_zlib;
 use unwind_core::Program;
-use unwind_explorer::{Files, Place};
+use unwind_explorer::door::{Files, Place};
 use unwind_link::{Link, Stack};
 use unwind_protocol::message::FileId;
 use unwind_protocol::scenario::Scenario;
@@ -58,7 +58,7 @@ fn link_to_middle_function(file: &[u8], scenario: Option<&Scenario>) -> Option<S
     let program = programs_in(file).pop()?;
     let function = program.functions().get(program.functions().len() / 2)?;
     let typed = program.image.location(function.start).to_string();
-    let binary = unwind_explorer::Binary::from(program);
+    let binary = unwind_explorer::door::Binary::from(program);
     let made =
         binary.locate(Place { typed: Some(&typed), format: None }).ok()?.link(true, false).ok()?;
     let mut link = Link::parse(&made.fragment).ok()?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use unwind_check::{Checker, structural_findings};
 use unwind_core::{EntryId, Input, Opened, Program, Table};
-use unwind_explorer::{Binary, Printing, Sheet};
+use unwind_explorer::door::{Binary, Printing, Sheet};
 use unwind_protocol::explore::{self, ListFields, Part, Selection};
 use unwind_protocol::share::TableExport;
 use unwind_protocol::{TargetName, brief};

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use unwind_core::{Input, Program};
 use unwind_debug::Inspector;
-use unwind_explorer::{Files, Look};
+use unwind_explorer::door::{Files, Look};
 use unwind_protocol::scenario::{Method, Scenario, StackSource};
 use unwind_stack::{Capture, Layout};
 use unwind_test_support::{files_in, fixture, fixture_bytes};

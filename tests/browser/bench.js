@@ -185,8 +185,9 @@ async function firstVisit() {
   const shownAt = Number(await (await page.waitForFunction(() => Reflect.get(window, "shownAt"))).jsonValue());
   await page.waitForTimeout(2000);
   const early = requests.filter((request) => request.timing().startTime <= shownAt);
-  const download = gzippedKilobytes(new Set(early.map((request) => request.url().slice(server.url.length))));
-  return { page, download, seen: await watch(page) };
+  const kilobytes = (/** @type {typeof requests} */ some) => gzippedKilobytes(new Set(some.map((request) => request.url().slice(server.url.length))));
+  const worker = () => kilobytes(requests.filter((request) => request.url().includes("/unwind-worker")));
+  return { page, download: kilobytes(early), worker, seen: await watch(page) };
 }
 
 try {
@@ -196,7 +197,7 @@ try {
     opens.push(await timeToRow(page));
     await page.context().close();
   }
-  const { page, download, seen } = await firstVisit();
+  const { page, download, worker, seen } = await firstVisit();
   await timeToRow(page);
   await page.waitForTimeout(1000);
   const figures = {
@@ -205,6 +206,7 @@ try {
     longTasks: await seen.evaluate(({ longTasks }) => longTasks),
     memory: await workerMegabytes(page),
     download,
+    worker: worker(),
     ...(await running(page, seen)),
     keystroke: await keystroke(page, seen),
   };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use unwind_core::Input;
-use unwind_explorer::{Binary, Sheet};
+use unwind_explorer::door::{Binary, Sheet};
 use unwind_protocol::explore::{Height, Layout, Trace};
 use unwind_protocol::{Address, TargetName};
 use unwind_test_support::{fixture_bytes, target};

@@ -1,5 +1,6 @@
 //! The terminal output and the handling of bad input.
 
+mod library;
 mod safety;
 
 use std::io::Read;
@@ -239,4 +240,10 @@ fn a_function_is_found_by_each_name_that_people_know_it_by() {
         assert_eq!(hex(&entry["start"]), u64::from_str_radix(&line[..16], 16).unwrap(), "{name}");
     }
     assert!(unwindx(&["at", &library, "A::over"]).stderr.contains("there is also one at"));
+}
+
+#[test]
+fn a_landing_pad_is_printed_in_hex() {
+    let throw = ["throw", "throws/at-throw.json", "../../web/lessons/site/programs/throw.elf"];
+    assert_has_line(&throw, "#2 load+0x2c runs its cleanup (pc 0x400236, sp 0x7fffffffedf0)");
 }

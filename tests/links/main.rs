@@ -28,8 +28,11 @@ fn link_to(file: &str, place: &str) -> String {
         .to_owned()
 }
 
-fn added(name: &str, bytes: Vec<u8>) -> (unwind_explorer::Files, unwind_protocol::message::FileId) {
-    let mut files = unwind_explorer::Files::default();
+fn added(
+    name: &str,
+    bytes: Vec<u8>,
+) -> (unwind_explorer::door::Files, unwind_protocol::message::FileId) {
+    let mut files = unwind_explorer::door::Files::default();
     let id = files.free_id();
     files.add(id, name.to_owned(), std::sync::Arc::new(bytes));
     (files, id)

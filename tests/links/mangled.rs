@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
-use unwind_explorer::Error;
+use unwind_explorer::door::Error;
 
 use unwind_link::{Data, Link, LinkError};
 use unwind_test_support::Scratch;

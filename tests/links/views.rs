@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use unwind_core::{EntryId, Input, Program};
-use unwind_explorer::{Binary, Files, Printing, Unwinder};
+use unwind_explorer::door::{Binary, Files, Printing, Unwinder};
 use unwind_link::Link;
 use unwind_protocol::explore::{self, Selection};
 use unwind_protocol::message::FileId;

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use unwind_explorer::Unwinder;
+use unwind_explorer::door::Unwinder;
 use unwind_protocol::share::{Extent, MakeLink};
 use unwind_protocol::stack::Setting;
 use unwind_test_support::{Scratch, check_each, fixture_bytes};

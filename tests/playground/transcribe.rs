@@ -47,7 +47,7 @@ fn every_function_keeps_its_rows_and_most_lines_stay_text() {
                 start: entry.start,
                 end: entry.end,
             };
-            let code = unwind_explorer::Binary::from(program.clone())
+            let code = unwind_explorer::door::Binary::from(program.clone())
                 .list_code(subject, att_syntax)
                 .unwrap();
             let source = unwind_asm::transcribe(&code);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use proptest::prelude::*;
-use unwind_explorer::{Files, Unwinder};
+use unwind_explorer::door::{Files, Unwinder};
 use unwind_link::{Data, Link, Stack};
 use unwind_protocol::message::FileId;
 use unwind_protocol::run::{Event, Goal, Next, Run};

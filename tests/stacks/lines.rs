@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use object::{Object, ObjectSection};
 use serde_json::{Value, json};
-use unwind_explorer::{Files, Look, Place, Printing};
+use unwind_explorer::door::{Files, Look, Place, Printing};
 use unwind_test_support::{
     Run, Scratch, Target, all_targets, check_each, files_in, fixture, fixture_text, llvm, target,
 };

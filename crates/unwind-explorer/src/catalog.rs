@@ -5,6 +5,7 @@ use unwind_core::{NameMatch, TypedName};
 use unwind_protocol::explore::{Catalog, FileItem, FileKind, LinkItem, ProgramItem};
 use unwind_protocol::message::{FileId, Problem, ProgramId};
 use unwind_protocol::scenario::{Scenario, StackSource};
+use unwind_protocol::stack::Setting;
 use unwind_stack::StackError;
 
 use crate::error::Error;
@@ -60,6 +61,14 @@ impl Files {
             )?),
             _ => Err(Error::NotAStack),
         }
+    }
+
+    /// The walk of a stack's file among `ids`, the programs and links that go with it.
+    pub fn setting(&self, stack: FileId, ids: &[FileId], scenario: Scenario) -> Setting {
+        let Catalog { programs, links, .. } = self.identify(ids);
+        let program = links.first().and_then(|link| link.shown);
+        let selection = links.first().and_then(|link| link.view.selection);
+        Setting { programs, files: vec![stack], program, selection, scenario: scenario.into() }
     }
 
     /// Those of `programs` that have a symbol of the name in `text`, or else of that own name.

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use unwind_core::{Archive, Elf, Identity, Input, OpenError, Opened, Source};
+use unwind_core::{Archive, Elf, Identity, Input, OpenError, Opened, Program, Source};
 use unwind_debug::Inspector;
+use unwind_protocol::Address;
 use unwind_protocol::message::{FileId, ProgramId};
 
 use crate::binary::Binary;
@@ -29,6 +30,8 @@ pub struct Files {
     pub(crate) inspector: Rc<Inspector>,
     contents: RefCell<BTreeMap<FileId, Rc<Content>>>,
     binaries: RefCell<BTreeMap<ProgramId, Binary>>,
+    /// The one address that will be asked about.
+    pub only_at: Option<Address>,
 }
 
 impl Default for Files {
@@ -40,7 +43,8 @@ impl Default for Files {
 impl Files {
     fn on(shelf: Shelf) -> Self {
         let (shelf, contents, binaries) = (Rc::new(shelf), RefCell::default(), RefCell::default());
-        Self { inspector: Rc::new(Inspector::new(shelf.clone())), shelf, contents, binaries }
+        let inspector = Rc::new(Inspector::new(shelf.clone()));
+        Self { inspector, shelf, contents, binaries, only_at: None }
     }
 
     /// The same files, none of them opened. Adding to one set does not add to the other.
@@ -67,6 +71,18 @@ impl Files {
         self.binaries.get_mut().retain(|program, _| !program.uses(id));
     }
 
+    /// Has a stack's file open for one question. What has been read of the others stays.
+    pub(crate) fn with_stack<T>(&self, input: Input, ask: impl FnOnce(FileId) -> T) -> T {
+        let id = self.free_id();
+        self.shelf.0.borrow_mut().insert(id, Rc::new(input.into()));
+        let answer = ask(id);
+
+        self.shelf.0.borrow_mut().remove(&id);
+        self.contents.borrow_mut().remove(&id);
+        self.binaries.borrow_mut().retain(|program, _| !program.uses(id));
+        answer
+    }
+
     pub fn name(&self, id: FileId) -> Result<String, Error> {
         Ok(self.input(id)?.name)
     }
@@ -87,7 +103,7 @@ impl Files {
         if let Some(content) = self.contents.borrow().get(&id) {
             return Ok(content.clone());
         }
-        let content = Rc::new(match self.input(id)?.open()? {
+        let content = Rc::new(match self.input(id)?.open_near(self.only_at)? {
             Opened::Elf(elf) => Content::Elf(elf.identity(), Some(elf).into()),
             Opened::Archive(archive) => Content::Archive(archive),
             Opened::Other(input, why) => match OpenedLink::from_file(&input) {
@@ -113,8 +129,10 @@ impl Files {
         let position = id.member.unwrap_or(0) as usize;
         let (program, member, selection) = match &*self.content(id.file)? {
             Content::Elf(..) => {
-                let debug = id.debug.map(|debug| self.elf(debug)).transpose()?;
-                (Arc::new(self.elf(id.file)?.into_program(debug)), None, None)
+                // Only the first reading of a file leaves out symbols.
+                let is_enough = |it: &Program| self.only_at.is_none_or(|pc| it.knows_all_of(pc));
+                let first = Some(self.program(id)?).filter(is_enough);
+                (Arc::new(first.map_or_else(|| self.program(id), Ok)?), None, None)
             }
             Content::Archive(archive) => {
                 let member = archive.members.get(position).ok_or(Error::NoSuchProgram)?;
@@ -132,6 +150,11 @@ impl Files {
             Content::Other(_, why) => return Err(why.clone().into()),
         };
         Ok(Binary { id, member, selection, program, inspector: self.inspector.clone() })
+    }
+
+    fn program(&self, id: ProgramId) -> Result<Program, Error> {
+        let debug = id.debug.map(|debug| self.elf(debug)).transpose()?;
+        Ok(self.elf(id.file)?.into_program(debug))
     }
 
     fn elf(&self, id: FileId) -> Result<Elf, Error> {

@@ -1,21 +1,25 @@
-//! The one door: open [`Files`], take a [`Binary`] or an [`Unwound`] stack from them, and ask.
-//!
-//! The CLI and the page's views know no crate behind this one. A result that can be serialised is
-//! the CLI's JSON, and its fields are a promise to scripts: add, but never change.
-#![doc(hidden)]
+#![doc = include_str!("../README.md")]
+
+#[doc(hidden)]
+pub mod door;
 
 #[cfg(feature = "assembler")]
 mod assemble;
 mod binary;
 mod catalog;
 mod check;
+mod disk;
 mod draft;
 mod entries;
+#[deny(missing_docs)]
+mod entry;
 mod error;
 mod explore;
 mod files;
 mod gather;
 mod info;
+#[deny(missing_docs)]
+mod library;
 mod lines;
 mod link;
 mod place;
@@ -25,37 +29,15 @@ mod profile;
 mod shelf;
 mod stack;
 mod throw;
+#[cfg(test)]
+mod typescript;
+mod values;
 
-#[cfg(feature = "assembler")]
-pub use assemble::{Assembled, assemble};
-pub use binary::Binary;
-pub use catalog::is_source;
-pub use check::baseline::{Baseline, lasting_name};
-pub use check::builds::Builds;
-pub use check::diff::{DiffReport, Outline, diff};
-pub use check::groups::{grouped_findings, unchecked_caveat};
-pub use check::patch::{Patch, Unpatched};
-pub use check::report::{FindingReport, SummaryReport};
-pub use check::whole::Check;
-pub use entries::Entries;
-pub use error::Error;
-pub use explore::index::Index;
-pub use explore::sheet::Sheet;
-pub use files::Files;
-pub use info::{FramePointers, Info, Uncovered};
-pub use link::is_link;
-pub use place::{Located, Place};
-pub use print::job::Printing;
-pub use print::look::{Look, write_json};
-pub use profile::Profiling;
-pub use stack::report::{Detail, FrameReport, MethodReport, StackReport};
-pub use stack::trace::Trace;
-pub use stack::unwinder::{Unwinder, parse_hex};
-pub use stack::unwound::Unwound;
-pub use throw::report::ThrowReport;
-pub use unwind_core::Source;
-
-/// The terms that the page explains.
-pub fn glossary(with_names: bool) -> Vec<unwind_protocol::explore::Term> {
-    unwind_core::glossary(with_names)
-}
+pub use check::report::{EditReport, FindingReport, SframeSummary, Summary, SummaryReport};
+pub use entry::{Cfa, Entry, Lookup, RegisterRule, Row, Rule};
+pub use library::{Backtrace, Checked, Error, ErrorKind, Input, Program};
+pub use lines::{InlinedReport, SourceReport};
+pub use stack::report::{
+    FrameReport, ModuleReport, RegisterReport, StackReport, StopReport, ThreadReport,
+};
+pub use values::{Hex, Words};

@@ -12,21 +12,33 @@ use unwind_protocol::{Address, Text};
 use crate::binary::Binary;
 use crate::print::look::Look;
 
-#[derive(Serialize)]
+/// A line of source.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
 pub struct SourceReport {
+    /// The file, as the debug info names it.
     pub path: String,
+    /// Counted from 1.
     pub line: u64,
 }
 
 /// A call that was inlined, and where in the callee the code is.
-#[derive(Serialize)]
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
 pub struct InlinedReport {
-    function: Option<String>,
-    file: Option<String>,
-    line: Option<u64>,
-    called_from: Option<SourceReport>,
+    /// The callee's name.
+    pub function: Option<String>,
+    /// The callee's source file.
+    pub file: Option<String>,
+    /// The line in that file.
+    pub line: Option<u64>,
+    /// Where the call is written.
+    pub called_from: Option<SourceReport>,
 }
 
+#[doc(hidden)]
 impl From<SourceLine> for SourceReport {
     fn from(SourceLine { path, line, .. }: SourceLine) -> Self {
         Self { path, line }

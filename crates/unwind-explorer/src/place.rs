@@ -11,10 +11,12 @@ use unwind_protocol::{Address, Format, Text};
 use crate::binary::Binary;
 use crate::draft::Draft;
 use crate::entries::{alias, tables};
+use crate::entry::Lookup;
 use crate::error::Error;
 use crate::explore::sentence::sentence;
-use crate::lines::InlinedReport;
-use crate::print::job::{Job, Printing};
+use crate::lines::{InlinedReport, SourceReport};
+use crate::print::job::{Job, Paper, Printing};
+use crate::print::look::Look;
 
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
@@ -84,18 +86,31 @@ impl Binary {
 }
 
 impl Located<'_> {
+    fn job(&self, how: Printing) -> Job<'_> {
+        let alias = alias(&self.binary.program, self.name, self.table.entry(self.id).start);
+        Job { alias, only: Some(self.selection.pc), ..Job::new(self.binary, self.table, how) }
+    }
+
+    fn origin(&self, look: Look) -> (Option<SourceReport>, Vec<InlinedReport>) {
+        let (Binary { inspector, program, .. }, pc) = (self.binary, self.selection.pc);
+        let inlined = inspector.inlined_at(program, pc).into_iter();
+        let inlined = inlined.map(|call| InlinedReport::new(call, look)).collect();
+        (inspector.line_at(program, pc).map(Into::into), inlined)
+    }
+
+    pub fn lookup(&self) -> Lookup {
+        let (source, inlined) = self.origin(Look::default());
+        let entry = self.job(Printing::default()).entry(self.id, &mut Paper::default());
+        Lookup { entry, source, inlined }
+    }
+
     /// Returns the warnings that bear on the row.
     pub fn print(&self, how: Printing, out: &mut dyn Write) -> io::Result<Vec<String>> {
-        let &Self { binary, selection: Selection { pc, .. }, table, id, name, .. } = self;
+        let &Self { binary, selection: Selection { pc, .. }, table, id, .. } = self;
         let program = &*binary.program;
-        let alias = alias(program, name, table.entry(id).start);
-        let inlined = binary.inspector.inlined_at(&binary.program, pc).into_iter();
-        let origin = Some(&(
-            binary.inspector.line_at(&binary.program, pc).map(Into::into),
-            inlined.map(|call| InlinedReport::new(call, how.look)).collect(),
-        ));
+        let origin = &self.origin(how.look);
         let marks = &binary.marks_to_print(table, &[id], how);
-        let job = Job { alias, only: Some(pc), origin, marks, ..Job::new(binary, table, how) };
+        let job = Job { origin: Some(origin), marks, ..self.job(how) };
         let mut problems = job.print(&[id], out, || ())?;
         // Leftovers at address 0 say nothing about code elsewhere.
         let bears = |problem: &&Problem| {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use unwind_explorer::{Error, Files, Unwinder};
+use unwind_explorer::door::{Error, Files, Unwinder};
 use unwind_protocol::Address;
 use unwind_protocol::explore::FileKind;
 use unwind_protocol::message::FileId;

@@ -74,6 +74,11 @@ impl StackSource {
             Self::Example { .. } | Self::Text(_) | Self::Explicit(_) => None,
         }
     }
+
+    /// The choice of thread, where there is one to make.
+    pub fn thread_mut(&mut self) -> Option<&mut Option<u32>> {
+        if let Self::Core { thread, .. } = self { Some(thread) } else { None }
+    }
 }
 
 impl Default for StackSource {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use unwind_explorer::{
+use unwind_explorer::door::{
     Builds, Check, Error, Files, Index, Look, Printing, Profiling, Sheet, Source, Unwinder,
     glossary,
 };

@@ -5,4 +5,4 @@ mod engine;
 mod pictures;
 
 pub use engine::Engine;
-pub use unwind_explorer::Source;
+pub use unwind_explorer::door::Source;

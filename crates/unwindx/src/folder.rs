@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use unwind_explorer::Files;
+use unwind_explorer::door::Files;
 use walkdir::WalkDir;
 
 use crate::source;

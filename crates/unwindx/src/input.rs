@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use unwind_explorer::{Binary, Files, Printing};
-use unwind_protocol::Format;
+use unwind_explorer::door::{Binary, Files, Printing};
 use unwind_protocol::explore::{FileKind, grouped};
 use unwind_protocol::message::FileId;
 use unwind_protocol::scenario::StackSource;
+use unwind_protocol::{Address, Format};
 
 use crate::folder::{programs_in, shelve};
 use crate::output::{Output, is_closed_pipe};
@@ -35,6 +35,9 @@ pub(crate) struct Others {
     pub debug_file: Option<PathBuf>,
     #[command(flatten)]
     pub search: Search,
+    /// The one address that will be asked about.
+    #[arg(skip)]
+    pub only_at: Option<Address>,
 }
 
 #[derive(clap::Args, Default)]
@@ -86,6 +89,11 @@ pub(crate) struct Extras {
 }
 
 impl Extras {
+    /// Instructions and fields name what they refer to, wherever that is.
+    pub fn names_others(self) -> bool {
+        self.code || self.bytes
+    }
+
     pub fn printing(self, out: &Output) -> Printing {
         Printing {
             look: out.look,
@@ -149,6 +157,7 @@ pub(crate) fn for_each_program(
     each: impl FnMut(&Binary, &Files, &mut Output) -> Result<()>,
 ) -> Result<()> {
     let mut files = others.search.files()?;
+    files.only_at = others.only_at;
     let input = source::add(&mut files, path)?;
     let debug = others.debug_file.as_ref().map(|path| source::add(&mut files, path)).transpose()?;
     let debug = debug.or_else(|| others.search.gather(&files, &[input], None).pop());
@@ -173,13 +182,7 @@ fn visit(
         }
     }
     let catalog = files.identify(&ids);
-    let mut programs: Vec<_> = catalog.programs.iter().map(|item| item.id).collect();
-    if programs.iter().any(|id| id.file == input) {
-        programs.retain(|id| id.file == input);
-    }
-    if programs.is_empty() {
-        programs.push(input.into());
-    }
+    let programs = catalog.programs_of(input);
     if debug.is_some_and(|debug| !programs[0].uses(debug)) {
         out.warn("the debug file has nothing to add to this input, and was not used");
     }

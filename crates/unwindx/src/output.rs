@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
-use unwind_explorer::{Binary, Look, write_json};
+use unwind_explorer::door::{Binary, Look, write_json};
 use unwind_protocol::{Style, Text, printable};
 
 /// The exit status when the input or the call is unusable.

@@ -2,10 +2,9 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
-use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
-use unwind_explorer::{Error, Files, is_source, parse_hex};
+use unwind_explorer::door::{Error, Files, is_source, parse_hex};
 use unwind_protocol::explore::FileKind;
 use unwind_protocol::message::ProgramId;
 use unwind_protocol::scenario::{Scenario, StackSource};
@@ -91,21 +90,16 @@ pub(crate) fn setting(
     let open = [&ids[..], &[stack][..usize::from(!ids.contains(&stack))]].concat();
     ids.extend(search.gather(&files, &open, Some(&scenario.source)));
 
-    let catalog = files.identify(&ids);
-    for item in catalog.programs.iter().filter(|item| item.id.file != stack) {
+    scenario.load_addresses.extend(load_addresses);
+    let setting = files.setting(stack, &ids, scenario);
+    for item in setting.programs.iter().filter(|item| item.id.file != stack) {
         out.warn_all(&files.binary(item.id)?.warnings());
     }
-    let link = catalog.links.first();
-    let selection = link.and_then(|link| link.view.selection);
-    if matches!(scenario.source, StackSource::Example { .. }) && selection.is_none() {
+    if matches!(setting.scenario.source, StackSource::Example { .. }) && setting.selection.is_none()
+    {
         bail!("{name}: it holds no stack, and no row to make one for");
     }
-    scenario.load_addresses.extend(load_addresses);
-    let (program, scenario) = (link.and_then(|link| link.shown), Rc::new(scenario));
-    Ok((
-        files,
-        Setting { programs: catalog.programs, files: vec![stack], program, selection, scenario },
-    ))
+    Ok((files, setting))
 }
 
 /// Splits `FILE@0xADDRESS`, unless a file has that whole name.

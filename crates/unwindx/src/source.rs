@@ -1,14 +1,13 @@
 //! Opens what an argument names: a file, standard input or a link.
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
-use unwind_explorer::{Error, Files, Source, is_link};
+use unwind_explorer::door::{Error, Files, OnDisk, Source, Stamp, is_link, stamp};
 use unwind_protocol::explore::FileKind;
 use unwind_protocol::message::FileId;
 
@@ -48,7 +47,7 @@ pub(crate) fn add(files: &mut Files, path: &Path) -> Result<FileId> {
         match file.metadata()? {
             metadata if metadata.is_dir() => bail!("this is a directory, not a file"),
             metadata if metadata.is_file() && metadata.len() > 0 => {
-                Ok(Arc::new(OnDisk { file, opened: metadata }))
+                Ok(Arc::new(OnDisk::new(file)?))
             }
             _ => slurp(file),
         }
@@ -100,47 +99,4 @@ fn slurp(stream: impl Read) -> Result<Arc<dyn Source>> {
         bail!("a pipe may bring at most {} GiB; save it to a file", MAX_PIPED >> 30);
     }
     Ok(Arc::new(bytes))
-}
-
-/// What changes when a file is written to.
-type Stamp = (u64, Option<SystemTime>);
-
-/// `None` for all but a regular file.
-pub(crate) fn stamp(path: &Path) -> Option<Stamp> {
-    Some(stamp_of(&path.metadata().ok().filter(Metadata::is_file)?))
-}
-
-fn stamp_of(metadata: &Metadata) -> Stamp {
-    (metadata.len(), metadata.modified().ok())
-}
-
-struct OnDisk {
-    file: File,
-    opened: Metadata,
-}
-
-impl Source for OnDisk {
-    fn len(&self) -> u64 {
-        self.opened.len()
-    }
-
-    fn has_changed(&self) -> bool {
-        self.file.metadata().is_ok_and(|now| stamp_of(&now) != stamp_of(&self.opened))
-    }
-
-    #[cfg(unix)]
-    fn read_at(&self, offset: u64, buf: &mut [u8]) -> io::Result<()> {
-        std::os::unix::fs::FileExt::read_exact_at(&self.file, buf, offset)
-    }
-
-    #[cfg(windows)]
-    fn read_at(&self, mut offset: u64, mut buf: &mut [u8]) -> io::Result<()> {
-        while !buf.is_empty() {
-            match std::os::windows::fs::FileExt::seek_read(&self.file, buf, offset)? {
-                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-                count => (offset, buf) = (offset + count as u64, &mut buf[count..]),
-            }
-        }
-        Ok(())
-    }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 
 use crate::shell::{Run, cargo, run_all};
-use crate::site::{WASM_PACKAGES, wasm_target_folder};
 use crate::tools::{self, Toolbox, WASM_TARGET};
+use crate::{public_api, wasm};
 
 /// Crates that read binaries or machine code. They belong in the worker.
 const PARSERS: &[&str] = &[
@@ -33,9 +33,11 @@ pub fn all() -> Result<()> {
         ("the door", &front_ends_use_the_door),
         ("CPUs", &no_crate_asks_which_cpu),
         ("shellcheck", &shell_scripts),
+        ("actionlint", &workflows),
         ("ruff", &python_lints),
         ("mypy", &python_types),
         ("eslint, stylelint and tsc", &scripts_and_styles),
+        ("the library's promises", &|| public_api::check(false)),
         ("clippy", &|| cargo("clippy --workspace --all-targets -- -D warnings").run()),
         ("clippy for wasm", &wasm_clippy),
     ])
@@ -43,9 +45,9 @@ pub fn all() -> Result<()> {
 
 fn wasm_clippy() -> Result<()> {
     let mut clippy = tools::wasm_compiler()?.command("cargo");
-    clippy.env("CARGO_TARGET_DIR", wasm_target_folder());
+    clippy.env("CARGO_TARGET_DIR", wasm::target_folder());
     clippy.args(["clippy", "--all-targets", "--target", WASM_TARGET]);
-    for package in WASM_PACKAGES {
+    for package in wasm::PACKAGES {
         clippy.args(["--package", package]);
     }
     clippy.args(["--", "-D", "warnings"]).run()
@@ -59,6 +61,10 @@ fn shell_scripts() -> Result<()> {
     let scripts = system.command("git").args(["ls-files", "*.sh", ".ci/*"]).read()?;
     let mut shellcheck = system.command("shellcheck");
     shellcheck.args(["--external-sources", "--source-path=SCRIPTDIR"]).args(scripts.lines()).run()
+}
+
+fn workflows() -> Result<()> {
+    tools::workflow_linter()?.command("actionlint").run()
 }
 
 fn python_lints() -> Result<()> {

@@ -4,11 +4,14 @@ mod bench;
 mod dist;
 mod fuzz;
 mod lint;
+mod public_api;
 mod release_folder;
 mod shell;
 mod site;
+mod split;
 mod test;
 mod tools;
+mod wasm;
 
 use anyhow::Result;
 use clap::Parser;
@@ -47,11 +50,13 @@ enum Task {
     },
     /// Run every formatter and linter, and check that the page holds no parser
     Lint,
+    /// Add the library's new public items to the list that `lint` holds it to
+    Promise,
     /// Measure speed and memory beside readelf, gimli and framehop
     Bench(bench::Options),
     /// Fuzz one parser
     Fuzz(fuzz::Options),
-    /// Make the release archive in target/dist/
+    /// Make the release archive, the npm package and the crates in target/dist/
     Dist,
 }
 
@@ -63,8 +68,9 @@ fn main() -> Result<()> {
         Task::Test { live } => test::all(live),
         Task::Browser { profile, names } => test::browser(profile, &names),
         Task::Lint => lint::all(),
+        Task::Promise => public_api::check(true),
         Task::Bench(options) => bench::run(options),
         Task::Fuzz(options) => fuzz::run(options),
-        Task::Dist => dist::archive(),
+        Task::Dist => dist::all(),
     }
 }

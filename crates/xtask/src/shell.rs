@@ -1,5 +1,6 @@
 //! Runs programs, saying what it runs.
 
+use std::borrow::Cow;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
@@ -50,6 +51,8 @@ pub fn run_all(steps: &[(&str, &dyn Fn() -> Result<()>)]) -> Result<()> {
 
 pub trait Run {
     fn run(&mut self) -> Result<()>;
+    /// For a program that can be silent for minutes: says now and then that it is still at work.
+    fn run_patiently(&mut self) -> Result<()>;
     /// For downloads, which can stall for ever where the network is closed.
     fn run_within(&mut self, minutes: u64) -> Result<()>;
     /// Runs quietly and returns standard output.
@@ -63,16 +66,25 @@ impl Run for Command {
         check(self, status)
     }
 
+    fn run_patiently(&mut self) -> Result<()> {
+        self.run_within(u32::MAX.into())
+    }
+
     fn run_within(&mut self, minutes: u64) -> Result<()> {
         say(&describe(self));
-        let deadline = Instant::now() + Duration::from_secs(minutes * 60);
+        let (start, mut told) = (Instant::now(), 0);
         self.stdin(Stdio::null());
         let mut child = self.spawn().with_context(|| cannot_start(self))?;
-        while Instant::now() < deadline {
+        while told < minutes {
             if let Some(status) = child.try_wait()? {
                 return check(self, status);
             }
             sleep(Duration::from_millis(100));
+
+            if start.elapsed().as_secs() / 60 > told {
+                told += 1;
+                say(&format!("{} is still at work, after {told} min", program(self)));
+            }
         }
         child.kill()?;
         child.wait()?;
@@ -87,11 +99,13 @@ impl Run for Command {
     }
 }
 
+fn program(command: &Command) -> Cow<'_, str> {
+    Path::new(command.get_program()).file_name().unwrap_or_default().to_string_lossy()
+}
+
 fn describe(command: &Command) -> String {
-    let program = Path::new(command.get_program()).file_name();
-    let words = program.into_iter().chain(command.get_args());
-    let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
-    words.join(" ")
+    let arguments = command.get_args().map(|word| word.to_string_lossy());
+    Vec::from_iter([program(command)].into_iter().chain(arguments)).join(" ")
 }
 
 fn cannot_start(command: &Command) -> String {

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use unwind_check::{Adjustments, Checker};
 use unwind_core::Function;
@@ -33,7 +34,7 @@ pub(super) struct Assemblies<'a> {
 
 struct File {
     name: String,
-    text: Rc<str>,
+    text: Arc<str>,
     lines: Vec<Range<usize>>,
     has_relative_saves: bool,
 }

@@ -68,8 +68,11 @@ pub fn unchecked_caveat<'a>(
         _ => commonest[0].message.to_string(),
     };
     let (share, were) = (unchecked * 100 / all, if unchecked == 1 { "was" } else { "were" });
-    let [unchecked, all, count] = [unchecked, all, commonest.len() as u64].map(grouped);
-    Some(format!(
-        "{unchecked} of {all} functions ({share}%) {were} not checked; for each of {count}, {why}"
-    ))
+    let which = match commonest.len() as u64 {
+        1 if unchecked == 1 => String::new(),
+        1 => "for one, ".to_owned(),
+        count => format!("for each of {}, ", grouped(count)),
+    };
+    let [unchecked, all] = [unchecked, all].map(grouped);
+    Some(format!("{unchecked} of {all} functions ({share}%) {were} not checked; {which}{why}"))
 }

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 use similar::TextDiff;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Patch(BTreeMap<String, Changes>);
 
 /// Why a finding is not mended.
@@ -26,9 +26,9 @@ pub enum Unpatched {
 }
 
 /// Lines are counted from 0, in the text as it is.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Changes {
-    text: Rc<str>,
+    text: Arc<str>,
     /// By the line that they go before, and then by their place among others there.
     pub added: BTreeMap<(usize, u8), String>,
     pub removed: BTreeSet<usize>,
@@ -44,7 +44,7 @@ impl Patch {
         self.0.keys().map(String::as_str)
     }
 
-    pub(super) fn of(&mut self, name: &str, text: &Rc<str>) -> &mut Changes {
+    pub(super) fn of(&mut self, name: &str, text: &Arc<str>) -> &mut Changes {
         let unchanged = || Changes { text: text.clone(), ..Changes::default() };
         self.0.entry(name.to_owned()).or_insert_with(unchanged)
     }

@@ -1,4 +1,4 @@
-//! Numbers and names as bytes, without the formatter.
+//! Numbers as bytes, without the formatter.
 
 /// Appends `0x` and the digits.
 #[inline(always)]
@@ -34,19 +34,6 @@ pub(super) fn append_short<const N: usize>(bytes: &[u8; N], len: usize, out: &mu
     let end = out.len() + len;
     out.extend_from_slice(bytes);
     out.truncate(end);
-}
-
-#[inline]
-pub(super) fn integer(value: impl itoa::Integer, out: &mut Vec<u8>) {
-    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
-}
-
-#[inline]
-pub(super) fn register_name(name: unwind_isa::RegisterName, out: &mut Vec<u8>) {
-    out.extend_from_slice(name.prefix.as_bytes());
-    if let Some(index) = name.index {
-        integer(index, out);
-    }
 }
 
 #[cfg(test)]

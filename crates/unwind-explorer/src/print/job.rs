@@ -45,11 +45,11 @@ pub(crate) struct Job<'a> {
 
 /// What has been printed, with the buffers that are used again for each entry.
 #[derive(Default)]
-pub(super) struct Paper {
+pub(crate) struct Paper {
     pub bytes: Vec<u8>,
     pub problems: Vec<Problem>,
     pub row: Row,
-    pub grid: Grid,
+    pub(super) grid: Grid,
 }
 
 impl<'a> Job<'a> {

@@ -51,7 +51,8 @@ impl Look {
 pub fn write_json(value: &(impl serde::Serialize + ?Sized), out: &mut Vec<u8>) {
     let start = out.len();
     serde_json::to_writer(&mut *out, value).expect("plain data goes into memory without fail");
-    if out[start..].iter().all(|&byte| byte < 0x7f) {
+    // Unlike a search that stops early, this takes many bytes at a time.
+    if out[start..].iter().copied().fold(0, u8::max) < 0x7f {
         return;
     }
     for c in String::from_utf8_lossy(&out.split_off(start)).chars() {

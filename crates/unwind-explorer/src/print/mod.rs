@@ -1,6 +1,6 @@
 //! Prints entries as text, Markdown or JSON, for the terminal and for exports.
 //!
-//! A whole table can have millions of rows, so these write bytes straight from the decoder's one
+//! A whole table can have millions of rows, so text is written straight from the decoder's one
 //! scratch row, with no allocation for each row.
 
 mod bytes;

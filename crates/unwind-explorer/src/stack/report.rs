@@ -1,16 +1,15 @@
 //! A walk for a terminal or a script. Frames are worded one at a time, as there can be very many.
 
-use std::fmt::Display;
-
 use serde::{Serialize, Serializer};
 use unwind_debug::{Scope, SourceLine, Variable};
 use unwind_protocol::stack::{MethodColumn, StopView, WalkStep};
-use unwind_protocol::{Address, Register, Text, hex_bytes};
+use unwind_protocol::{Register, hex_bytes};
 use unwind_walk::watch;
 
 use super::unwound::Unwound;
 use crate::lines::InlinedReport;
 use crate::print::look::Look;
+use crate::values::{Hex, Words};
 
 /// Which parts of a frame to work out.
 #[derive(Clone, Copy)]
@@ -21,65 +20,82 @@ pub struct Detail {
     pub variables: bool,
 }
 
-/// Is written as the string that it displays as.
-#[derive(Clone)]
-pub struct Shown<T>(pub T);
-
-impl<T: Display> Serialize for Shown<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&self.0)
-    }
-}
-
-pub(crate) type Hex = Shown<Address>;
-
-pub(crate) fn hex(value: u64) -> Hex {
-    Shown(Address(value))
-}
-
-/// All that follows the frames.
-#[derive(Serialize)]
+/// All that a walk gives besides its frames.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
 pub struct StackReport {
+    /// Why there are no more frames.
     pub stop: StopReport,
+    /// The CPU, such as `x86_64`.
     pub target: Option<&'static str>,
+    /// The id of the thread that was walked.
     pub thread: Option<u32>,
     /// The signal that this thread took.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub signal: Option<String>,
+    /// Every thread of the dump.
     pub threads: Vec<ThreadReport>,
+    /// The files that the process had loaded.
     pub modules: Vec<ModuleReport>,
+    /// What was understood of the dump.
     pub notes: Vec<String>,
+    /// What was doubtful or missing.
     pub warnings: Vec<String>,
+    #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(skip))]
     pub methods: Option<Vec<MethodReport>>,
+    #[doc(hidden)]
     #[serde(skip)]
     pub word_size: u8,
 }
 
-#[derive(Serialize)]
+/// Why a walk ended.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
 pub struct StopReport {
-    pub advice: Shown<Text>,
-    pub message: Shown<Text>,
+    /// What to do about it. May be empty.
+    pub advice: Words,
+    /// What happened.
+    pub message: Words,
+    /// The same for programs. `outermost` is the proper end of a stack.
     pub reason: String,
 }
 
-#[derive(Serialize)]
+/// A thread of a dump.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
 pub struct ThreadReport {
+    /// Its id.
     pub id: u32,
-    pc: Option<Hex>,
-    signal: Option<String>,
+    /// Where it stood.
+    pub pc: Option<Hex>,
+    /// The signal that it took.
+    pub signal: Option<String>,
 }
 
-#[derive(Serialize)]
+/// A file that the process had loaded.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
 pub struct ModuleReport {
+    /// How its load address is known, or why it is not.
     pub from: String,
+    /// Where it lay.
     pub load_address: Option<Hex>,
+    /// The file was not given, so no frame in it can be unwound by its tables.
     pub missing: bool,
+    /// Its name.
     pub name: String,
+    /// In hex.
     pub build_id: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct MethodReport {
     frames: usize,
     method: &'static str,
@@ -87,76 +103,109 @@ pub struct MethodReport {
     stop: StopReport,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Debug, Serialize)]
 struct PartingReport {
     frame: usize,
-    why: Shown<Text>,
+    why: Words,
 }
 
-#[derive(Serialize)]
+/// One frame of a walk. A value that is unknown is left empty, and never guessed.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
 pub struct FrameReport {
+    /// Where it stands. In a caller, that is the return address.
     pub pc: Option<Hex>,
+    /// Its stack pointer.
     pub sp: Option<Hex>,
-    cfa: Option<Hex>,
-    function: Option<String>,
+    /// Its canonical frame address.
+    pub cfa: Option<Hex>,
+    /// Its function's symbol.
+    pub function: Option<String>,
+    /// The file that holds its code.
     pub module: Option<String>,
-    method: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    file: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    line: Option<u64>,
-    inlined: Vec<InlinedReport>,
-    /// The rules of a frame that a list gave.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub row: Option<Shown<Text>>,
+    /// Where its rules came from.
+    pub method: &'static str,
+    /// Its source file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub file: Option<String>,
+    /// The line in that file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub line: Option<u64>,
+    /// The calls inlined at `pc`, innermost first.
+    pub inlined: Vec<InlinedReport>,
+    /// The rules of a frame that another unwinder listed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub row: Option<Words>,
+    /// Its registers. JSON has them by name.
     #[serde(serialize_with = "by_name")]
+    #[cfg_attr(test, ts(as = "std::collections::BTreeMap<String, RegisterValue>"))]
     pub registers: Vec<RegisterReport>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<Shown<Text>>,
+    /// What is unusual about it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Words>,
+    #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(skip))]
     pub steps: Option<Vec<StepReport>>,
+    #[doc(hidden)]
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(skip))]
     pub scopes: Option<Vec<ScopeReport>>,
+    #[doc(hidden)]
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(skip))]
     pub watches: Vec<WatchReport>,
 }
 
+/// A register in one frame.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct RegisterReport {
+    #[doc(hidden)]
     pub register: Register,
+    /// Its usual name.
     pub name: String,
-    pub value: Option<Address>,
+    /// Its value, if that is known.
+    pub value: Option<Hex>,
     /// Where the value came from, or why there is none.
-    pub origin: Text,
+    pub origin: Words,
+}
+
+/// A register's value with where it came from, or why there is none.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(untagged)]
+pub(crate) enum RegisterValue<'a> {
+    Known { value: Hex, from: &'a Words },
+    Unknown { unknown: &'a Words },
 }
 
 pub(crate) fn by_name<S: Serializer>(
     registers: &[RegisterReport],
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    #[serde(untagged)]
-    enum Value<'a> {
-        Known { value: Hex, from: Shown<&'a Text> },
-        Unknown { unknown: Shown<&'a Text> },
-    }
     serializer.collect_map(registers.iter().map(
         |RegisterReport { name, value, origin, .. }| match *value {
-            Some(value) => (name, Value::Known { value: Shown(value), from: Shown(origin) }),
-            None => (name, Value::Unknown { unknown: Shown(origin) }),
+            Some(value) => (name, RegisterValue::Known { value, from: origin }),
+            None => (name, RegisterValue::Unknown { unknown: origin }),
         },
     ))
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct StepReport {
-    pub operation: Option<Shown<Text>>,
+    pub operation: Option<Words>,
     slot: Option<Hex>,
     pub stack: Option<Vec<Hex>>,
-    pub text: Shown<Text>,
-    pub title: Shown<Text>,
+    pub text: Words,
+    pub title: Words,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct ScopeReport {
     file: Option<String>,
     function: String,
@@ -166,7 +215,7 @@ pub struct ScopeReport {
     pub title: String,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct VariableReport {
     address: Option<Hex>,
     location: String,
@@ -179,7 +228,7 @@ pub struct VariableReport {
     pub remark: String,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct WatchReport {
     pub expression: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -198,12 +247,12 @@ impl Unwound {
             signal: self.thread().and_then(|(_, signal)| signal.map(str::to_owned)),
             threads: Vec::from_iter(capture.threads.iter().map(|thread| ThreadReport {
                 id: thread.id,
-                pc: thread.registers.pc.map(hex),
+                pc: thread.registers.pc.map(Hex),
                 signal: thread.signal.clone(),
             })),
             modules: Vec::from_iter(layout.modules.iter().map(|module| ModuleReport {
                 from: module.basis.to_string(),
-                load_address: module.is_placed().then(|| hex(module.load_address)),
+                load_address: module.is_placed().then(|| Hex(module.load_address)),
                 build_id: module.build_id.as_deref().map(hex_bytes),
                 missing: module.program.is_none(),
                 name: module.name.clone(),
@@ -221,8 +270,8 @@ impl Unwound {
         let register = |register| RegisterReport {
             register,
             name: self.process.target().register_name(register).to_string(),
-            value: frame.register(register).value().map(Address),
-            origin: report.origin(index, register),
+            value: frame.register(register).value().map(Hex),
+            origin: Words(report.origin(index, register)),
         };
         let registers = if detail.registers { report.registers(index) } else { Vec::new() };
         let values = watch::values(&self.process, frame, watches);
@@ -230,25 +279,25 @@ impl Unwound {
         let inlined = self.inspector.inlined(&report, index).into_iter();
         let scopes = || self.inspector.scopes(&report, index).into_iter().map(Into::into).collect();
         FrameReport {
-            pc: report.pc(index).map(hex),
-            sp: frame.sp().map(hex),
-            cfa: frame.cfa.map(hex),
+            pc: report.pc(index).map(Hex),
+            sp: frame.sp().map(Hex),
+            cfa: frame.cfa.map(Hex),
             function: report.function(index).map(|name| detail.look.name(name.into()).into_owned()),
             module: report.module_name(index).map(str::to_owned),
             method: report.method(index),
             file,
             line,
             inlined: inlined.map(|call| InlinedReport::new(call, detail.look)).collect(),
-            row: report.listed(index).and_then(|_| report.row(index)).map(Shown),
+            row: report.listed(index).and_then(|_| report.row(index)).map(Words),
             registers: registers.into_iter().map(register).collect(),
-            notes: report.notes(index).into_iter().map(Shown).collect(),
+            notes: report.notes(index).into_iter().map(Words).collect(),
             steps: detail.steps.then(|| report.steps(index).into_iter().map(Into::into).collect()),
             scopes: detail.variables.then(scopes),
             watches: Vec::from_iter(watches.iter().zip(values).map(|(expression, value)| {
                 WatchReport {
                     expression: expression.clone(),
                     unknown: value.as_ref().err().map(ToString::to_string),
-                    value: value.ok().map(hex),
+                    value: value.ok().map(Hex),
                 }
             })),
         }
@@ -259,16 +308,17 @@ fn split(source: Option<SourceLine>) -> (Option<String>, Option<u64>) {
     source.map(|SourceLine { file, line, .. }| (file, line)).unzip()
 }
 
+#[doc(hidden)]
 impl From<StopView> for StopReport {
     fn from(StopView { reason, message, advice }: StopView) -> Self {
-        Self { advice: Shown(advice), message: Shown(message), reason }
+        Self { advice: Words(advice), message: Words(message), reason }
     }
 }
 
 impl From<MethodColumn> for MethodReport {
     fn from(MethodColumn { method, frame_count, parting, stop, .. }: MethodColumn) -> Self {
         let parts =
-            parting.map(|parting| PartingReport { frame: parting.frame, why: Shown(parting.why) });
+            parting.map(|parting| PartingReport { frame: parting.frame, why: Words(parting.why) });
         Self { frames: frame_count, method: method.key(), parts, stop: stop.into() }
     }
 }
@@ -276,8 +326,8 @@ impl From<MethodColumn> for MethodReport {
 impl From<WalkStep> for StepReport {
     fn from(WalkStep { title, text, slot, operation }: WalkStep) -> Self {
         let (operation, stack) =
-            operation.map(|it| (Shown(it.text), it.stack.into_iter().map(hex).collect())).unzip();
-        Self { operation, slot: slot.map(hex), stack, text: Shown(text), title: Shown(title) }
+            operation.map(|it| (Words(it.text), it.stack.into_iter().map(Hex).collect())).unzip();
+        Self { operation, slot: slot.map(Hex), stack, text: Words(text), title: Words(title) }
     }
 }
 
@@ -302,7 +352,7 @@ impl From<Variable> for VariableReport {
             address,
         } = variable;
         Self {
-            address: address.map(hex),
+            address: address.map(Hex),
             location,
             name,
             parameter,

@@ -193,8 +193,7 @@ impl Unwinder {
         targets: Vec<Target>,
     ) -> Result<Capture, Error> {
         let mut source = setting.scenario.source.clone();
-        let thread =
-            if let StackSource::Core { thread, .. } = &mut source { thread.take() } else { None };
+        let thread = source.thread_mut().and_then(Option::take);
         let key = (source, setting.files.clone(), targets);
         let read = match self.source.take().filter(|(old, _)| *old == key) {
             Some(read) => read,

@@ -5,12 +5,13 @@ pub(crate) mod report;
 mod view;
 
 use unwind_protocol::scenario::{Method, StackSource};
-use unwind_protocol::{Address, Register, Text};
+use unwind_protocol::{Register, Text};
 use unwind_throw::{EnteredPad, FrameAction, Outcome, Throw, Thrower};
 use unwind_walk::Report;
 
 use crate::stack::report::RegisterReport;
 use crate::stack::unwound::Unwound;
+use crate::values::{Hex, Words};
 
 impl Unwound {
     /// The method on show has no say in a throw.
@@ -42,8 +43,8 @@ impl Unwound {
         let entry = |register, value: Option<u64>, origin: Text| RegisterReport {
             register,
             name: target.register_name(register).to_string(),
-            value: value.map(|value| Address(value & target.address_mask())),
-            origin,
+            value: value.map(|value| Hex(value & target.address_mask())),
+            origin: Words(origin),
         };
 
         let (report, frame) =

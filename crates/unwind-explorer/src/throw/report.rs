@@ -1,31 +1,31 @@
 //! A throw for a terminal or a script.
 
 use serde::Serialize;
-use unwind_protocol::Text;
 use unwind_throw::{EnteredPad, Searched, Throw};
 use unwind_walk::{Report, Stop};
 
 use super::{finding, purpose, title};
 use crate::error::Error;
 use crate::print::look::Look;
-use crate::stack::report::{Hex, RegisterReport, Shown, by_name, hex};
+use crate::stack::report::{RegisterReport, by_name};
 use crate::stack::unwound::Unwound;
+use crate::values::{Hex, Words};
 
 #[derive(Serialize)]
 pub struct ThrowReport {
     pub r#type: Option<String>,
     /// How the stack gave the type.
-    pub type_from: Option<Shown<Text>>,
+    pub type_from: Option<Words>,
     outcome: &'static str,
     pub reason: Option<&'static str>,
     /// Of the frame that decided.
     function: Option<String>,
     frame: Option<usize>,
-    pub message: Shown<Text>,
-    pub advice: Shown<Text>,
+    pub message: Words,
+    pub advice: Words,
     pub searched: Vec<SearchedReport>,
     pub landing_pads: Vec<PadReport>,
-    pub notes: Vec<Shown<Text>>,
+    pub notes: Vec<Words>,
     #[serde(skip)]
     pub title: &'static str,
 }
@@ -37,7 +37,7 @@ pub struct SearchedReport {
     action: &'static str,
     pub frame: usize,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub steps: Vec<Shown<Text>>,
+    pub steps: Vec<Words>,
     #[serde(skip)]
     pub location: String,
     #[serde(skip)]
@@ -73,7 +73,7 @@ impl Unwound {
         let function =
             |frame| report.function(frame).map(|name| look.name(name.into()).into_owned());
         let searched = |&Searched { frame, ref inquiry }| SearchedReport {
-            pc: hex(throw.walk.frames[frame].pc),
+            pc: Hex(throw.walk.frames[frame].pc),
             function: function(frame),
             action: inquiry.action.key(),
             frame,
@@ -81,14 +81,14 @@ impl Unwound {
                 .steps
                 .iter()
                 .filter(|_| with_steps)
-                .map(|it| Shown(it.text.clone()))
+                .map(|it| Words(it.text.clone()))
                 .collect(),
             location: report.location(frame),
             finding: finding(inquiry.action),
         };
         let pad = |pad: &EnteredPad| PadReport {
-            pc: hex(pad.pc),
-            sp: pad.sp.map(hex),
+            pc: Hex(pad.pc),
+            sp: pad.sp.map(Hex),
             function: function(pad.frame),
             frame: pad.frame,
             selector: pad.selector,
@@ -100,16 +100,16 @@ impl Unwound {
         let Throw { thrown, source, verdict, notes, .. } = &throw;
         Ok(ThrowReport {
             r#type: thrown.clone(),
-            type_from: source.clone().map(Shown),
+            type_from: source.clone().map(Words),
             outcome: verdict.outcome.key(),
             reason: verdict.outcome.reason(),
             function: verdict.frame.and_then(function),
             frame: verdict.frame,
-            message: Shown(verdict.message.clone()),
-            advice: Shown(verdict.advice.clone()),
+            message: Words(verdict.message.clone()),
+            advice: Words(verdict.advice.clone()),
             searched: throw.searched.iter().map(searched).collect(),
             landing_pads: throw.pads.iter().map(pad).collect(),
-            notes: notes.iter().cloned().map(Shown).collect(),
+            notes: notes.iter().cloned().map(Words).collect(),
             title: title(verdict.outcome),
         })
     }

@@ -19,6 +19,18 @@ pub struct Catalog {
     pub problems: Vec<(FileId, Problem)>,
 }
 
+impl Catalog {
+    /// The programs that a file stands for. If it has none, opening the one that is given says why.
+    pub fn programs_of(&self, file: FileId) -> Vec<ProgramId> {
+        let mut programs = Vec::from_iter(self.programs.iter().map(|item| item.id));
+        if programs.iter().any(|id| id.file == file) {
+            programs.retain(|id| id.file == file);
+        }
+        programs.extend(programs.is_empty().then(|| ProgramId::from(file)));
+        programs
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileItem {
     pub id: FileId,

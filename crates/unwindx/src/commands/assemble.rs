@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use unwind_explorer::assemble;
+use unwind_explorer::door::assemble;
 use unwind_protocol::playground::Diagnostic;
 use unwind_protocol::{Format, TargetName};
 

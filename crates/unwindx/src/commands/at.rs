@@ -16,7 +16,10 @@ pub(crate) struct Args {
     extras: Extras,
 }
 
-pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
+pub(crate) fn run(mut args: Args, out: &mut Output) -> Result<ExitCode> {
+    if !args.extras.names_others() {
+        args.place.narrow();
+    }
     args.place.for_each(out, |located, out| {
         out.member_heading(located.binary)?;
         let warnings = located.print(args.extras.printing(out), out)?;

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use unwind_explorer::{DiffReport, Outline, diff};
+use unwind_explorer::door::{DiffReport, Outline, diff};
 use unwind_protocol::check::{Change, DiffTotals};
 use unwind_protocol::explore::grouped;
 use unwind_protocol::{Style, Text};
@@ -25,7 +25,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     out.outlives_reader = true;
-    let others = Others { debug_file: None, search: args.search };
+    let others = Others { search: args.search, ..Others::default() };
     let (changes, totals) =
         diff(&outlines(&args.old, &others, out)?, &outlines(&args.new, &others, out)?)?;
     for found in &changes {

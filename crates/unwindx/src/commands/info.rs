@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use unwind_explorer::{Binary, Files, FramePointers, Info, Uncovered};
+use unwind_explorer::door::{Binary, Files, FramePointers, Info, Uncovered};
 use unwind_protocol::explore::{CoverageMap, TableSummary, counted, grouped};
 use unwind_protocol::{Style, Text};
 

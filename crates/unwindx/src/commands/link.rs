@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use unwind_explorer::{Files, Unwinder};
+use unwind_explorer::door::{Files, Unwinder};
 use unwind_protocol::explore::{FileKind, Selection};
 use unwind_protocol::share::{
     Extent, LOCAL_BASE, MadeLink, MakeLink, PUBLIC_BASE, Route, SAFE_LENGTH, is_loopback, url,

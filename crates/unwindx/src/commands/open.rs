@@ -98,8 +98,8 @@ fn find_site() -> Result<PathBuf> {
     let program = env::current_exe()?.canonicalize()?;
     let places = ["site", "../../dist"].map(|place| program.with_file_name(place));
     places.into_iter().find(|place| is_site(place)).context(
-        "the site is not beside this program. Build it with `cargo xtask build`, \
-         and name its dist folder with --site or UNWINDX_SITE",
+        "the page is not installed: unpack the release archive and give its site folder to --site \
+         or UNWINDX_SITE, or run `cargo xtask build` in a checkout and give its dist folder",
     )
 }
 

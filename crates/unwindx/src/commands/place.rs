@@ -3,8 +3,8 @@
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use unwind_explorer::{Error, Located, Place};
-use unwind_protocol::Format;
+use unwind_explorer::door::{Error, Located, Place};
+use unwind_protocol::{Address, Format};
 
 use crate::input::{InputArgs, format_parser};
 use crate::output::Output;
@@ -22,6 +22,13 @@ pub(crate) struct PlaceArgs {
 }
 
 impl PlaceArgs {
+    /// Lets the file be opened with only the symbols around the place, if that is an address.
+    pub fn narrow(&mut self) {
+        let digits = self.place.as_deref().and_then(|place| place.strip_prefix("0x"));
+        let address = digits.and_then(|digits| u64::from_str_radix(digits, 16).ok());
+        self.input.others.only_at = address.filter(|_| self.format.is_none()).map(Address);
+    }
+
     /// Calls `each` with the row, or with that of each member of an archive that has one.
     pub fn for_each(
         &self,

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::rc::Rc;
 
 use anyhow::{Result, bail};
-use unwind_explorer::{Files, Unwinder};
+use unwind_explorer::door::{Files, Unwinder};
 use unwind_protocol::run::Run;
 use unwind_protocol::scenario::{Method, Scenario};
 use unwind_protocol::stack::Setting;

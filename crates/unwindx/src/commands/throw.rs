@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::rc::Rc;
 
 use anyhow::{Result, bail};
-use unwind_explorer::{Error, ThrowReport, Unwinder};
+use unwind_explorer::door::{Error, ThrowReport, Unwinder};
 use unwind_protocol::stack::Setting;
 use unwind_protocol::{Style, Text};
 
@@ -103,15 +103,15 @@ fn print(report: ThrowReport, with_registers: bool, out: &mut Output) -> io::Res
 
     lines.extend((!report.landing_pads.is_empty()).then(|| heading("Phase 2: clean up")));
     for pad in report.landing_pads {
-        let sp = pad.sp.map_or_else(|| "unknown".to_owned(), |sp| sp.0.to_string());
-        let place = format!("  (pc {}, sp {sp})", pad.pc.0);
+        let sp = pad.sp.map_or_else(|| "unknown".to_owned(), |sp| sp.to_string());
+        let place = format!("  (pc {}, sp {sp})", pad.pc);
         lines.push(frame(pad.frame, pad.location, pad.purpose).styled(Style::Dim, place));
 
         for register in pad.registers.into_iter().filter(|_| with_registers) {
             let value = register.value.map_or_else(|| "unknown".to_owned(), |it| it.to_string());
             let name = Text::new()
                 .styled(Style::Register(register.register), format!("{:<4}", register.name));
-            lines.push(detail(name.plain(format!(" {value:<18} ")).then(register.origin)));
+            lines.push(detail(name.plain(format!(" {value:<18} ")).then(register.origin.0)));
         }
     }
 

@@ -41,6 +41,8 @@ pub fn measure(report: &mut Report) -> Result<()> {
         report.judge(&format!("{job}: speed"), ratio, peer, Goal::AtLeast(speedup));
     }
 
+    variables(&unwindx, &folder, report)?;
+
     let (small, large) = (record(&folder, 5_000)?, record(&folder, 50_000)?);
     let before = cost(&[&unwindx, &"profile", &small, &program, &libc, &libstdcxx])?;
     let [ours, perf] = costs([
@@ -52,6 +54,25 @@ pub fn measure(report: &mut Report) -> Result<()> {
     report.judge(&format!("{job}: speed"), ratio, "× `perf script`'s", Goal::AtLeast(5.0));
     let growth = ours.megabytes / before.megabytes;
     report.judge(&format!("{job}, 10 × the samples: memory"), growth, "×", Goal::AtMost(1.5));
+    Ok(())
+}
+
+/// With optimisation, a parameter is traced back through its callers' arguments.
+fn variables(unwindx: &Path, folder: &Path, report: &mut Report) -> Result<()> {
+    fs::write(folder.join("deep.c"), include_str!("deep.c"))?;
+    script(
+        folder,
+        "cc -O2 -g deep.c -o deep
+         gdb -nx -batch -ex 'run 20000' -ex 'gcore deep.core' deep >/dev/null 2>&1",
+    )?;
+
+    let (core, program) = (folder.join("deep.core"), folder.join("deep"));
+    let [walk, all] = costs([
+        &[&unwindx, &"unwind", &core, &program],
+        &[&unwindx, &"unwind", &core, &program, &"--variables"],
+    ])?;
+    let (job, ratio) = ("`unwindx unwind --variables`", all.milliseconds / walk.milliseconds);
+    report.judge(job, ratio, "× the time of the walk alone", Goal::AtMost(10.0));
     Ok(())
 }
 

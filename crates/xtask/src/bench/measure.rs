@@ -1,4 +1,4 @@
-//! The wall time and peak memory of a whole process.
+//! The wall time, processor time and peak memory of a whole process.
 
 use std::ffi::OsStr;
 use std::process::{Command, ExitStatus, Stdio};
@@ -50,13 +50,27 @@ fn ran(status: ExitStatus) -> bool {
 }
 
 fn peak_megabytes(words: Words) -> Result<f64> {
+    Ok(gnu_time("%M", words)? * 1024.0 / 1e6)
+}
+
+/// The sum of the figures that `format` asks for.
+fn gnu_time(format: &str, words: Words) -> Result<f64> {
     if Toolbox::system().find("time").is_none() {
         tools::apt_install("time")?;
     }
     let mut time = Command::new("time");
-    let output = time.args(["-f", "%M"]).args(words).stdout(Stdio::null()).output()?;
+    let output = time.args(["-f", format]).args(words).stdout(Stdio::null()).output()?;
     let said = String::from_utf8_lossy(&output.stderr);
     ensure!(ran(output.status), "{time:?} failed: {said}");
-    let kibibytes: f64 = said.lines().last().context("GNU time printed nothing")?.parse()?;
-    Ok(kibibytes * 1024.0 / 1e6)
+    let figures = said.lines().last().context("GNU time printed nothing")?.split(' ');
+    Ok(figures.map(str::parse::<f64>).sum::<Result<_, _>>()?)
+}
+
+/// The mean time in user and kernel mode, of all threads. GNU time counts in steps of 10 ms, so it
+/// is given many runs at once.
+pub fn processor_milliseconds(words: Words) -> Result<f64> {
+    const RUNS: u32 = 50;
+    let repeat = format!("for _ in $(seq {RUNS}); do \"$@\"; done");
+    let words = [&[&"sh" as &dyn AsRef<OsStr>, &"-ec", &repeat, &"sh"], words].concat();
+    Ok(gnu_time("%U %S", &words)? * 1e3 / f64::from(RUNS))
 }

@@ -22,9 +22,9 @@ pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
     let output = node.env("CHROMIUM", tools::chromium()?).read()?;
     let figures: HashMap<String, f64> = serde_json::from_str(&output)?;
 
-    let half_of_readelf = Goal::AtMost(library.readelf_milliseconds / 2.0);
+    let third_of_readelf = Goal::AtMost(library.readelf_milliseconds / 3.0);
     let lines = [
-        ("open", "Page: from choosing the file to a chosen row", "ms", half_of_readelf),
+        ("open", "Page: from choosing the file to a chosen row", "ms", third_of_readelf),
         ("move", "Page: moving the PC with an arrow key", "ms", TWO_FRAMES),
         ("jump", "Page: moving the PC far, with a click", "ms", TWO_FRAMES),
         ("edit", "Page: editing a stack word", "ms", TWO_FRAMES),
@@ -35,7 +35,8 @@ pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
         ("keystroke", "Page: a key in a source of 2,000 lines", "ms", Goal::AtMost(50.0)),
         ("longTasks", "Page: main-thread tasks over 50 ms", "", Goal::AtMost(0.0)),
         ("memory", "Page: the worker's memory", "MB", library.memory_goal),
-        ("download", "Page: download before the first example", "KB gzipped", Goal::AtMost(550.0)),
+        ("download", "Page: download before the first example", "KB gzipped", Goal::AtMost(547.0)),
+        ("worker", "Page: the worker that all that needs", "KB gzipped", Goal::AtMost(800.0)),
     ];
     for (key, job, unit, goal) in lines {
         let value = figures.get(key).with_context(|| format!("bench.js gave no {key}"))?;

@@ -1,45 +1,72 @@
-//! Makes the release archive: the site, `unwindx`, completions, man pages and licences.
+//! Makes what a release holds: the archive with the site and `unwindx`, the npm package and the crates.
 
 mod notices;
+mod npm;
 
 use std::env::consts::{ARCH, OS};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use serde_json::Value;
 
-use crate::shell::{Run, release_cli, say, target_folder};
+use crate::shell::{Run, cargo, release_cli, say, target_folder};
 use crate::site::{self, Profile};
 
-const COPIED: [&str; 4] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT", "docs"];
+const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 const NOTICES: &str = "THIRD-PARTY-NOTICES.txt";
 
-pub fn archive() -> Result<()> {
+pub fn all() -> Result<()> {
+    let (output, notices) = (empty_folder(target_folder().join("dist"))?, notices::text()?);
+    archive(&output, &notices)?;
+    npm::package(&output, &notices)?;
+    crates(&output)
+}
+
+/// Leaves the crates that would be published in `package/`. `tests/install.sh` builds from them.
+fn crates(output: &Path) -> Result<()> {
+    let mut package = cargo("package --workspace --no-verify --allow-dirty --target-dir");
+    package.arg(output).args(unpublished()?.iter().flat_map(|name| ["--exclude", name])).run()
+}
+
+fn unpublished() -> Result<Vec<String>> {
+    let metadata = cargo("metadata --no-deps --format-version 1").read()?;
+    let metadata: Value = serde_json::from_str(&metadata)?;
+    let packages = metadata["packages"].as_array().context("cargo listed no packages")?;
+    let private = packages.iter().filter(|package| !package["publish"].is_null());
+    Ok(private.filter_map(|package| package["name"].as_str().map(str::to_owned)).collect())
+}
+
+fn archive(output: &Path, notices: &str) -> Result<()> {
     site::build(Profile::RELEASE)?;
     let unwindx = release_cli()?;
 
     let name = format!("unwind-explorer-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
-    let output = target_folder().join("dist");
     let folder = output.join(&name);
-    if folder.exists() {
-        fs::remove_dir_all(&folder)?;
-    }
+    // The site is often published alone, and must carry the notices too.
+    fs::write(Path::new(site::FOLDER).join(NOTICES), notices)?;
     // `unwindx open` looks for the site beside itself, under this name.
     copy(Path::new(site::FOLDER), &folder.join("site"))?;
     copy(&unwindx, &folder.join("unwindx"))?;
-    for path in COPIED {
+    for path in ["README.md", "docs"].into_iter().chain(LICENCES) {
         copy(Path::new(path), &folder.join(path))?;
     }
     Command::new(&unwindx).arg("generate").arg(&folder).run()?;
-    fs::write(folder.join(NOTICES), notices::text()?)?;
-    // The site is often published alone, and must carry the notices too.
-    copy(&folder.join(NOTICES), &folder.join("site").join(NOTICES))?;
+    fs::write(folder.join(NOTICES), notices)?;
 
     let archive = format!("{name}.tar.gz");
-    Command::new("tar").args(["-czf", &archive, &name]).current_dir(&output).run()?;
+    Command::new("tar").args(["-czf", &archive, &name]).current_dir(output).run()?;
     say(&format!("the archive is {}", output.join(archive).display()));
     Ok(())
+}
+
+fn empty_folder(path: PathBuf) -> Result<PathBuf> {
+    if path.exists() {
+        fs::remove_dir_all(&path)?;
+    }
+    fs::create_dir_all(&path)?;
+    Ok(path)
 }
 
 fn copy(from: &Path, to: &Path) -> Result<()> {

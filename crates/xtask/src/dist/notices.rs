@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::shell::{Run, cargo};
-use crate::site::WASM_PACKAGES;
 use crate::tools::WASM_TARGET;
+use crate::wasm;
 
 const HEADING: &str = "Unwind Explorer includes the Rust standard library (MIT OR Apache-2.0) and \
 these crates.\nThe licence files that they publish follow the list.\n\n";
@@ -42,7 +42,7 @@ pub fn text() -> Result<String> {
 fn shipped_crates() -> Result<BTreeSet<String>> {
     let tree = || cargo("tree --edges normal,no-proc-macro --prefix none");
     let mut lines = tree().args(["--package", "unwindx"]).read()?;
-    for package in WASM_PACKAGES {
+    for package in wasm::PACKAGES {
         lines += &tree().args(["--package", package, "--target", WASM_TARGET]).read()?;
     }
     let name_and_version = |line: &str| line.split(' ').take(2).collect::<Vec<_>>().join(" ");

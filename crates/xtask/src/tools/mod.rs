@@ -16,7 +16,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::shell::{Run, cargo, say};
 
 pub use browser::{chromium, node};
-pub use wasm::{WASM_TARGET, site_builder, wasm_compiler};
+pub use wasm::{BINARYEN, WASM_TARGET, has_binaryen, site_builder, wasm_compiler};
 
 /// `$UNWIND_EXPLORER_TOOLS`, or else `~/.cache/unwind-explorer`.
 pub fn cache() -> Result<PathBuf> {
@@ -106,6 +106,17 @@ pub fn python_linters() -> Result<Toolbox> {
     ensure!(
         has_both || tools.add_from_conda("python-linters", &["ruff=0.16", "mypy=2.3"])?,
         "install ruff and mypy, or put micromamba on PATH"
+    );
+    Ok(tools)
+}
+
+/// A toolbox with actionlint.
+pub fn workflow_linter() -> Result<Toolbox> {
+    let mut tools = Toolbox::system();
+    ensure!(
+        tools.find("actionlint").is_some()
+            || tools.add_from_conda("actionlint", &["actionlint"])?,
+        "install actionlint, or put micromamba on PATH"
     );
     Ok(tools)
 }

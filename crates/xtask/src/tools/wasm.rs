@@ -1,4 +1,4 @@
-//! The tools that build the site: a Rust with the wasm target, Trunk, wasm-bindgen and wasm-opt.
+//! The tools that build the site: a Rust with the wasm target, Trunk, wasm-bindgen and binaryen.
 
 use std::fs;
 use std::path::Path;
@@ -9,10 +9,12 @@ use super::{Toolbox, add_from_cargo};
 use crate::shell::Run;
 
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
+/// Versions differ in how a split module's parts find each other.
+pub const BINARYEN: &str = "121";
 const TRUNK_VERSION: &str = "0.21.14";
 /// conda-forge's standard library for wasm fits only its own compiler, so both come from there.
 const CONDA_RUST: &[&str] =
-    &["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0", "trunk=0.21", "binaryen"];
+    &["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0", "trunk=0.21", "binaryen=121"];
 
 /// A toolbox whose cargo builds for the browser.
 pub fn wasm_compiler() -> Result<Toolbox> {
@@ -26,12 +28,12 @@ pub fn wasm_compiler() -> Result<Toolbox> {
     Ok(tools)
 }
 
-/// A toolbox with Trunk and what it calls. It may lack wasm-opt, which Trunk can download.
+/// A toolbox with Trunk and what it calls. It may lack binaryen.
 pub fn site_builder() -> Result<Toolbox> {
     let mut tools = wasm_compiler()?;
     let has_trunk = |tools: &Toolbox| version(tools, "trunk").starts_with("0.21.");
-    if !has_trunk(&tools) || tools.find("wasm-opt").is_none() {
-        tools.add_from_conda("trunk", &["trunk=0.21", "binaryen"])?;
+    if !has_trunk(&tools) || !has_binaryen(&tools) {
+        tools.add_from_conda("trunk", &["trunk=0.21", "binaryen=121"])?;
     }
     if !has_trunk(&tools) {
         add_from_cargo(&mut tools, "trunk", TRUNK_VERSION, &["trunk", "--locked"])?;
@@ -41,6 +43,11 @@ pub fn site_builder() -> Result<Toolbox> {
         add_from_cargo(&mut tools, "wasm-bindgen", &bindgen, &["wasm-bindgen-cli"])?;
     }
     Ok(tools)
+}
+
+pub fn has_binaryen(tools: &Toolbox) -> bool {
+    let line = tools.command("wasm-split").arg("--version").read().unwrap_or_default();
+    line.split_whitespace().nth(2) == Some(BINARYEN)
 }
 
 fn has_wasm_target(tools: &Toolbox) -> bool {

@@ -10,9 +10,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use unwind_explorer::{
-    Baseline, Binary, Error, Files, FindingReport, Patch, SummaryReport, unchecked_caveat,
-};
+use unwind_explorer::door::{Baseline, Binary, Error, Files, Patch, stamp};
+use unwind_explorer::{FindingReport, SummaryReport};
 use unwind_protocol::Format;
 use unwind_protocol::check::{Finding, Impact, Kind, Severity, Totals};
 
@@ -88,7 +87,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     let baseline = args.baseline.as_ref().map(read).transpose()?;
 
     out.outlives_reader = true;
-    let stamps = Vec::from_iter(args.inputs.iter().map(|input| source::stamp(input)));
+    let stamps = Vec::from_iter(args.inputs.iter().map(|input| stamp(input)));
     let mut found = Found::default();
     let add = |binary: &Binary, files: &Files, is_named, out: &mut Output| {
         found.add(&args, binary, files, is_named, out)
@@ -96,8 +95,7 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     let failures = for_all_programs(&args.inputs, &args.others, out, add)?;
 
     let Found { mut reports, totals, files } = found;
-    let mut summary = SummaryReport::from(totals);
-    summary.caveat = unchecked_caveat(totals, reports.iter().map(AsRef::as_ref));
+    let mut summary = SummaryReport::new(totals, &reports);
     summary.in_baseline = baseline.map(|baseline| {
         let count = |reports: &[FindingReport]| {
             reports.iter().filter(|it| Gate::Warning.stops(&it.finding)).count()
@@ -125,8 +123,8 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     }
     out.flush()?;
     // The status is taken to be about the files as they are now.
-    for (input, stamp) in args.inputs.iter().zip(stamps).filter(|_| failures.is_empty()) {
-        ensure!(source::stamp(input) == stamp, Error::Changed.in_file(&source::name_of(input)));
+    for (input, before) in args.inputs.iter().zip(stamps).filter(|_| failures.is_empty()) {
+        ensure!(stamp(input) == before, Error::Changed.in_file(&source::name_of(input)));
     }
     let is_stopped = reports.iter().any(|report| args.fail_on.stops(&report.finding));
     Ok(ExitCode::from(if failures.is_empty() { is_stopped.into() } else { UNUSABLE }))

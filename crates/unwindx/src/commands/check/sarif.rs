@@ -7,7 +7,8 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use unwind_explorer::{FindingReport, SummaryReport, lasting_name};
+use unwind_explorer::door::lasting_name;
+use unwind_explorer::{FindingReport, Hex, SummaryReport};
 use unwind_protocol::check::{Kind, Severity};
 
 use super::sources::from_here;
@@ -94,7 +95,7 @@ impl Run {
         if let Some(name) = &report.function {
             location["logicalLocations"] = json!([{ "name": name, "kind": "function" }]);
         }
-        let Some(offset) = report.offset else { return location };
+        let Some(Hex(offset)) = report.pc else { return location };
 
         location["physicalLocation"]["address"] = match &report.section {
             None => {

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use unwind_explorer::{FindingReport, Patch, Unpatched};
+use unwind_explorer::FindingReport;
+use unwind_explorer::door::{Patch, Unpatched};
 
 /// Compilers' own output, with debug info, is seldom a tenth of this.
 const MAX_SOURCE: u64 = 64 << 20;

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use unwind_explorer::{FindingReport, SummaryReport, grouped_findings};
+use unwind_explorer::door::grouped_findings;
+use unwind_explorer::{FindingReport, SummaryReport};
 use unwind_protocol::check::{Kind, SMALL_GROUP, Severity};
 use unwind_protocol::explore::{counted, grouped};
 use unwind_protocol::{Style, Text};

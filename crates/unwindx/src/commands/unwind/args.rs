@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use unwind_explorer::Files;
+use unwind_explorer::door::Files;
 use unwind_protocol::scenario::Method;
 use unwind_protocol::stack::Setting;
 

@@ -8,7 +8,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use unwind_explorer::{Detail, StackReport, Unwinder, Unwound, write_json};
+use unwind_explorer::StackReport;
+use unwind_explorer::door::{Detail, Unwinder, Unwound, write_json};
 
 pub(crate) use self::args::{Args, method_parser};
 use crate::output::Output;
@@ -34,9 +35,10 @@ pub(crate) fn run(args: Args, out: &mut Output) -> Result<ExitCode> {
     let detail = Detail { look: out.look, registers: registers || out.json, steps, variables };
     let comparison = |unwound: &Unwound| args.compare.then(|| unwound.compare());
     let print_json = |unwound: &Unwound, out: &mut Output| {
-        let methods =
+        let mut summary = unwound.summary();
+        summary.methods =
             comparison(unwound).map(|it| it.columns.into_iter().map(Into::into).collect());
-        print_json(unwound, &StackReport { methods, ..unwound.summary() }, detail, out)
+        print_json(unwound, &summary, detail, out)
     };
     match (out.json, args.all_threads) {
         (true, true) => unwound.for_each_thread(|thread| print_json(thread, out))?,

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::io;
 
-use unwind_explorer::{Detail, FrameReport, StackReport, Unwound};
+use unwind_explorer::door::{Detail, Unwound};
+use unwind_explorer::{FrameReport, StackReport};
 use unwind_protocol::stack::{Comparison, MethodColumn};
 use unwind_protocol::{Style, Text};
 
@@ -78,7 +79,7 @@ pub(super) fn print_source(
     let mut lines = summary.notes.clone();
     for module in summary.modules.iter().filter(|module| !module.missing) {
         lines.push(match &module.load_address {
-            Some(address) => format!("{} is at {}, {}", module.name, address.0, module.from),
+            Some(address) => format!("{} is at {}, {}", module.name, address, module.from),
             None => format!("where {} was loaded is {}", module.name, module.from),
         });
     }
@@ -98,7 +99,7 @@ fn details(frame: FrameReport, width: usize) -> Vec<Text> {
         let value = register.value.map_or("unknown".to_owned(), |value| value.to_string());
         let text =
             Text::new().styled(Style::Register(register.register), format!("{:<5}", register.name));
-        lines.push(indented(1, text.plain(format!(" {value:<width$}  ")).then(register.origin)));
+        lines.push(indented(1, text.plain(format!(" {value:<width$}  ")).then(register.origin.0)));
     }
     lines.extend(
         frame
@@ -121,7 +122,7 @@ fn details(frame: FrameReport, width: usize) -> Vec<Text> {
     for watch in frame.watches {
         let value = watch.value.map_or_else(
             || format!("unknown: {}", watch.unknown.unwrap_or_default()),
-            |value| value.0.to_string(),
+            |value| value.to_string(),
         );
         lines.push(indented(1, format!("{}  →  {value}", watch.expression)));
     }
@@ -129,7 +130,7 @@ fn details(frame: FrameReport, width: usize) -> Vec<Text> {
         None => indented(1, step.title.0.plain(": ").then(step.text.0)),
         Some(operation) => {
             let stack: Vec<_> =
-                step.stack.iter().flatten().map(|value| value.0.to_string()).collect();
+                step.stack.iter().flatten().map(|value| value.to_string()).collect();
             indented(2, operation.0.then(dim(format!("  [{}]", stack.join(", ")))))
         }
     }));
