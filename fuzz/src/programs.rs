@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use unwind_check::{Checker, structural_findings};
 use unwind_core::{EntryId, Input, Opened, Program, Table};
-use unwind_explorer::door::{Binary, Printing, Sheet};
+use unwind_explorer::door::{Binary, Files, Place, Printing, Sheet};
 use unwind_protocol::explore::{self, ListFields, Part, Selection};
 use unwind_protocol::share::TableExport;
 use unwind_protocol::{TargetName, brief};
@@ -34,9 +34,22 @@ pub(crate) fn read(bytes: &[u8]) {
     if pick.is_multiple_of(THOROUGH_EVERY) {
         programs_in(bytes).iter().for_each(explore);
         views::show(bytes, pick / THOROUGH_EVERY);
+        look_up_entry_point(bytes);
     } else {
         programs_in(bytes).iter().for_each(decode);
     }
+}
+
+/// As `unwindx at` does, with only the symbols around it.
+fn look_up_entry_point(bytes: &[u8]) {
+    let mut files = Files::default();
+    let (id, entry) = (files.free_id(), programs_in(bytes).first().map(|it| it.image.entry));
+    files.only_at = entry;
+    files.add(id, "input".to_owned(), Arc::new(bytes.to_vec()));
+
+    let typed = entry.map(|entry| entry.to_string());
+    let place = Place { typed: typed.as_deref(), format: None };
+    black_box(files.binary(id.into()).and_then(|it| Ok(it.locate(place)?.lookup())).ok());
 }
 
 pub(crate) fn check(bytes: &[u8]) {

@@ -9,7 +9,7 @@ use crate::tools;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// elf, dwarf, sframe, ehabi, orc, check, core, text, link or source
+    /// One of those that docs/development.md lists, such as elf
     target: String,
     #[arg(long, default_value_t = 10)]
     minutes: u32,

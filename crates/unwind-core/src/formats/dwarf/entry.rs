@@ -76,6 +76,12 @@ pub(super) struct Cie {
 }
 
 impl Cie {
+    /// The mask of an address, if its FDEs' ranges are signed 4-byte numbers relative to the field.
+    pub fn usual_mask(&self) -> Option<u64> {
+        let is_usual = self.encoding == Encoding(0x1b) && self.segment_size == 0;
+        is_usual.then(|| u64::MAX >> (64 - 8 * self.address_size))
+    }
+
     /// Reads from after the id to the first instruction.
     pub fn read(reader: &mut Reader, place: Place, format: Format) -> Result<Self> {
         let image = reader.image;

@@ -92,6 +92,14 @@ impl Dwarf {
                 offset += 4;
                 continue;
             }
+            if terminator.is_none()
+                && let Some((entry, size)) = self.usual_fde(section, place, rest, known)
+            {
+                found.entries.push(entry);
+                (previous, offset) = (Some(offset), offset + size);
+                continue;
+            }
+
             let mut reader = Reader::new(&image, place);
             let outcome = self.index_entry(&mut reader, known, found);
             let end = (reader.place().offset + reader.left()) as usize;
@@ -109,6 +117,29 @@ impl Dwarf {
             (terminator, offset) =
                 (None, swallowed.chain(later).find(is_sound).unwrap_or(bytes.len()));
         }
+    }
+
+    /// A sound FDE of four 4-byte fields, as nearly all are, and its size. A library has hundreds of
+    /// thousands, and one lookup would spend half its time on them in a [`Reader`].
+    #[inline]
+    fn usual_fde(
+        &self,
+        section: &Section,
+        place: Place,
+        bytes: &[u8],
+        known: &KnownCies,
+    ) -> Option<(Entry, usize)> {
+        let fields = bytes.first_chunk::<16>().filter(|_| self.format == Format::EhFrame)?;
+        let [length, back, start, size] =
+            [0, 4, 8, 12].map(|at| self.image.target.endian.read(&fields[at..at + 4]));
+        let is_sound = (12..=bytes.len() as u64 - 4).contains(&length) && back != 0 && start != 0;
+        let cie = Place { offset: (place.offset + 4).checked_sub(back)?, ..place };
+        let part = *known.get(&cie).filter(|_| is_sound && length < 1 << 31)?.as_ref().ok()?;
+
+        let mask = self.cies[part].cie.usual_mask()?;
+        let start = Address((section.address + place.offset + 8 + start as i32 as u64).0 & mask);
+        let end = start.saturating_add(size as i32 as u64 & mask);
+        Some((Entry::new(start, end, place, part), length as usize + 4))
     }
 
     /// Whether a CIE, or an FDE of a known CIE, starts at `place`.
