@@ -25,9 +25,10 @@ impl Binary {
     /// The code to show for a selection.
     pub fn subject_at(&self, selection: Selection) -> Result<Subject, Error> {
         let (id, program, pc) = (self.id, &*self.program, selection.pc);
-        let function = program.function_at(pc);
+        // The first call lists every function, which most rows need not wait for.
+        let function = || program.function_at(pc);
         let Some((table, index)) = program.selected(selection) else {
-            let (start, end) = match function {
+            let (start, end) = match function() {
                 Some(function) => (function.start, function.end),
                 None => nameless_code(program, pc)?,
             };
@@ -35,7 +36,7 @@ impl Binary {
         };
         let entry = table.entry(index);
         // An EHABI entry runs on over any functions that have none.
-        let own = function.filter(|own| table.traits.runs_on && pc < own.end);
+        let own = table.traits.runs_on.then(function).flatten().filter(|own| pc < own.end);
         Ok(Subject {
             program: id,
             entry: Some(explore::EntryId { format: table.format, index: index.0 }),

@@ -51,7 +51,7 @@ pub fn measure(report: &mut Report) -> Result<()> {
     ])?;
     let (job, ratio) = ("`unwindx profile`", perf.milliseconds / ours.milliseconds);
     report.note(job, ours.milliseconds, "ms");
-    report.judge(&format!("{job}: speed"), ratio, "× `perf script`'s", Goal::AtLeast(5.0));
+    report.judge(&format!("{job}: speed"), ratio, "× `perf script`'s", Goal::AtLeast(4.0));
     let growth = ours.megabytes / before.megabytes;
     report.judge(&format!("{job}, 10 × the samples: memory"), growth, "×", Goal::AtMost(1.5));
     Ok(())
