@@ -53,8 +53,8 @@ rust_packages() {
     done
     local build=(--quiet --target-dir "$target" "${patches[@]}" --config profile.dev.debug=false)
 
-    cargo install "${build[@]}" --debug --root from-package --path crates/unwindx-*
-    answers_rightly from-package/bin/unwindx
+    cargo build "${build[@]}" --manifest-path crates/unwindx-*/Cargo.toml
+    answers_rightly "$target/debug/unwindx"
 
     (
         cd crates/unwind-explorer-*

@@ -94,7 +94,7 @@ fn add_from_cargo(tools: &mut Toolbox, program: &str, version: &str, what: &[&st
 pub fn fuzzer() -> Result<Toolbox> {
     let mut tools = Toolbox::system();
     if tools.find("cargo-fuzz").is_none() {
-        add_from_cargo(&mut tools, "cargo-fuzz", "0.13.2", &["cargo-fuzz"])?;
+        add_from_cargo(&mut tools, "cargo-fuzz", "0.13.2", &["cargo-fuzz", "--locked"])?;
     }
     Ok(tools)
 }
