@@ -39,14 +39,14 @@ function program(opened) {
   };
 
   return {
-    add: (bytes, { name = "the added file" } = {}) => engine().add(String(name), bytesOf(bytes)),
+    add: (bytes, { name = "(unnamed)" } = {}) => engine().add(String(name), bytesOf(bytes)),
     warnings: () => engine().warnings(),
     table: () => engine().table(),
     at: (place) => engine().at(spelled(place)),
     check: () => engine().check(),
     unwind(stack, { name = "the stack", thread } = {}) {
-      if (thread !== undefined && thread !== thread >>> 0) {
-        throw new TypeError(`a thread's id is a whole number, and not ${thread}`);
+      if (thread !== undefined && (typeof thread !== "number" || thread !== thread >>> 0)) {
+        throw new TypeError(`a thread's id is a number from \`threads\`, and not the ${typeof thread} ${thread}`);
       }
       const bytes = typeof stack === "string" ? new TextEncoder().encode(stack) : bytesOf(stack);
       return engine().unwind(String(name), bytes, thread);

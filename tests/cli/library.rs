@@ -89,6 +89,18 @@ fn each_thread_of_a_core_unwinds_through_the_files_that_are_added() {
 }
 
 #[test]
+fn an_added_library_is_no_part_of_the_program_whichever_file_was_opened_first() {
+    let pair = ["tables/spellings/split.so", "tables/spellings/split.debug"];
+    for [first, second] in [pair, [pair[1], pair[0]]] {
+        let mut program = open(first);
+        [second, SERVER].into_iter().for_each(|path| program.add(input(path)).unwrap());
+
+        let alone = printed(&["table", pair[0], "--debug-file", pair[1]]);
+        assert_eq!(to_value(Vec::from_iter(program.table().unwrap())).unwrap(), json!(alone));
+    }
+}
+
+#[test]
 fn each_failure_has_its_kind_and_leaves_the_program_usable() {
     let mut program = open("dumps/rv32-panic/app.elf");
     let text = || Input::bytes("notes.txt", "no program");
@@ -96,6 +108,7 @@ fn each_failure_has_its_kind_and_leaves_the_program_usable() {
     let failures = [
         (Program::open(text()).err(), ErrorKind::Unusable, "notes.txt"),
         (Input::file(fixture("cases")).err(), ErrorKind::Unusable, "not a regular file"),
+        (program.add(input("dumps/whole-core/core.xz")).err(), ErrorKind::Unusable, "`unwind`"),
         (program.add(text()).err(), ErrorKind::Unusable, "notes.txt"),
         (program.unwind(text()).err(), ErrorKind::Unusable, "notes.txt"),
         (program.unwind_thread(panic, 1).err(), ErrorKind::Unusable, "threads"),

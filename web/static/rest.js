@@ -9,14 +9,12 @@
   const rest = {
     /** Where it is. The importer sets this. */
     url: "",
-    /** @type {((error: unknown) => void) | undefined} */
-    onFailure: undefined,
 
-    /** If this fails, the first call of what is missing tries again. */
-    async fetchAhead() {
-      const response = await fetch(rest.url).catch(() => undefined);
-      const bytes = response?.ok && (await response.arrayBuffer().catch(() => undefined));
-      if (bytes) compiled = await WebAssembly.compile(bytes);
+    /** Fetches it ahead of the first call. */
+    async load() {
+      const response = await fetch(rest.url);
+      if (!response.ok) throw new Error(`${rest.url} could not be downloaded`);
+      compiled = await WebAssembly.compile(await response.arrayBuffer());
     },
 
     /**
@@ -25,12 +23,7 @@
      */
     placeholders(exports) {
       const standIn = (/** @type {number} */ index) => (/** @type {unknown[]} */ ...values) => {
-        try {
-          joined ??= new WebAssembly.Instance(compiled ?? compileNow(), { primary: exports() });
-        } catch (error) {
-          rest.onFailure?.(error);
-          throw error;
-        }
+        joined ??= new WebAssembly.Instance(compiled ?? compileNow(), { primary: exports() });
         const table = Object.values(exports()).findLast((it) => it instanceof WebAssembly.Table);
         return table?.get(index)(...values);
       };

@@ -16,7 +16,7 @@ use crate::values::Hex;
 pub struct Entry {
     /// `eh_frame`, `debug_frame`, `sframe`, `ehabi` or `orc`.
     pub format: &'static str,
-    /// The function's symbol, as stored.
+    /// The symbol at its start, as stored. An ARM EHABI entry may run on over later functions.
     pub name: Option<String>,
     /// The member of an archive, or the file within a link that has several.
     #[serde(default, skip_serializing_if = "Option::is_none")]

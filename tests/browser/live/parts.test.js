@@ -10,13 +10,12 @@ import { siteFolder } from "../harness/paths.js";
 const UNCACHED = { serviceWorkers: "block" };
 const isSplit = readdirSync(siteFolder, { recursive: true }).some((name) => name.includes("unwind-worker_rest.wasm"));
 
-/** Loads the site, and lists each second part that something had to wait for. @param {import("../harness/index.js").Visit} visit */
+const PAGE_REST = "**/unwind-web_rest.wasm";
+
+/** Loads the site, and lists each second part whose download held something up. @param {import("../harness/index.js").Visit} visit */
 async function waits({ page, url }) {
   assert.ok(isSplit, "this site is not split: build it without --dev, with binaryen or micromamba on PATH");
   await page.goto("about:blank");
-  // As on a slow network, the page's own download of its rest never ends.
-  await page.context().route("**/unwind-web_rest.wasm", (route) => (route.request().resourceType() === "xhr" ? route.continue() : undefined));
-
   /** @type {string[]} */
   const names = [];
   page.context().on("request", (request) => request.resourceType() === "xhr" && names.push(request.url().replace(/.*\//, "")));
@@ -25,13 +24,23 @@ async function waits({ page, url }) {
   return names;
 }
 
-pageTest("the first view needs no second part, and a click that does is answered", async (visit) => {
+pageTest("the first view needs no second part, and a click waits for one that is slow or fails", async (visit) => {
+  const { page, faults } = visit;
+  await page.context().route(PAGE_REST, (route) => route.fulfill({ status: 503 }));
   const names = await waits(visit);
-  assert.deepEqual(names, []);
 
-  await visit.page.getByRole("button", { name: "Playground", exact: true }).click();
-  await visit.page.getByTestId("function-name").getByText("sum_two").waitFor();
-  assert.deepEqual(names, ["unwind-web_rest.wasm"]);
+  await page.getByTestId("share").click();
+  await page.getByTestId("share-link").waitFor();
+  await page.keyboard.press("Escape");
+  await page.getByRole("button", { name: "Playground", exact: true }).click();
+  await page.getByTestId("problem").getByText("could not be downloaded").waitFor();
+  assert.equal(await page.getByTestId("function-name").innerText(), "copy_block");
+
+  await page.context().unroute(PAGE_REST);
+  await page.getByTestId("function-name").getByText("sum_two").waitFor();
+  assert.equal(await page.getByTestId("problem").count(), 0);
+  assert.ok(!names.includes("unwind-web_rest.wasm"));
+  assert.deepEqual(faults.splice(0).filter((fault) => !fault.includes("503")), []);
 }, UNCACHED);
 
 pageTest("a library's tables and an edited stack need only the worker's first part, and a core the rest", async (visit) => {
@@ -51,7 +60,7 @@ pageTest("a library's tables and an edited stack need only the worker's first pa
   await eventually(async () => assert.ok(names.includes("unwind-worker_rest.wasm")));
 }, UNCACHED);
 
-pageTest("a second part that cannot be downloaded is named", async ({ page, url, faults }) => {
+pageTest("a second part of the worker that cannot be downloaded is named", async ({ page, url, faults }) => {
   await page.goto("about:blank");
   await page.context().route("**/unwind-worker_rest.wasm", (route) => route.fulfill({ status: 503 }));
   await page.goto(url);

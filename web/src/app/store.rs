@@ -6,9 +6,11 @@ use std::mem;
 use std::rc::Rc;
 
 use gloo_timers::callback::Timeout;
+use yew::platform::spawn_local;
 use yew::prelude::*;
 
 use super::effects;
+use crate::browser::rest;
 use crate::state::answers::Answers;
 use crate::state::effect::Effect;
 use crate::state::intent::Intent;
@@ -39,6 +41,11 @@ struct Store {
 pub struct Revision(u64);
 
 pub fn send(intent: Intent) {
+    // The first view's own intents need no more code. All others keep their order as they wait.
+    let needs_rest = !matches!(
+        intent,
+        Intent::Start(_) | Intent::Answered(..) | Intent::Wake | Intent::TypeSearch(_)
+    );
     let is_updating = STORE.with_borrow_mut(|store| {
         store.waiting.push_back(intent);
         mem::replace(&mut store.is_updating, true)
@@ -47,6 +54,16 @@ pub fn send(intent: Intent) {
         return;
     }
 
+    match needs_rest.then(rest::pending).flatten() {
+        Some(download) => spawn_local(async {
+            _ = download.await;
+            work();
+        }),
+        None => work(),
+    }
+}
+
+fn work() {
     while let Some(effects) = STORE.with_borrow_mut(Store::take_next) {
         effects.into_iter().for_each(|effect| effects::carry_out(effect, send));
     }

@@ -4,5 +4,6 @@ mod database;
 pub mod dom;
 pub mod files;
 pub mod history;
+pub mod rest;
 pub mod storage;
 pub mod vault;

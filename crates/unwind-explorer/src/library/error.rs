@@ -48,6 +48,12 @@ impl From<Cause> for Error {
             Cause::NoRow { .. } => ErrorKind::NoRow,
             _ => ErrorKind::Unusable,
         };
-        Self { kind, message: error.to_string() }
+        match error {
+            // The door's advice is about the order of the CLI's arguments.
+            Cause::InFile { name, cause } if *cause == Cause::NotAStack => {
+                Self::unusable(format!("{name}: this is a program, not a stack"))
+            }
+            error => Self { kind, message: error.to_string() },
+        }
     }
 }

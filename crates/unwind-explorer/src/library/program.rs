@@ -66,6 +66,10 @@ impl Program {
     fn join(&mut self, added: FileId) -> Result<(), Error> {
         let (files, name) = (&self.files, self.files.name(added)?);
         if files.kind(added).map_err(|error| error.in_file(&name))? == FileKind::Stack {
+            if files.scenario(added, &[]).is_ok() {
+                let advice = "this is a stack; open its program, and give this to `unwind`";
+                return Err(Error::unusable(format!("{name}: {advice}")));
+            }
             files.binary(added.into())?;
         }
 

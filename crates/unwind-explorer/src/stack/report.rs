@@ -85,7 +85,7 @@ pub struct ThreadReport {
 pub struct ModuleReport {
     /// How its load address is known, or why it is not.
     pub from: String,
-    /// Where it lay.
+    /// Where it lay. Subtract this from a frame's `pc` for an address of the file.
     pub load_address: Option<Hex>,
     /// The file was not given, so no frame in it can be unwound by its tables.
     pub missing: bool,
@@ -120,13 +120,14 @@ pub struct FrameReport {
     pub sp: Option<Hex>,
     /// Its canonical frame address.
     pub cfa: Option<Hex>,
-    /// Its function's symbol.
+    /// Its function's symbol, if it has one.
     pub function: Option<String>,
     /// The file that holds its code.
     pub module: Option<String>,
     /// Where its rules came from.
     pub method: &'static str,
-    /// Its source file.
+    /// The name of the source file that the code at `pc` comes from. Where calls are inlined, that
+    /// is the innermost callee's, and the last of `inlined` says where `function` itself stands.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub file: Option<String>,
@@ -252,7 +253,7 @@ impl Unwound {
             })),
             modules: Vec::from_iter(layout.modules.iter().map(|module| ModuleReport {
                 from: module.basis.to_string(),
-                load_address: module.is_placed().then(|| Hex(module.load_address)),
+                load_address: module.is_placed().then_some(Hex(module.load_address)),
                 build_id: module.build_id.as_deref().map(hex_bytes),
                 missing: module.program.is_none(),
                 name: module.name.clone(),

@@ -22,12 +22,11 @@ pub struct Catalog {
 impl Catalog {
     /// The programs that a file stands for. If it has none, opening the one that is given says why.
     pub fn programs_of(&self, file: FileId) -> Vec<ProgramId> {
-        let mut programs = Vec::from_iter(self.programs.iter().map(|item| item.id));
-        if programs.iter().any(|id| id.file == file) {
-            programs.retain(|id| id.file == file);
-        }
-        programs.extend(programs.is_empty().then(|| ProgramId::from(file)));
-        programs
+        let shown = self.links.iter().find(|link| link.file == file).and_then(|link| link.shown);
+        let ids = self.programs.iter().map(|item| item.id);
+        let own = Vec::from_iter(ids.filter(|id| id.uses(file)));
+        // An open file may stand in for all that a link holds.
+        if own.is_empty() { vec![shown.unwrap_or(file.into())] } else { own }
     }
 }
 

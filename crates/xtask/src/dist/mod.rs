@@ -15,6 +15,8 @@ use crate::shell::{Run, cargo, release_cli, say, target_folder};
 use crate::site::{self, Profile};
 
 const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
+const MANUAL: [&str; 4] =
+    ["README.md", "docs", "npm/README.md", "crates/unwind-explorer/README.md"];
 const NOTICES: &str = "THIRD-PARTY-NOTICES.txt";
 
 pub fn all() -> Result<()> {
@@ -49,7 +51,7 @@ fn archive(output: &Path, notices: &str) -> Result<()> {
     // `unwindx open` looks for the site beside itself, under this name.
     copy(Path::new(site::FOLDER), &folder.join("site"))?;
     copy(&unwindx, &folder.join("unwindx"))?;
-    for path in ["README.md", "docs"].into_iter().chain(LICENCES) {
+    for path in MANUAL.into_iter().chain(LICENCES) {
         copy(Path::new(path), &folder.join(path))?;
     }
     Command::new(&unwindx).arg("generate").arg(&folder).run()?;
@@ -71,6 +73,7 @@ fn empty_folder(path: PathBuf) -> Result<PathBuf> {
 
 fn copy(from: &Path, to: &Path) -> Result<()> {
     if !from.is_dir() {
+        fs::create_dir_all(to.parent().unwrap_or(to))?;
         fs::copy(from, to).with_context(|| format!("cannot copy {}", from.display()))?;
         return Ok(());
     }
