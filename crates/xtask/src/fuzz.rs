@@ -23,9 +23,15 @@ pub fn run(Options { target, minutes }: Options) -> Result<()> {
 
     let mut fuzz = tools::fuzzer()?.command("cargo");
     // Sanitizers need nightly Rust, and find little where there is no unsafe code.
-    fuzz.args("fuzz run --sanitizer none --features libfuzzer --codegen-units 16".split(' '));
+    fuzz.args(
+        "fuzz run --release --sanitizer none --features libfuzzer --codegen-units 16".split(' '),
+    );
     fuzz.arg("--target-dir").arg(target_folder().join("fuzz")).args(["parser", &corpus, "--"]);
     fuzz.arg(format!("-max_total_time={}", minutes * 60));
     fuzz.args(["-timeout=10", "-rss_limit_mb=2048", &format!("-artifact_prefix={artifacts}")]);
-    fuzz.env("FUZZ_TARGET", target).env("CARGO_PROFILE_RELEASE_LTO", "off").run()
+
+    // cargo-fuzz's own switch for the checks would leave a dependency no way to opt out.
+    let profile = [("LTO", "off"), ("DEBUG_ASSERTIONS", "true"), ("OVERFLOW_CHECKS", "true")];
+    fuzz.envs(profile.map(|(key, value)| (format!("CARGO_PROFILE_RELEASE_{key}"), value)));
+    fuzz.env("FUZZ_TARGET", target).run()
 }
