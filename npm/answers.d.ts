@@ -24,7 +24,7 @@ export type Entry = {
  */
 format: string, 
 /**
- * The function's symbol, as stored.
+ * The symbol at its start, as stored. An ARM EHABI entry may run on over later functions.
  */
 name: string | null, 
 /**
@@ -89,7 +89,7 @@ inlined: Array<InlinedReport>,
  */
 format: string, 
 /**
- * The function's symbol, as stored.
+ * The symbol at its start, as stored. An ARM EHABI entry may run on over later functions.
  */
 name: string | null, 
 /**
@@ -471,7 +471,7 @@ sp: Hex | null,
  */
 cfa: Hex | null, 
 /**
- * Its function's symbol.
+ * Its function's symbol, if it has one.
  */
 function: string | null, 
 /**
@@ -483,7 +483,8 @@ module: string | null,
  */
 method: string, 
 /**
- * Its source file.
+ * The name of the source file that the code at `pc` comes from. Where calls are inlined, that
+ * is the innermost callee's, and the last of `inlined` says where `function` itself stands.
  */
 file?: string, 
 /**
@@ -555,7 +556,7 @@ export type ModuleReport = {
  */
 from: string, 
 /**
- * Where it lay.
+ * Where it lay. Subtract this from a frame's `pc` for an address of the file.
  */
 load_address: Hex | null, 
 /**

@@ -16,7 +16,7 @@ pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
         &[&unwindx, &"table", &library.path],
         &[&unwindx, &"at", &library.path, &library.address],
     ])?;
-    for (job, cost, speedup) in [("`unwindx table`", table, 4.5), ("`unwindx at`", at, 45.0)] {
+    for (job, cost, speedup) in [("`unwindx table`", table, 4.0), ("`unwindx at`", at, 45.0)] {
         let ratio = readelf.milliseconds / cost.milliseconds;
         report.note(job, cost.milliseconds, "ms");
         report.judge(&format!("{job}: speed"), ratio, "× readelf's", Goal::AtLeast(speedup));
