@@ -135,3 +135,13 @@ fn a_file_that_is_rewritten_gives_no_more_answers() {
     fs::write(path, fixture_bytes(SERVER)).unwrap();
     assert!(program.at("poll_radio").unwrap_err().to_string().contains("changed"));
 }
+
+#[test]
+fn a_debug_file_does_not_stand_for_a_program_that_it_does_not_match() {
+    let mut program = open("tables/spellings/split.debug");
+    let starts = |program: &Program| Vec::from_iter(program.table().unwrap().map(|it| it.start));
+    let alone = starts(&program);
+
+    program.add(input(SERVER)).unwrap();
+    assert_eq!(starts(&program), alone);
+}

@@ -22,11 +22,15 @@ pub struct Catalog {
 impl Catalog {
     /// The programs that a file stands for. If it has none, opening the one that is given says why.
     pub fn programs_of(&self, file: FileId) -> Vec<ProgramId> {
-        let shown = self.links.iter().find(|link| link.file == file).and_then(|link| link.shown);
-        let ids = self.programs.iter().map(|item| item.id);
-        let own = Vec::from_iter(ids.filter(|id| id.uses(file)));
-        // An open file may stand in for all that a link holds.
-        if own.is_empty() { vec![shown.unwrap_or(file.into())] } else { own }
+        let ids = || self.programs.iter().map(|item| item.id);
+        let own = Vec::from_iter(ids().filter(|id| id.file == file));
+        if !own.is_empty() {
+            return own;
+        }
+
+        // A debug file has joined its program, or an open file stands in for all that a link holds.
+        let shown = || self.links.iter().find(|link| link.file == file)?.shown;
+        vec![ids().find(|id| id.uses(file)).or_else(shown).unwrap_or(file.into())]
     }
 }
 
