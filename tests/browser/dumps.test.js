@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 
-import { eventually, fixture, openFiles, pageTest, pcsOf, search } from "./harness/index.js";
+import { drag, eventually, fixture, openFiles, pageTest, pcsOf, search } from "./harness/index.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -27,16 +27,6 @@ async function searchFolder(page, folder) {
   await chooser.setFiles(folder);
 }
 
-/** Drops as the file manager does, which a page's own events cannot. @param {Page} page @param {string[]} files */
-async function drop(page, ...files) {
-  await page.getByTestId("function").first().waitFor();
-  const session = await page.context().newCDPSession(page);
-  const data = { items: [], files, dragOperationsMask: 1 };
-  for (const type of /** @type {const} */ (["dragEnter", "dragOver", "drop"])) {
-    await session.send("Input.dispatchDragEvent", { type, x: 600, y: 400, data });
-  }
-}
-
 pageTest("a core alone says what to add, and a folder supplies it", async ({ page }) => {
   await openFiles(page, dump("whole-core/core.xz"));
   await page.getByText(/debuginfod-find \w+ [0-9a-f]{40}/).first().waitFor();
@@ -50,7 +40,7 @@ pageTest("a core alone says what to add, and a folder supplies it", async ({ pag
 });
 
 pageTest("one dropped folder gives every thread, with the text of its lines", async ({ page }) => {
-  await drop(page, dump("whole-core"));
+  await (await drag(page, dump("whole-core"))).drop();
   await expectFrames(page, await truePcs("whole-core"));
   await page.getByTestId("frame").nth(2).getByRole("button").first().click();
   await page.locator('[data-testid="source-line"][data-line="23"]').getByText("result = ring_drain(&ring, 4);").first().waitFor();
@@ -107,7 +97,7 @@ pageTest("a profile ranks its causes, and a click opens such a sample", async ({
 
 pageTest("source lines are found, and shared only if ticked", async ({ page, visitFresh }) => {
   await openFiles(page, dump("whole-core/sysroot/usr/bin/server"), dump("whole-core/server.c"));
-  await drop(page, dump("whole-core/sysroot/usr/lib/debug"));
+  await (await drag(page, dump("whole-core/sysroot/usr/lib/debug"))).drop();
   // Only the debug file has that name.
   await page.getByTestId("function").getByText("reader").waitFor();
   await search(page, "server.c:35");

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 
-import { eventually, fixture, openFiles, pageTest, pcsOf, repository, search } from "./harness/index.js";
+import { drag, eventually, fixture, openFiles, pageTest, pcsOf, repository, search } from "./harness/index.js";
 import { expectRows, expectSelected, expectText, readelfRows } from "./harness/rows.js";
 
 /** @typedef {import("./harness/index.js").Page} Page */
@@ -66,6 +66,22 @@ pageTest("a search typed before the file is open still finds its rows, on other 
   await expectText(page.locator(".function-heading"), /\.text\+0x10 – /);
   await search(page, "no_such_function");
   await expectText(page.getByTestId("problem"), /no symbol is named "no_such_function"/);
+});
+
+pageTest("a drop is taken though the page changes under it, and a drag that leaves takes its veil along", async ({ page }) => {
+  await page.getByTestId("rule-row").first().waitFor();
+  const veil = page.getByText("Drop files or folders to open them");
+  const passing = await drag(page, table("targets/aarch64.so"));
+  await veil.waitFor();
+  await passing.leave();
+  await veil.waitFor({ state: "detached" });
+
+  const held = await drag(page, table("targets/aarch64.so"));
+  await page.getByRole("navigation").getByRole("button", { name: "Playground" }).dispatchEvent("click");
+  await page.getByTestId("source").waitFor();
+  await held.drop();
+  await expectText(page.getByTestId("overview"), /AArch64/);
+  assert.equal(await veil.count(), 0);
 });
 
 pageTest("a file of no use is refused with the cause", async ({ page, scratch }) => {

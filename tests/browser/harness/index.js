@@ -96,6 +96,23 @@ export function openFiles(page, ...paths) {
   return page.getByTestId("open-file").setInputFiles(paths);
 }
 
+/**
+ * Drags files over the page as the file manager does, which a page's own events cannot.
+ * Gives the two ways to end that.
+ * @param {Page} page @param {string[]} files
+ */
+export async function drag(page, ...files) {
+  await page.getByTestId("open-file").waitFor({ state: "attached" });
+  const session = await page.context().newCDPSession(page);
+  const data = { items: [], files, dragOperationsMask: 1 };
+  const send = (/** @type {"dragEnter" | "dragOver" | "drop"} */ type, x = 600) =>
+    session.send("Input.dispatchDragEvent", { type, x, y: 400, data });
+
+  await send("dragEnter");
+  await send("dragOver");
+  return { drop: () => send("drop"), leave: () => send("dragOver", -20) };
+}
+
 /** Goes to a function, `name+offset` or address. @param {Page} page @param {string} place */
 export async function search(page, place) {
   await page.getByTestId("search").fill(place);

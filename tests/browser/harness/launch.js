@@ -17,6 +17,19 @@ export function launchChromium() {
 }
 
 /**
+ * Runs in the page. Each message to a worker keeps its turn, but is late by up to `most` ms.
+ * @param {number} most
+ */
+function delayQuestions(most) {
+  const post = Worker.prototype.postMessage;
+  let last = Promise.resolve();
+  Worker.prototype.postMessage = function (message) {
+    const due = new Promise((done) => setTimeout(done, Math.random() ** 3 * most));
+    last = Promise.all([last, due]).then(() => post.call(this, message));
+  };
+}
+
+/**
  * A browser profile of its own. `faults` collects uncaught errors, console errors (panics and
  * Content-Security-Policy violations among them) and requests for anything outside `url`.
  * @param {import("playwright-core").Browser} browser
@@ -26,6 +39,7 @@ export function launchChromium() {
  */
 export async function watchedContext(browser, url, faults, options) {
   const context = await browser.newContext({ viewport: DESKTOP, ...options });
+  if (process.env.LAG) await context.addInitScript(delayQuestions, Number(process.env.LAG));
   context.on("weberror", (error) => faults.push(`uncaught: ${error.error().stack}`));
   context.on("console", (message) => {
     if (message.type() !== "error") return;

@@ -13,7 +13,7 @@ use super::effects;
 use crate::browser::rest;
 use crate::state::answers::Answers;
 use crate::state::effect::Effect;
-use crate::state::intent::Intent;
+use crate::state::intent::{Intent, Writing};
 use crate::state::page::PageState;
 use crate::state::update::{Model, update};
 
@@ -31,6 +31,8 @@ struct Store {
     /// An effect can be answered at once, so an intent may come while another is being carried out.
     waiting: VecDeque<Intent>,
     is_updating: bool,
+    /// The editor must not show a text that has been replaced, as the next key would go into that.
+    has_new_text: bool,
     drawn: Revision,
     deadline: Option<Timeout>,
     redraw: Callback<()>,
@@ -70,7 +72,8 @@ fn work() {
 
     let is_due = STORE.with_borrow_mut(|store| {
         store.is_updating = false;
-        let is_held = store.answers.is_due() && store.drawn.0 != store.page.revision;
+        let can_wait = !mem::take(&mut store.has_new_text);
+        let is_held = can_wait && store.answers.is_due() && store.drawn.0 != store.page.revision;
         if is_held {
             store.deadline.get_or_insert_with(|| Timeout::new(PATIENCE_MS, draw));
         }
@@ -84,13 +87,20 @@ fn work() {
 impl Store {
     fn take_next(&mut self) -> Option<Vec<Effect>> {
         let intent = self.waiting.pop_front()?;
+        let (is_typing, old_text) =
+            (matches!(intent, Intent::Write(Writing::Type(_))), editor_text(&self.page));
         let page = Rc::unwrap_or_clone(mem::take(&mut self.page));
         let model = Model { page, answers: mem::take(&mut self.answers) };
 
         let (model, effects) = update(model, intent, js_sys::Date::now() as u64);
         (self.page, self.answers) = (Rc::new(model.page), model.answers);
+        self.has_new_text |= !is_typing && editor_text(&self.page) != old_text;
         Some(effects)
     }
+}
+
+fn editor_text(page: &PageState) -> Option<Rc<str>> {
+    Some(page.bench(page.editor()?).drafts.shown()?.text.clone())
 }
 
 fn draw() {

@@ -1,5 +1,6 @@
 //! Choosing, dropping, switching between and closing files.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use unwind_protocol::explore::{Catalog, FileItem, FileKind, ProgramItem, ProgramView, counted};
@@ -27,13 +28,16 @@ pub fn OpenButton() -> Html {
 }
 
 /// Takes files that are dropped anywhere on the page.
+///
+/// They land on a veil, as a drop is lost if the element under it has just been drawn anew.
 #[component]
 pub fn DropTarget() -> Html {
     let hovering = use_state_eq(|| false);
     let setter = hovering.setter();
     use_effect_with((), move |()| {
-        let listeners = ["dragover", "dragleave", "drop"].map(|name| {
-            let hovering = setter.clone();
+        let under_pointer = Rc::new(RefCell::new(None));
+        let listeners = ["dragenter", "dragover", "dragleave", "drop"].map(|name| {
+            let (hovering, under_pointer) = (setter.clone(), under_pointer.clone());
             listen(&window(), name, move |event: &DragEvent| {
                 let data = event.data_transfer();
                 let Some(data) = data.filter(|data| data.types().includes(&"Files".into(), 0))
@@ -41,18 +45,32 @@ pub fn DropTarget() -> Html {
                     return;
                 };
                 event.prevent_default();
-                hovering.set(name == "dragover");
-                if name == "drop" {
-                    let files = dropped_files(&data);
-                    spawn_local(async { send(Intent::OpenFiles(files.await)) });
+
+                match name {
+                    "drop" => {
+                        hovering.set(false);
+                        let files = dropped_files(&data);
+                        spawn_local(async { send(Intent::OpenFiles(files.await)) });
+                    }
+                    // The next element is entered before the last is left.
+                    "dragleave" => hovering.set(*under_pointer.borrow() != event.target()),
+                    _ => {
+                        hovering.set(true);
+                        under_pointer.replace(event.target());
+                    }
                 }
             })
         });
         move || drop(listeners)
     });
+
+    // No pointer events come during a drag, so one of them means that it has ended unheard.
+    let setter = hovering.setter();
     html! {
         if *hovering {
-            <div class="drop-veil"><p>{ "Drop files or folders to open them. They stay in your browser." }</p></div>
+            <div class="drop-veil" onpointermove={move |_| setter.set(false)}>
+                <p>{ "Drop files or folders to open them. They stay in your browser." }</p>
+            </div>
         }
     }
 }
