@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use unwind_isa::Chain;
 use unwind_protocol::stack::{Focus, SlotRole, StackLine, WordView};
 use unwind_protocol::{Style, Text, brief, split_scope};
 use unwind_walk::{Report, Slot};
@@ -180,6 +181,17 @@ impl Lister<'_> {
         self.report.walk.frames[number].rules.as_ref().is_some_and(|rules| rules.is_signal())
     }
 
+    /// Whether a word is where the ABI has the caller's stack pointer, and holds that.
+    fn is_back_link(&self, number: usize, address: u64) -> bool {
+        let (process, frames) = (self.report.process, &self.report.walk.frames);
+        let Chain::Back { links, .. } = process.target().arch.chain else { return false };
+        let sps = frames[number].sp().zip(frames.get(number + 1).and_then(|caller| caller.sp()));
+        sps.is_some_and(|(sp, caller_sp)| {
+            links.iter().any(|it| sp.wrapping_add_signed(it.link) == address)
+                && process.word(address) == Some(caller_sp)
+        })
+    }
+
     fn function(&self, number: usize) -> String {
         let name = self.report.function(number);
         name.map_or_else(
@@ -196,10 +208,12 @@ impl Lister<'_> {
         let is_first_plain = |number| {
             let below = address.wrapping_sub(self.size);
             self.owner(below) != Some(number)
+                || self.is_back_link(number, below)
                 || self.marks.get(&below).is_some_and(|mark| mark.slot.is_some())
         };
         let meaning = match (slot, frame) {
             (Some((number, role)), _) => Some(self.label(number, role)),
+            (None, Some(number)) if self.is_back_link(number, address) => Some("back chain".into()),
             (None, Some(number)) if is_first_plain(number) => Some(match number == self.selected {
                 _ if self.is_signal(number) => "signal context".to_owned(),
                 true => "locals".to_owned(),

@@ -32,11 +32,15 @@ fn crates(output: &Path) -> Result<()> {
     package.arg(output).args(unpublished()?.iter().flat_map(|name| ["--exclude", name])).run()
 }
 
+/// As `cargo metadata` describes them, dependencies included.
+fn packages() -> Result<Vec<Value>> {
+    let mut metadata: Value = serde_json::from_str(&cargo("metadata --format-version 1").read()?)?;
+    serde_json::from_value(metadata["packages"].take()).context("cargo listed no packages")
+}
+
 fn unpublished() -> Result<Vec<String>> {
-    let metadata = cargo("metadata --no-deps --format-version 1").read()?;
-    let metadata: Value = serde_json::from_str(&metadata)?;
-    let packages = metadata["packages"].as_array().context("cargo listed no packages")?;
-    let private = packages.iter().filter(|package| !package["publish"].is_null());
+    let packages = packages()?;
+    let private = packages.iter().filter(|it| it["source"].is_null() && !it["publish"].is_null());
     Ok(private.filter_map(|package| package["name"].as_str().map(str::to_owned)).collect())
 }
 

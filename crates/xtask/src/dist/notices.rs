@@ -5,8 +5,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use serde_json::Value;
+use anyhow::Result;
 
 use crate::shell::{Run, cargo};
 use crate::tools::WASM_TARGET;
@@ -17,8 +16,7 @@ these crates.\nThe licence files that they publish follow the list.\n\n";
 
 pub fn text() -> Result<String> {
     let shipped = shipped_crates()?;
-    let metadata: Value = serde_json::from_str(&cargo("metadata --format-version 1").read()?)?;
-    let packages = metadata["packages"].as_array().context("cargo listed no packages")?;
+    let packages = super::packages()?;
 
     let mut text = HEADING.to_owned();
     let mut users_by_licence: BTreeMap<String, Vec<String>> = BTreeMap::new();

@@ -13,8 +13,7 @@ pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 pub const BINARYEN: &str = "121";
 const TRUNK_VERSION: &str = "0.21.14";
 /// conda-forge's standard library for wasm fits only its own compiler, so both come from there.
-const CONDA_RUST: &[&str] =
-    &["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0", "trunk=0.21", "binaryen=121"];
+const CONDA_RUST: &[&str] = &["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"];
 
 /// A toolbox whose cargo builds for the browser.
 pub fn wasm_compiler() -> Result<Toolbox> {
@@ -33,7 +32,7 @@ pub fn site_builder() -> Result<Toolbox> {
     let mut tools = wasm_compiler()?;
     let has_trunk = |tools: &Toolbox| version(tools, "trunk").starts_with("0.21.");
     if !has_trunk(&tools) || !has_binaryen(&tools) {
-        tools.add_from_conda("trunk", &["trunk=0.21", "binaryen=121"])?;
+        tools.add_from_conda("trunk", &["trunk=0.21", &format!("binaryen={BINARYEN}")])?;
     }
     if !has_trunk(&tools) {
         add_from_cargo(&mut tools, "trunk", TRUNK_VERSION, &["trunk", "--locked"])?;

@@ -11,6 +11,8 @@ use super::lesson::hex;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
+    /// Text that takes the place of the step's stack. Its line feeds are written as returns.
+    Paste(String),
     Word(u64, u64),
     Register(Register, u64),
     Pc(u64),
@@ -29,6 +31,9 @@ pub enum Edit {
 
 impl Edit {
     pub fn parse(text: &str) -> Option<Self> {
+        if let Some(pasted) = text.strip_prefix("paste ") {
+            return Some(Self::Paste(pasted.replace('\r', "\n")));
+        }
         if let Some(watches) = text.strip_prefix("watches ") {
             return Some(Self::Watches(watches.split_terminator('\t').map(Into::into).collect()));
         }
@@ -60,6 +65,9 @@ impl Edit {
     /// All that `now` has and `start` has not.
     pub fn between(start: &Scenario, now: &Scenario) -> Vec<Self> {
         let mut edits = Self::values_in(now);
+        if let StackSource::Text(text) = &now.source {
+            edits.insert(0, Self::Paste(text.clone()));
+        }
         if let Some(run) = &now.run {
             edits.push(Self::Run(Run { events: Vec::new(), ..run.clone() }));
             edits.extend(run.events.iter().map(|&(step, event)| Self::At(step, event)));
@@ -110,6 +118,7 @@ impl Edit {
     pub fn is_in(&self, scenario: &Scenario) -> bool {
         let edits = &scenario.edits;
         match self {
+            Self::Paste(text) => matches!(&scenario.source, StackSource::Text(it) if it == text),
             Self::Word(address, value) => edits.words.get(address) == Some(value),
             Self::Register(register, value) => edits.registers.get(register) == Some(value),
             Self::Pc(pc) => edits.pc == Some(*pc),
@@ -134,6 +143,11 @@ impl Edit {
         let mut scenario = scenario.clone();
         for edit in edits.iter().cloned() {
             match edit {
+                Self::Paste(text) => {
+                    let Scenario { method, watches, .. } = scenario;
+                    let source = StackSource::Text(text);
+                    scenario = Scenario { source, method, watches, ..Scenario::default() };
+                }
                 Self::Word(address, value) => _ = scenario.edits.words.insert(address, value),
                 Self::Register(name, value) => _ = scenario.edits.registers.insert(name, value),
                 Self::Pc(pc) => scenario.edits.pc = Some(pc),
@@ -192,6 +206,9 @@ fn parse_event(text: &str) -> Option<Event> {
 impl fmt::Display for Edit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Paste(text) => {
+                write!(f, "paste {}", text.replace("\r\n", "\r").replace('\n', "\r"))
+            }
             Self::Word(address, value) => write!(f, "word {address:#x} = {value:#x}"),
             Self::Register(register, value) => write!(f, "register {} = {value:#x}", register.0),
             Self::Pc(pc) => write!(f, "pc = {pc:#x}"),

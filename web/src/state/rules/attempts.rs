@@ -176,9 +176,10 @@ fn store_work(turn: &mut Turn, step: &LessonStep) {
 
     let (key, text) = (Record::Work.key(&step.slug), Rc::<str>::from(work.to_string()));
     Rc::make_mut(&mut course.progress).set(key.clone(), text.clone());
-    turn.effects.push(match work.changes.source {
-        Some(_) => Effect::StoreDraft { new: Some((key, text)), old: None },
-        None => Effect::Remember(key.into(), text.to_string().into()),
+    let Changes { edits, source } = &work.changes;
+    turn.effects.push(match source.is_some() || matches!(edits[..], [Edit::Paste(_), ..]) {
+        true => Effect::StoreDraft { new: Some((key, text)), old: None },
+        false => Effect::Remember(key.into(), text.to_string().into()),
     });
 }
 

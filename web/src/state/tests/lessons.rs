@@ -4,6 +4,7 @@ use unwind_protocol::Address;
 use unwind_protocol::run::Goal;
 use unwind_protocol::stack::Home;
 
+use super::samples::{STACK, dump};
 use super::tab::{Tab, entry};
 use crate::state::course::progress::{Grade, Record};
 use crate::state::course::{GALLERY, Tone};
@@ -71,6 +72,32 @@ fn a_right_choice_after_the_experiment_is_no_prediction() {
     tab.learn(Learning::Choose(1));
     tab.learn(Learning::Show);
     assert_eq!((tab.tone(), tab.grade("cfa.saved")), (Some(Tone::Shown), Some(Grade::Missed)));
+}
+
+#[test]
+fn a_stack_pasted_into_a_step_outlasts_a_reload_and_a_restart_can_be_undone() {
+    for slug in ["cfa.saved", "cfa.push"] {
+        let mut tab = Tab::at_step(slug);
+        let (own, text) = (tab.frames(), dump(tab.frames()[0], &[1, 2, 3]));
+        tab.change(StackChange::Paste(text.as_str().into()));
+        tab.set_word(STACK, "2a");
+        tab.reload();
+        assert_eq!(tab.workspace().pasted_text(), Some(&*text));
+        assert_eq!(tab.workspace().stack.scenario().edits.words[&STACK], 0x2a);
+
+        tab.learn(Learning::Restart);
+        assert_eq!((tab.workspace().pasted_text(), tab.frames()), (None, own));
+        tab.undo();
+        assert_eq!(tab.workspace().pasted_text(), Some(&*text));
+    }
+}
+
+#[test]
+fn the_word_that_holds_the_callers_stack_pointer_is_called_the_back_chain() {
+    // In the recorded run, r1 of `outer` is 0x40007f7e80.
+    let tab = Tab::at_step("ppc64.grow");
+    let word = tab.words().into_iter().find(|word| word.address == 0x40_007f_7e80).unwrap();
+    assert_eq!(word.label, "back chain");
 }
 
 #[test]
