@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::Command;
 
+use unwind_protocol::playground::StatementKind;
 use unwind_test_support::{Run, Scratch, Target, all_targets, files_in, fixture, repository};
 
 use crate::compare::{Tally, with_gas};
@@ -31,6 +32,32 @@ fn gas(target: Target) -> Command {
     // clang names the architecture on gas's command line, and not in its output.
     gas.args((target.key == "arm").then_some("-march=armv7-a+fp"));
     gas
+}
+
+#[test]
+#[ignore = "live: needs gas"]
+fn operands_that_gas_refuses_are_not_encoded_as_others() {
+    let scratch = Scratch::new();
+    let x86_64 = all_targets().into_iter().find(|target| target.key == "x86_64").unwrap();
+    for (template, good, bad) in [
+        ("vaddps %zmm0, %zmm1, %zmm2@", "{%k1}", "{%k0}"),
+        ("vaddps %zmm0, %zmm1, %zmm2{%k1}@", "{z}", "{%k2}"),
+        ("mov @:8(%rbx), %ecx", "%fs", "%rax"),
+        ("mov (%rbx,%rcx@), %ecx", ",2", ",2,4"),
+        (".intel_syntax noprefix; mov ecx, [rax+rbx+@]", "8", "rdx"),
+        (".intel_syntax noprefix; mov ecx, [rax+rbx*2+@]", "8", "rdx*4"),
+    ] {
+        for part in [good, bad] {
+            let text = template.replace('@', part) + "\n";
+            let mut gas = gas(x86_64);
+            gas.arg(scratch.write("one.s", &text)).arg("-o").arg(scratch.join("one.o"));
+            assert_eq!(gas.output().unwrap().status.success(), part == good, "gas: {text}");
+
+            let placements = unwind_asm::assemble(&text, name_of(x86_64)).placements;
+            let is_encoded = placements.iter().any(|it| it.kind == StatementKind::Instruction);
+            assert_eq!(is_encoded, part == good, "{text}");
+        }
+    }
 }
 
 /// Each is added to `-g1 -S`.

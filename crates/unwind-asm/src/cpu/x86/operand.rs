@@ -1,6 +1,7 @@
 //! x86 operands, read from either syntax into Intel's order.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::mem;
 use std::sync::LazyLock;
 
 use iced_x86::{Register, RoundingControl};
@@ -73,8 +74,10 @@ pub(super) fn parse_all(texts: &[&str], context: &mut Context) -> Option<Vec<Ope
     if !context.mode.is_intel {
         operands.reverse();
     }
+    let kinds = HashSet::<_>::from_iter(decorations.iter().map(mem::discriminant));
+    let has_repeats = kinds.len() < decorations.len();
     operands.extend(decorations);
-    Some(operands)
+    (!has_repeats).then_some(operands)
 }
 
 fn decoration(text: &str) -> Option<Operand> {
@@ -82,7 +85,7 @@ fn decoration(text: &str) -> Option<Operand> {
     match rounding.and_then(|number| RoundingControl::try_from(number as usize).ok()) {
         Some(rounding) => Some(Operand::Rounding(rounding)),
         None if text == "z" => Some(Operand::Zeroing),
-        None => register(text).filter(|mask| mask.is_k()).map(Operand::Mask),
+        None => register(text).filter(|&it| it.is_k() && it != Register::K0).map(Operand::Mask),
     }
 }
 
@@ -92,11 +95,13 @@ fn value(text: &str, context: &mut Context) -> Option<Expr> {
 }
 
 /// Takes a segment override off the front of `text`.
-fn in_segment(text: &str) -> (Memory, &str) {
+fn in_segment(text: &str) -> Option<(Memory, &str)> {
     let split = text.split_once(':').and_then(|(name, rest)| Some((register(name)?, rest.trim())));
     let (segment, rest) = split.unwrap_or((Register::None, text));
     let (base, index, displacement) = (Register::None, Register::None, Expr::Number(0));
-    (Memory { segment, base, index, scale: 1, displacement, size: None, broadcasts: false }, rest)
+    let memory =
+        Memory { segment, base, index, scale: 1, displacement, size: None, broadcasts: false };
+    (segment == Register::None || segment.is_segment_register()).then_some((memory, rest))
 }
 
 fn att(text: &str, context: &mut Context) -> Option<Operand> {
@@ -106,7 +111,7 @@ fn att(text: &str, context: &mut Context) -> Option<Operand> {
     if text.starts_with('%') && !text.contains(':') {
         return register(text).map(Operand::Register);
     }
-    let (mut memory, text) = in_segment(text);
+    let (mut memory, text) = in_segment(text)?;
     let parts = split_base(text).filter(|(_, inside)| inside.starts_with(['%', ',']));
     let (displacement, inside) = parts.unwrap_or((text, ""));
     memory.displacement = value(displacement, context)?;
@@ -116,7 +121,8 @@ fn att(text: &str, context: &mut Context) -> Option<Operand> {
         match place {
             0 => memory.base = register(part)?,
             1 => memory.index = register(part)?,
-            _ => memory.scale = context.constant(part).ok()?.try_into().ok()?,
+            2 => memory.scale = context.constant(part).ok()?.try_into().ok()?,
+            _ => return None,
         }
     }
     Some(Operand::Memory(memory))
@@ -135,7 +141,7 @@ fn intel(text: &str, context: &mut Context) -> Option<Operand> {
     let size = position(sizes, &first.to_ascii_lowercase())
         .map(|n| [1, 2, 4, 8, 10, 10, 16, 16, 32, 64][n as usize]);
     let (keyword, after) = split_name(rest.trim_start());
-    let (mut memory, address) = in_segment(if size.is_some() { after.trim_start() } else { text });
+    let (mut memory, address) = in_segment(if size.is_some() { after.trim_start() } else { text })?;
     (memory.size, memory.broadcasts) =
         (size, size.is_some() && keyword.eq_ignore_ascii_case("bcst"));
     let displacement = take_registers(&address.replace('[', "+").replace(']', ""), &mut memory)?;
@@ -157,11 +163,12 @@ fn take_registers(sum: &str, memory: &mut Memory) -> Option<String> {
                 .or(register(right).map(|index| (index, left)))
         });
         match (factors, register(term)) {
-            (Some((index, scale)), _) => {
-                (memory.index, memory.scale) = (index, scale.trim().parse().ok()?)
-            }
             (_, Some(base)) if memory.base == Register::None && base.is_gpr() | base.is_ip() => {
                 memory.base = base
+            }
+            (Some(_), _) | (_, Some(_)) if memory.index != Register::None => return None,
+            (Some((index, scale)), _) => {
+                (memory.index, memory.scale) = (index, scale.trim().parse().ok()?)
             }
             (_, Some(index)) => memory.index = index,
             _ => others.push(term.to_owned()),

@@ -191,9 +191,7 @@ fn address(instruction: &mut Instruction, memory: &Memory, bits: u32) -> Option<
     };
     let is_stack = matches!(memory.base.full_register(), Register::RSP | Register::RBP);
     if memory.segment != if is_stack { Register::SS } else { Register::DS } {
-        instruction.set_segment_prefix(
-            Some(memory.segment).filter(|it| it.is_segment_register()).unwrap_or_default(),
-        );
+        instruction.set_segment_prefix(memory.segment);
     }
     instruction.set_memory_base(memory.base);
     instruction.set_memory_index(memory.index);
