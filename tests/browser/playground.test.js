@@ -72,17 +72,14 @@ pageTest("rows follow the text, an error keeps the last table, and undo takes it
   await problem.waitFor({ state: "detached" });
 });
 
-pageTest("a text that replaces another is in the editor at once, however busy the engine is", async ({ page }) => {
+pageTest("a text that replaces another is in the editor before the next key can come", async ({ page }) => {
   const source = await openPlayground(page);
   const starter = await source.inputValue();
   await source.fill(PUSH);
   await expectRows(page, [0, 1, 3]);
 
-  const shown = await source.evaluate(async (/** @type {HTMLTextAreaElement} */ area) => {
-    Worker.prototype.postMessage = () => {};
-    document.querySelector('[data-testid="rule-row"]:not([aria-selected="true"])')?.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+  const shown = await source.evaluate((/** @type {HTMLTextAreaElement} */ area) => {
     area.dispatchEvent(new KeyboardEvent("keydown", { key: "z", ctrlKey: true, bubbles: true }));
-    await new Promise((done) => setTimeout(done));
     return area.value;
   });
   assert.equal(shown, starter);

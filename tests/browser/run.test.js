@@ -68,12 +68,15 @@ pageTest("a run stops where the table is wrong, and its link and a reload open t
   await says(page, "run-parting", /CFA at rsp\+16, and it is at rsp\+8/);
   await says(page, "run-caller", /✗ #1 read_record/);
 
-  await eventually(async () => {
-    const other = await visitFresh(page.url());
-    await other.getByTestId("run-parting").waitFor({ timeout: 5000 });
-    await other.getByTestId("run-step").click();
-    await isAt(other, step + 1);
+  const other = await eventually(async () => {
+    const visitor = await visitFresh(page.url());
+    await visitor.getByTestId("frame").first().waitFor();
+    assert.deepEqual(await visitor.getByTestId("run-position").allInnerTexts(), [`Step ${step}`]);
+    return visitor;
   });
+  await says(other, "run-parting", /CFA at rsp\+16, and it is at rsp\+8/);
+  await other.getByTestId("run-step").click();
+  await isAt(other, step + 1);
   await page.reload();
   await isAt(page, step);
 });

@@ -9,4 +9,4 @@ mod store;
 pub use chosen::{FILE_INPUT, dropped_files, take_chosen_files};
 pub use file_button::{FileButton, Wanted};
 pub use launch::launch;
-pub use store::{Revision, on, on_key, page, send, use_app, use_revision};
+pub use store::{Revision, on, on_key, on_replaced_text, page, send, use_app, use_revision};

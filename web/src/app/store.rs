@@ -14,6 +14,7 @@ use crate::browser::rest;
 use crate::state::answers::Answers;
 use crate::state::effect::Effect;
 use crate::state::intent::{Intent, Writing};
+use crate::state::mode::Editor;
 use crate::state::page::PageState;
 use crate::state::update::{Model, update};
 
@@ -31,8 +32,9 @@ struct Store {
     /// An effect can be answered at once, so an intent may come while another is being carried out.
     waiting: VecDeque<Intent>,
     is_updating: bool,
-    /// The editor must not show a text that has been replaced, as the next key would go into that.
-    has_new_text: bool,
+    /// What has taken the place of the editor's text, by other means than typing.
+    replacement: Option<Rc<str>>,
+    replace_text: Callback<Rc<str>>,
     drawn: Revision,
     deadline: Option<Timeout>,
     redraw: Callback<()>,
@@ -70,10 +72,13 @@ fn work() {
         effects.into_iter().for_each(|effect| effects::carry_out(effect, send));
     }
 
+    let (text, replace) =
+        STORE.with_borrow_mut(|store| (store.replacement.take(), store.replace_text.clone()));
+    text.into_iter().for_each(|text| replace.emit(text));
+
     let is_due = STORE.with_borrow_mut(|store| {
         store.is_updating = false;
-        let can_wait = !mem::take(&mut store.has_new_text);
-        let is_held = can_wait && store.answers.is_due() && store.drawn.0 != store.page.revision;
+        let is_held = store.answers.is_due() && store.drawn.0 != store.page.revision;
         if is_held {
             store.deadline.get_or_insert_with(|| Timeout::new(PATIENCE_MS, draw));
         }
@@ -87,20 +92,26 @@ fn work() {
 impl Store {
     fn take_next(&mut self) -> Option<Vec<Effect>> {
         let intent = self.waiting.pop_front()?;
-        let (is_typing, old_text) =
-            (matches!(intent, Intent::Write(Writing::Type(_))), editor_text(&self.page));
+        let is_typing = matches!(intent, Intent::Write(Writing::Type(_)));
+        let before = in_editor(&self.page).filter(|_| !is_typing);
         let page = Rc::unwrap_or_clone(mem::take(&mut self.page));
         let model = Model { page, answers: mem::take(&mut self.answers) };
 
         let (model, effects) = update(model, intent, js_sys::Date::now() as u64);
         (self.page, self.answers) = (Rc::new(model.page), model.answers);
-        self.has_new_text |= !is_typing && editor_text(&self.page) != old_text;
+        if let Some(((editor, old), (same, new))) = before.zip(in_editor(&self.page))
+            && editor == same
+            && old != new
+        {
+            self.replacement = Some(new);
+        }
         Some(effects)
     }
 }
 
-fn editor_text(page: &PageState) -> Option<Rc<str>> {
-    Some(page.bench(page.editor()?).drafts.shown()?.text.clone())
+fn in_editor(page: &PageState) -> Option<(Editor, Rc<str>)> {
+    let editor = page.editor()?;
+    Some((editor, page.bench(editor).drafts.shown()?.text.clone()))
 }
 
 fn draw() {
@@ -137,6 +148,11 @@ pub fn use_revision() -> Revision {
         store.redraw = Callback::from(move |()| trigger.force_update());
         store.drawn
     })
+}
+
+/// For the editor. A drawing can come after the next key, which must not go into a replaced text.
+pub fn on_replaced_text(replace: impl Fn(Rc<str>) + 'static) {
+    STORE.with_borrow_mut(|store| store.replace_text = Callback::from(replace));
 }
 
 /// The state as it is now, so that no text box is ever given older text than it holds. The

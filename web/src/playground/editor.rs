@@ -13,12 +13,12 @@ use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
 use super::highlight;
-use crate::app::{page, send, use_app};
+use crate::app::{on_replaced_text, page, send, use_app};
 use crate::browser::dom::{document, set_css};
 use crate::keys;
 use crate::state::drafts::Draft;
 use crate::state::intent::{Intent, Writing};
-use crate::ui::{use_size, use_text};
+use crate::ui::{put_text, use_size, use_text};
 
 /// As in playground.css.
 const LINE_HEIGHT: i32 = 19;
@@ -65,6 +65,10 @@ pub fn SourceEditor(props: &SourceEditorProps) -> Html {
             .and_then(|it| page.bench(it).on_show())
             .map(|(_, text)| text)
             .unwrap_or_default()
+    });
+    use_effect_with(area.clone(), |area| {
+        let area = area.clone();
+        on_replaced_text(move |text| put_text(&area, &text));
     });
     let first_error = props.marks.diagnostics.iter().find(|diagnostic| diagnostic.is_error);
     use_following(&area, props.marks.at_pc.or(first_error.map(|error| error.line)), props.jump);

@@ -27,18 +27,20 @@ pub fn use_text<V: PartialEq + 'static>(
     text: fn() -> Rc<str>,
 ) -> AttrValue {
     let area = area.clone();
-    use_effect_with(version, move |_| {
-        let Some(area) = area.cast::<HtmlTextAreaElement>() else { return };
-        let (old, new) = (area.value(), text());
-        if old != *new {
-            let pairs = old.encode_utf16().zip(new.encode_utf16());
-            let caret = pairs.take_while(|(a, b)| a == b).count() as u32;
-            let top = area.scroll_top();
-
-            area.set_value(&new);
-            area.set_selection_range(caret, caret).ok();
-            area.set_scroll_top(top);
-        }
-    });
+    use_effect_with(version, move |_| put_text(&area, &text()));
     AttrValue::clone(&use_memo((), |()| text().into()))
+}
+
+pub fn put_text(area: &NodeRef, new: &str) {
+    let Some(area) = area.cast::<HtmlTextAreaElement>() else { return };
+    let old = area.value();
+    if old != new {
+        let pairs = old.encode_utf16().zip(new.encode_utf16());
+        let caret = pairs.take_while(|(a, b)| a == b).count() as u32;
+        let top = area.scroll_top();
+
+        area.set_value(new);
+        area.set_selection_range(caret, caret).ok();
+        area.set_scroll_top(top);
+    }
 }

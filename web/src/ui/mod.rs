@@ -11,7 +11,7 @@ mod virtual_list;
 mod window;
 mod words;
 
-pub use boxes::{use_chosen, use_text};
+pub use boxes::{put_text, use_chosen, use_text};
 pub use copy::use_copier;
 pub use divider::{Divider, Side};
 pub use menu::{Menu, close_menu};
