@@ -50,7 +50,7 @@ pub fn Designer() -> Html {
                     <div class="segmented" role="group" aria-label="Presets">
                         { for presets(design.target).enumerate().map(preset) }
                     </div>
-                    { bring_back }
+                    { bring_back.unwrap_or_default() }
                 </div>
                 <h2 class="panel-title">{ "Slots, from high addresses to low" }</h2>
                 <Slots placed={designed.as_ref().map(|designed| designed.slots.clone()).unwrap_or_default()} />

@@ -77,7 +77,7 @@ fn FindingList() -> Html {
         <nav class="finding-list" aria-label="Findings">
             <JobStatus />
             { chips(&kinds, only) }
-            { group_link(only, picked.map(|(_, item)| &**item), page.total) }
+            { group_link(only, picked.map(|(_, item)| &**item), page.total).unwrap_or_default() }
             if page.total > 0 {
                 <VirtualList
                     role="listbox"

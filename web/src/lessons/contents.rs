@@ -63,7 +63,9 @@ fn contents(
                     { choice("Course", None, id == "lessons") }
                     { choice("Examples", Some(GALLERY), id == "gallery") }
                 </div>
-                { problem.map(|problem| html! { <ProblemNote {problem} /> }) }
+                if let Some(problem) = problem {
+                    <ProblemNote {problem} />
+                }
                 <h2 tabindex="-1">{ &list.title }</h2>
                 <p>{ list.steps[0].field("summary") }</p>
             </header>

@@ -145,7 +145,9 @@ fn modules(view: &StackView) -> Html {
         <>
             <h3>{ "Modules and their load addresses" }</h3>
             <ul class="stack-modules">{ for view.source.modules.iter().map(line) }</ul>
-            { for view.source.understood.iter().map(|note| html! { <p class="dim">{ message(note) }</p> }) }
+            for note in &view.source.understood {
+                <p class="dim">{ message(note) }</p>
+            }
             <FileButton label="add the executable or libraries" />
         </>
     }

@@ -77,7 +77,7 @@ fn unwound(workspace: &Workspace, view: &Rc<StackView>, from_bottom: bool) -> Ht
     html! {
         <>
             <WordList view={view.clone()} {lit} {from_bottom} />
-            { view.run.as_ref().map(calls_made) }
+            { view.run.as_ref().map(calls_made).unwrap_or_default() }
             <div class="stack-heading">
                 <h2 class="panel-title">{ "Unwinding" }</h2>
                 <div class="stack-links">

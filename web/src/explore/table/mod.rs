@@ -98,7 +98,7 @@ pub fn RuleTable(props: &RuleTableProps) -> Html {
     let header = html! {
         <>
             { heading_row(&app, &ink, view) }
-            { pinned.map(|(index, line)| draw(index, 0, line, true)) }
+            { pinned.map(|(index, line)| draw(index, 0, line, true)).unwrap_or_default() }
         </>
     };
     let class = classes!(
