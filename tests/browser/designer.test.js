@@ -49,10 +49,10 @@ pageTest("each target gives a stack of three frames, and a fault says what to ch
     await expectFourFrames(page);
   }
   await page.getByLabel("Move down slot 1").click();
-  assert.match(await page.getByTestId("problem").innerText(), /the call pushes the return address/);
+  await eventually(async () => assert.match(await page.getByTestId("problem").innerText(), /the call pushes the return address/));
   await page.getByLabel("Move down slot 1").click();
   await page.getByRole("button", { name: "Open in playground" }).click();
-  assert.match(await page.getByTestId("source").inputValue(), /call middle/);
+  await eventually(async () => assert.match(await page.getByTestId("source").inputValue(), /call middle/));
 });
 
 pageTest("a frame that a preset replaced can be brought back", async ({ page }) => {
@@ -72,7 +72,7 @@ pageTest("a size is a whole number, and its box keeps what is typed", async ({ p
   await expectCode(page, /\.cfi_offset fp, -20\n/);
 
   await size.fill("1.5");
-  assert.match(await page.getByTestId("problem").innerText(), /whole number.*still has 16/);
+  await eventually(async () => assert.match(await page.getByTestId("problem").innerText(), /whole number.*still has 16/));
   await size.fill("100");
   await size.press("Home");
   await size.press("Delete");

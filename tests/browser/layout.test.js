@@ -32,13 +32,13 @@ pageTest("the columns are resized by pointer and by key, and remember it", async
   await page.mouse.up();
   await right.press("ArrowRight");
   await right.press("ArrowRight");
-  assert.deepEqual(await widths(), [350, usual[1] - 32]);
+  await eventually(async () => assert.deepEqual(await widths(), [350, usual[1] - 32]));
 
   await page.reload();
   await eventually(async () => assert.deepEqual(await widths(), [350, usual[1] - 32]));
   await left.dblclick();
   await right.press("Enter");
-  assert.deepEqual(await widths(), usual);
+  await eventually(async () => assert.deepEqual(await widths(), usual));
 });
 
 pageTest("the PC column stays put when the table scrolls sideways", async ({ page }) => {

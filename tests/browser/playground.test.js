@@ -116,7 +116,7 @@ pageTest("a draft survives a reload and a link, and the link carries the source"
   await page.goto("about:blank");
   await page.goto(url);
   await page.getByRole("navigation").getByRole("button", { name: "Playground" }).click();
-  assert.equal(await source.inputValue(), `${PUSH}# mine`);
+  await eventually(async () => assert.equal(await source.inputValue(), `${PUSH}# mine`));
 });
 
 pageTest("a reload keeps text that the address bar has not caught up with", async ({ page }) => {
@@ -163,7 +163,7 @@ pageTest("a function of a file opens in the playground with the same rows", asyn
   const rows = [0, 4, 8, 12, 16, 36, 40, 44];
   await expectRows(page, rows);
   await page.getByTestId("open-in-playground").click();
-  assert.match(await page.getByTestId("source").inputValue(), /middle:\n[^]*bl inner/);
+  await eventually(async () => assert.match(await page.getByTestId("source").inputValue(), /middle:\n[^]*bl inner/));
   await expectRows(page, rows);
 });
 
