@@ -85,6 +85,24 @@ pageTest("a text that replaces another is in the editor before the next key can 
   assert.equal(shown, starter);
 });
 
+pageTest("typing goes on after a redo, and undo works from the toolbar, which keeps the focus", async ({ page }) => {
+  const source = await openPlayground(page);
+  const starter = await source.inputValue();
+  await source.press("Control+End");
+  await page.keyboard.insertText("# one");
+  for (const key of ["Control+z", "Control+Shift+z", "!"]) await page.keyboard.press(key);
+  assert.equal(await source.inputValue(), `${starter}# one!`);
+
+  await page.getByRole("button", { name: "Starter" }).click();
+  await page.keyboard.press("Control+z");
+  assert.equal(await source.inputValue(), `${starter}# one!`);
+
+  const redo = page.getByRole("button", { name: "Redo" });
+  await redo.click();
+  await eventually(async () => assert.ok(await redo.isDisabled()));
+  assert.ok(await redo.evaluate((button) => button === document.activeElement));
+});
+
 pageTest("lines and rows lead to each other", async ({ page }) => {
   const source = await openPlayground(page);
   await source.fill(PUSH);

@@ -64,7 +64,7 @@ pub fn DraftTools(&EditorProps { editor }: &EditorProps) -> Html {
     let drafts = &app.bench(editor).drafts;
     let step = |label: &'static str, direction| {
         let onclick = on(move |_| Intent::Write(Writing::Step(direction)));
-        html! { <button type="button" class="button" disabled={!drafts.can(direction)} {onclick}>{ label }</button> }
+        html! { <button type="button" class="button" aria-disabled={(!drafts.can(direction)).to_string()} {onclick}>{ label }</button> }
     };
 
     let mut others = drafts.own();

@@ -8,7 +8,8 @@ use super::source::SourcePane;
 use super::toolbar::{DraftTools, EditorChoice, TargetChoice};
 use super::verdicts::Verdicts;
 use super::workbench::Workbench;
-use crate::app::{on, use_app};
+use crate::app::{on, on_key, use_app};
+use crate::keys;
 use crate::state::intent::{Intent, Writing};
 use crate::state::mode::Editor;
 
@@ -22,11 +23,12 @@ pub fn Playground() -> Html {
     else {
         return Html::default();
     };
+    let onkeydown = on_key(|event| Some(Intent::Write(Writing::Step(keys::undo(event)?))));
     html! {
         <Workbench editor={Editor::Playground} hint={NO_FUNCTION}>
             <section class="workbench-input playground" aria-label="Source">
                 <EditorChoice editor={Editor::Playground} />
-                <div class="playground-tools">
+                <div class="playground-tools" {onkeydown}>
                     <TargetChoice targets={&TargetName::ALL[..]} {target} />
                     <button type="button" class="button" onclick={on(|_| Intent::Write(Writing::Preset(0)))}>
                         { "Starter" }

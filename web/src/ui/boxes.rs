@@ -16,7 +16,8 @@ pub fn use_chosen(value: String) -> NodeRef {
     node
 }
 
-/// Puts a text that did not come from typing into a text area, with the caret where it first differs.
+/// Puts a text that did not come from typing into a text area, with the caret where it first differs,
+/// or after an insertion.
 ///
 /// It looks whenever `version` changes. `text` must give the text as it is at that moment, as a key
 /// may have been pressed since the render. Returns the text that the area must start with.
@@ -35,8 +36,10 @@ pub fn put_text(area: &NodeRef, new: &str) {
     let Some(area) = area.cast::<HtmlTextAreaElement>() else { return };
     let old = area.value();
     if old != new {
-        let pairs = old.encode_utf16().zip(new.encode_utf16());
-        let caret = pairs.take_while(|(a, b)| a == b).count() as u32;
+        let (old, units) = (Vec::from_iter(old.encode_utf16()), Vec::from_iter(new.encode_utf16()));
+        let same = old.iter().zip(&units).take_while(|(a, b)| a == b).count();
+        let inserted = units[same..].strip_suffix(&old[same..]).unwrap_or_default();
+        let caret = (same + inserted.len()) as u32;
         let top = area.scroll_top();
 
         area.set_value(new);
