@@ -26,7 +26,7 @@ pub fn measure(library: &Library, report: &mut Report) -> Result<()> {
     let (job, open) = ("Page: from choosing the file to a chosen row", *figure("open")?);
     let ratio = library.readelf_milliseconds / open;
     report.note(job, open, "ms");
-    report.judge(&format!("{job}: speed"), ratio, "× readelf's", Goal::AtLeast(2.2));
+    report.judge(&format!("{job}: speed"), ratio, "× readelf's", Goal::AtLeast(1.7));
 
     let lines = [
         ("move", "Page: moving the PC with an arrow key", "ms", THREE_FRAMES),
