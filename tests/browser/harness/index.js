@@ -102,7 +102,7 @@ export function openFiles(page, ...paths) {
  * @param {Page} page @param {string[]} files
  */
 export async function drag(page, ...files) {
-  await page.getByTestId("open-file").waitFor({ state: "attached" });
+  await page.getByTestId("function").first().waitFor();
   const session = await page.context().newCDPSession(page);
   const data = { items: [], files, dragOperationsMask: 1 };
   const send = (/** @type {"dragEnter" | "dragOver" | "drop"} */ type, x = 600) =>
